@@ -1,0 +1,34 @@
+"""Ulam finds the best of many classifiers with the fewest labels from people who make mistakes.
+
+The names exported here are the whole Python interface; every submodule is private. They load on
+first use, so that the command line starts without numpy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ulam.client import Client as Client
+    from ulam.learn.model_file import load_model as load_model
+    from ulam.learn.svm_plus import SVMPlus as SVMPlus
+    from ulam.search import Search as Search
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Client": "ulam.client",
+    "SVMPlus": "ulam.learn.svm_plus",
+    "Search": "ulam.search",
+    "load_model": "ulam.learn.model_file",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ulam' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
