@@ -1,0 +1,101 @@
+"""A job and its settings."""
+
+import secrets
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, create_model
+
+from ulam.schemas.base import WITHOUT_NUL, Name, Reply, Request
+
+State = Literal["draft", "searching", "teaching", "done", "paused"]
+Method = Literal["auto", "svm+", "svm"]
+Strategy = Literal["modified-ngbs", "ngbs", "gbs", "repeated-gbs", "agnostic", "random"]
+Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+
+
+class JobSettings(Request):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"name": "Review sentiment", "classes": ["neg", "pos"]}]}
+    )
+
+    name: Name = "Untitled job"
+    instructions: str = Field("", max_length=20_000, pattern=WITHOUT_NUL)
+    """Shown to annotators beside each item."""
+    classes: Annotated[list[Name], Field(min_length=2)] | None = None
+    """Taken from the pool when absent. Keys 1 to 9 answer with them in this order."""
+    target: Literal["best", "exact"] = "best"
+    """`best`: no hypothesis need be perfect. `exact`: one is exactly right."""
+    strategy: Strategy = "modified-ngbs"
+    noise: float | None = Field(None, ge=0, lt=0.5)
+    """Fixes the annotators' error rate, which is otherwise learned for each."""
+    confidence: float = Field(0.95, gt=0, lt=1)
+    tolerance: float = Field(0.01, ge=0, lt=1)
+    """A difference in accuracy that does not matter. `exact` ignores it."""
+    budget: Count | None = None
+    """The most answers to collect."""
+    on_converged: Literal["teach", "stop", "continue"] = "teach"
+    train_after: Count = 100
+    """How many labelled items suffice for a model, given enough of each class."""
+    reask: bool = False
+    """Whether one annotator may get one item again."""
+    lease_seconds: float = Field(300, gt=0, le=30 * 86_400)
+    seed: int = Field(default_factory=lambda: secrets.randbits(31), ge=0, le=2**53)
+    prior: dict[Name, Annotated[float, Field(gt=0, le=1e12)]] | None = None
+    """Prior weights by hypothesis name. Those left out weigh 1."""
+    method: Method = "auto"
+    """Which model to serve when training starts by itself."""
+    text_features: Literal["auto", "tfidf", "embeddings"] = "auto"
+    show: list[Name] = Field([], max_length=100)
+    """Metadata columns that annotators see."""
+
+
+def _left_out() -> None:
+    return None
+
+
+_optional_settings: dict[str, Any] = {
+    name: (
+        field.rebuild_annotation(),
+        Field(default_factory=_left_out, description=field.description),
+    )
+    for name, field in JobSettings.model_fields.items()
+}
+SettingsChange = create_model(
+    "SettingsChange",
+    __base__=Request,
+    __doc__="The settings to change. The rest stay as they are.",
+    __cls_kwargs__={"json_schema_extra": {"examples": [{"budget": 500}]}},
+    **_optional_settings,
+)
+
+
+class JobBrief(Reply):
+    """All that an annotator may know of a job."""
+
+    id: str
+    name: str
+    instructions: str
+    classes: list[str] | None
+    state: State
+
+
+class Job(JobSettings, Reply):
+    model_config = ConfigDict(extra="ignore", json_schema_extra=None)
+
+    id: str
+    state: State
+    reason: str | None
+    """Why the search ended, once it has."""
+    owner: str
+    items: int
+    hypotheses: int
+    answers: int
+    features: list[str]
+    """The names of the pool's features, in order."""
+    has_text: bool
+    created_at: datetime
+
+
+class Jobs(Reply):
+    jobs: list[Job | JobBrief]

@@ -1,0 +1,77 @@
+"""What goes into a job: items, hypotheses, and answers collected elsewhere."""
+
+from typing import Any
+
+from pydantic import Field
+
+from ulam.schemas.base import Name, Reply, Request
+
+
+class Item(Reply):
+    id: str
+    text: str | None
+    image: str | None
+    predictions: dict[str, str | None]
+    """Each hypothesis's label, or null where it abstains."""
+    features: dict[str, float | None]
+    gold: str | None
+    metadata: dict[str, Any]
+
+
+class Items(Reply):
+    items: list[Item]
+    next_cursor: str | None
+
+
+class Column(Reply):
+    header: str
+    role: str = Field(examples=["hypothesis"])
+    """One of id, text, image, hypothesis, feature, gold and metadata."""
+    name: str | None
+
+
+class Preview(Reply):
+    """What was understood of a file."""
+
+    format: str = Field(examples=["csv"])
+    encoding: str | None = Field(examples=["utf-8"])
+    columns: list[Column]
+    classes: list[str]
+    items: int
+    hypotheses: int
+    first_items: list[Item]
+    warnings: list[str]
+
+
+class PoolChange(Reply):
+    items: int = Field(examples=[1200])
+    """How many the job has now."""
+    hypotheses: int = Field(examples=[40])
+    added_items: int
+    added_hypotheses: int
+    added_answers: int
+    warnings: list[str]
+    preview: Preview | None = None
+    """Given for a dry run, which stores nothing."""
+
+
+class AnswersImport(Reply):
+    answers: int
+    """How many stand in the job now."""
+    added: int
+    corrected: int
+    unchanged: int
+    warnings: list[str]
+
+
+class Halfspace(Request):
+    name: Name = Field(examples=["diagonal"])
+    weights: list[float] | dict[str, float] = Field(examples=[[1.0, -1.0]])
+    """One for each of the pool's features, in order or by name."""
+    bias: float = 0.0
+
+
+class Halfspaces(Request):
+    """Each predicts the job's second class where weights · features + bias > 0."""
+
+    halfspaces: list[Halfspace] = Field(min_length=1)
