@@ -1,0 +1,1 @@
+"""Which item to ask and what to believe: arrays in, arrays out."""

@@ -1,0 +1,21 @@
+"""Array types, and the decorator for compiled loops."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
+Votes = NDArray[np.signedinteger[Any]]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop once per installation, and let other threads run while it does."""
+    return cast(Function, numba.njit(cache=True, nogil=True)(function))

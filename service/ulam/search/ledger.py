@@ -1,0 +1,94 @@
+"""The standing answers, in the order they were given."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ulam.search.arrays import Indices
+
+
+class Change(NamedTuple):
+    """An answer that was told (sign 1) or retracted (sign -1)."""
+
+    item: int
+    label: int
+    annotator: int
+    sign: int
+
+
+class Ledger:
+    """Annotators are numbered as they first answer, and keep their number after a retraction.
+
+    `items`, `labels` and `annotators` are views, valid until the next change.
+    """
+
+    def __init__(self, n_items: int) -> None:
+        self.names: list[str] = []
+        self.numbers: dict[str, int] = {}
+        self.answers_on = np.zeros(n_items, np.intp)  # per item: how many answers stand
+        self._table = np.empty((3, 64), np.intp)
+        self._size = 0
+
+    @classmethod
+    def of(cls, n_items: int, names: Iterable[str], table: Indices) -> "Ledger":
+        """A ledger that already holds the answers in `table`."""
+        ledger = cls(n_items)
+        ledger.names = list(names)
+        ledger.numbers = {name: number for number, name in enumerate(ledger.names)}
+        ledger.answers_on = np.bincount(table[0], minlength=n_items)
+        ledger._size = table.shape[1]
+        ledger._table = np.concatenate([table, ledger._table], axis=1)
+        return ledger
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def table(self) -> Indices:
+        """Three rows: items, labels and annotators."""
+        return self._table[:, : self._size]
+
+    @property
+    def items(self) -> Indices:
+        return self._table[0, : self._size]
+
+    @property
+    def labels(self) -> Indices:
+        return self._table[1, : self._size]
+
+    @property
+    def annotators(self) -> Indices:
+        return self._table[2, : self._size]
+
+    def as_changes(self) -> list[Change]:
+        """What turns an empty ledger into this one."""
+        return [Change(item, label, who, 1) for item, label, who in self.table.T.tolist()]
+
+    def items_of(self, name: str) -> Indices:
+        """The items that this annotator has answered, with repeats."""
+        items: Indices = self.items[self.annotators == self.numbers.get(name, -1)]
+        return items
+
+    def add(self, item: int, label: int, name: str) -> Change:
+        annotator = self.numbers.setdefault(name, len(self.names))
+        if annotator == len(self.names):
+            self.names.append(name)
+        if self._size == self._table.shape[1]:
+            self._table = np.concatenate([self._table, np.empty_like(self._table)], axis=1)
+        self._table[:, self._size] = item, label, annotator
+        self._size += 1
+        self.answers_on[item] += 1
+        return Change(item, label, annotator, 1)
+
+    def remove(self, item: int, label: int, name: str) -> Change:
+        """Take back the latest such answer."""
+        annotator = self.numbers.get(name, -1)
+        matches = (self.items == item) & (self.labels == label) & (self.annotators == annotator)
+        if not matches.any():
+            raise ValueError(f"annotator {name!r} has no standing answer {label} on item {item}")
+        place = np.flatnonzero(matches)[-1]
+        self._table[:, place : self._size - 1] = self._table[:, place + 1 : self._size]
+        self._size -= 1
+        self.answers_on[item] -= 1
+        return Change(item, label, annotator, -1)

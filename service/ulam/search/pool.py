@@ -1,0 +1,114 @@
+"""The prediction matrix, reduced to its cells and its distinct hypotheses."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ulam.search.arrays import Hashes, Indices, Mask, Votes, kernel
+from ulam.search.neighbours import neighbouring_cells
+
+ABSTAIN = -1
+
+
+class Pool:
+    """Equal rows become one cell and equal columns one hypothesis, in order of first appearance.
+
+    Everything behind the `Search` facade numbers hypotheses as the columns of `votes`.
+    """
+
+    def __init__(self, predictions: Votes, n_classes: int, gold: Indices) -> None:
+        self.n_items, self.n_columns = predictions.shape
+        self.n_classes = n_classes
+        self.gold = gold  # per item: its known label, or -1
+        self.gold_items = np.flatnonzero(gold >= 0)
+
+        predictions = _read_only(predictions)
+        self._row_keys, column_keys = _keys(self.n_items, 0), _keys(self.n_columns, 1)
+        rows, columns, varied = _fingerprints(predictions, self._row_keys, column_keys)
+        self.cell_of, first_items = _number_by_first_appearance(rows)
+        self.hypothesis_of, self.columns = _number_by_first_appearance(columns)
+        self._column_hashes = columns[self.columns]
+        self.fingerprint = int(columns @ column_keys)
+
+        if len(first_items) < self.n_items:
+            predictions = predictions[first_items]
+        if len(self.columns) < self.n_columns:
+            predictions = predictions.take(self.columns, axis=1)
+        self.votes = _read_only(predictions)  # cells × hypotheses, C order
+        self.n_cells, self.n_hypotheses = self.votes.shape
+        self.cell_sizes = np.bincount(self.cell_of, minlength=self.n_cells)
+        self.disputed: Mask = varied[first_items]  # per cell: do any two hypotheses differ?
+
+    @cached_property
+    def abstains(self) -> bool:
+        return bool(self.votes.min(initial=0) == ABSTAIN)
+
+    @cached_property
+    def complements(self) -> list[tuple[int, int]]:
+        """Pairs of two-class hypotheses that give opposite labels on every item."""
+        if self.n_classes != 2:
+            return []
+        # Hashes are linear in vote + 1, and opposite votes make that 1 + 2 on every row.
+        opposites = self._row_keys.sum(keepdims=True) * np.uint64(3) - self._column_hashes
+        owner = {value: h for h, value in enumerate(self._column_hashes.tolist())}
+        pairs = [(h, owner.get(value, -1)) for h, value in enumerate(opposites.tolist())]
+        return [(h, other) for h, other in pairs if h < other]
+
+    @cached_property
+    def neighbours(self) -> Indices:
+        """Pairs of cells on which one hypothesis differs, with its complement if it has one."""
+        keys = _keys(self.n_hypotheses, 2)
+        keys[[second for _, second in self.complements]] = 0
+        return neighbouring_cells(self.votes, keys)
+
+    def votes_on(self, items: Indices | int) -> Votes:
+        return self.votes[self.cell_of[items]]
+
+    def cells_with(self, items: Mask) -> Mask:
+        """The cells that hold at least one of these items."""
+        if self.n_cells == self.n_items:
+            return items
+        cells = np.zeros(self.n_cells, bool)
+        cells[self.cell_of[items]] = True
+        return cells
+
+
+def _read_only(matrix: Votes) -> Votes:
+    """One memory layout for every caller, so that each kernel is compiled once per dtype."""
+    view = np.ascontiguousarray(matrix).view()
+    view.flags.writeable = False
+    return view
+
+
+def _keys(count: int, stream: int) -> Hashes:
+    return np.random.PCG64(stream).random_raw(count)
+
+
+@kernel
+def _fingerprints(
+    predictions: Votes, row_keys: Hashes, column_keys: Hashes
+) -> tuple[Hashes, Hashes, Mask]:
+    """A 64-bit hash of each row and column, and which rows are not constant, in one pass."""
+    n_items, n_columns = predictions.shape
+    rows = np.zeros(n_items, np.uint64)
+    columns = np.zeros(n_columns, np.uint64)
+    varied = np.zeros(n_items, np.bool_)
+    for item in range(n_items):
+        row, key = predictions[item], row_keys[item]
+        total, differences = np.uint64(0), 0
+        for column in range(n_columns):
+            value = np.uint64(row[column] + 1)
+            total += value * column_keys[column]
+            columns[column] += value * key
+            differences |= row[column] ^ row[0]
+        rows[item], varied[item] = total, differences != 0
+    return rows, columns, varied
+
+
+def _number_by_first_appearance(hashes: Hashes) -> tuple[Indices, Indices]:
+    """Each entry's group, and each group's first entry."""
+    _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order))
+    return rank[group], first[order]
