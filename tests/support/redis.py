@@ -1,0 +1,27 @@
+"""A private Redis that keeps nothing on disk, so that a restart wipes it."""
+
+import redis
+
+from tests.support.processes import Process, find_program, free_port
+
+
+class Redis(Process):
+    def __init__(self):
+        self._program = find_program("redis-server")
+        super().__init__()
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url)
+
+    def command(self):
+        return [self._program, "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+
+    def is_ready(self):
+        try:
+            return self.client.ping()
+        except redis.RedisError:
+            return False
+
+    def close(self):
+        self.client.close()
+        super().close()

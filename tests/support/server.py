@@ -1,0 +1,81 @@
+"""`ulam serve` and `ulam worker`, as a user would start them."""
+
+import os
+import sys
+
+import httpx
+
+from tests.support.processes import PATIENCE, Process, free_port
+
+ADMIN_TOKEN = "admin-token-for-tests-0123456789"
+
+
+class _Ulam(Process):
+    def __init__(self, folder=None, *, database_url=None, redis_url=None, env=None):
+        super().__init__(folder)
+        self.data_dir = self.folder / "data"
+        self.admin_token = ADMIN_TOKEN
+        self.env = {
+            "ULAM_DATA_DIR": self.data_dir,
+            "ULAM_DATABASE_URL": database_url,
+            "ULAM_REDIS_URL": redis_url,
+            "ULAM_ADMIN_TOKEN": self.admin_token,
+            "PYTHONUNBUFFERED": "1",
+        } | (env or {})
+
+    @property
+    def database_url(self):
+        return self.env["ULAM_DATABASE_URL"] or f"sqlite:///{self.data_dir / 'ulam.db'}"
+
+    def popen_options(self):
+        # The developer's own ULAM_* settings must never point a test at a real database.
+        inherited = {name: v for name, v in os.environ.items() if not name.startswith("ULAM_")}
+        return {"env": inherited | {name: str(v) for name, v in self.env.items() if v is not None}}
+
+
+class Server(_Ulam):
+    """On SQLite in its own folder, unless given a `database_url`. None in `env` unsets."""
+
+    def __init__(self, folder=None, **options):
+        super().__init__(folder, **options)
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._clients = []
+        self.anonymous = self.client(None)
+        self.admin = self.client(self.admin_token)
+
+    def command(self):
+        return [sys.executable, "-m", "ulam", "serve", "--port", self.port]
+
+    def is_ready(self):
+        try:
+            return self.anonymous.get("/healthz").is_success
+        except httpx.TransportError:
+            return False
+
+    def client(self, token):
+        """An httpx client that speaks for a token, and is closed with the server."""
+        client = httpx.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=PATIENCE,
+            trust_env=False,
+            verify=False,  # Plain HTTP: loading certificates would only cost time.
+        )
+        self._clients.append(client)
+        return client
+
+    def close(self):
+        for client in self._clients:
+            client.close()
+        super().close()
+
+
+class Worker(_Ulam):
+    """Needs a `database_url` and a `redis_url`. It is not waited for: its work will queue."""
+
+    def command(self):
+        return [sys.executable, "-m", "ulam", "worker"]
+
+    def is_ready(self):
+        return True
