@@ -9,6 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ulam.client import Client as Client
+    from ulam.client.errors import ApiError as ApiError
+    from ulam.client.errors import TrainingFailed as TrainingFailed
+    from ulam.client.errors import Unreachable as Unreachable
+    from ulam.client.frames import pool_from_models as pool_from_models
+    from ulam.errors import UlamError as UlamError
     from ulam.learn.model_file import load_model as load_model
     from ulam.learn.svm_plus import SVMPlus as SVMPlus
     from ulam.search import Search as Search
@@ -16,10 +21,15 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "ApiError": "ulam.client.errors",
     "Client": "ulam.client",
     "SVMPlus": "ulam.learn.svm_plus",
     "Search": "ulam.search",
+    "TrainingFailed": "ulam.client.errors",
+    "UlamError": "ulam.errors",
+    "Unreachable": "ulam.client.errors",
     "load_model": "ulam.learn.model_file",
+    "pool_from_models": "ulam.client.frames",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,134 @@
+"""Files going to the server and coming back, streamed."""
+
+import io
+import json
+import os
+import secrets
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, Literal, TypeAlias, TypedDict
+
+from ulam.client.transport import SLOW, Parsed, Transport
+
+Location: TypeAlias = str | os.PathLike[str]
+# A path, a binary file, a pandas or polars frame, an Arrow table or a dict of columns.
+Table: TypeAlias = Any
+Destination: TypeAlias = Location | IO[bytes]
+Format = Literal["csv", "jsonl", "parquet", "label-studio"]
+
+_FORMATS: dict[str, Format] = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+    ".json": "label-studio",
+}
+
+
+class Reading(TypedDict, total=False):
+    """How to read a table."""
+
+    columns: Mapping[str, Any] | None
+    encoding: str | None
+    sheet: str | None
+    unknown_labels: Literal["error", "abstain"]
+
+
+def upload(
+    transport: Transport,
+    shape: type[Parsed],
+    method: str,
+    path: str,
+    table: Table,
+    fields: Mapping[str, Any],
+    *,
+    repeatable: bool = True,
+) -> Parsed:
+    """Send a table. The same file twice adds nothing to a job, so by default it is retried."""
+    # The server ignores unknown form fields, so a misspelt option has to be caught here.
+    if unknown := fields.keys() - {*Reading.__annotations__, "dry_run", "classes"}:
+        raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
+    form = {
+        name: value if isinstance(value, str) else json.dumps(value)
+        for name, value in fields.items()
+        if value is not None
+    }
+    with _opened(table) as file:
+        return transport.call(
+            shape,
+            method,
+            path,
+            repeatable=repeatable,
+            data=form,
+            files={"file": file},
+            timeout=SLOW,
+        )
+
+
+@contextmanager
+def _opened(table: Table) -> Iterator[tuple[str, IO[bytes]]]:
+    if isinstance(table, str | os.PathLike):
+        with Path(table).expanduser().open("rb") as file:
+            yield Path(table).name, _rewindable(file)
+    elif isinstance(table, io.IOBase):
+        name = Path(str(getattr(table, "name", "table"))).name
+        yield name, _rewindable(table)
+    else:
+        from ulam.client.frames import as_parquet
+
+        yield "frame.parquet", as_parquet(table)
+
+
+def _rewindable(file: Any) -> IO[bytes]:
+    """A retry must send a pipe's bytes again, not what is left of them."""
+    return file if file.seekable() else io.BytesIO(file.read())
+
+
+def format_of(destination: Destination, stated: Format | None) -> Format:
+    if stated or not isinstance(destination, str | os.PathLike):
+        return stated or "jsonl"
+    suffix = Path(destination).suffix.lower()
+    if suffix not in _FORMATS:
+        raise ValueError(
+            f"Cannot tell a format from the name {Path(destination).name!r}. "
+            f"End it in one of {', '.join(_FORMATS)}, or state the format."
+        )
+    return _FORMATS[suffix]
+
+
+def download(transport: Transport, path: str, destination: Destination, **params: str) -> None:
+    with (
+        _written(destination) as write,
+        transport.stream(path, params=params, timeout=SLOW) as reply,
+    ):
+        for chunk in reply.iter_bytes():
+            write(chunk)
+
+
+@contextmanager
+def _written(destination: Destination) -> Iterator[Callable[[bytes], object]]:
+    if not isinstance(destination, str | os.PathLike):
+        yield destination.write
+        return
+    with replacing(Path(destination)) as file:
+        yield file.write
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file that appears whole or not at all, so a failure leaves the old one as it was."""
+    path = path.expanduser()
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        # A device or a pipe is written in place, and a bad path fails under its own name.
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

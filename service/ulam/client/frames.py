@@ -1,0 +1,122 @@
+"""Tables held in memory: data frames, and the predictions of fitted models."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+
+
+def as_parquet(frame: Any) -> io.BytesIO:
+    """Parquet keeps what CSV would blur: exact floats, and text that looks like something else."""
+    buffer = io.BytesIO()
+    if hasattr(frame, "write_parquet"):
+        frame.write_parquet(buffer)
+    else:
+        columns = _columns(frame)
+        arrays = [_array(values) for _, values in columns]
+        parquet.write_table(pa.table(arrays, names=[name for name, _ in columns]), buffer)
+    buffer.seek(0)
+    return buffer
+
+
+def pool_from_models(
+    models: Mapping[str, Any], inputs: Any, *, items: Any = None
+) -> dict[str, Any]:
+    """Run fitted models here, and return a table that the client can upload.
+
+    `models` maps each hypothesis's name to anything with a `predict` method, and `inputs` is what
+    they take. `items` is a frame, or a dict of columns, with the pool's other columns (`id`,
+    `text`, ...) in the same row order. Without it, they are made from `inputs`.
+    """
+    table = _described(inputs) if items is None else dict(_columns(items))
+    for name, model in models.items():
+        labels = np.asarray(model.predict(inputs))
+        if labels.shape[1:] not in ((), (1,)):
+            raise ValueError(f"{name!r} predicts {labels.shape[1:]} values an item, not one label.")
+        table[f"pred:{name}"] = labels.reshape(-1)
+    lengths = {len(values) for values in table.values()}
+    if len(lengths) > 1:
+        raise ValueError(f"`items` and `inputs` differ in their numbers of rows: {sorted(lengths)}")
+    return table
+
+
+def input_rows(inputs: Any) -> list[dict[str, Any]]:
+    """Texts, rows of numbers, dicts or a frame, as the items of a request to predict."""
+    if isinstance(inputs, str | Mapping):
+        raise TypeError("Pass a list of inputs, even if there is only one.")
+    if not hasattr(inputs, "columns"):
+        return [_input_row(row) for row in inputs]
+    table = {name: _array(values).to_pylist() for name, values in _described(inputs).items()}
+    features = {name[8:]: table[name] for name in table if name.startswith("feature:")}
+    return [
+        {
+            "text": table["text"][row] if "text" in table else None,
+            "features": {name: values[row] for name, values in features.items()} or None,
+        }
+        for row in range(len(inputs))
+    ]
+
+
+def _input_row(row: Any) -> dict[str, Any]:
+    if isinstance(row, str):
+        return {"text": row}
+    if isinstance(row, Mapping):
+        return dict(row)
+    return {"features": [None if np.isnan(x) else x for x in np.asarray(row, float).tolist()]}
+
+
+def _described(inputs: Any) -> dict[str, Any]:
+    """The pool columns that models' inputs stand for: strings are text, and numbers features."""
+    if hasattr(inputs, "columns"):
+        columns = _columns(inputs)
+        if any(name.startswith("feature:") for name, _ in columns):
+            return dict(columns)
+        return {_header(name, _array(values)): values for name, values in columns}
+    if hasattr(inputs, "toarray"):
+        raise ValueError("Sparse inputs give annotators nothing to read: pass `items` as well.")
+    if all(isinstance(row, str) for row in inputs):
+        return {"text": list(inputs)}
+    matrix = np.asarray(inputs, dtype=float).reshape(len(inputs), -1)
+    return {f"feature:{number}": column for number, column in enumerate(matrix.T)}
+
+
+def _header(name: str, values: pa.Array) -> str:
+    if name.strip().lower() in ("id", "text", "image", "gold"):
+        return name.strip().lower()
+    numeric = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
+    return f"feature:{name}" if numeric and not name.startswith("pred:") else name
+
+
+def _columns(frame: Any) -> list[tuple[str, Any]]:
+    if isinstance(frame, pa.Table):
+        return list(zip(frame.column_names, frame.columns, strict=True))
+    if hasattr(frame, "get_columns"):
+        return [(column.name, column.to_arrow()) for column in frame.get_columns()]
+    if hasattr(frame, "columns") and hasattr(frame, "reset_index"):
+        # A named pandas index holds data, usually the ids.
+        named = [name for name in frame.index.names if name and name not in frame.columns]
+        frame = frame.reset_index(named) if named else frame
+    elif not isinstance(frame, Mapping):
+        raise TypeError(
+            "A table is a path, a pandas or polars frame or a dict of columns, "
+            f"not {type(frame).__name__}."
+        )
+    return [(str(name), values) for name, values in frame.items()]
+
+
+def _array(values: Any) -> pa.Array:
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
+        # Mixed types, such as the labels 1 and "other", go as the text a CSV would hold.
+        return pa.array([_cell_text(value) for value in values], pa.string())
+
+
+def _cell_text(value: Any) -> str | None:
+    missing = not isinstance(value, int) and not pa.scalar(value, from_pandas=True).is_valid
+    return None if missing else str(value)
