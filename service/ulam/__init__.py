@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ulam.client.frames import pool_from_models as pool_from_models
     from ulam.errors import UlamError as UlamError
     from ulam.learn.model_file import load_model as load_model
+    from ulam.learn.oracle_svm import OracleSVM as OracleSVM
     from ulam.learn.svm_plus import SVMPlus as SVMPlus
     from ulam.search import Search as Search
 
@@ -23,6 +24,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "ApiError": "ulam.client.errors",
     "Client": "ulam.client",
+    "OracleSVM": "ulam.learn.oracle_svm",
     "SVMPlus": "ulam.learn.svm_plus",
     "Search": "ulam.search",
     "TrainingFailed": "ulam.client.errors",

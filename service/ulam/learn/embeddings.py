@@ -29,7 +29,7 @@ def load_encoder() -> tuple[Any, Any]:
     """The tokenizer and the network, which are downloaded on first use."""
     try:
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
         tokenizer_path, network_path = _fetch("tokenizer.json"), _fetch("onnx/model.onnx")
     except ImportError as error:
@@ -37,11 +37,11 @@ def load_encoder() -> tuple[Any, Any]:
             "MiniLM embeddings are not installed: run pip install 'ulam[embeddings]'."
         ) from error
     tokenizer = Tokenizer.from_file(tokenizer_path)
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(MOST_TOKENS)
+    tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Leave the other cores to the annotators.
-    return tokenizer, onnxruntime.InferenceSession(network_path, options, ["CPUExecutionProvider"])
+    network = onnxruntime.InferenceSession(network_path, options, ["CPUExecutionProvider"])
+    return tokenizer.compile(), network
 
 
 def _fetch(name: str) -> str:

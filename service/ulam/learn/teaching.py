@@ -36,7 +36,7 @@ def shortfall(
     labelled = int(label_counts.sum())
     wanted = min(train_after, n_items)
     could_hold = expected_counts + max(0, n_items - int(expected_counts.sum()))
-    quota = min(ENOUGH_OF_A_CLASS, wanted // (2 * max(1, np.count_nonzero(could_hold))))
+    quota = min(ENOUGH_OF_A_CLASS, wanted // (2 * max(1, int(np.count_nonzero(could_hold)))))
     if labelled >= min(PATIENCE * wanted, n_items):
         quota = 0
     missing = np.maximum(np.minimum(quota, could_hold) - label_counts, 0)

@@ -1,0 +1,59 @@
+"""Vapnik's Oracle SVM: the limit of what any teacher could do."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.validation import check_array
+
+from ulam.learn.kernel_classifier import POSITIVE, WIDTH, KernelClassifier
+from ulam.learn.kernels import KERNELS, Kernel
+from ulam.learn.solver.problem import Problem
+from ulam.learn.solver.solve import solve
+
+CACHE_MEGABYTES = 400
+# The margins are hard. They are solved as soft ones, at a rising cost, until none gives way.
+COSTS = (1e1, 1e3, 1e5, 1e7, 1e9)
+
+
+class OracleSVM(KernelClassifier):
+    """min |w|² subject to yᵢf(xᵢ) ≥ 1 − ξᵢ, for two classes, where the slacks ξ are given.
+
+    `kernel`, `gamma` and `tol` are as in SVMPlus.
+    """
+
+    __metadata_request__fit: ClassVar = {"slacks": True}
+    _parameter_constraints: ClassVar = {
+        "kernel": [StrOptions(KERNELS)],
+        "gamma": WIDTH,
+        "tol": [POSITIVE],
+    }
+
+    def __init__(self, *, kernel: str = "rbf", gamma: float | str = "scale", tol: float = 1e-6):
+        self.kernel = kernel
+        self.gamma = gamma
+        self.tol = tol
+
+    def fit(self, X: Any, y: Any, *, slacks: Any) -> Self:
+        """`slacks` are the rows' slacks under the best decision function."""
+        X, labels = self._read(X, y)
+        if len(self.classes_) > 2:
+            raise ValueError(f"OracleSVM takes two classes, and y has {len(self.classes_)}.")
+        slacks = check_array(slacks, ensure_2d=False, dtype=np.float64, input_name="slacks")
+        if slacks.shape != labels.shape:
+            raise ValueError(f"slacks must have shape {labels.shape}, and has {slacks.shape}.")
+        ones, signs = np.ones(len(labels)), 2.0 * labels - 1
+        kernel = Kernel.fit(self.kernel, self.gamma, X, ones)
+        gram = kernel.gram(X, CACHE_MEGABYTES)
+        for cost in COSTS:
+            problem = Problem(gram, signs, cost * ones, noted=ones == 0, margins=1 - slacks)
+            solution = solve(problem, self.tol)
+            if solution.alpha.max() < cost:
+                self._keep(kernel, (solution.alpha * signs)[None], [solution])
+                return self
+        raise ValueError("No function of this kernel meets the margins that these slacks leave.")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

@@ -1,0 +1,89 @@
+"""Solving the dual: SMO and Newton steps on one block of rows after another."""
+
+import numpy as np
+
+from ulam.learn.examples import Array
+from ulam.learn.solver import interior_point, smo
+from ulam.learn.solver.newton import free_variables, run_newton
+from ulam.learn.solver.problem import Problem, Solution, certify, offers_at
+
+# A block has the free rows and, for each of the eight moves, this many rows that offer the most.
+ROWS_A_MOVE = 48
+LARGEST_BLOCK = 2500
+FIRST_TOLERANCE, LAST_TOLERANCE = 1e-3, 1e-12
+BURSTS_A_BLOCK = 10
+
+
+def solve(
+    problem: Problem, tol: float, most_steps: int | None = None, start: Solution | None = None
+) -> Solution:
+    """Aim for a relative duality gap of `tol`. The caller must check the gap that was reached.
+
+    `start` is the solution of a problem with the same signs, notes and form of slack.
+    """
+    if most_steps is None:
+        most_steps = 20_000 + 200 * len(problem.signs)
+    scale = 0.0 if start is None else float(np.min(problem.costs / start.costs))
+    if start is None:
+        state = problem.state_at(0.0, 0.0)
+    else:
+        beta = np.minimum(scale * start.beta, problem.costs)
+        state = problem.state_at(np.where(problem.noted, scale * start.alpha, beta), beta)
+    solution = _decompose(problem, state, tol, most_steps)
+    if solution.gap <= tol or not interior_point.fits(problem):
+        return solution
+    state = interior_point.solve_by_interior_point(problem)
+    fallback = certify(state, solution.steps, "interior-point")
+    return fallback if fallback.gap < solution.gap else solution
+
+
+def _decompose(problem: Problem, state: Array, tol: float, most_steps: int) -> Solution:
+    tolerance, steps = FIRST_TOLERANCE, 0
+    leaders = np.empty((4, 2), np.int64)
+    while steps < most_steps:
+        offers = offers_at(state)
+        _, violation = smo.steepest_circuit(offers, leaders)
+        if violation <= tolerance:
+            solution = certify(state, steps)
+            if solution.gap <= tol or violation <= LAST_TOLERANCE:
+                return solution
+            tolerance = max(violation / 100, LAST_TOLERANCE)
+        rows = _choose_block(state, offers)
+        block = np.ascontiguousarray(state[:, rows])
+        # There is no point in polishing a block while rows outside it are far from settled.
+        goal = tolerance if len(rows) == state.shape[1] else max(tolerance, violation / 10)
+        steps += _optimise(block, *problem.blocks(rows), goal, most_steps - steps)
+        problem.move(state, rows, block[smo.ALPHA], block[smo.BETAS])
+    return certify(state, steps)
+
+
+def _choose_block(state: Array, offers: Array) -> Array:
+    n = state.shape[1]
+    if n <= 8 * ROWS_A_MOVE:
+        return np.arange(n)
+    free = np.logical_or.reduce(free_variables(state))
+    count = min(max(ROWS_A_MOVE, free.sum() // 8), LARGEST_BLOCK // 16)
+    lines = offers.reshape(8, n)
+    best = np.argpartition(-np.where(free, -np.inf, lines), count, axis=1)[:, :count]
+    chosen = np.zeros(n, bool)
+    chosen[best[np.isfinite(np.take_along_axis(lines, best, axis=1))]] = True
+    chosen[lines.argmax(axis=1)] = True
+    others = np.flatnonzero(free & ~chosen)
+    if len(others) > (room := LARGEST_BLOCK - chosen.sum()):
+        others = np.random.default_rng(np.flatnonzero(chosen)).choice(others, room, replace=False)
+    chosen[others] = True
+    return np.flatnonzero(chosen)
+
+
+def _optimise(block: Array, K: Array, K_star: Array, tolerance: float, most_steps: int) -> int:
+    """Alternate bursts of SMO with Newton steps, giving each about the same time."""
+    size, steps = block.shape[1], 0
+    for _ in range(BURSTS_A_BLOCK):
+        free = sum(int(mask.sum()) for mask in free_variables(block))
+        burst = min(most_steps - steps, 50 + size // 2 + free**3 // (500 * size))
+        taken = smo.run_smo(block, K, K_star, tolerance, burst)
+        steps += taken
+        if taken < burst or steps == most_steps:
+            break
+        run_newton(block, K, K_star)
+    return max(steps, 1)
