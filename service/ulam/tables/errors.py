@@ -1,0 +1,35 @@
+"""Why a file is refused, and how its contents are quoted in messages."""
+
+import json
+from collections.abc import Collection
+from itertools import islice
+
+
+class TableError(ValueError):
+    """The file cannot be read as it stands. The message names the cause and the place."""
+
+
+class TooLarge(TableError):
+    """The file is past one of the limits in `limits`."""
+
+
+def quoted(value: object, length: int = 60) -> str:
+    """Show a user's value briefly, with whatever could not be printed or stored escaped."""
+    text = str(value)
+    if len(text) > length:
+        text = text[:length] + "…"
+    return json.dumps(text, ensure_ascii=False).encode(errors="backslashreplace").decode()
+
+
+def listed(values: Collection[object], most: int = 12) -> str:
+    shown = ", ".join(quoted(value) for value in islice(values, most))
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def check_limit(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise TooLarge(f"The file has more than the limit of {limit:,} {what}.")

@@ -1,0 +1,100 @@
+"""What the readers take and return, and what the task writer takes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Role = Literal["id", "text", "image", "hypothesis", "feature", "gold", "metadata"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, and what its owner said about it. The format is told from the contents."""
+
+    path: Path
+    name: str = ""
+    encoding: str | None = None
+    columns: Mapping[str, Any] | None = None
+    sheet: str | None = None
+    unknown_labels: Literal["error", "abstain"] = "error"
+    decimal: Literal[".", ","] | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    role: Role
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerRow:
+    item: str
+    annotator: str
+    label: int | None  # None is a skip
+    note: str | None = None
+    note_vector: list[float] | None = None
+    seconds: float | None = None
+    answered_at: float | None = None  # seconds since the epoch
+    purpose: str | None = None
+    place: str = ""  # such as "line 7"
+    excluded: bool = False
+
+
+@dataclass(frozen=True)
+class AnswerTable:
+    rows: list[AnswerRow]
+    warnings: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    ids: list[str]
+    has_ids: bool  # false when row numbers, from 1, stand in
+    texts: list[str] | None
+    images: list[str | None] | None
+    metadata: list[str] | None  # a JSON object for each item
+    classes: list[str]
+    hypotheses: list[str]
+    predictions: NDArray[np.signedinteger[Any]]  # items × hypotheses; -1 abstains
+    feature_names: list[str]
+    features: NDArray[np.float64]  # items × features; NaN is missing
+    gold: NDArray[np.int16]  # -1 is unknown
+    answers: list[AnswerRow]
+    warnings: list[str]
+    format: str
+    encoding: str | None  # None for Parquet and XLSX
+    columns: list[Column]
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    annotator: str
+    label: str | None  # None is a skip
+    note: str | None = None
+    note_vector: list[float] | None = None
+    seconds: float | None = None
+    answered_at: float | None = None  # seconds since the epoch
+    purpose: str | None = None
+    excluded: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """One item as Label Studio sees it."""
+
+    id: str
+    text: str | None = None
+    image: str | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    predictions: Mapping[str, str | None] = field(default_factory=dict)  # by model_version
+    annotations: Sequence[Annotation] = ()
+    gold: str | None = None
+    features: Mapping[str, float] = field(default_factory=dict)

@@ -1,0 +1,230 @@
+"""Read a pool: items, the hypotheses' predictions, features and known labels."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ulam.tables import limits
+from ulam.tables.answers import annotation_rows
+from ulam.tables.batch import Batch, Table, check_shape
+from ulam.tables.coding import NO_LABEL, LabelCoder
+from ulam.tables.errors import TableError, check_limit, counted, listed, quoted
+from ulam.tables.formats import open_table
+from ulam.tables.metadata import metadata_objects, sample_labels, unmapped_warnings
+from ulam.tables.model import AnswerRow, Column, Pool, Role, Source
+from ulam.tables.numbers import NumberReader
+from ulam.tables.roles import POOL_KEYS, Roles
+
+_ROLES: dict[str, Role] = {
+    "id": "id",
+    "text": "text",
+    "image": "image",
+    "gold": "gold",
+    "hypotheses": "hypothesis",
+    "features": "feature",
+    "metadata": "metadata",
+}
+_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}")
+
+
+def read_pool(source: Source, classes: Sequence[str] | None = None) -> Pool:
+    """Read the whole file or raise TableError. Without `classes`, its labels are the classes."""
+    roles = Roles(source.columns, POOL_KEYS)
+    with open_table(source, roles) as table:
+        builder = _PoolBuilder(source, table, roles, classes)
+        for batch in table.batches:
+            builder.add(batch)
+        return builder.finish()
+
+
+class _Matrix:
+    """Rows gathered in pieces, which need not all have every column."""
+
+    def __init__(self) -> None:
+        self._pieces: list[tuple[int, list[str], NDArray[Any]]] = []
+
+    def add(self, start: int, headers: list[str], values: NDArray[Any]) -> None:
+        self._pieces.append((start, headers, values))
+
+    def fill(
+        self, matrix: NDArray[Any], headers: list[str], recode: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        position = {header: index for index, header in enumerate(headers)}
+        while self._pieces:
+            start, own, values = self._pieces.pop()
+            where = slice(None) if own == headers else [position[header] for header in own]
+            matrix[start : start + len(values), where] = (
+                values if recode is None else recode.take(values.T).T
+            )
+        return matrix
+
+
+class _PoolBuilder:
+    def __init__(
+        self, source: Source, table: Table, roles: Roles, classes: Sequence[str] | None
+    ) -> None:
+        self._table, self._roles = table, roles
+        self._lenient = source.unknown_labels == "abstain"
+        self._coder = LabelCoder(classes)
+        self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
+        self._ids: list[str] = []
+        self._seen: set[str] = set()
+        self._positions: list[NDArray[np.int64]] = []
+        self._texts: list[str] = []
+        self._images: list[str] = []
+        self._metadata: list[str] = []
+        self._characters = 0
+        self._predictions, self._features, self._gold = _Matrix(), _Matrix(), _Matrix()
+        self._answers: list[AnswerRow] = []
+        self._samples: dict[str, list[str]] = {}
+        self._warnings: dict[str, str] = {}  # one of each kind
+
+    def add(self, batch: Batch) -> None:
+        self._roles.add(batch.columns)
+        start = len(self._ids)
+        self._check_limits(start + len(batch))
+        self._add_ids(batch)
+        self._keep(self._texts, self._strings(batch, "text", limits.MAX_TEXT_LENGTH))
+        self._keep(self._images, self._strings(batch, "image", limits.MAX_IMAGE_LENGTH))
+        if headers := self._present(batch, "hypotheses"):
+            self._predictions.add(
+                start, headers, self._coder.columns(batch, headers, self._lenient)
+            )
+        if headers := self._present(batch, "gold"):
+            self._gold.add(start, headers, self._coder.columns(batch, headers, lenient=False))
+        if headers := self._present(batch, "features"):
+            values = [self._numbers.column(batch, header) for header in headers]
+            self._features.add(start, headers, np.column_stack(values))
+        self._add_metadata(batch)
+        self._answers += annotation_rows(batch, self._ids[start:], self._coder, self._lenient)
+        check_limit(len(self._answers), limits.MAX_ROWS, "annotations")
+
+    def finish(self) -> Pool:
+        if not self._ids:
+            raise TableError("The table is empty: it has no rows of data.")
+        roles, size = self._roles, len(self._ids)
+        roles.check_all_found()
+        self._numbers.finish()
+        self._seen.clear()
+        classes, recode = self._coder.sorted()
+        hypotheses, features = roles.all("hypotheses"), roles.all("features")
+        predictions = np.full((size, len(hypotheses)), NO_LABEL, _smallest_type(len(classes)))
+        gold = np.full((size, 1), NO_LABEL, np.int16)
+        pool = Pool(
+            ids=self._ids,
+            has_ids=roles.one("id") is not None,
+            texts=self._texts if roles.one("text") else None,
+            images=[url.strip() or None for url in self._images] if roles.one("image") else None,
+            metadata=self._metadata if any(text != "{}" for text in self._metadata) else None,
+            classes=classes,
+            hypotheses=roles.names("hypotheses"),
+            predictions=self._predictions.fill(predictions, hypotheses, recode),
+            feature_names=roles.names("features"),
+            features=self._features.fill(np.full((size, len(features)), np.nan), features),
+            gold=self._gold.fill(gold, roles.all("gold"), recode).ravel(),
+            answers=[
+                row if row.label is None else replace(row, label=int(recode[row.label]))
+                for row in self._answers
+            ],
+            warnings=[*self._table.warnings, *self._warnings.values()],
+            format=self._table.format,
+            encoding=self._table.encoding,
+            columns=[
+                Column(header, _ROLES[key], name) for header, (key, name) in roles.headers.items()
+            ],
+        )
+        pool.warnings.extend(self._coder.warnings("abstentions"))
+        pool.warnings.extend(unmapped_warnings(self._samples, classes))
+        pool.warnings.extend(_gap_warnings(pool))
+        return pool
+
+    def _check_limits(self, rows: int) -> None:
+        roles = self._roles
+        check_shape(rows, len(roles.headers))
+        check_limit(len(roles.all("hypotheses")), limits.MAX_HYPOTHESES, "hypotheses")
+        check_limit(rows * len(roles.all("features")), limits.MAX_FEATURE_CELLS, "feature values")
+
+    def _present(self, batch: Batch, key: str) -> list[str]:
+        return [header for header in self._roles.all(key) if header in batch.columns]
+
+    def _strings(self, batch: Batch, key: str, limit: int) -> list[str]:
+        headers = self._present(batch, key)
+        return batch.strings(headers[0], limit) if headers else [""] * len(batch)
+
+    def _keep(self, kept: list[str], strings: list[str]) -> None:
+        self._characters += sum(map(len, strings))
+        check_limit(self._characters, limits.MAX_TOTAL_TEXT, "characters of text and metadata")
+        kept += strings
+
+    def _add_ids(self, batch: Batch) -> None:
+        start, header = len(self._ids), self._roles.one("id")
+        self._positions.append(batch.positions)
+        if header is None:
+            self._ids += map(str, range(start + 1, start + len(batch) + 1))
+            return
+        if start and not self._seen:
+            raise TableError(f"At {batch.unit} {self._positions[0][0]}: the id is missing.")
+        ids = self._strings(batch, "id", limits.MAX_ID_LENGTH)
+        self._check_spelling(batch, header, ids)
+        self._keep(self._ids, ids)
+        self._seen.update(ids)
+        if len(self._seen) < len(self._ids):
+            raise self._repeated_id(batch.unit, header)
+        batch.ids = ids
+
+    def _check_spelling(self, batch: Batch, header: str, ids: list[str]) -> None:
+        trimmed = list(map(str.strip, ids))
+        if "" in trimmed:
+            raise batch.error(trimmed.index(""), header, "the id is missing.")
+        if trimmed != ids:
+            spaced = next(id for id in ids if id != id.strip())
+            self._warnings.setdefault(
+                "spaces", f"Ids are kept exactly, and some have outer spaces: {quoted(spaced)}."
+            )
+        if rounded := next(filter(_ROUNDED_ID.fullmatch, ids), None):
+            self._warnings.setdefault(
+                "rounded", f"The id {quoted(rounded)} looks like a long number that was rounded."
+            )
+
+    def _repeated_id(self, unit: str, header: str) -> TableError:
+        positions = np.concatenate(self._positions)
+        firsts: dict[str, int] = {}
+        row, id = next(
+            (row, id) for row, id in enumerate(self._ids) if firsts.setdefault(id, row) != row
+        )
+        return TableError(
+            f"At {unit} {positions[row]}, column {quoted(header)}: the id {quoted(id)} is "
+            f"repeated from {unit} {positions[firsts[id]]}. Each item needs an id of its own."
+        )
+
+    def _add_metadata(self, batch: Batch) -> None:
+        headers = self._present(batch, "metadata")
+        if headers or batch.meta:
+            self._keep(self._metadata, metadata_objects(batch, headers))
+        else:
+            self._metadata += ["{}"] * len(batch)
+        self._samples |= sample_labels(batch, [h for h in headers if h not in self._samples])
+
+
+def _smallest_type(classes: int) -> type[np.signedinteger[Any]]:
+    return np.int8 if classes <= np.iinfo(np.int8).max else np.int16
+
+
+def _gap_warnings(pool: Pool) -> list[str]:
+    warnings = []
+    highest = pool.predictions.max(axis=0).tolist()
+    if silent := [name for name, top in zip(pool.hypotheses, highest, strict=True) if top < 0]:
+        warnings.append(f"These hypotheses abstain on every item: {listed(silent)}.")
+    if pool.texts is not None:
+        shown = zip(pool.ids, pool.texts, pool.images or [None] * len(pool.ids), strict=True)
+        if blank := [id for id, text, image in shown if not image and not text.strip()]:
+            warnings.append(
+                f"There is no text for {counted(len(blank), 'item')}: {listed(blank, 5)}."
+            )
+    if missing := int(np.isnan(pool.features).sum()):
+        warnings.append(f"Read as missing: {counted(missing, 'feature value')}.")
+    return warnings
