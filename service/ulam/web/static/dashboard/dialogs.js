@@ -1,0 +1,122 @@
+// What engineers do in a dialog: invite people, add files, change settings.
+
+import { address, call } from "../shared/api.js";
+import { action, field, fill, h, notices, openDialog, problemLine, say, select } from "../shared/dom.js";
+import { count } from "../shared/format.js";
+import { dropZone, Upload } from "../shared/upload.js";
+
+const ROLES = { annotator: "Annotator: labels items", viewer: "Viewer: sees this dashboard" };
+
+export function invite(path, onChange) {
+  const name = h("input", { required: true, maxlength: 200, autocomplete: "off" });
+  const role = select({}, ROLES);
+  const links = h("div.stack", { "aria-live": "polite" });
+  const problem = problemLine();
+  const submit = action(problem, async () => {
+    const invitation = await call("POST", `${path}/invitations`, { name: name.value, role: role.value });
+    links.prepend(linkToCopy(invitation));
+    name.value = "";
+    onChange();
+  });
+  openDialog(
+    "Invite someone",
+    h("p.muted", "Each person needs their own link, so that their error rate is their own. A link is shown only this once."),
+    h(
+      "form.stack",
+      { onsubmit: submit },
+      h("div.fields", field("Name", name), field("Role", role)),
+      problem,
+      h("div.row", h("button.primary", "Make a link")),
+    ),
+    links,
+  );
+}
+
+function linkToCopy({ name, path }) {
+  const link = h("input", { readonly: true, value: address(path), onfocus: () => link.select() });
+  const copy = () => {
+    link.select();
+    // The newer clipboard API does not exist on plain HTTP, as on an office network.
+    if (document.execCommand("copy")) say(button, "Copied");
+  };
+  const button = h("button", { onclick: copy }, "Copy");
+  return h("div.row.end", field(`Link for ${name}`, link), button);
+}
+
+const TABLES = {
+  pool: ["PUT", "Upload the pool", "One row for each item, and a column for each hypothesis."],
+  hypotheses: ["POST", "Add hypotheses", "One row for each item, and a column for each new hypothesis. The answers so far count for them too."],
+  items: ["POST", "Add items", "One row for each new item, with the same columns as the pool."],
+};
+
+/** `kind` is pool, hypotheses or items. */
+export function addTable(path, kind, onChange) {
+  const [method, title, advice] = TABLES[kind];
+  const dryRun = async (body) => {
+    body.set("dry_run", "true");
+    const { preview, warnings } = await call(method, `${path}/${kind}`, body);
+    return { ...preview, warnings };
+  };
+  const upload = new Upload(dryRun, () => (button.disabled = false));
+  const problem = problemLine();
+  const submit = action(problem, async () => {
+    await upload.checked;
+    const change = await call(method, `${path}/${kind}`, upload.form());
+    const hypotheses = count(change.added_hypotheses, "hypothesis", "hypotheses");
+    showOutcome(content, `Added ${count(change.added_items, "item")} and ${hypotheses}.`, change.warnings);
+    onChange();
+  });
+  const button = h("button.primary", { disabled: true, onclick: submit }, title);
+  const content = h("div.stack", h("p.muted", advice), upload.element, problem, h("div.row", button));
+  openDialog(title, content);
+}
+
+export function addAnswers(path, onChange) {
+  const body = new FormData();
+  const problem = problemLine();
+  const submit = action(problem, async () => {
+    const { added, corrected, unchanged, warnings } = await call("POST", `${path}/answers`, body);
+    const outcome = `Added ${count(added, "answer")}, corrected ${corrected} and left ${unchanged} unchanged.`;
+    showOutcome(content, outcome, warnings);
+    onChange();
+  });
+  const button = h("button.primary", { disabled: true, onclick: submit }, "Import answers");
+  const zone = dropZone((file) => {
+    body.set("file", file);
+    button.disabled = false;
+  });
+  const advice = h("p.muted", "Labels collected elsewhere, in the columns item, annotator, label and, if you have it, note.");
+  const content = h("div.stack", advice, zone, problem, h("div.row", button));
+  openDialog("Import answers", content);
+}
+
+function showOutcome(content, outcome, warnings) {
+  const message = h("p", { tabindex: -1 }, outcome);
+  fill(content, message, notices(warnings));
+  message.focus();
+}
+
+export function editSettings(path, job, onChange) {
+  const name = h("input", { required: true, maxlength: 200, value: job.name });
+  const instructions = h("textarea", { rows: 6, maxlength: 20000 }, job.instructions);
+  const budget = h("input", { type: "number", min: 1, value: job.budget, placeholder: "No limit" });
+  const problem = problemLine();
+  const submit = action(problem, async () => {
+    const most = budget.value ? budget.valueAsNumber : null;
+    await call("PATCH", path, { name: name.value, instructions: instructions.value, budget: most });
+    dialog.close();
+    onChange();
+  });
+  const dialog = openDialog(
+    "Settings",
+    h(
+      "form.stack",
+      { onsubmit: submit },
+      field("Name", name),
+      field("Instructions", instructions),
+      field("Most answers", budget),
+      problem,
+      h("div.row", h("button.primary", "Save")),
+    ),
+  );
+}

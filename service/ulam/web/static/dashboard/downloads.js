@@ -1,0 +1,31 @@
+// Everything that can be taken away.
+
+import { download } from "../shared/api.js";
+import { action, byId, fill, h, problemLine } from "../shared/dom.js";
+
+const TABLES = { csv: "CSV", jsonl: "JSON Lines", parquet: "Parquet" };
+const TASKS = { ...TABLES, "label-studio": "Label Studio" };
+const EXPORTS = [
+  ["answers", "Answers, with notes", TASKS],
+  ["labels", "Each item’s likely label", TASKS],
+  ["ranking", "Ranking", TABLES],
+  ["pool", "Pool", TASKS],
+];
+
+export function drawDownloads(job, withArchive) {
+  const problem = problemLine();
+  const button = (title, caption, path, name) => {
+    const onclick = action(problem, () => download(`${job}/${path}`, name));
+    return h("button.quiet", { "aria-label": `${title} as ${caption}`, onclick }, caption);
+  };
+  const line = (title, buttons) => h("li.heading", h("span", title), h("div", buttons));
+  const table = ([name, title, formats]) =>
+    line(
+      title,
+      Object.entries(formats).map(([format, caption]) =>
+        button(title, caption, `${name}?format=${format}`, `${name}.${format}`),
+      ),
+    );
+  const archive = line("The whole job", button("The whole job", "Archive", "archive", "job.zip"));
+  fill(byId("downloads"), h("ul", EXPORTS.map(table), withArchive && archive), problem);
+}

@@ -1,0 +1,162 @@
+// The dashboard. Convergence arrives live; the costlier reports follow it at a gentler pace.
+
+import { get, jobInAddress, pause } from "../shared/api.js";
+import { byId, fill, notices, say, whenChanged } from "../shared/dom.js";
+import { number, stateBadge } from "../shared/format.js";
+import { isEngineer, openPage } from "../shared/session.js";
+import { Charts } from "./charts.js";
+import { drawActions, drawTraining, toggleAnnotator } from "./controls.js";
+import { drawDownloads } from "./downloads.js";
+import { headline, meaningOfConfidence, outlook } from "./headline.js";
+import { follow } from "./live.js";
+import { drawModels, drawTrial } from "./model.js";
+import { drawAnnotators, drawDisputes } from "./people.js";
+import { loadPoolReport } from "./pool.js";
+import { drawRanking } from "./ranking.js";
+
+const JOB = `v1/jobs/${jobInAddress()}`;
+const LINKS = { live: "Live", polling: "Polling", offline: "Reconnecting…" };
+const TOP_ROWS = 8;
+const DISPUTES = 5;
+const REST_SECONDS = 1;
+// Waiting this many times as long as the reports took leaves the server to the annotators.
+const REST_FACTOR = 4;
+const MODEL_CHECK_MS = 3000;
+const FULL_CHECK_MS = 30_000;
+
+class Board {
+  path = JOB;
+  #charts = new Charts();
+  #history = [];
+  #models = [];
+  #wholeRanking = null;
+  #showAll = false;
+  #stale = false;
+  #loading = false;
+  #toggle = null;
+
+  constructor(user, job, convergence) {
+    Object.assign(this, { job, convergence, engineer: isEngineer(user) });
+    if (this.engineer) {
+      this.#toggle = toggleAnnotator(this);
+      drawTraining(this);
+    }
+    drawDownloads(this.path, this.engineer);
+    byId("show-all").addEventListener("click", () => {
+      this.#showAll = !this.#showAll;
+      this.#draw();
+      this.reload();
+    });
+  }
+
+  run() {
+    this.#draw();
+    this.reload();
+    // Training, invitations and new settings leave convergence as it was, so no event tells of them.
+    const whileVisible = (work) => () => document.hidden || work();
+    setInterval(whileVisible(() => this.#attempt(this.#loadModels())), MODEL_CHECK_MS);
+    setInterval(whileVisible(() => this.reload()), FULL_CHECK_MS);
+    return follow(this.path, (convergence) => this.#hear(convergence), showLink);
+  }
+
+  #hear(convergence) {
+    if (JSON.stringify(convergence) === JSON.stringify(this.convergence)) return;
+    this.convergence = convergence;
+    this.#draw();
+    this.reload();
+  }
+
+  /** Fetch the reports again, soon. Calls that come while it is at work share one more round. */
+  async reload() {
+    this.#stale = true;
+    if (this.#loading) return;
+    this.#loading = true;
+    while (this.#stale) {
+      this.#stale = false;
+      const started = performance.now();
+      await this.#attempt(this.#loadReports());
+      await pause(Math.max(REST_SECONDS, (REST_FACTOR * (performance.now() - started)) / 1000));
+    }
+    this.#loading = false;
+  }
+
+  async #attempt(loading) {
+    try {
+      await loading;
+    } catch (error) {
+      // An outage already shows in the header, and ends in another try.
+      if (error.passing) this.#stale = true;
+      else say(byId("problem"), error.message);
+    }
+    this.#draw();
+  }
+
+  async #loadModels() {
+    this.#models = (await get(`${this.path}/models`)).models;
+  }
+
+  async #loadReports() {
+    const part = (name) => get(`${this.path}/${name}`);
+    this.job = await get(this.path);
+    if (this.job.state === "draft") return;
+    await Promise.all([
+      part("history").then(({ points }) => (this.#history = points)),
+      part("annotators").then(({ annotators }) => drawAnnotators(annotators, this.#toggle)),
+      part(`disputes?limit=${DISPUTES}`).then(({ disputes }) => drawDisputes(disputes)),
+      this.#showAll && part("hypotheses").then(({ hypotheses }) => (this.#wholeRanking = hypotheses)),
+      this.#loadModels(),
+    ]);
+  }
+
+  #draw() {
+    const { job, convergence } = this;
+    const draft = convergence.state === "draft";
+    const canLearn = job.has_text || job.features.length > 0;
+    byId("reports").hidden = draft;
+    byId("charts").hidden = byId("ranking-card").hidden = !job.hypotheses;
+    byId("training").hidden = !this.engineer || !canLearn;
+    drawVerdict(job, convergence);
+    this.#drawState(convergence.state);
+    if (draft) return;
+    this.#drawSearch(job, convergence, this.#history, this.#showAll, this.#wholeRanking);
+    drawModels(this.#models, convergence.missing, canLearn);
+    drawTrial(job.has_text, job.features);
+    if (job.items) loadPoolReport(this.path, job.target, job.items, job.hypotheses);
+  }
+
+  #drawState = whenChanged((state) => {
+    fill(byId("state"), stateBadge(state));
+    if (this.engineer) drawActions(this, state);
+  });
+
+  #drawSearch = whenChanged((job, convergence, history, showAll, wholeRanking) => {
+    if (!job.hypotheses) return;
+    const top = convergence.hypotheses.slice(0, TOP_ROWS);
+    this.#charts.draw(job, convergence, history);
+    drawRanking((showAll && wholeRanking) || top, convergence.answers > 0 && convergence.leader);
+    byId("show-all").hidden = job.hypotheses <= top.length;
+    say(byId("show-all"), showAll ? "Show the top few" : `Show all ${number(job.hypotheses)}`);
+  });
+}
+
+const drawVerdict = whenChanged((job, convergence) => {
+  document.title = `${job.name} · Ulam`;
+  say(byId("job"), job.name);
+  fill(byId("headline"), headline(job, convergence));
+  say(byId("outlook"), outlook(job, convergence));
+  say(byId("confidence-meaning"), meaningOfConfidence(job));
+  fill(byId("warnings"), notices(convergence.warnings));
+  announce(convergence.state, convergence.leader);
+});
+
+// A screen reader hears of a new state or leader, rather than of every answer.
+const announce = whenChanged((state, leader) => {
+  say(byId("announcement"), `State: ${state}.${leader ? ` Leader: ${leader}.` : ""}`);
+});
+
+function showLink(link) {
+  byId("link").className = link;
+  say(byId("link"), LINKS[link]);
+}
+
+openPage([JOB, `${JOB}/convergence`], (...replies) => new Board(...replies).run());

@@ -1,0 +1,84 @@
+// The trained model: its report, and a box to try it.
+
+import { call, download } from "../shared/api.js";
+import { action, badge, byId, field, fill, h, problemLine, table, whenChanged } from "../shared/dom.js";
+import { count, number, percent, range } from "../shared/format.js";
+import { stillMissing } from "./headline.js";
+
+const trial = { model: null };
+
+export const drawModels = whenChanged((models, missing, canLearn) => {
+  const [latest] = models;
+  const ready = models.find((model) => model.state === "ready");
+  trial.model = ready?.id;
+  byId("trial").hidden = !ready;
+  const none = canLearn
+    ? `A model trains by itself once the labels suffice. ${stillMissing(missing)}`
+    : "These items have no text or features for a model to learn from.";
+  fill(byId("model"), latest ? latest !== ready && progress(latest) : h("p.muted", none), ready && report(ready));
+});
+
+function progress({ state, version, error }) {
+  if (state === "failed") return h("p.problem", `Version ${version} could not be trained. ${error}`);
+  return h("p.notice", `Version ${version} is ${state === "queued" ? "waiting to train" : "training"}…`);
+}
+
+function report({ id, version, method, answers, report: { summary, scores = [] } }) {
+  const row = (score) => [
+    score.name,
+    [percent(score.accuracy, 1), " ", h("span.hint", range(score.low, score.high))],
+    number(score.items),
+  ];
+  const problem = problemLine();
+  const save = action(problem, () => download(`v1/models/${id}/file`, `model-${version}`));
+  return [
+    h(
+      "div.row",
+      badge(method.toUpperCase(), "good"),
+      h("span.hint", `Version ${version}, from ${count(answers, "answer")}`),
+      h("button.quiet", { onclick: save, "data-key": "model file" }, "Download model"),
+    ),
+    problem,
+    h("p", summary),
+    scores.length > 0 && table("Scores", ["Compared", "Accuracy", "Items"], scores.map(row)),
+  ];
+}
+
+/** Numbers as they are pasted from a row: an empty place between commas or tabs is a missing value. */
+function numbers(typed, expected) {
+  const places = typed.split(/[,\t]/.test(typed) ? /[,\t]/ : /\s+/).map((place) => place.trim());
+  const wrong = places.find((place) => !Number.isFinite(Number(place)));
+  if (wrong) throw new Error(`“${wrong}” is not a number.`);
+  if (places.length !== expected) throw new Error(`Give ${count(expected, "number")}, not ${places.length}.`);
+  return places.map((place) => (place ? Number(place) : null));
+}
+
+/** Built apart from the report, so that a new model does not wipe what is being typed. */
+export const drawTrial = whenChanged((hasText, names) => {
+  const text = h("textarea", { rows: 2, required: true, dir: "auto", placeholder: "Any text" });
+  const features = h("input", { required: true });
+  const result = h("p", { role: "status" });
+  const problem = problemLine();
+  const predict = action(problem, async () => {
+    fill(result);
+    const item = {
+      text: hasText ? text.value : null,
+      features: names.length ? numbers(features.value.replace(/^ +| +$/g, ""), names.length) : null,
+    };
+    const reply = await call("POST", `v1/models/${trial.model}/predict`, { items: [item] });
+    const [{ label, score }] = reply.predictions;
+    fill(result, badge(label, "good"), " ", h("span.hint", `score ${score.toFixed(2)}`));
+  });
+  const order = names.slice(0, 4).join(", ") + (names.length > 4 ? ", …" : "");
+  fill(
+    byId("trial"),
+    h(
+      "form.stack",
+      { onsubmit: predict },
+      hasText && field("Try it on a text", text),
+      names.length > 0 && field("Try it on features", features, `${count(names.length, "number")} with commas between: ${order}`),
+      h("div.row", h("button", "Predict"), result),
+      problem,
+    ),
+  );
+});

@@ -1,0 +1,39 @@
+// The annotators, and the items that they disagree about.
+
+import { badge, byId, fill, h, table, whenChanged } from "../shared/dom.js";
+import { chance, number, percent, range } from "../shared/format.js";
+import { glimpse } from "../shared/item.js";
+
+/** `toggle(annotator)` makes the handler that excludes or includes one. Viewers have none. */
+export const drawAnnotators = whenChanged((annotators, toggle) => {
+  if (!annotators.length) return fill(byId("annotators"), h("p.muted", "Nobody has answered yet."));
+  const button = (one) => {
+    const verb = one.excluded ? "Include" : "Exclude";
+    const attributes = { "data-key": `toggle ${one.name}`, "aria-label": `${verb} ${one.name}` };
+    return h("button.quiet", { ...attributes, onclick: toggle(one) }, verb);
+  };
+  const row = (one) => [
+    [h("bdi", one.name), " ", one.excluded ? badge("Excluded") : one.flagged && badge("May be guessing", "bad")],
+    number(one.answers),
+    one.error === null ? "–" : [percent(one.error), " ", h("span.hint", range(one.error_low, one.error_high))],
+    one.agreement?.toFixed(2) ?? "–",
+    one.median_seconds === null ? "–" : `${one.median_seconds.toFixed(1)} s`,
+    ...(toggle ? [button(one)] : []),
+  ];
+  const headers = ["Name", "Answers", "Estimated error", "Agreement (α)", "Median time"];
+  if (toggle) headers.push(h("span.unseen", "Action"));
+  fill(byId("annotators"), table("Annotators", headers, annotators.map(row)));
+});
+
+export const drawDisputes = whenChanged((disputes) => {
+  const opinion = ({ annotator, label, note }) =>
+    h("li", badge(label), " ", h("bdi.muted", annotator), note ? [" ", h("span.note", { dir: "auto" }, note)] : null);
+  const entry = ({ item, label, probability, answers }) =>
+    h(
+      "li",
+      h("div.heading", glimpse(item), h("span.hint", "Likely ", h("strong", h("bdi", label)), `, ${chance(probability)}`)),
+      h("ul", answers.map(opinion)),
+    );
+  const list = h("ol.scroll", { tabindex: 0, "aria-label": "Disputed items", "data-key": "disputes" }, disputes.map(entry));
+  fill(byId("disputes"), disputes.length ? list : h("p.muted", "No item has conflicting answers."));
+});

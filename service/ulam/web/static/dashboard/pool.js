@@ -1,0 +1,54 @@
+// What the pool itself says about how hard the search will be.
+
+import { get } from "../shared/api.js";
+import { action, byId, field, fill, h, problemLine, whenChanged } from "../shared/dom.js";
+import { number } from "../shared/format.js";
+
+const GROUPS_SHOWN = 5;
+
+function groups(title, found, joint) {
+  if (!found.length) return null;
+  const named = found.slice(0, GROUPS_SHOWN).map((names) => names.join(joint));
+  if (found.length > GROUPS_SHOWN) named.push(`and ${number(found.length - GROUPS_SHOWN)} more`);
+  return h("p", h("strong", `${title}: `), named.join("; "));
+}
+
+function drawReport(report) {
+  const facts = {
+    Items: number(report.items),
+    Hypotheses: number(report.hypotheses),
+    Cells: number(report.cells),
+    Neighborly: { true: "Yes", false: "No" }[report.neighborly],
+    "Coherence c*": report.c_star?.toFixed(3),
+    "Rate λ": report.lambda?.toPrecision(2),
+    "Answers guaranteed to suffice": report.guaranteed_answers && number(report.guaranteed_answers),
+  };
+  const fact = ([name, value]) => value && h("div", h("dt", name), h("dd", value));
+  fill(
+    byId("pool"),
+    h("dl.metadata.facts", Object.entries(facts).map(fact)),
+    groups("Identical", report.duplicates, " = "),
+    groups("Opposite", report.complements, " and "),
+    h("p.hint", "A cell is a group of items that no hypothesis tells apart. ", report.notes.join(" ")),
+  );
+}
+
+/** The report costs much more than a poll and ignores answers, so it is fetched once for a pool. */
+export const loadPoolReport = whenChanged((path, target, _items, _hypotheses) => {
+  const alpha = h("input", { type: "number", min: 0, max: 0.499, step: "any", required: true });
+  const problem = problemLine();
+  const load = async () => drawReport(await get(`${path}/report${alpha.value && `?alpha=${alpha.valueAsNumber}`}`));
+  const attempt = action(problem, load);
+  const form = h(
+    "form.row.end",
+    { onsubmit: attempt },
+    field("Annotators’ error rate α, at most", alpha),
+    h("button", "Work out the guarantee"),
+  );
+  fill(byId("guarantee"), target === "exact" && form, problem);
+  fill(byId("pool"), h("p.muted", "Working it out…"));
+  load().catch((error) => {
+    const again = h("button", { onclick: attempt }, "Try again");
+    fill(byId("pool"), h("p.muted", error.message), h("div.row", again));
+  });
+});

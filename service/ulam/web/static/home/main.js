@@ -1,0 +1,35 @@
+// The list of jobs.
+
+import { address } from "../shared/api.js";
+import { byId, fill, h, table } from "../shared/dom.js";
+import { number, stateBadge } from "../shared/format.js";
+import { isEngineer, openPage } from "../shared/session.js";
+import { newJobForm } from "./new-job.js";
+
+const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+
+function jobList(user, jobs) {
+  const annotator = user.role === "annotator";
+  if (!jobs.length) {
+    const next = isEngineer(user) ? "Start one from a table of predictions." : "Ask for an invitation.";
+    return h("p.muted", `No jobs yet. ${next}`);
+  }
+  const link = (job) =>
+    h("a", { href: address(`${annotator ? "label" : "dashboard"}/${job.id}`), dir: "auto" }, job.name);
+  const brief = (job) => [link(job), stateBadge(job.state)];
+  if (annotator) return table("Jobs", ["Job", "State"], jobs.map(brief));
+  const full = (job) => [
+    ...brief(job),
+    ...[job.answers, job.items, job.hypotheses].map(number),
+    day(job.created_at),
+  ];
+  const newestFirst = jobs.toSorted((a, b) => new Date(b.created_at) - new Date(a.created_at));
+  const headers = ["Job", "State", "Answers", "Items", "Hypotheses", "Created"];
+  return table("Jobs", headers, newestFirst.map(full));
+}
+
+openPage(["v1/jobs"], (user, { jobs }) => {
+  fill(byId("jobs"), jobList(user, jobs));
+  byId("new-job").hidden = !isEngineer(user);
+  if (isEngineer(user)) byId("new-job").append(...newJobForm());
+});

@@ -1,0 +1,94 @@
+// The answer buttons, and the search box that many classes get.
+
+import { byId, fill, h, say, whenChanged } from "../shared/dom.js";
+
+/** The key of each class, in order. */
+export const KEYS = [..."1234567890"];
+
+const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
+
+/** Exact matches first, then those that start with the words, then those that contain them. */
+function matching(classes, typed) {
+  const wanted = plain(typed);
+  const words = wanted.split(/\s+/);
+  const rank = (name) => (plain(name) === wanted ? 0 : plain(name).startsWith(wanted) ? 1 : 2);
+  return classes
+    .filter((name) => words.every((word) => plain(name).includes(word)))
+    .sort((a, b) => rank(a) - rank(b));
+}
+
+export class Choices {
+  #classes = [];
+  #earlier;
+  #found = [];
+  #highlighted = 0;
+  #search = byId("search");
+
+  /** `choose(label, event)` is called for a tap, or for Enter in the search box. */
+  constructor(choose) {
+    this.choose = choose;
+    this.#search.addEventListener("input", () => this.#filter());
+    this.#search.addEventListener("keydown", (event) => this.#steer(event));
+  }
+
+  /** `earlier` is the label that this item had before, if any. */
+  show(classes, earlier) {
+    this.#classes = classes;
+    this.#earlier = earlier;
+    byId("finder").hidden = classes.length <= KEYS.length;
+    this.#draw();
+  }
+
+  clearSearch() {
+    this.#search.value = "";
+    this.#filter();
+  }
+
+  #filter() {
+    const typed = this.#search.value.trim();
+    this.#found = typed ? matching(this.#classes, typed) : [];
+    this.#highlighted = 0;
+    this.#draw();
+  }
+
+  #steer(event) {
+    if (event.key === "Escape") return this.clearSearch();
+    const found = this.#found;
+    if (event.isComposing || !found.length) return;
+    if (event.key === "Enter") return event.repeat || this.choose(found[this.#highlighted], event);
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    this.#highlighted = (this.#highlighted + step + found.length) % found.length;
+    this.#draw();
+    byId("choices").children[this.#highlighted].scrollIntoView({ block: "nearest" });
+  }
+
+  #draw() {
+    const searching = Boolean(this.#search.value.trim());
+    const best = this.#found[this.#highlighted];
+    const advice = best === undefined ? "No class matches." : `Enter answers “${best}”.`;
+    say(byId("found"), searching ? advice : "");
+    const keyed = (name, index) => [name, KEYS[index]];
+    const found = (name) => [name, name === best ? "Enter" : undefined];
+    this.#drawButtons(searching ? this.#found.map(found) : this.#classes.map(keyed), this.#earlier);
+  }
+
+  #drawButtons = whenChanged((buttons, earlier) => {
+    const button = ([name, key]) =>
+      h(
+        "button.choice",
+        {
+          "data-key": name,
+          "aria-keyshortcuts": key,
+          "aria-current": name === earlier && "true",
+          onclick: (event) => this.choose(name, event),
+        },
+        key && h("kbd", { "aria-hidden": "true" }, key),
+        h("span", { dir: "auto" }, name),
+      );
+    const short = this.#classes.every((name) => name.length <= 3);
+    byId("choices").classList.toggle("short", short && this.#classes.length > 4);
+    fill(byId("choices"), buttons.map(button));
+  });
+}

@@ -1,0 +1,119 @@
+// Drawing the desk.
+
+import { byId, fill, h, say, whenChanged } from "../shared/dom.js";
+import { count, sentence } from "../shared/format.js";
+import { glimpse, metadata, picture } from "../shared/item.js";
+
+const LONG_TEXT = 320;
+
+export class View {
+  /** When the item now on screen was put there. */
+  shownAt = 0;
+  #query;
+
+  constructor(desk, choices) {
+    Object.assign(this, { desk, choices });
+  }
+
+  draw() {
+    const { desk } = this;
+    const current = desk.current;
+    drawJob(desk.job.name, desk.job.instructions);
+    this.choices.show(desk.job.classes ?? [], current?.label);
+    if (current?.query !== this.#query) this.#drawItem(current);
+    this.#query = current?.query;
+    this.#drawScreen(current);
+    this.#drawRecent(desk.recent.map(({ query, label, note }) => [query, label, note]), desk.correcting?.query);
+    say(byId("count"), count(desk.count, "answer"));
+    say(byId("connection"), connectionText(desk));
+    say(byId("problem"), desk.problem);
+    say(byId("revisit"), revisitText(desk, current));
+    say(byId("skip-caption"), desk.correcting ? "Keep as it was" : "Skip");
+    byId("undo").ariaDisabled = !desk.recent.length;
+  }
+
+  #drawItem(current) {
+    // The answered item stays, dimmed, until the next arrives, so that nothing flickers.
+    if (!current) return;
+    const { item } = current;
+    const long = item.text?.length > LONG_TEXT;
+    fill(
+      byId("item"),
+      item.image ? picture(item) : null,
+      item.text ? h(long ? "p.text.long" : "p.text", { dir: "auto" }, item.text) : null,
+      !item.text && !item.image && h("p.muted", `Item ${item.id}`),
+      metadata(item),
+    );
+    byId("item").dataset.item = item.id;
+    byId("item").scrollTop = 0;
+    byId("note").value = this.desk.draft;
+    this.choices.clearSearch();
+    this.shownAt = performance.now();
+  }
+
+  #drawScreen(current) {
+    const { turn, count: answers } = this.desk;
+    const resting = !current && turn;
+    byId("work").hidden = Boolean(resting) || (!current && !this.shownAt);
+    byId("work").classList.toggle("sending", !current);
+    byId("note").readOnly = !current;
+    byId("skip").ariaDisabled = !current;
+    drawRest(resting ? restScreen(turn, answers) : null);
+  }
+
+  #drawRecent = whenChanged(() => {
+    const { desk } = this;
+    const entry = (answer) =>
+      h(
+        "li",
+        h(
+          "button.recent",
+          {
+            "data-key": answer.query,
+            "aria-current": answer.query === desk.correcting?.query && "true",
+            onclick: () => {
+              desk.correct(answer);
+              byId("item").focus();
+            },
+          },
+          glimpse(answer.item),
+          h("span.badge", answer.label),
+        ),
+      );
+    fill(byId("recent"), desk.recent.map(entry));
+    say(byId("recent-hint"), desk.recent.length ? "Choose one to correct it." : "None yet.");
+  });
+}
+
+const drawJob = whenChanged((name, instructions) => {
+  document.title = `${name} · Ulam`;
+  say(byId("job"), name);
+  say(byId("instructions"), instructions || "Choose the label that fits best. If you can’t tell, skip.");
+});
+
+const drawRest = whenChanged((screen) => {
+  byId("rest").className = screen ? `card ${screen.kind}` : "";
+  fill(byId("rest"), screen && [h("div.emblem"), h("h2", screen.title), screen.lines.map((line) => h("p", line))]);
+});
+
+function restScreen(turn, answers) {
+  if (turn.status === "done") {
+    const thanks = answers ? [`Thank you for your ${count(answers, "answer")}.`] : [];
+    return { kind: "done", title: "All done", lines: [sentence(turn.reason), ...thanks] };
+  }
+  const lines = [sentence(turn.reason), "Leave this page open: it carries on by itself."];
+  if (turn.paused) return { kind: "paused", title: "Paused", lines };
+  return { kind: "waiting", title: "Waiting for the next item", lines };
+}
+
+function connectionText({ offline, outbox }) {
+  if (!offline) return "";
+  if (!outbox.size) return "Offline. Everything you answered is saved. Retrying…";
+  if (!outbox.durable) return "Offline. Your answer is kept while this page stays open. Retrying…";
+  return "Offline. Your answer is saved on this device and will be sent when the connection is back. Retrying…";
+}
+
+function revisitText(desk, current) {
+  if (current?.label === undefined) return "";
+  return `${desk.correcting ? "Correcting" : "Undone"}: you had answered “${current.label}”.`;
+}

@@ -1,0 +1,108 @@
+// Building the page. Strings only ever become text nodes, so nobody's text can become markup.
+
+export const byId = (id) => document.getElementById(id);
+
+const present = (child) => child !== null && child !== undefined && child !== false;
+const nodes = (children) => children.flat(Infinity).filter(present);
+
+/** h("p.hint", {id: "x", onclick}, "text", child). The attributes may be left out. */
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    // The content policy forbids the style attribute, but not the style object.
+    else if (name === "style") Object.assign(element.style, value);
+    else if (present(value)) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...nodes(children));
+  return element;
+}
+
+/** Replace an element's children. Focus moves to the new child with the same data-key. */
+export function fill(element, ...children) {
+  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  element.replaceChildren(...nodes(children));
+  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+}
+
+/** Set text only when it differs, since screen readers repeat whatever is rewritten. */
+export function say(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** Wrap `draw` so that data equal to the last leaves the page, and the user's selection, alone. */
+export function whenChanged(draw) {
+  let last;
+  return (...data) => {
+    const now = JSON.stringify(data);
+    if (now !== last) draw(...data);
+    last = now;
+  };
+}
+
+/** A table whose first column names the rows. It scrolls sideways where it must. */
+export function table(label, headers, rows) {
+  const heading = (header) => h("th", { scope: "col" }, header);
+  const row = ([name, ...cells]) =>
+    h("tr", h("th", { scope: "row" }, name), cells.map((cell) => h("td", cell)));
+  return h(
+    "div.scroll",
+    { role: "group", "aria-label": label, tabindex: 0, "data-key": label },
+    h("table", h("thead", h("tr", headers.map(heading))), h("tbody", rows.map(row))),
+  );
+}
+
+export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
+export const notices = (texts) => texts.map((text) => h("p.notice", text));
+
+/** An event handler that ignores repeats while `work` runs, and puts its failure in `problem`. */
+export function action(problem, work) {
+  let running = false;
+  return async (event) => {
+    event.preventDefault();
+    if (running) return;
+    const source = event.currentTarget;
+    running = true;
+    source.ariaBusy = "true";
+    say(problem, "");
+    try {
+      await work(event);
+    } catch (error) {
+      say(problem, error.message);
+    } finally {
+      running = false;
+      source.ariaBusy = null;
+    }
+  };
+}
+
+export const problemLine = () => h("p.problem", { role: "alert" });
+
+/** Open a modal dialog, which leaves the page again when it is closed. */
+export function openDialog(title, ...content) {
+  const close = h("button.quiet", { type: "button", onclick: () => dialog.close() }, "Close");
+  const dialog = h(
+    "dialog",
+    { "aria-label": title, onclose: () => dialog.remove() },
+    h("div.heading", h("h2", title), close),
+    h("div.stack", content),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  dialog.querySelector("input, select, textarea")?.focus();
+  return dialog;
+}
+
+/** A labelled form control. */
+export function field(label, control, hint) {
+  return h("div.field", h("label", h("span", label), control), hint && h("p.hint", hint));
+}
+
+/** A drop-down list of {value: caption}. */
+export function select(attributes, options, chosen) {
+  const option = ([value, caption]) => h("option", { value, selected: value === chosen }, caption);
+  return h("select", attributes, Object.entries(options).map(option));
+}

@@ -1,0 +1,23 @@
+// Numbers and states in words.
+
+import { badge } from "./dom.js";
+
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, one, many = `${one}s`) =>
+  `${number(value)} ${value === 1 ? one : many}`;
+export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+export const range = (low, high, digits = 0) =>
+  `${(100 * low).toFixed(digits)}–${percent(high, digits)}`;
+
+/** A probability, rounded down: 94.9% must not read as the 95% that ends a search. */
+export function chance(probability) {
+  if (probability < 0.01) return "under 1%";
+  if (probability >= 0.995) return "over 99%";
+  return `${Math.floor(100 * probability + 1e-9)}%`;
+}
+
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sentence = (text) => capital(text) + (/[.!?]$/.test(text) ? "" : ".");
+
+const TONES = { searching: "good", teaching: "good", paused: "warn" };
+export const stateBadge = (state) => badge(capital(state), TONES[state]);

@@ -1,0 +1,80 @@
+// Opening a page: signing in, waiting for the server, or saying why it cannot be shown.
+
+import { address, get, persist } from "./api.js";
+import { action, byId, field, fill, h, problemLine } from "./dom.js";
+import { forgetToken, keepToken, token } from "./token.js";
+
+function showGate(title, ...content) {
+  document.querySelector("dialog")?.close();
+  byId("page").hidden = true;
+  byId("gate").hidden = false;
+  const mark = h("img", { src: address("static/icon.svg"), alt: "", width: 44, height: 44 });
+  fill(byId("gate"), h("div.card.stack", mark, h("h1", title), content));
+}
+
+function signOut() {
+  forgetToken();
+  location.reload();
+}
+
+function askForToken(reason) {
+  const input = h("input", { type: "password", required: true, autocomplete: "current-password" });
+  const stay = h("input", { type: "checkbox" });
+  const problem = problemLine();
+  const submit = action(problem, async () => {
+    // People paste the whole link as often as the token.
+    const pasted = input.value.split("#token=").pop().trim();
+    keepToken(pasted, { onDevice: stay.checked });
+    await get("v1/me").catch((error) => {
+      forgetToken();
+      throw error;
+    });
+    location.hash = new URLSearchParams({ token: pasted });
+  });
+  showGate(
+    "Sign in to Ulam",
+    h("p.muted", reason),
+    h(
+      "form.stack",
+      { onsubmit: submit },
+      field("Token or invitation link", input),
+      h("label.check", stay, "Stay signed in on this device"),
+      problem,
+      h("button.primary", "Sign in"),
+    ),
+  );
+  input.focus();
+}
+
+/** Replace the page with the reason that it cannot go on. */
+export function stop(error) {
+  if (error.status === 401) {
+    forgetToken();
+    return askForToken("That link or token is no longer valid. Ask for a new one and paste it here.");
+  }
+  showGate(
+    "This page can’t be opened",
+    h("p", { role: "alert" }, error.message),
+    h("a", { href: address("") }, "See your jobs"),
+    h("button", { onclick: signOut }, "Sign in as someone else"),
+  );
+}
+
+/** Fetch the user and `paths` together, then show the page and call `start` with the replies. */
+export async function openPage(paths, start) {
+  if (!token()) return askForToken("Open your invitation link again, or paste it or your token here.");
+  try {
+    const [user, ...replies] = await persist(
+      () => Promise.all(["v1/me", ...paths].map(get)),
+      () => showGate("Reconnecting…", h("p.muted", "The server can’t be reached. Nothing is lost, and this page keeps trying.")),
+    );
+    byId("gate").hidden = true;
+    byId("page").hidden = false;
+    fill(byId("user"), h("span.name", user.name), h("button.quiet", { onclick: signOut }, "Sign out"));
+    await start(user, ...replies);
+  } catch (error) {
+    stop(error);
+  }
+}
+
+export const isEngineer = (user) => ["admin", "engineer"].includes(user.role);
