@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ulam.learn.oracle_svm import OracleSVM as OracleSVM
     from ulam.learn.svm_plus import SVMPlus as SVMPlus
     from ulam.search import Search as Search
+    from ulam.search import halfspace_cells as halfspace_cells
+    from ulam.search import halfspace_predictions as halfspace_predictions
 
 __version__ = "0.1.0"
 
@@ -30,6 +32,8 @@ _HOMES = {
     "TrainingFailed": "ulam.client.errors",
     "UlamError": "ulam.errors",
     "Unreachable": "ulam.client.errors",
+    "halfspace_cells": "ulam.search",
+    "halfspace_predictions": "ulam.search",
     "load_model": "ulam.learn.model_file",
     "pool_from_models": "ulam.client.frames",
 }

@@ -23,11 +23,12 @@ class Pool:
         self.gold_items = np.flatnonzero(gold >= 0)
 
         predictions = _read_only(predictions)
-        self._row_keys, column_keys = _keys(self.n_items, 0), _keys(self.n_columns, 1)
-        rows, columns, varied = _fingerprints(predictions, self._row_keys, column_keys)
+        row_keys, column_keys = _keys(self.n_items, 0), _keys(self.n_columns, 1)
+        rows, columns, varied = _fingerprints(predictions, row_keys, column_keys)
         self.cell_of, first_items = _number_by_first_appearance(rows)
         self.hypothesis_of, self.columns = _number_by_first_appearance(columns)
-        self._column_hashes = columns[self.columns]
+        self._cell_hashes = rows[first_items], column_keys.sum(keepdims=True)
+        self._hypothesis_hashes = columns[self.columns], row_keys.sum(keepdims=True)
         self.fingerprint = int(columns @ column_keys)
 
         if len(first_items) < self.n_items:
@@ -44,15 +45,18 @@ class Pool:
         return bool(self.votes.min(initial=0) == ABSTAIN)
 
     @cached_property
+    def gold_misses(self) -> Indices:
+        """Per hypothesis: how many gold labels it gets wrong."""
+        return self.misses(self.cell_of[self.gold_items], self.gold[self.gold_items])
+
+    @cached_property
     def complements(self) -> list[tuple[int, int]]:
         """Pairs of two-class hypotheses that give opposite labels on every item."""
-        if self.n_classes != 2:
-            return []
-        # Hashes are linear in vote + 1, and opposite votes make that 1 + 2 on every row.
-        opposites = self._row_keys.sum(keepdims=True) * np.uint64(3) - self._column_hashes
-        owner = {value: h for h, value in enumerate(self._column_hashes.tolist())}
-        pairs = [(h, owner.get(value, -1)) for h, value in enumerate(opposites.tolist())]
-        return [(h, other) for h, other in pairs if h < other]
+        return _opposites(*self._hypothesis_hashes) if self.n_classes == 2 else []
+
+    def has_opposite_cells(self) -> bool:
+        """Whether every hypothesis of a two-class pool changes its label between some two cells."""
+        return bool(_opposites(*self._cell_hashes))
 
     @cached_property
     def neighbours(self) -> Indices:
@@ -63,6 +67,14 @@ class Pool:
 
     def votes_on(self, items: Indices | int) -> Votes:
         return self.votes[self.cell_of[items]]
+
+    def misses(self, cells: Indices, labels: Indices) -> Indices:
+        """Per hypothesis: how many of these cells it labels otherwise."""
+        misses = np.zeros(self.n_hypotheses, np.intp)
+        for start in range(0, len(cells), 1024):
+            block = slice(start, start + 1024)
+            misses += (self.votes[cells[block]] != labels[block, None]).sum(0)
+        return misses
 
     def cells_with(self, items: Mask) -> Mask:
         """The cells that hold at least one of these items."""
@@ -103,6 +115,13 @@ def _fingerprints(
             differences |= row[column] ^ row[0]
         rows[item], varied[item] = total, differences != 0
     return rows, columns, varied
+
+
+def _opposites(hashes: Hashes, key_sum: Hashes) -> list[tuple[int, int]]:
+    """Hashes are linear in vote + 1, so those of opposites add up to three times the keys' sum."""
+    wanted = key_sum * np.uint64(3) - hashes
+    _, first, second = np.intersect1d(hashes, wanted, assume_unique=True, return_indices=True)
+    return sorted((a, b) for a, b in zip(first.tolist(), second.tolist(), strict=True) if a < b)
 
 
 def _number_by_first_appearance(hashes: Hashes) -> tuple[Indices, Indices]:

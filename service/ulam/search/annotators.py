@@ -1,0 +1,73 @@
+"""How each annotator is doing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ulam.search.arrays import Floats, Indices
+from ulam.search.ledger import Ledger
+from ulam.search.posterior import Estimate
+
+# Shares of a random clicker's error. Flag someone who is probably near it and surely not careful.
+FLAG_MEAN, FLAG_LOW = 0.7, 0.5
+
+
+@dataclass(frozen=True)
+class AnnotatorReport:
+    name: str
+    answers: int
+    error: float
+    error_low: float
+    error_high: float
+    agreement: float | None  # Krippendorff's alpha against the others; None without overlap
+    flagged: bool
+
+
+def annotator_reports(ledger: Ledger, errors: Estimate, n_classes: int) -> list[AnnotatorReport]:
+    """One for everyone with a standing answer, by name."""
+    chance = 1 - 1 / n_classes
+    answers = np.bincount(ledger.annotators, minlength=len(ledger.names))
+    flagged = (errors.mean > FLAG_MEAN * chance) & (errors.low > FLAG_LOW * chance)
+    alphas = _agreements(ledger, n_classes)
+    return [
+        AnnotatorReport(
+            name=name,
+            answers=int(answers[who]),
+            error=float(errors.mean[who]),
+            error_low=float(errors.low[who]),
+            error_high=float(errors.high[who]),
+            agreement=alphas[who],
+            flagged=bool(flagged[who]),
+        )
+        for name, who in sorted(ledger.numbers.items())
+        if answers[who]
+    ]
+
+
+def _agreements(ledger: Ledger, n_classes: int) -> list[float | None]:
+    """Per annotator, alpha over every pair of their answer and another person's to one item."""
+    items, labels, people = ledger.table[:, ledger.answers_on[ledger.items] > 1]
+    alphas: list[float | None] = []
+    for who in range(len(ledger.names)):
+        mine = people == who
+        others = ~mine & np.isin(items, items[mine])
+        own, rest = (items[mine], labels[mine]), (items[others], labels[others])
+        pairs = _matches(own[0], rest[0])
+        agreeing = _matches(own[0] * n_classes + own[1], rest[0] * n_classes + rest[1])
+        values = np.bincount(own[1], pairs, n_classes)
+        values = values + np.bincount(rest[1], _matches(rest[0], own[0]), n_classes)
+        alphas.append(_alpha(int(pairs.sum() - agreeing.sum()), values.astype(float)))
+    return alphas
+
+
+def _matches(keys: Indices, among: Indices) -> Indices:
+    """How often each key occurs in `among`."""
+    among = np.sort(among)
+    return np.searchsorted(among, keys, "right") - np.searchsorted(among, keys, "left")
+
+
+def _alpha(disagreeing_pairs: int, label_counts: Floats) -> float | None:
+    """Krippendorff's alpha for nominal labels, when each unit is a pair."""
+    total = label_counts.sum()
+    by_chance = total**2 - label_counts @ label_counts
+    return float(1 - (total - 1) * 2 * disagreeing_pairs / by_chance) if by_chance else None

@@ -1,0 +1,81 @@
+"""Annotators' unknown error rates, integrated out over a grid.
+
+Annotators come from one of a few kinds of crowd, from careful to poor. Learning the kind lets
+many people who answer once each say as much about the noise as one who answers often.
+"""
+
+import numpy as np
+
+from ulam.search.arrays import Floats, Indices, kernel
+
+# Error as a share of a random clicker's, finest near zero. The last point is the clicker.
+_EDGES = np.linspace(0, 1, 160) ** 1.5
+SHARES = np.append((_EDGES[1:] + _EDGES[:-1]) / 2, 1.0)
+
+CROWD_MEANS = (0.1, 0.25, 0.45, 0.65)
+CROWD_CONCENTRATION = 8.0
+OUTSIDERS, CLICKERS = 0.1, 0.05  # of any crowd: people of any skill, and of none
+
+
+def _crowd(mean: float) -> Floats:
+    u, widths = SHARES[:-1], np.diff(_EDGES)
+    a, b = mean * CROWD_CONCENTRATION, (1 - mean) * CROWD_CONCENTRATION
+    typical = u ** (a - 1) * (1 - u) ** (b - 1) * widths
+    typical *= (1 - OUTSIDERS - CLICKERS) / typical.sum()
+    return np.append(typical + OUTSIDERS * widths, CLICKERS)
+
+
+CROWDS = np.array([_crowd(mean) for mean in CROWD_MEANS])
+
+
+class ErrorRates:
+    def __init__(self, n_classes: int) -> None:
+        self.grid = SHARES * (1 - 1 / n_classes)
+        self._log_right = np.log1p(-self.grid)
+        self._log_wrong = np.log(self.grid / (n_classes - 1))
+
+    def log_evidence(self, answers: int, misses: Indices) -> Floats:
+        """Log probability of one annotator's answers: kinds of crowd × counts of misses."""
+        return _log_evidence(answers, misses, self._log_right, self._log_wrong, CROWDS)
+
+    def summary(self, answers: int, misses: Floats, weights: Floats) -> tuple[float, float, float]:
+        """One annotator's mean error and its 95 % interval.
+
+        `weights`, kinds of crowd × counts of misses, is the posterior of each such case.
+        """
+        logs = np.outer(answers - misses, self._log_right) + np.outer(misses, self._log_wrong)
+        likelihood = np.exp(logs - logs.max(1, keepdims=True))
+        density = ((weights / (CROWDS @ likelihood.T)) @ likelihood * CROWDS).sum(0)
+        density /= density.sum()
+        low, high = np.searchsorted(np.cumsum(density), [0.025, 0.975])
+        # The neighbouring points, because each stands for the stretch around it.
+        lowest = self.grid[low - 1] if low else 0.0
+        highest = self.grid[min(high + 1, len(self.grid) - 1)]
+        return float(density @ self.grid), float(lowest), float(highest)
+
+
+@kernel
+def _log_evidence(
+    answers: int, misses: Indices, log_right: Floats, log_wrong: Floats, crowds: Floats
+) -> Floats:
+    evidence = np.zeros((len(crowds), len(misses)))
+    first_with = np.full(answers + 1, -1)  # many hypotheses share a count
+    logs = np.empty(len(log_right))
+    for h in range(len(misses)):
+        count = misses[h]
+        if first_with[count] >= 0:
+            for kind in range(len(crowds)):
+                evidence[kind, h] = evidence[kind, first_with[count]]
+            continue
+        first_with[count], peak = h, -np.inf
+        for point in range(len(logs)):
+            logs[point] = (answers - count) * log_right[point] + count * log_wrong[point]
+            peak = max(peak, logs[point])
+        for point in range(len(logs)):
+            if logs[point] > peak - 40:
+                likelihood = np.exp(logs[point] - peak)
+                for kind in range(len(crowds)):
+                    evidence[kind, h] += crowds[kind, point] * likelihood
+        for kind in range(len(crowds)):
+            evidence[kind, h] = np.log(evidence[kind, h]) + peak
+    return evidence

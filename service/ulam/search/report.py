@@ -1,0 +1,168 @@
+"""What the paper can promise about a pool, and what an engineer should know before starting."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ulam.search.pool import Pool
+from ulam.search.posterior import Settings
+
+LP_ENTRIES = 250_000  # cells × hypotheses in one linear program
+LP_SECONDS = 10.0
+GRAPH_ENTRIES = 200_000_000
+ANSWERS_PER_CELL = 5  # about what it takes to part two hypotheses that differ in one cell
+
+
+@dataclass(frozen=True)
+class PoolReport:
+    cells: int
+    duplicates: list[list[int]]  # groups of columns that are equal on every item
+    complements: list[tuple[int, int]]
+    neighborly: bool | None
+    c_star: float | None
+    lambda_: float | None
+    guaranteed_answers: int | None
+    notes: list[str]  # why anything above is None
+
+
+def pool_report(
+    pool: Pool, settings: Settings, target: str, strategy: str, alpha: float | None, goal: float
+) -> PoolReport:
+    notes: list[str] = []
+    neighborly, c_star = _neighborly(pool, notes), _c_star(pool, notes)
+    obstacles = _obstacles(pool, settings, target, strategy, alpha)
+    if neighborly is False:
+        obstacles.append("the pool is not neighborly")
+    if c_star is not None and c_star > 1 - 1e-9:
+        obstacles.append("c* is 1, as when a hypothesis gives every item the same label")
+    notes += [f"Theorem 2 does not apply: {obstacle}." for obstacle in obstacles]
+    rate = answers = None
+    if not obstacles and neighborly and c_star is not None and alpha is not None:
+        beta = settings.noise or best_beta(alpha)
+        rate = convergence_rate(c_star, alpha, beta)
+        # The proof starts from the odds against the true hypothesis, under 1 / its prior.
+        worst_odds = 1 / settings.prior[settings.prior > 0].min()
+        answers = math.ceil(math.log(worst_odds / (1 - goal)) / -math.log1p(-rate))
+        if settings.noise is None:
+            notes.append(f"The guarantee holds with noise fixed at {beta:.3g}, not learned.")
+    return PoolReport(
+        cells=pool.n_cells,
+        duplicates=duplicate_groups(pool),
+        complements=[(int(pool.columns[a]), int(pool.columns[b])) for a, b in pool.complements],
+        neighborly=neighborly,
+        c_star=c_star,
+        lambda_=rate,
+        guaranteed_answers=answers,
+        notes=notes,
+    )
+
+
+def convergence_rate(c_star: float, alpha: float, beta: float) -> float:
+    """λ of Theorem 2."""
+    gain = 1 - beta * (1 - alpha) / (1 - beta) - alpha * (1 - beta) / beta
+    return min((1 - c_star) / 2, 1 / 4) * gain
+
+
+def best_beta(alpha: float) -> float:
+    """The β that makes λ greatest, kept off zero when there is no noise."""
+    return max(math.sqrt(alpha) / (math.sqrt(alpha) + math.sqrt(1 - alpha)), 1e-3)
+
+
+def duplicate_groups(pool: Pool) -> list[list[int]]:
+    repeated = np.flatnonzero(np.bincount(pool.hypothesis_of) > 1)
+    return [np.flatnonzero(pool.hypothesis_of == h).tolist() for h in repeated]
+
+
+def _obstacles(
+    pool: Pool, settings: Settings, target: str, strategy: str, alpha: float | None
+) -> list[str]:
+    noise = settings.noise
+    conditions = {
+        "it assumes that one hypothesis is exactly right, and the target is best": target
+        != "exact",
+        f"it is about modified-ngbs, and the strategy is {strategy}": strategy != "modified-ngbs",
+        "it needs unlimited repeats, and reask is off": not settings.reask,
+        "it is about two classes": pool.n_classes != 2,
+        "it does not allow hypotheses to abstain": pool.abstains,
+        "there are fewer than two distinct hypotheses": pool.n_hypotheses < 2,
+        "it needs alpha, a bound on the chance that an answer is wrong": alpha is None,
+        f"it needs noise ({noise}) to be above alpha ({alpha})": bool(
+            noise and alpha and noise <= alpha
+        ),
+    }
+    return [obstacle for obstacle, holds in conditions.items() if holds]
+
+
+def _neighborly(pool: Pool, notes: list[str]) -> bool | None:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    if pool.votes.size > GRAPH_ENTRIES:
+        notes.append("The pool is too large to check whether it is neighborly.")
+        return None
+    a, b = pool.neighbours.T
+    graph = coo_array((np.ones(len(a), bool), (a, b)), shape=(pool.n_cells, pool.n_cells))
+    return bool(connected_components(graph, directed=False, return_labels=False) == 1)
+
+
+def _c_star(pool: Pool, notes: list[str]) -> float | None:
+    """The least, over distributions on cells, of the greatest |mean vote| of a hypothesis."""
+    if pool.n_classes != 2 or pool.abstains or not pool.n_hypotheses:
+        notes.append("c* is defined for two-class hypotheses that never abstain.")
+        return None
+    if pool.has_opposite_cells():
+        return 0.0
+    c_star = _minimax_moment(pool) if pool.votes.size <= LP_ENTRIES else None
+    if c_star is None:
+        notes.append("The pool is too large to solve for c*.")
+    return c_star
+
+
+def _minimax_moment(pool: Pool) -> float | None:
+    from scipy.optimize import linprog
+
+    signs = 2.0 * pool.votes.T - 1
+    moments = np.vstack([signs, -signs])
+    solution = linprog(
+        c=np.append(np.zeros(pool.n_cells), 1),
+        A_ub=np.column_stack([moments, -np.ones(len(moments))]),
+        b_ub=np.zeros(len(moments)),
+        A_eq=np.append(np.ones(pool.n_cells), 0)[None],
+        b_eq=[1],
+        options={"time_limit": LP_SECONDS},
+    )
+    return float(np.clip(solution.fun, 0, 1)) if solution.success else None
+
+
+def pool_warnings(
+    pool: Pool, settings: Settings, target: str, strategy: str, annotators: int
+) -> list[str]:
+    if pool.n_columns == 0:
+        return ["The pool has no hypotheses, so there is nothing to search."]
+    if pool.n_columns == 1:
+        return ["The pool has one hypothesis, so there is nothing to compare it with."]
+    if pool.n_hypotheses == 1:
+        return ["The hypotheses all agree on every item, so no answer can tell them apart."]
+    found = []
+    if merged := pool.n_columns - pool.n_hypotheses:
+        found.append(f"Hypotheses that repeat an earlier one on every item were merged: {merged}.")
+    if pool.n_classes == 2 and pool.abstains and pool.votes.all():
+        found.append("No hypothesis ever predicts the first class. Note that -1 means abstain.")
+    if strategy == "gbs":
+        found.append("GBS believes every answer: one mistake can rule out the best hypothesis.")
+    if target == "exact" and pool.gold_misses.min() > 0:
+        found.append("No hypothesis matches every gold label, so none is exactly right. Use best.")
+    if target == "exact" and strategy != "gbs" and not settings.reask:
+        found += _few_repeats(pool, max(annotators, 1))
+    return found
+
+
+def _few_repeats(pool: Pool, annotators: int) -> list[str]:
+    repeats = int(np.median(pool.cell_sizes[pool.disputed])) * annotators
+    if repeats >= ANSWERS_PER_CELL:
+        return []
+    return [
+        f"The target exact outvotes mistakes by asking again, but a typical cell allows too few "
+        f"repeats ({repeats}). Add annotators, or set reask if their mistakes are independent."
+    ]

@@ -1,0 +1,18 @@
+"""The ways to choose the next item, by name."""
+
+from ulam.search.strategies.agnostic import Agnostic
+from ulam.search.strategies.base import Strategy, Verdict
+from ulam.search.strategies.gbs import Gbs, RepeatedGbs
+from ulam.search.strategies.ngbs import ModifiedNgbs, Ngbs
+from ulam.search.strategies.uniform import Uniform
+
+STRATEGIES: dict[str, type[Strategy]] = {
+    "modified-ngbs": ModifiedNgbs,
+    "ngbs": Ngbs,
+    "gbs": Gbs,
+    "repeated-gbs": RepeatedGbs,
+    "agnostic": Agnostic,
+    "random": Uniform,
+}
+
+__all__ = ["STRATEGIES", "Strategy", "Verdict"]

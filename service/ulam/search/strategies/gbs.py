@@ -1,0 +1,124 @@
+"""Generalized binary search: split the hypotheses that no answer has ruled out."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from ulam.search.arrays import Floats, Indices, Mask
+from ulam.search.exact import ExactPosterior
+from ulam.search.posterior import Turn
+from ulam.search.splitting import MARGIN, Splitter, item_in, pick
+from ulam.search.strategies.base import Strategy, Verdict
+from ulam.search.together import choose_beside_pending
+
+CONTRADICTION = (
+    "The answers contradict every hypothesis, so GBS cannot go on: one of them is wrong, or no "
+    "hypothesis is exactly right. Correct the answer, or use the strategy modified-ngbs."
+)
+ASSUMED_NOISE = 0.2  # sets the repeats when no noise is given
+ALLOWED_FAILURE = 0.05
+MOST_REPEATS = 999
+
+
+class Elimination(Strategy):
+    asks_gold = False
+
+    @cached_property
+    def _splitter(self) -> Splitter:
+        return Splitter(self.pool)
+
+    def _weigh(self, survivors: Mask) -> Floats:
+        weights = self.settings.prior * survivors
+        return np.asarray(weights / weights.sum())
+
+    def _split(self, weights: Floats, turn: Turn) -> int | None:
+        """An item of the evenest cell, or None if the survivors agree on all that can be asked."""
+        open_cells = self.pool.cells_with(turn.askable)
+        lopsided, _ = self._splitter.lopsidedness(weights, open_cells, turn.rng)
+        lopsided[lopsided > 1 - MARGIN] = np.inf
+        if np.isinf(lopsided.min()):
+            return None
+        if len(turn.pending):
+            cell = choose_beside_pending(self.pool, weights, lopsided, 0.0, turn)
+        else:
+            cell = pick(np.flatnonzero(lopsided <= lopsided.min() + MARGIN), turn.rng)
+        return item_in(cell, self.pool, self.ledger.answers_on, turn)
+
+
+class Gbs(Elimination):
+    """Figure 1a. It believes every answer.
+
+    The last survivor is certain only if it must be exactly right and no noise was declared.
+    Otherwise the search goes on to test it, until the posterior is sure or an answer rules it out.
+    """
+
+    @property
+    def _noiseless(self) -> bool:
+        return isinstance(self.posterior, ExactPosterior) and self.settings.noise is None
+
+    def _survivors(self) -> Mask:
+        misses = self.pool.misses(self.pool.cell_of[self.ledger.items], self.ledger.labels)
+        return np.asarray((misses + self.pool.gold_misses == 0) & (self.settings.prior > 0))
+
+    def choose(self, turn: Turn) -> int | None:
+        item = self._split(self._weigh(self._survivors()), turn)
+        if item is None and not self._noiseless:
+            return self.posterior.choose(turn, neighbour_step=True)
+        return item
+
+    def verdict(self) -> Verdict:
+        survivors = self._survivors()
+        if not survivors.any():
+            return super().verdict()._replace(halted=CONTRADICTION)
+        if not self._noiseless:
+            return super().verdict()
+        weights = self._weigh(survivors)
+        return Verdict(int(weights.argmax()), float(weights.max()), weights)
+
+
+class RepeatedGbs(Elimination):
+    """GBS with each query repeated and decided by majority.
+
+    The posterior gives the leader and the confidence. If it is not yet sure when one survivor
+    is left, modified NGBS finishes the search.
+    """
+
+    @cached_property
+    def _repeats(self) -> int:
+        queries = max(1, math.ceil(math.log2(self.pool.n_hypotheses)))
+        return repeats_for(self.settings.noise or ASSUMED_NOISE, ALLOWED_FAILURE / queries)
+
+    def choose(self, turn: Turn) -> int | None:
+        cells, labels, votes, totals = self._tally()
+        # A cell that this annotator cannot be asked about again stands as it is, for them.
+        open_cells = self.pool.cells_with(turn.askable)
+        decided = (2 * votes > self._repeats) | (totals > self._repeats) | ~open_cells[cells]
+        misses = self.pool.misses(cells[decided], labels[decided]) + self.pool.gold_misses
+        possible = self.settings.prior > 0
+        survivors = possible & (misses == misses[possible].min())
+        undecided = cells[~decided][np.argsort(-totals[~decided], kind="stable")]
+        for cell in undecided.tolist():
+            if np.ptp(self.pool.votes[cell, survivors]):
+                return item_in(cell, self.pool, self.ledger.answers_on, turn)
+        item = self._split(self._weigh(survivors), turn)
+        return self.posterior.choose(turn, neighbour_step=True) if item is None else item
+
+    def _tally(self) -> tuple[Indices, Indices, Indices, Indices]:
+        """For each answered cell: the cell, its commonest label, that label's count, the total."""
+        n_classes, answered = self.pool.n_classes, self.pool.cell_of[self.ledger.items]
+        pairs, counts = np.unique(answered * n_classes + self.ledger.labels, return_counts=True)
+        order = np.lexsort((-counts, pairs // n_classes))
+        cells, first = np.unique(pairs[order] // n_classes, return_index=True)
+        top = order[first]
+        return cells, pairs[top] % n_classes, counts[top], np.bincount(answered)[cells]
+
+
+def repeats_for(noise: float, failure: float) -> int:
+    """The least odd number of answers whose majority is wrong with at most this probability."""
+    wrong = np.ones(1)  # the distribution of the number of wrong answers
+    for repeats in range(1, MOST_REPEATS):
+        wrong = np.convolve(wrong, [1 - noise, noise])
+        if repeats % 2 and wrong[repeats // 2 + 1 :].sum() <= failure:
+            return repeats
+    return MOST_REPEATS
