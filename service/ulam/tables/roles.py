@@ -14,6 +14,7 @@ POOL_KEYS = ("id", "text", "image", "gold", "hypotheses", "features")
 ANSWER_KEYS = ("item", "annotator", "label", "note")
 ANSWER_DETAILS = ("note_vector", "seconds", "answered_at", "purpose", "excluded")
 
+_CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
 _GROUPS = {"pred": "hypotheses", "feature": "features"}
 _PREFIXED = re.compile(r"\s*(pred|feature)\s*[:：](.*)", re.IGNORECASE | re.DOTALL)
 _MAX_PATTERN_LENGTH = 1_000
@@ -107,6 +108,11 @@ class Roles:
         keys = sorted({key for key, _ in exact or globs})
         if len(keys) > 1:
             raise TableError(f"`columns` gives {quoted(header)} for both {' and '.join(keys)}.")
+        if keys and keys[0] not in self.keys:
+            raise TableError(
+                f"`columns` takes {keys[0]} for answers and Label Studio tasks only. "
+                f"Its keys here are {', '.join(self.keys)}."
+            )
         return keys[0] if keys else "metadata"
 
 
@@ -133,7 +139,7 @@ def _checked(columns: object, keys: tuple[str, ...]) -> dict[str, list[str]]:
         raise TableError('`columns` must be an object, such as {"text": "body"}.')
     mapped = {}
     for key, value in columns.items():
-        if key not in keys:
+        if key not in (*keys, *_CONTROL_KEYS):
             raise TableError(f"`columns` has no key {quoted(key)}. Its keys are {', '.join(keys)}.")
         many = key in _GROUPS.values()
         if value is None:
