@@ -4,6 +4,7 @@ import os
 import sys
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.processes import PATIENCE, Process, free_port
 
@@ -64,6 +65,16 @@ class Server(_Ulam):
         )
         self._clients.append(client)
         return client
+
+    def metric(self, name, **labels):
+        """The sum of the samples that have these labels."""
+        families = text_string_to_metric_families(self.anonymous.get("/metrics").text)
+        return sum(
+            sample.value
+            for family in families
+            for sample in family.samples
+            if sample.name == name and labels.items() <= sample.labels.items()
+        )
 
     def close(self):
         for client in self._clients:

@@ -1,0 +1,69 @@
+"""Made-up pools, and jobs on them, set up over HTTP."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+CLASSES = ["neg", "pos"]
+# Settings under which a job neither stops nor trains, however many answers it gets.
+ENDLESS = {"on_converged": "continue", "train_after": 1_000_000_000}
+
+_WORDS = [
+    ["cold", "slow", "bland", "rude", "stale", "soup", "table", "today"],
+    ["warm", "quick", "tasty", "kind", "fresh", "soup", "table", "today"],
+]
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Two classes. An item's id is its row number."""
+
+    truth: np.ndarray
+    predictions: np.ndarray
+    file: bytes
+
+    def label(self, item, rng, error=0.1):
+        """A simulated annotator's answer."""
+        return CLASSES[self.truth[int(item)] ^ (rng.random() < error)]
+
+
+def made_up_pool(items, hypotheses, seed=0):
+    """Hypotheses that are 75 to 90 % right, and tend to err on the same hard items."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(2, size=items, dtype=np.int8)
+    hardness = 3 * rng.beta(1, 2, items)
+    errors = rng.uniform(0.1, 0.25, hypotheses)
+    predictions = np.stack([truth ^ (rng.random(items) < e * hardness) for e in errors])
+    words = np.array(_WORDS)[truth[:, None], rng.integers(8, size=(items, 4))]
+    columns = {
+        "id": pa.array(np.arange(items)).cast(pa.string()),
+        "text": [" ".join(row) for row in words.tolist()],
+    }
+    for number, column in enumerate(predictions):
+        columns[f"pred:h{number}"] = pa.DictionaryArray.from_arrays(column, CLASSES)
+    file = io.BytesIO()
+    pq.write_table(pa.table(columns), file)
+    return Pool(truth, predictions.T, file.getvalue())
+
+
+def checked(response):
+    """The JSON of a reply that must have succeeded."""
+    assert response.is_success, f"{response.request.url}: {response.status_code} {response.text}"
+    return response.json()
+
+
+def create_job(admin, pool, **settings):
+    """The id of a new job on the pool."""
+    job = checked(admin.post("/v1/jobs", json={"classes": CLASSES, "seed": 0} | settings))["id"]
+    files = {"file": ("pool.parquet", pool.file)}
+    checked(admin.put(f"/v1/jobs/{job}/pool", files=files, timeout=900))
+    return job
+
+
+def invite(admin, job, name, role="annotator"):
+    """The token of a new member."""
+    invitation = {"name": name, "role": role}
+    return checked(admin.post(f"/v1/jobs/{job}/invitations", json=invitation))["token"]
