@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Self, Unpack
+from typing import IO, Any, Self, Unpack
 
 from ulam.client import files
 from ulam.client.address import find_server
@@ -55,7 +55,7 @@ class Client:
         """Create a job and, given a pool, start it.
 
         `options` are the job's settings (`name`, `classes`, `budget`, ...) and how to read the
-        pool (`columns`, `encoding`, `sheet`, `unknown_labels`). The server's warnings about the
+        pool (`columns`, `encoding`, `sheet`, ...). The server's warnings about the
         pool become Python warnings. A pool that is refused leaves no job behind.
         """
         reading = {name: options.pop(name) for name in Reading.__annotations__ if name in options}
@@ -67,7 +67,7 @@ class Client:
                     warnings.warn(warning, stacklevel=2)
         return job
 
-    def import_job(self, archive: files.Location) -> RemoteJob:
+    def import_job(self, archive: files.Location | IO[bytes]) -> RemoteJob:
         """Create a job from what `job.export("archive", ...)` saved, here or on another server."""
         path = route("archives")
         return self.job(

@@ -12,8 +12,8 @@ from pyarrow import parquet
 def as_parquet(frame: Any) -> io.BytesIO:
     """Parquet keeps what CSV would blur: exact floats, and text that looks like something else."""
     buffer = io.BytesIO()
-    if hasattr(frame, "write_parquet"):
-        frame.write_parquet(buffer)
+    if hasattr(frame, "lazy"):  # polars, eager or not
+        frame.lazy().collect().write_parquet(buffer)
     else:
         columns = _columns(frame)
         arrays = [_array(values) for _, values in columns]

@@ -1,0 +1,150 @@
+"""The list of commands, and how a failure becomes a message and an exit code."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from ulam import __version__
+from ulam.cli import data, demo, jobs, label, models, operate, people, results, simulate
+from ulam.cli.groups import flattened
+from ulam.cli.help import SectionedCommand, SectionedGroup
+from ulam.cli.terminal import Exit, inert
+from ulam.errors import UlamError
+
+HELP = """Find the best of many classifiers with the fewest labels.
+
+\b
+  ulam serve                        start a server, in another terminal
+  ulam create pool.csv --invite al  upload predictions, get a link for al
+  ulam watch pool                   see who leads, until it is sure
+  ulam predict pool new.csv         use the model trained on the labels
+
+Commands find the server on this machine by themselves. For another, set ULAM_URL and ULAM_TOKEN.
+"""
+EPILOG = (
+    "Exit codes: 1 failed, 2 bad usage, 3 no server, 4 not allowed, 5 not found, 6 input refused, "
+    "7 the search ended without converging."
+)
+
+Command = Callable[..., None]
+PANELS: dict[str, list[Command]] = {
+    "Start": [demo.demo, operate.serve, jobs.create, people.invite, label.label, results.watch],
+    "Jobs": [jobs.list_, jobs.show, jobs.change, jobs.pause, jobs.resume, jobs.delete],
+    "Results": [
+        results.status,
+        results.ranking,
+        results.history,
+        results.disputes,
+        results.report,
+        simulate.simulate,
+    ],
+    "Data": [data.items, data.export, data.import_],
+    "Models": [models.train, models.models, models.model, models.download, models.predict],
+    "People": [people.annotators, people.exclude, label.my_answers, people.whoami],
+    "Operations": [operate.worker, operate.backup, operate.restore],
+}
+FAMILIES: list[tuple[str, str, str, list[Command]]] = [
+    (
+        "Data",
+        "add",
+        "Add hypotheses, items or answers to a job.",
+        [data.hypotheses, data.more_items, data.answers, data.halfspaces, data.pool],
+    ),
+    (
+        "People",
+        "members",
+        "List, add and remove a job's members.",
+        [people.list_members, people.add_member, people.remove_member],
+    ),
+    (
+        "People",
+        "users",
+        "List and create users; replace and revoke their tokens.",
+        [people.list_users, people.create_user, people.replace_token, people.revoke_token],
+    ),
+]
+# Where a function could not simply be named after its command.
+NAMES: dict[Command, str] = {
+    jobs.list_: "list",
+    data.import_: "import",
+    data.more_items: "items",
+    people.list_members: "list",
+    people.add_member: "add",
+    people.remove_member: "remove",
+    people.list_users: "list",
+    people.create_user: "create",
+}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ulam {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _family(commands: dict[Command, str | None], **options: Any) -> typer.Typer:
+    family = typer.Typer(cls=SectionedGroup, rich_markup_mode=None, no_args_is_help=True, **options)
+    for command, panel in commands.items():
+        register = family.command(NAMES.get(command), cls=SectionedCommand, rich_help_panel=panel)
+        register(flattened(command))
+    return family
+
+
+def build() -> typer.Typer:
+    app = _family(
+        {command: panel for panel, commands in PANELS.items() for command in commands},
+        callback=_root,
+        help=HELP,
+        epilog=EPILOG,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    for panel, name, summary, commands in FAMILIES:
+        app.add_typer(
+            _family(dict.fromkeys(commands), help=summary), name=name, rich_help_panel=panel
+        )
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        build()(arguments, prog_name="ulam")
+    except (UlamError, OSError) as error:
+        print(f"Error: {inert(_message(error))}", file=sys.stderr)
+        sys.exit(_exit_code(error))
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{os.fsdecode(error.filename)}: {error.strerror}."
+    return str(error)
+
+
+def _exit_code(error: Exception) -> Exit:
+    from ulam.client.errors import Unreachable
+
+    if isinstance(error, Unreachable):
+        return Exit.NO_SERVER
+    return {
+        401: Exit.NOT_ALLOWED,
+        403: Exit.NOT_ALLOWED,
+        404: Exit.NOT_FOUND,
+        409: Exit.REFUSED,
+        413: Exit.REFUSED,
+        422: Exit.REFUSED,
+        502: Exit.NO_SERVER,
+        503: Exit.NO_SERVER,
+        504: Exit.NO_SERVER,
+    }.get(getattr(error, "status", 0), Exit.FAILED)

@@ -1,0 +1,197 @@
+"""Tables into a job and out of it."""
+
+import json
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ulam.cli.options import DryRun, Reading, TableFile
+from ulam.cli.session import JobName, Session
+from ulam.cli.terminal import cell, count, hint, say, say_table, shortened, warn
+from ulam.cli.transfer import FormatOption, Output, chosen_format, uploading, writing
+from ulam.errors import Invalid
+
+if TYPE_CHECKING:
+    from ulam.schemas.pools import Item, PoolChange, Preview
+
+SHOWN_HEADERS = 8
+SHOWN_HYPOTHESES = 3
+
+
+def pool(
+    session: Session, reading: Reading, job: JobName, file: TableFile, dry_run: DryRun = False
+) -> None:
+    """Give a draft job its pool, or replace a pool that has no answers yet."""
+    _change_pool(session, session.job(job).set_pool, file, reading, dry_run)
+
+
+def more_items(
+    session: Session, reading: Reading, job: JobName, file: TableFile, dry_run: DryRun = False
+) -> None:
+    """Add rows to the pool. Those that it has already are left alone."""
+    _change_pool(session, session.job(job).add_items, file, reading, dry_run)
+
+
+def hypotheses(
+    session: Session, reading: Reading, job: JobName, file: TableFile, dry_run: DryRun = False
+) -> None:
+    """Add candidates: a table of id and pred:NAME. The answers so far count for them too."""
+    _change_pool(session, session.job(job).add_hypotheses, file, reading, dry_run)
+
+
+def halfspaces(
+    session: Session,
+    job: JobName,
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            exists=True,
+            dir_okay=False,
+            help='A JSON list of {"name": ..., "weights": ..., "bias": ...}.',
+        ),
+    ],
+) -> None:
+    """Add linear candidates, as weights and a bias over the pool's features."""
+    try:
+        given = json.loads(file.read_bytes())
+    except ValueError as error:
+        raise Invalid(f"{file} is not JSON: {error}.") from None
+    listed = given.get("halfspaces", [given]) if isinstance(given, dict) else given
+    if not isinstance(listed, list):
+        raise Invalid(f"{file} should hold a list of halfspaces.")
+    _say_change(session, session.job(job).add_halfspaces(listed), dry_run=False)
+
+
+def answers(
+    session: Session, reading: Reading, job: JobName, file: TableFile, dry_run: DryRun = False
+) -> None:
+    """Add labels collected elsewhere: a table of item, annotator, label and note."""
+    remote = session.job(job)
+    with uploading(file) as table:
+        result = remote.add_answers(table, dry_run=dry_run, **reading.given())
+    if session.printed_json(result):
+        return
+    say(
+        f"{'Would add' if dry_run else 'Added'} {count(result.added, 'answer')}; "
+        f"{result.corrected:,} corrected, {result.unchanged:,} there already."
+    )
+    warn(result.warnings)
+
+
+def _change_pool(
+    session: Session, send: Callable[..., "PoolChange"], file: Path, reading: Reading, dry_run: bool
+) -> None:
+    with uploading(file) as table:
+        change = send(table, dry_run=dry_run, **reading.given())
+    _say_change(session, change, dry_run)
+
+
+def _say_change(session: Session, change: "PoolChange", dry_run: bool) -> None:
+    if session.printed_json(change):
+        return
+    added = (
+        f"{count(change.added_items, 'item')}, {count(change.added_hypotheses, 'hypothesis')} "
+        f"and {count(change.added_answers, 'answer')}"
+    )
+    sizes = f"{count(change.items, 'item')} and {count(change.hypotheses, 'hypothesis')}"
+    say(f"Would add {added}." if dry_run else f"Added {added}. The job has {sizes}.")
+    if change.preview:
+        say_preview(change.preview.model_copy(update={"warnings": change.warnings}))
+    else:
+        warn(change.warnings)
+
+
+def say_preview(preview: "Preview") -> None:
+    headers: dict[str, list[str]] = {}
+    for column in preview.columns:
+        headers.setdefault(column.role, []).append(column.header)
+    facts = [
+        ("Format", ", ".join(filter(None, [preview.format, preview.encoding]))),
+        ("Size", f"{count(preview.items, 'item')}, {count(preview.hypotheses, 'hypothesis')}"),
+        ("Classes", _some(preview.classes, 30)),
+        *((f"Read as {role}", _some(names, SHOWN_HEADERS)) for role, names in headers.items()),
+    ]
+    say_table([], facts)
+    say()
+    _say_items(preview.first_items)
+    warn(preview.warnings)
+    hint("\nThis was a dry run: nothing was stored.")
+
+
+def _some(names: list[str], most: int) -> list[str]:
+    return names if len(names) <= most else [*names[:most], f"and {len(names) - most:,} more"]
+
+
+def _say_items(rows: list["Item"]) -> None:
+    names = list(rows[0].predictions)[:SHOWN_HYPOTHESES] if rows else []
+    say_table(
+        ["Id", "Text", *(f" {shortened(name, 16)}" for name in names)],
+        [
+            [row.id, shortened(row.text or row.image), *(row.predictions[name] for name in names)]
+            for row in rows
+        ],
+        empty="No items yet.",
+    )
+
+
+def items(
+    session: Session,
+    job: JobName,
+    limit: Annotated[int, typer.Option(min=1, help="How many. `ulam export` gives all.")] = 20,
+) -> None:
+    """Show the first items of a job's pool."""
+    rows = list(islice(session.job(job).items(), limit))
+    if not session.printed_json(rows):
+        _say_items(rows)
+
+
+def export(
+    session: Session,
+    job: JobName,
+    what: Annotated[
+        Literal["answers", "labels", "ranking", "pool", "archive"],
+        typer.Argument(metavar="WHAT", help="answers, labels, ranking, pool or archive."),
+    ],
+    output: Output = None,
+    format: FormatOption = None,
+) -> None:
+    """Save a job's answers, labels, ranking, pool or archive.
+
+    \b
+    answers  each standing answer, with its note
+    labels   each item's most probable label, with its probability
+    ranking  each hypothesis's accuracy, and its chance of being best
+    pool     the table, with all that was added to it
+    archive  the whole job as one zip file, for `ulam import`
+    """
+    chosen = None if what == "archive" else chosen_format(output, format, session.as_json)
+    remote = session.job(job)
+    with writing(output, binary=chosen in (None, "parquet")) as file:
+        remote.export(what, file, format=chosen)
+    say_saved(session, output)
+
+
+def say_saved(session: Session, output: Path | None) -> None:
+    if output and str(output) != "-" and not session.printed_json({"saved": str(output)}):
+        hint(f"Saved {output}")
+
+
+def import_(
+    session: Session,
+    archive: Annotated[
+        Path,
+        typer.Argument(
+            metavar="ARCHIVE", exists=True, dir_okay=False, help="From `ulam export JOB archive`."
+        ),
+    ],
+) -> None:
+    """Create a job from an archive, such as one from another server."""
+    with uploading(archive) as file:
+        info = session.client.import_job(file).info()
+    if not session.printed_json(info):
+        answers = count(getattr(info, "answers", 0), "answer")
+        say(f"Imported {cell(info.name)} ({info.id}) with {answers}.")

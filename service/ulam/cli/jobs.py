@@ -1,0 +1,162 @@
+"""Creating jobs and looking after them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ulam.cli.data import say_preview
+from ulam.cli.options import DryRun, Reading, Settings
+from ulam.cli.people import say_invitations
+from ulam.cli.session import JobName, Session
+from ulam.cli.terminal import cell, count, hint, say, say_table, warn
+from ulam.cli.transfer import uploading
+
+if TYPE_CHECKING:
+    from ulam.client.job import RemoteJob
+
+FIRST_ANNOTATOR = "annotator-1"
+
+
+def create(
+    session: Session,
+    settings: Settings,
+    reading: Reading,
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="FILE",
+            exists=True,
+            dir_okay=False,
+            help="The pool, as CSV, TSV, JSON, JSON Lines, Parquet, XLSX or Label Studio tasks.",
+        ),
+    ] = None,
+    invite: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Make a labelling link for this person. Repeatable."),
+    ] = None,
+    dry_run: DryRun = False,
+    draft: Annotated[
+        bool, typer.Option("--draft", help="Create it with no pool; `ulam add pool` starts it.")
+    ] = False,
+) -> None:
+    """Create a job from a table of predictions, and print its links.
+
+    The table has a row for each item, with the columns id, text or image, and pred:NAME for each
+    candidate's label. feature:NAME and gold are optional. Other headers are mapped with -c.
+
+    \b
+      ulam create pool.csv --invite al --invite bo
+      ulam create tickets.xlsx -c text=body -c 'hypotheses=gpt*' --dry-run
+    """
+    from ulam.client.client import deleted_on_failure
+
+    if (file is None) != draft or (draft and dry_run):
+        raise typer.BadParameter("Give either a FILE, or --draft alone.")
+    chosen, how = settings.given(), reading.given()
+    if file is None:
+        _say_created(session, session.client.create_job(**chosen), invite or [], [])
+    elif dry_run:
+        with uploading(file) as table:
+            preview = session.client.preview(table, classes=chosen.get("classes"), **how)
+        if not session.printed_json(preview):
+            say_preview(preview)
+    else:
+        job = session.client.create_job(**{"name": cell(file.stem)[:200]} | chosen)
+        with deleted_on_failure(job), uploading(file) as table:
+            warnings = job.set_pool(table, **how).warnings
+        _say_created(session, job, invite or [FIRST_ANNOTATOR], warnings)
+
+
+def _say_created(session: Session, job: "RemoteJob", names: list[str], warnings: list[str]) -> None:
+    invitations = [job.invite(name) for name in names]
+    info: Any = job.info()
+    extras = {"dashboard": job.link(), "invitations": invitations, "warnings": warnings}
+    if session.printed_json(info.model_dump() | extras):
+        return
+    say(f"Created {cell(info.name)} ({job.id})", "bold")
+    if info.items:
+        sizes = f"{count(info.items, 'item')}, {count(info.hypotheses, 'hypothesis')}"
+        say(f"{sizes}; classes {cell(info.classes[:20])}{', …' * (len(info.classes) > 20)}")
+    warn(warnings)
+    say("\nYour dashboard (it holds your token, so keep it to yourself):")
+    say(f"  {job.link()}", "cyan")
+    if invitations:
+        say()
+        say_invitations(invitations)
+    hint(f"\nNext: ulam watch {job.id}    More people: ulam invite {job.id} NAME")
+
+
+def list_(session: Session) -> None:
+    """List your jobs."""
+    jobs = session.client.jobs()
+    if session.printed_json(jobs):
+        return
+    sizes = ("items", "hypotheses", "answers")
+    say_table(
+        ["Id", "Name", "State", ">Items", ">Hypotheses", ">Answers"],
+        [[job.id, job.name, job.state, *(getattr(job, x, None) for x in sizes)] for job in jobs],
+        empty="No jobs yet. Create one with `ulam create FILE`.",
+    )
+
+
+def show(
+    session: Session,
+    job: JobName,
+    link: Annotated[
+        bool, typer.Option("--link", help="Print only your dashboard link, with your token in it.")
+    ] = False,
+) -> None:
+    """Show a job's settings, or its dashboard link."""
+    remote = session.job(job)
+    if link:
+        if not session.printed_json({"dashboard": remote.link()}):
+            say(remote.link())
+    elif not session.printed_json(info := remote.info()):
+        say_table([], info.model_dump().items())
+
+
+def change(
+    session: Session,
+    settings: Settings,
+    job: JobName,
+    clear: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SETTING", help="Remove the budget, noise or prior. Repeatable."),
+    ] = None,
+) -> None:
+    """Change a job's settings. Those not named stay as they are."""
+    changes = dict.fromkeys(name.replace("-", "_") for name in clear or []) | settings.given()
+    if not changes:
+        raise typer.BadParameter("Name a setting to change, such as --budget 500.")
+    info = session.job(job).change(**changes)
+    if not session.printed_json(info):
+        say_table([], [(name, getattr(info, name)) for name in [*changes, "state"]])
+
+
+def pause(session: Session, job: JobName) -> None:
+    """Stop handing out items. Answers to those already out are still kept."""
+    if not session.printed_json(info := session.job(job).pause()):
+        say(f"{cell(info.name)} is {info.state}.")
+
+
+def resume(session: Session, job: JobName) -> None:
+    """Hand out items again."""
+    if not session.printed_json(info := session.job(job).resume()):
+        say(f"{cell(info.name)} is {info.state}.")
+
+
+def delete(
+    session: Session,
+    job: JobName,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+) -> None:
+    """Delete a job for good, with its answers and models."""
+    remote = session.job(job)
+    info = remote.info()
+    if not yes:
+        answers = count(getattr(info, "answers", 0), "answer")
+        typer.confirm(f"Delete {cell(info.name)} and its {answers}?", abort=True, err=True)
+    remote.delete()
+    if not session.printed_json({"deleted": remote.id}):
+        say(f"Deleted {cell(info.name)}.")

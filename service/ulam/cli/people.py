@@ -1,0 +1,144 @@
+"""Inviting people, judging their answers, and managing their accounts."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+from urllib.parse import urlsplit
+
+import typer
+
+from ulam.cli.session import JobName, Session, find
+from ulam.cli.terminal import cell, hint, percent, say, say_table
+
+if TYPE_CHECKING:
+    from ulam.client.job import Invitation
+    from ulam.schemas.reports import Annotator
+    from ulam.schemas.users import User, UserWithToken
+
+UserName = Annotated[str, typer.Argument(metavar="USER", help="A user's name or id.")]
+
+
+def invite(
+    session: Session,
+    job: JobName,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="One for each person.")],
+    role: Annotated[
+        Literal["annotator", "viewer"], typer.Option(help="A viewer watches the dashboard.")
+    ] = "annotator",
+) -> None:
+    """Make a personal link for each annotator or viewer."""
+    remote = session.job(job)
+    invitations = []
+    try:
+        for name in names:
+            invitations.append(remote.invite(name, role))
+    finally:
+        # A token is shown only once, so those made before a failure are still printed.
+        if invitations and not session.printed_json(invitations):
+            say_invitations(invitations)
+
+
+def say_invitations(invitations: list["Invitation"]) -> None:
+    for invitation in invitations:
+        say(f"Link for {cell(invitation.name)} ({invitation.role}):")
+        say(f"  {invitation.link}", "cyan")
+    if urlsplit(invitations[0].link).hostname in ("127.0.0.1", "localhost", "::1"):
+        hint("These links open on this machine only. For others, serve with --host and use --url.")
+
+
+def annotators(session: Session, job: JobName) -> None:
+    """Show each annotator's answers, estimated error and agreement."""
+    found = session.job(job).annotators()
+    if not session.printed_json(found):
+        headers = ["Name", ">Answers", ">Error", ">Interval", ">Agreement", ">Median time", ""]
+        say_table(headers, map(_annotator_row, found), empty="No annotators yet.")
+
+
+def _annotator_row(one: "Annotator") -> list[object]:
+    return [
+        one.name,
+        one.answers,
+        percent(one.error),
+        None if one.error is None else f"{percent(one.error_low)} to {percent(one.error_high)}",
+        None if one.agreement is None else f"{one.agreement:.2f}",
+        None if one.median_seconds is None else f"{one.median_seconds:.1f} s",
+        "excluded" if one.excluded else "may be guessing" if one.flagged else "",
+    ]
+
+
+def exclude(
+    session: Session,
+    job: JobName,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="As `ulam annotators` shows it.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Count their answers again.")] = False,
+) -> None:
+    """Recompute a job without one annotator's answers. They are kept, not deleted."""
+    session.job(job).exclude(name, not undo)
+    if not session.printed_json({"name": name, "excluded": not undo}):
+        say(f"{cell(name)}'s answers {'count again' if undo else 'no longer count'}.")
+
+
+def whoami(session: Session) -> None:
+    """Show which server you reach, and as whom."""
+    me = session.client.me()
+    if not session.printed_json(me.model_dump() | {"url": session.client.url}):
+        say(f"{cell(me.name)} ({me.role}) at {session.client.url}")
+
+
+def list_members(session: Session, job: JobName) -> None:
+    """List the people in a job."""
+    _say_users(session, session.job(job).members())
+
+
+def add_member(session: Session, job: JobName, user: UserName) -> None:
+    """Let an existing user into a job."""
+    remote = session.job(job)
+    remote.add_member(session.user(user))
+    _say_users(session, remote.members())
+
+
+def remove_member(session: Session, job: JobName, user: UserName) -> None:
+    """Take a user out of a job. Their answers still count."""
+    remote = session.job(job)
+    remote.remove_member(find(user, remote.members(), "member", "ulam members list JOB"))
+    _say_users(session, remote.members())
+
+
+def list_users(session: Session) -> None:
+    """List the users that you manage."""
+    _say_users(session, session.client.users())
+
+
+def create_user(
+    session: Session,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="What to call them.")],
+    role: Annotated[
+        Literal["admin", "engineer", "annotator", "viewer"],
+        typer.Option(help="An engineer creates jobs. An admin may do everything."),
+    ] = "annotator",
+) -> None:
+    """Create a user, and print their token."""
+    _say_token(session, session.client.create_user(name, role))
+
+
+def replace_token(session: Session, user: UserName) -> None:
+    """Give a user a new token. The old one, and links that hold it, stop working."""
+    _say_token(session, session.client.replace_token(session.user(user)))
+
+
+def revoke_token(session: Session, user: UserName) -> None:
+    """Shut a user out until they are given a new token."""
+    found = session.user(user)
+    session.client.revoke_token(found)
+    if not session.printed_json({"revoked": found}):
+        say(f"Revoked the token of {cell(user)}.")
+
+
+def _say_users(session: Session, users: list["User"]) -> None:
+    if not session.printed_json(users):
+        rows = [(user.id, user.name, user.role) for user in users]
+        say_table(["Id", "Name", "Role"], rows, empty="Nobody.")
+
+
+def _say_token(session: Session, user: "UserWithToken") -> None:
+    if not session.printed_json(user):
+        say(f"Token of {cell(user.name)} ({user.role}, id {user.id}), shown only this once:")
+        say(f"  {user.token}", "cyan")

@@ -1,0 +1,154 @@
+"""`ulam simulate`: plan a budget on a pool whose true labels are known."""
+
+import math
+import statistics
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, get_args
+
+import typer
+
+from ulam.cli.options import Reading, Strategy, Target, comma_list
+from ulam.cli.session import AsJson
+from ulam.cli.terminal import chance, count, hint, percent, progress, say, say_json, say_table, warn
+from ulam.errors import Invalid
+
+if TYPE_CHECKING:
+    from ulam.search.simulation import Curves
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def simulate(
+    reading: Reading,
+    pool: Annotated[
+        Path,
+        typer.Argument(
+            metavar="POOL",
+            exists=True,
+            dir_okay=False,
+            help="A table of predictions and true labels, or an .npz of `predictions` and `truth`.",
+        ),
+    ],
+    truth: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Where the true labels are.", show_default="gold"),
+    ] = None,
+    classes: Annotated[
+        str | None, typer.Option(metavar="A,B", help="From the table if absent.")
+    ] = None,
+    strategy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help=f"Only this, of {', '.join(get_args(Strategy))}. Repeatable."
+        ),
+    ] = None,
+    answers: Annotated[int, typer.Option(min=1, max=100_000, help="Answers in a run.")] = 200,
+    runs: Annotated[int, typer.Option(min=1, max=1000, help="Runs of each strategy.")] = 10,
+    error: Annotated[float, typer.Option(help="How often the simulated annotator errs.")] = 0.1,
+    target: Annotated[Target, typer.Option(help="As in a job.")] = "best",
+    confidence: Annotated[float, typer.Option(help="As in a job.")] = 0.95,
+    tolerance: Annotated[float, typer.Option(help="As in a job.")] = 0.01,
+    reask: Annotated[bool, typer.Option("--reask", help="As in a job.")] = False,
+    seed: int = 0,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", dir_okay=False, help="The plot: PNG, SVG or PDF.")
+    ] = Path("simulation.png"),
+    as_json: AsJson = False,
+) -> None:
+    """Plan a budget on a table that has true labels.
+
+    Plots each strategy's regret and confidence against answers. It needs no server. Regret is the
+    best hypothesis's accuracy minus the leader's, in points.
+    """
+    if output.suffix.lower() not in PLOT_SUFFIXES or not output.parent.is_dir():
+        wanted = f"a file in a folder that exists, ending in one of {', '.join(PLOT_SUFFIXES)}"
+        raise typer.BadParameter(f"Name {wanted}.", param_hint="--output")
+    if truth is not None:
+        reading = replace(reading, columns=[*(reading.columns or []), f"gold={truth}"])
+    arrays = _read_npz(pool) if pool.suffix.lower() == ".npz" else _read(pool, reading, classes)
+    strategies = list(dict.fromkeys(strategy or get_args(Strategy)))
+
+    from ulam.search import simulation
+
+    try:
+        with progress("Simulating", len(strategies) * runs) as bar:
+            curves = simulation.simulate(
+                *arrays,
+                error=error,
+                answers=answers,
+                runs=runs,
+                strategies=strategies,
+                target=target,
+                tolerance=tolerance,
+                confidence=confidence,
+                reask=reask,
+                seed=seed,
+                on_run=lambda: bar.advance(bar.task_ids[0]),
+            )
+    except ValueError as fault:
+        raise Invalid(f"Cannot simulate: {fault}.") from None
+    simulation.plot(curves, output, confidence)
+    if as_json:
+        say_json({name: _plain(one) for name, one in curves.items()})
+    else:
+        say(f"{count(runs, 'run')} each, with a simulated annotator who errs {percent(error)}:\n")
+        _say_summary(curves, answers)
+        hint(f"\nSaved the plot as {output}")
+
+
+def _read(path: Path, reading: Reading, classes: str | None) -> tuple[Any, Any, int]:
+    pool = reading.read_here(path, comma_list(classes) if classes else None)
+    known = pool.gold >= 0
+    if not known.any():
+        raise Invalid("The table has no true labels. Put them in `gold`, or name it with --truth.")
+    warn(pool.warnings)
+    if not known.all():
+        warn([f"Left out {count(int((~known).sum()), 'item')} with no true label."])
+    return pool.predictions[known], pool.gold[known], len(pool.classes)
+
+
+def _read_npz(path: Path) -> tuple[Any, Any, int]:
+    import zipfile
+    import zlib
+
+    import numpy as np
+
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            predictions, truth = arrays["predictions"], arrays["truth"]
+        return predictions, truth, max(int(predictions.max()), int(truth.max()), 1) + 1
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+        raise Invalid(
+            f"{path} should hold two arrays of class numbers: `predictions` (items × hypotheses) "
+            "and `truth`."
+        ) from None
+
+
+def _plain(curves: "Curves") -> dict[str, Any]:
+    return {
+        "regret": (100 * curves.regret.mean(axis=0)).tolist(),
+        "confidence": curves.confidence.mean(axis=0).tolist(),
+        "converged_at": curves.converged_at,
+        "wrong_claims": curves.wrong_claims,
+    }
+
+
+def _say_summary(curves: dict[str, "Curves"], answers: int) -> None:
+    marks = sorted({max(1, answers // 4), max(1, answers // 2), answers})
+    rows = []
+    for name, one in curves.items():
+        needed = [math.inf if claim is None else claim for claim in one.converged_at]
+        median, claims = statistics.median_high(needed), sum(map(math.isfinite, needed))
+        rows.append(
+            [
+                name,
+                *(f"{100 * one.regret[:, mark].mean():.2f}" for mark in marks),
+                chance(one.confidence[:, -1].mean()),
+                f"{claims} of {len(needed)}",
+                one.wrong_claims,
+                median if math.isfinite(median) else f"over {answers}",
+            ]
+        )
+    regrets = [f">Regret at {marks[0]}", *(f">{mark}" for mark in marks[1:])]
+    say_table(["Strategy", *regrets, ">Sure", ">Converged", ">Wrongly", ">Median answers"], rows)
