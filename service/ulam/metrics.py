@@ -12,6 +12,7 @@ OPEN_REQUESTS = Gauge("ulam_open_requests", "Requests in progress, event streams
 
 ANSWERS = Counter("ulam_answers", "Answers, and changes to them, that were stored.", ["action"])
 REFIT_SECONDS = Histogram("ulam_refit_seconds", "Time to update a posterior.", buckets=_SECONDS)
+REPLAYED = Counter("ulam_replayed_answers", "Stored answers told to a search to catch it up.")
 CONVERGED = Counter("ulam_converged", "Searches that reached their job's confidence.")
 LIVE_JOBS = Gauge("ulam_live_jobs", "Jobs whose search is held in this process's memory.")
 
