@@ -45,8 +45,7 @@ class LabelStudio(Process):
         set_up = [self._venv / "bin" / "python", SITE, str(annotators)]
         result = subprocess.run(set_up, env=self._env, cwd=self.folder, capture_output=True)
         if result.returncode:
-            raise RuntimeError(f"Label Studio could not be set up:
-{result.stderr.decode()}")
+            raise RuntimeError(f"Label Studio could not be set up:\n{result.stderr.decode()}")
         facts = json.loads((self.folder / "facts.json").read_text())
         self.version, self.tokens = facts["version"], facts["tokens"]
 
