@@ -1,0 +1,127 @@
+"""Choosing what the model reads, within bounds on time and memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ulam.learn.embeddings import MOST_CHARACTERS, load_encoder
+from ulam.learn.encoders import (
+    LANDMARKS,
+    LONGEST_TEXT,
+    Characters,
+    Embeddings,
+    Encoder,
+    Numbers,
+    Words,
+)
+from ulam.learn.examples import Array, LearningError, TrainingSet
+from ulam.learn.machines import View
+from ulam.learn.scores import machines
+
+TEXT_FEATURES = ("auto", "tfidf", "embeddings")
+# Characters of text to learn from, past which "auto" drops MiniLM, and TF-IDF drops characters.
+MOST_TO_EMBED = 1_000_000
+MOST_TO_CUT_UP = 5_000_000
+VOCABULARY_SAMPLE = 3_000_000
+FEATURE_SAMPLE = 5000
+MOST_TERMS, MOST_WEIGHTS = 200_000, 4_000_000
+# Nonzero values in the pool's vectors, and those times the machines, past which it is sampled.
+MOST_VALUES, MOST_WORK = 60_000_000, 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The encoders, and why the text is read as it is."""
+
+    texts: Sequence[str]
+    features: Array
+    encoders: list[Encoder]
+    description: str
+
+    def shares(self, view: View) -> Array:
+        """Each encoder's share of the kernel. Text and features weigh the same."""
+        numeric = np.array([isinstance(encoder, Numbers) for encoder in self.encoders])
+        shares = np.where(numeric, view != "text", (view != "features") / max(1, (~numeric).sum()))
+        return np.asarray(shares / shares.sum())
+
+    @property
+    def views(self) -> list[View]:
+        kinds = {isinstance(encoder, Numbers) for encoder in self.encoders}
+        return ["all", "text", "features"] if len(kinds) == 2 else ["all"]
+
+    def affordable(self, items: Array, n_classes: int) -> Array:
+        """As many of the first items as the pool prior can hold."""
+        lengths = _lengths(self.texts, items, LONGEST_TEXT)
+        values = {
+            Words: lengths / 3,
+            Characters: lengths * 3,
+            Embeddings: Embeddings.width,
+            Numbers: LANDMARKS + self.features.shape[1],
+        }
+        each = sum(
+            (values[type(encoder)] for encoder in self.encoders), 10.0 * n_classes + 0 * lengths
+        )
+        return np.asarray(
+            items[each.cumsum() <= min(MOST_VALUES, MOST_WORK / len(machines(n_classes)))]
+        )
+
+
+def choose_inputs(
+    examples: TrainingSet, learned_from: Array, text_features: str, rng: np.random.Generator
+) -> Inputs:
+    """`learned_from` holds the items that will be encoded, those that matter most first."""
+    n_items = len(examples.gold)
+    texts = [""] * n_items if examples.texts is None else [text or "" for text in examples.texts]
+    features = np.zeros((n_items, 0)) if examples.features is None else examples.features
+    # Vocabularies and scales need no labels, so the items without one count too.
+    order = np.concatenate(
+        [learned_from, rng.permutation(np.setdiff1d(np.arange(n_items), learned_from))]
+    )
+    encoders: list[Encoder] = []
+    said = []
+    if any(texts[item].strip() for item in learned_from):
+        encoders, how = _text_encoders(
+            texts, order, learned_from, text_features, len(examples.classes)
+        )
+        said.append(how)
+    if np.isfinite(features[order[:FEATURE_SAMPLE]]).any():
+        encoders.append(Numbers.fit(features[order[:FEATURE_SAMPLE]], examples.feature_names))
+        said.append(f"It reads {features.shape[1]} numeric features.")
+    if not encoders:
+        raise LearningError(
+            "The labelled items have no text or features to learn from. "
+            "Give the pool a text column or feature:NAME columns."
+        )
+    return Inputs(texts, features, encoders, " ".join(said))
+
+
+def _text_encoders(
+    texts: Sequence[str], order: Array, learned_from: Array, text_features: str, n_classes: int
+) -> tuple[list[Encoder], str]:
+    if text_features == "embeddings":
+        load_encoder()
+        return [Embeddings()], "It reads text as MiniLM embeddings, as was asked."
+    order = order[_lengths(texts, order, LONGEST_TEXT) > 0]
+    sample = order[_lengths(texts, order, LONGEST_TEXT).cumsum() <= VOCABULARY_SAMPLE]
+    sampled = [texts[item] for item in sample]
+    most_terms = min(MOST_TERMS, MOST_WEIGHTS // n_classes)
+    encoders: list[Encoder] = [Words.fit(sampled, most_terms)]
+    if _lengths(texts, learned_from, LONGEST_TEXT).sum() <= MOST_TO_CUT_UP:
+        encoders.append(Characters.fit(sampled, most_terms))
+    if text_features == "tfidf":
+        return encoders, "It reads text as TF-IDF, as was asked."
+    if _lengths(texts, learned_from, MOST_CHARACTERS // 2).sum() > MOST_TO_EMBED:
+        return encoders, "It reads text as TF-IDF, because MiniLM would take minutes on this much."
+    try:
+        load_encoder()
+    except LearningError as error:
+        return encoders, f"It reads text as TF-IDF. {error}"
+    return [*encoders, Embeddings()], (
+        "It reads text as both TF-IDF and MiniLM embeddings, because the embeddings extra is "
+        "installed and the pool is small enough."
+    )
+
+
+def _lengths(texts: Sequence[str], items: Array, longest: int) -> Array:
+    return np.array([min(len(texts[item].strip()), longest) for item in items], int)

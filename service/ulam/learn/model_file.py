@@ -1,0 +1,126 @@
+"""The model file: a zip of one JSON document and some NumPy arrays. Nothing in it is code."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ulam.learn.encoders import Characters, Embeddings, Encoder, Numbers, Words
+from ulam.learn.examples import Array, LearningError
+from ulam.learn.model import Model
+from ulam.learn.scores import machines
+
+FORMAT, VERSION = "ulam-model", 1
+MOST_BYTES = 2**30
+ENCODERS = {encoder.kind: encoder for encoder in (Words, Characters, Embeddings, Numbers)}
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    LookupError,
+    MemoryError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def write_model(model: Model) -> bytes:
+    arrays = {"intercepts": model._intercepts}
+    encoders = []
+    for number, (encoder, weights) in enumerate(zip(model._encoders, model._weights, strict=True)):
+        values = {field.name: getattr(encoder, field.name) for field in fields(encoder)}
+        own = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        arrays |= {
+            f"{number}/{name}": value for name, value in (own | {"weights": weights}).items()
+        }
+        encoders.append({"kind": encoder.kind} | {k: v for k, v in values.items() if k not in own})
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "method": model.method,
+        "classes": model.classes,
+        "report": model.report,
+        "sharpness": model._sharpness,
+        "encoders": encoders,
+    }
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        # ZipInfo's default date is fixed, so the same model always gives the same bytes.
+        document = json.dumps(header, allow_nan=False)
+        archive.writestr(zipfile.ZipInfo("model.json"), document, zipfile.ZIP_DEFLATED)
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                np.save(member, array, allow_pickle=False)
+    return file.getvalue()
+
+
+def load_model(source: str | PathLike[str] | bytes) -> Model:
+    """Read a model from the path of a downloaded file, or from its bytes.
+
+    Raises a ValueError that names the cause if the file is damaged or is not a model.
+    """
+    data = source if isinstance(source, bytes) else Path(source).read_bytes()
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return _read_model(archive)
+    except LearningError:
+        raise
+    except DAMAGE as error:
+        raise LearningError(
+            f"This file is damaged, or is not an Ulam model ({error}). Download it again."
+        ) from error
+
+
+def _read_model(archive: zipfile.ZipFile) -> Model:
+    if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+        raise ValueError("it unpacks to more than any model holds")
+    header = json.loads(archive.read("model.json"))
+    if header["format"] != FORMAT:
+        raise ValueError("it is of another format")
+    if header["version"] != VERSION:
+        raise LearningError(
+            f"This model file has format version {header['version']}, and this Ulam reads version "
+            f"{VERSION}. Upgrade Ulam."
+        )
+    encoders = [_read_encoder(archive, n, entry) for n, entry in enumerate(header["encoders"])]
+    weights = [_read_array(archive, f"{n}/weights") for n in range(len(encoders))]
+    intercepts = _read_array(archive, "intercepts")
+    outputs = len(machines(len(header["classes"])))
+    shapes = [(outputs,)] + [(encoder.width, outputs) for encoder in encoders]
+    if not encoders or [array.shape for array in (intercepts, *weights)] != shapes:
+        raise ValueError("its parts do not fit together")
+    return Model(
+        header["method"],
+        header["classes"],
+        header["report"],
+        encoders,
+        weights,
+        intercepts,
+        float(header["sharpness"]),
+    )
+
+
+def _read_encoder(archive: zipfile.ZipFile, number: int, entry: dict[str, Any]) -> Encoder:
+    kind: Any = ENCODERS[entry["kind"]]
+    values = [
+        entry[field.name] if field.name in entry else _read_array(archive, f"{number}/{field.name}")
+        for field in fields(kind)
+    ]
+    encoder: Encoder = kind(*values)
+    return encoder
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+    # Reading the member whole checks its CRC.
+    array: Array = np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+    if np.isnan(array).any():
+        raise ValueError(f"{name} holds NaN")
+    return array

@@ -1,0 +1,146 @@
+"""What a training run found, in figures and in plain words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ulam.learn.examples import Array
+from ulam.learn.tuning import CONTROL, SVM, SVM_PLUS
+
+FEWEST_TO_JUDGE = 20
+Z = 1.96
+LEADER = "leader"
+NAMES = {SVM_PLUS: "SVM+", SVM: "SVM", CONTROL: "SVM+ with shuffled notes"}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Which labelled items each contender got right while they were held out."""
+
+    right: dict[str, Array]
+    fair: Array
+
+    @property
+    def has_fair_sample(self) -> bool:
+        return int(self.fair.sum()) >= FEWEST_TO_JUDGE
+
+    def better(self) -> str:
+        """SVM+, unless the plain SVM leads by more than the standard error of their difference."""
+        lead = self._judged(SVM).astype(float) - self._judged(SVM_PLUS)
+        return SVM if lead.mean() > lead.std(ddof=1) / np.sqrt(len(lead)) + 1e-12 else SVM_PLUS
+
+    def score(self, contender: str) -> dict[str, Any]:
+        """Accuracy with Wilson's 95 % interval."""
+        right = self._judged(contender)
+        n, accuracy = len(right), float(right.mean())
+        middle = (accuracy + Z**2 / (2 * n)) / (1 + Z**2 / n)
+        half = Z * (accuracy * (1 - accuracy) / n + Z**2 / (4 * n**2)) ** 0.5 / (1 + Z**2 / n)
+        low, high = max(0.0, min(middle - half, accuracy)), min(1.0, max(middle + half, accuracy))
+        return {"accuracy": accuracy, "low": low, "high": high, "items": n}
+
+    def gain(self, first: str, second: str) -> dict[str, Any]:
+        """A paired difference in accuracy, with Bonett and Price's 95 % interval."""
+        a, b = self._judged(first), self._judged(second)
+        wins, losses, n = int((a & ~b).sum()), int((b & ~a).sum()), len(a)
+        p, q = (wins + 1) / (n + 2), (losses + 1) / (n + 2)
+        half = Z * ((p + q - (p - q) ** 2) / (n + 2)) ** 0.5
+        low, high = max(-1.0, p - q - half), min(1.0, p - q + half)
+        return {"difference": (wins - losses) / n, "low": low, "high": high, "items": n}
+
+    def _judged(self, contender: str) -> Array:
+        right = self.right[contender]
+        return np.asarray(right[self.fair]) if self.has_fair_sample else right
+
+
+def write_report(
+    judgement: Judgement,
+    served: str,
+    insisted: bool,
+    leader_name: str | None,
+    facts: dict[str, Any],
+) -> dict[str, Any]:
+    """`facts` go into the report as they are. The summary reads its `trained_on` and `inputs`."""
+    counts = facts["trained_on"]
+    names = NAMES | ({LEADER: leader_name} if LEADER in judgement.right else {})
+    gains = {}
+    if counts["notes"] and len(judgement.fair) >= FEWEST_TO_JUDGE:
+        gains["notes_over_none"] = judgement.gain(SVM_PLUS, SVM)
+        gains["notes_over_shuffled"] = judgement.gain(SVM_PLUS, CONTROL)
+    if judgement.has_fair_sample and LEADER in names:
+        gains["model_over_leader"] = judgement.gain(served, LEADER)
+    sentences = [
+        _what_is_served(served, insisted, counts),
+        facts["inputs"],
+        _how_accurate(judgement, served),
+        _what_notes_bought(gains, counts["notes"], judgement.has_fair_sample),
+    ]
+    if "model_over_leader" in gains:
+        gain = gains["model_over_leader"]
+        verdict = _verdict(gain, "the model is better", "the hypothesis is better")
+        sentences.append(
+            f"Against the winning hypothesis, {leader_name}, it scored {_points(gain)}: {verdict}."
+        )
+    scores = [{"name": name} | judgement.score(contender) for contender, name in names.items()]
+    return {
+        "summary": " ".join(sentences),
+        "scores": scores if judgement.has_fair_sample else [],
+        "gains": gains,
+        **facts,
+    }
+
+
+def _what_is_served(served: str, insisted: bool, counts: dict[str, int]) -> str:
+    if insisted:
+        why = "as was asked"
+    elif served == SVM:
+        why = "which did better than SVM+"
+    else:
+        why = "which a plain SVM did not clearly beat"
+    data = f"{counts['labelled_items']:,} labelled items"
+    if counts["pool_labels"]:
+        data += f" and the posterior's labels for {counts['pool_labels']:,} more"
+    name = "SVM+" if served == SVM_PLUS else "a plain SVM"
+    return f"This model is {name}, {why}. It learned from {data}."
+
+
+def _how_accurate(judgement: Judgement, served: str) -> str:
+    if not judgement.has_fair_sample:
+        return (
+            "There are too few labels to tell how accurate it is, or how it compares with any "
+            f"hypothesis: that takes {FEWEST_TO_JUDGE} items drawn at random, and there are "
+            f"{judgement.fair.sum()}."
+        )
+    score = judgement.score(served)
+    return (
+        f"On a fair sample of {score['items']:,} items, each held out in turn, it agreed with "
+        f"{score['accuracy'] * 100:.0f} % of the labels (95 % interval {score['low'] * 100:.0f} to "
+        f"{score['high'] * 100:.0f})."
+    )
+
+
+def _what_notes_bought(gains: dict[str, Any], notes: int, fair: bool) -> str:
+    if not notes:
+        return "No answer has a note, so SVM+ equals a plain SVM here."
+    if "notes_over_none" not in gains:
+        return "There are too few labels to tell what the notes bought."
+    plain, shuffled = gains["notes_over_none"], gains["notes_over_shuffled"]
+    verdict = _verdict(plain, "the notes helped", "the notes hurt")
+    if plain["low"] > 0 >= shuffled["low"]:
+        verdict = "SVM+ helped, but what the notes say may not be the cause"
+    where = "" if fair else " on the labelled items, which are not a fair sample"
+    return (
+        f"With notes on {notes:,} of the items, SVM+ scored {_points(plain)} against a plain SVM "
+        f"and {_points(shuffled)} against shuffled notes{where}: {verdict}."
+    )
+
+
+def _points(gain: dict[str, Any]) -> str:
+    difference, low, high = (100 * gain[key] for key in ("difference", "low", "high"))
+    return f"{difference:+.1f} points ({low:+.1f} to {high:+.1f})"
+
+
+def _verdict(gain: dict[str, Any], above: str, below: str) -> str:
+    if gain["low"] > 0:
+        return above
+    return below if gain["high"] < 0 else "there are too few labels to tell them apart"

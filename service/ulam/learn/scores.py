@@ -1,0 +1,42 @@
+"""From one-against-the-rest decision values to labels and probabilities."""
+
+import numpy as np
+
+from ulam.learn.examples import Array
+
+# Decision values estimate ±1 labels, so the softmax's scale is known roughly before any is judged.
+USUAL_SHARPNESS = 4.0
+SHARPNESS_DOUBT = 0.5
+SHARPNESSES = USUAL_SHARPNESS * np.exp(np.linspace(-2.5, 2.5, 21))
+
+
+def machines(n_classes: int) -> list[int]:
+    """The classes that get a machine of their own. Two classes share one."""
+    return [1] if n_classes == 2 else list(range(n_classes))
+
+
+def log_probabilities(values: Array, sharpness: float) -> Array:
+    """Items × classes, from items × machines."""
+    logits = sharpness * (np.hstack([-values, values]) / 2 if values.shape[1] == 1 else values)
+    logits = logits - logits.max(axis=1, keepdims=True)
+    return np.asarray(logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)))
+
+
+def best_classes(values: Array) -> Array:
+    return np.asarray(log_probabilities(values, 1.0).argmax(axis=1))
+
+
+def log_losses(values: Array, labels: Array, certainty: Array, sharpness: float) -> Array:
+    """The surprise at each label, allowing that the label itself may be wrong."""
+    logs = log_probabilities(values, sharpness)
+    agree, certainty = np.exp(logs[np.arange(len(labels)), labels]), np.minimum(certainty, 0.99)
+    return np.asarray(
+        -np.log(agree * certainty + (1 - agree) * (1 - certainty) / (logs.shape[1] - 1))
+    )
+
+
+def fit_sharpness(values: Array, labels: Array, certainty: Array) -> float:
+    """The softmax's most probable scale, given held-out decision values."""
+    doubts = np.log(SHARPNESSES / USUAL_SHARPNESS) ** 2 / (2 * SHARPNESS_DOUBT**2)
+    losses = [log_losses(values, labels, certainty, s).sum() for s in SHARPNESSES]
+    return float(SHARPNESSES[np.argmin(doubts + losses)])
