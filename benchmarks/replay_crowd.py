@@ -125,7 +125,7 @@ def run(server, client, split, text_features, seed, by_name):
         end.answers,
         split.regrets()[end.leader],
         split.random_regret(),
-        split.accuracy(split.left_out, [one.label for one in predicted]),
+        split.accuracy(split.left_out, [one["label"] for one in predicted]),
         split.accuracy(split.left_out, votes(split.left_out, end.leader)),
     )
 

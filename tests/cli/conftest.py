@@ -50,5 +50,16 @@ def pool(tmp_path):
 @pytest.fixture
 def job(cli, pool):
     """The name of a job that is searching."""
-    cli("create", pool, "--seed", 0, "--train-after", 20, "--text-features", "tfidf")
+    cli(
+        "create",
+        pool,
+        "--seed",
+        0,
+        "--confidence",
+        0.999,
+        "--train-after",
+        20,
+        "--text-features",
+        "tfidf",
+    )
     return pool.stem

@@ -23,4 +23,6 @@ def client(server):
 
 @pytest.fixture
 def job(client):
-    return client.create_job(reviews(), seed=0, train_after=20, text_features="tfidf")
+    return client.create_job(
+        reviews(), seed=0, confidence=0.999, train_after=20, text_features="tfidf"
+    )

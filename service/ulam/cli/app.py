@@ -93,17 +93,22 @@ def _root(
     pass
 
 
-def _family(commands: dict[Command, str | None], **options: Any) -> typer.Typer:
+def _family(commands: dict[Command, str | None], words: list[str], **options: Any) -> typer.Typer:
     family = typer.Typer(cls=SectionedGroup, rich_markup_mode=None, no_args_is_help=True, **options)
     for command, panel in commands.items():
-        register = family.command(NAMES.get(command), cls=SectionedCommand, rich_help_panel=panel)
-        register(flattened(command))
+        name = NAMES.get(command) or command.__name__.replace("_", "-")
+        register = family.command(
+            name, cls=SectionedCommand, help=command.__doc__, rich_help_panel=panel
+        )
+        # Building every command's options would double the time of each start.
+        register(flattened(command) if name in words else lambda: None)
     return family
 
 
-def build() -> typer.Typer:
+def _build(words: list[str]) -> typer.Typer:
     app = _family(
         {command: panel for panel, commands in PANELS.items() for command in commands},
+        words,
         callback=_root,
         help=HELP,
         epilog=EPILOG,
@@ -112,15 +117,15 @@ def build() -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     for panel, name, summary, commands in FAMILIES:
-        app.add_typer(
-            _family(dict.fromkeys(commands), help=summary), name=name, rich_help_panel=panel
-        )
+        family = _family(dict.fromkeys(commands), words, help=summary)
+        app.add_typer(family, name=name, rich_help_panel=panel)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
+    words = sys.argv[1:] if arguments is None else arguments
     try:
-        build()(arguments, prog_name="ulam")
+        _build(words)(words, prog_name="ulam")
     except (UlamError, OSError) as error:
         print(f"Error: {inert(_message(error))}", file=sys.stderr)
         sys.exit(_exit_code(error))

@@ -10,7 +10,7 @@ import typer
 from ulam.cli.data import say_saved
 from ulam.cli.options import Method, Reading, TableFile
 from ulam.cli.session import JobName, Session
-from ulam.cli.terminal import cell, count, percent, progress, say, say_table
+from ulam.cli.terminal import cell, count, percent, progress, say, say_table, warn
 from ulam.cli.transfer import FormatOption, Output, chosen_format, writing
 from ulam.errors import Invalid
 
@@ -118,15 +118,23 @@ def predict(
     chosen = chosen_format(output, format, session.as_json)
     if chosen == "label-studio":
         raise typer.BadParameter("Predictions are written as csv, jsonl or parquet.")
-    predictor = _offline(Path(model)) if Path(model).is_file() else session.model(model).predict
-    pool = reading.read_here(file)
-    if pool.texts is None and not pool.feature_names:
-        raise Invalid(f"{file} has no text or feature:NAME column. Name one, as in -c text=body.")
-    rows = list(_predicted(pool, predictor))
+    try:
+        predictor = _offline(Path(model)) if Path(model).is_file() else session.model(model).predict
+        rows = list(_predicted(_inputs(reading, file), predictor))
+    except ValueError as error:  # a damaged model file, or inputs that do not suit it
+        raise Invalid(str(error)) from None
     with writing(output, binary=chosen == "parquet") as out:
         for chunk in write_table({"id": str, "label": str, "score": float}, rows, chosen):
             out.write(chunk)
     say_saved(session, output)
+
+
+def _inputs(reading: Reading, file: Path) -> "Pool":
+    pool = reading.read_here(file)
+    if pool.texts is None and not pool.feature_names:
+        raise Invalid(f"{file} has no text or feature:NAME column. Name one, as in -c text=body.")
+    warn(pool.warnings)
+    return pool
 
 
 def _offline(path: Path) -> Callable[[Any], Any]:
@@ -140,7 +148,7 @@ def _predicted(pool: "Pool", predictor: Callable[[Any], Any]) -> Iterator[tuple[
         for start in range(0, len(pool.ids), ITEMS_AT_A_TIME):
             rows = range(start, min(start + ITEMS_AT_A_TIME, len(pool.ids)))
             for row, one in zip(rows, predictor([_input(pool, row) for row in rows]), strict=True):
-                yield pool.ids[row], one.label, one.score
+                yield pool.ids[row], one["label"], one["score"]
             bar.advance(bar.task_ids[0], len(rows))
 
 

@@ -6,7 +6,7 @@ from ulam.client import files
 from ulam.client.errors import TrainingFailed
 from ulam.client.transport import SLOW, Transport, route
 from ulam.client.waiting import polls
-from ulam.schemas.models import Model, Prediction, Predictions
+from ulam.schemas.models import Model, Predictions
 
 # A request holds at most this many items, and about this much of their text and numbers.
 BATCH_ITEMS = 1000
@@ -37,8 +37,11 @@ class RemoteModel:
                 break
         return self
 
-    def predict(self, inputs: Any) -> list[Prediction]:
-        """Label texts, rows of features, dicts of `text` and `features`, or a frame's rows."""
+    def predict(self, inputs: Any) -> list[dict[str, Any]]:
+        """A `label` and a `score` for each input, as from `ulam.load_model`.
+
+        The inputs are texts, rows of features, dicts of `text` and `features`, or a frame.
+        """
         from ulam.client.frames import input_rows
 
         path = route("models", self.id, "predict")
@@ -47,7 +50,7 @@ class RemoteModel:
             predictions += self._transport.call(
                 Predictions, "POST", path, repeatable=True, json={"items": batch}, timeout=SLOW
             ).predictions
-        return predictions
+        return [prediction.model_dump() for prediction in predictions]
 
     def download(self, to: files.Destination) -> None:
         """Save the file that `ulam.load_model` reads."""

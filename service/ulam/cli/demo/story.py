@@ -122,7 +122,7 @@ class Story:
             runs = random_runs(digits, self.crowd, CONFIDENCE, TOLERANCE, RANDOM_RUNS)
             needed = statistics.median(bar.track(runs, RANDOM_RUNS + 1, task_id=bar.task_ids[0]))
             model = job.wait_for_model() if end.labels_suffice else job.train().wait()
-        predicted = np.array([int(one.label) for one in model.predict(digits.held_out_pixels)])
+        predicted = np.array([int(one["label"]) for one in model.predict(digits.held_out_pixels)])
         winner = str((end.converged or end).leader)
         accuracy, info = digits.accuracies[digits.names.index(winner)], model.info()
         return Result(
