@@ -9,6 +9,7 @@ from ulam.tables.batch import Batch, check_shape
 from ulam.tables.coding import NO_LABEL, LabelCoder
 from ulam.tables.errors import TableError, check_limit, counted, listed, quoted
 from ulam.tables.formats import open_table
+from ulam.tables.labels import folded, tidy_name
 from ulam.tables.model import AnswerRow, AnswerTable, Source
 from ulam.tables.numbers import NumberReader
 from ulam.tables.roles import ANSWER_DETAILS, ANSWER_KEYS, Roles
@@ -58,7 +59,7 @@ def annotation_rows(
             code = coder.one(annotation.label or "", place, lenient)
             yield AnswerRow(
                 item=ids[row],
-                annotator=annotation.annotator,
+                annotator=tidy_name(annotation.annotator),
                 label=None if code == NO_LABEL else code,
                 note=annotation.note,
                 note_vector=annotation.note_vector,
@@ -70,14 +71,18 @@ def annotation_rows(
             )
 
 
+def _id_header(roles: Roles) -> str | None:
+    return next((header for header in roles.headers if folded(header) == "id"), None)
+
+
 def _item_header(roles: Roles) -> str | None:
     """A pool's own `id` column will do where there is no `item`."""
-    ids = (header for header in roles.headers if header.strip().casefold() == "id")
-    return roles.one("item") or next(ids, None)
+    return roles.one("item") or _id_header(roles)
 
 
 def _task_ids(batch: Batch, roles: Roles, seen: int) -> list[str]:
-    if (header := _item_header(roles)) is None:
+    header = roles.one("item") if "item" in roles.mapped else _id_header(roles)
+    if header is None:
         return [str(seen + row + 1) for row in range(len(batch))]
     return _required(batch, header, "item", limits.MAX_ID_LENGTH)
 
@@ -100,7 +105,7 @@ def _table_rows(
     if annotator is not None:
         annotators = _required(batch, annotator, "annotator", limits.MAX_NAME_LENGTH)
     codes = coder.columns(batch, [label], lenient).ravel().tolist()
-    notes = _optional(batch, roles.one("note"), limits.MAX_TEXT_LENGTH)
+    notes = _optional(batch, roles.one("note"), limits.MAX_NOTE_LENGTH)
     purposes = _optional(batch, roles.one("purpose"), limits.MAX_NAME_LENGTH)
     vectors = _converted(batch, roles.one("note_vector"), vector)
     times = _converted(batch, roles.one("answered_at"), timestamp)
@@ -109,7 +114,7 @@ def _table_rows(
     for row in range(len(batch)):
         yield AnswerRow(
             item=items[row],
-            annotator=annotators[row].strip(),
+            annotator=tidy_name(annotators[row]),
             label=None if codes[row] == NO_LABEL else codes[row],
             note=notes[row],
             note_vector=vectors[row],
@@ -145,7 +150,7 @@ def _converted(
         try:
             values.append(convert(cell))
         except TableError as error:
-            raise batch.error(row, header, str(error)) from None
+            raise batch.error(row, header, str(error), type(error)) from None
     return values
 
 

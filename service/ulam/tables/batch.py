@@ -1,5 +1,6 @@
 """What every format is read into: batches of rows, held by column, that know where they stood."""
 
+import base64
 import json
 import math
 from collections.abc import Generator, Sequence
@@ -81,8 +82,8 @@ class Batch:
             pass
         texts = []
         for row, value in enumerate(values):
-            if isinstance(value, list | dict):
-                raise self.error(row, header, f"{quoted(value)} is not a single value.")
+            if isinstance(value, list | dict | bytes):
+                raise self.error(row, header, f"{quoted(value)} is not one text or number.")
             text = scalar_text(value)
             if text and not text.isascii() and (cause := flaw(text)):
                 raise self.error(row, header, cause)
@@ -122,7 +123,7 @@ def scalar_text(value: object) -> str | None:
         if value.is_integer() and abs(value) <= _EXACT_FLOATS:
             return str(int(value))
     if isinstance(value, bytes):
-        return value.decode(errors="surrogateescape")
+        return base64.b64encode(value).decode()
     return str(value)
 
 

@@ -17,9 +17,10 @@ import pyarrow.csv as arrow_csv
 from ulam.tables.batch import Batch, Table
 from ulam.tables.decoding import TextStream
 from ulam.tables.dialect import SEPARATORS, Dialect, read_head, regular_quotes, split_lines
-from ulam.tables.errors import TableError, counted, quoted
+from ulam.tables.errors import TableError, check_limit, counted, quoted
 from ulam.tables.escape import FORMULA_START, unescaped
 from ulam.tables.grid import data_rows, header_names, title_warnings
+from ulam.tables.limits import MAX_LINES
 from ulam.tables.roles import Roles
 
 _ESCAPED_CELL = re.compile(rf"'(?<![\w']')'*{FORMULA_START}")
@@ -36,26 +37,35 @@ def read_delimited(stream: TextStream, roles: Roles) -> Table:
     return Table(
         "tsv" if separator == "\t" else "csv",
         stream.encoding,
-        data_rows(_batches(stream, head.dialect, headers), warnings),
+        data_rows(_batches(stream, head.dialect, headers, warnings), warnings),
         warnings,
         decimal_comma_likely=separator == ";",
     )
 
 
-def _batches(stream: TextStream, dialect: Dialect, headers: list[str]) -> Iterator[Batch]:
+def _batches(
+    stream: TextStream, dialect: Dialect, headers: list[str], warnings: list[str]
+) -> Iterator[Batch]:
+    escapes = 0
     while True:
         if stream.ended and not stream.buffer.endswith("\n"):
             stream.buffer += "\n"
-        has_escapes = _ESCAPED_CELL.search(stream.buffer)
+        may_have_escapes = _ESCAPED_CELL.search(stream.buffer)
         batch = _regular_block(stream, dialect, headers)
         if batch is None:
             batch = _irregular_block(stream, dialect, headers)
-        if has_escapes:
-            batch.columns = {name: _unescaped(batch.text(name)) for name in headers}
+        if may_have_escapes:
+            escapes += _unescape(batch)
+        check_limit(stream.line, MAX_LINES, "lines")
         yield batch
         if stream.ended:
-            return
+            break
         stream.fill(min(4, 1 + len(headers) // _COLUMNS_PER_BLOCK))
+    if escapes:
+        warnings.append(
+            f"Removed from {counted(escapes, 'cell')}: the apostrophe that keeps a spreadsheet "
+            "from running text as a formula, as in '=1+1."
+        )
 
 
 def _regular_block(stream: TextStream, dialect: Dialect, headers: list[str]) -> Batch | None:
@@ -153,7 +163,13 @@ def _ragged(line: int, row: list[str], headers: list[str], dialect: Dialect) -> 
     )
 
 
-def _unescaped(cells: pa.Array) -> pa.Array:
-    if not pc.any(pc.starts_with(cells, "'")).as_py():
-        return cells
-    return pc.replace_substring_regex(cells, f"^'('*{FORMULA_START})", r"\1", max_replacements=1)
+def _unescape(batch: Batch) -> int:
+    """Undo the formula escape, and return how many cells had it."""
+    count = 0
+    for header in batch.columns:
+        cells = batch.text(header)
+        if pc.any(pc.starts_with(cells, "'")).as_py():
+            escaped = pc.match_substring_regex(cells, f"^'+{FORMULA_START}")
+            batch.columns[header] = pc.if_else(escaped, pc.utf8_slice_codeunits(cells, 1), cells)
+            count += escaped.true_count
+    return count

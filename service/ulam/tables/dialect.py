@@ -17,7 +17,7 @@ from ulam.tables.roles import Roles
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 
-_EXCEL_HINT = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t ]*(\r\n|\r|\n)', re.IGNORECASE | re.ASCII)
+_EXCEL_HINT = re.compile(r'"?sep=([,;\t|:^~])"?[,;\t ]*(\r\n|\r|\n)', re.IGNORECASE | re.ASCII)
 _HEAD_LENGTH = 2**21
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_LENGTH))
@@ -60,7 +60,7 @@ def read_head(stream: TextStream, roles: Roles) -> Head:
     text = stream.buffer[:_HEAD_LENGTH]
     lines = split_lines(text)
     hint = _EXCEL_HINT.match(text)
-    if hint and hint[1].isascii():
+    if hint:
         lines[0] = " " * len(lines[0])
         separators = [hint[1]]
     else:

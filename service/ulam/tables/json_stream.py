@@ -13,8 +13,8 @@ import pyarrow.json as arrow_json
 
 from ulam.tables.batch import Batch
 from ulam.tables.decoding import BLOCK, TextStream
-from ulam.tables.errors import TableError, TooLarge, quoted
-from ulam.tables.limits import MAX_NESTING
+from ulam.tables.errors import TableError, TooLarge, check_limit, quoted
+from ulam.tables.limits import MAX_NESTING, MAX_ROWS
 
 Record = dict[str, Any]
 
@@ -42,6 +42,7 @@ class JsonStream:
         if self._at_end():
             raise StopIteration
         self._count += 1
+        check_limit(self._count, MAX_ROWS, "rows")
         position = self._count if self.unit == "record" else self.text.line
         value = self._decode(f"{self.unit} {position}")
         if not isinstance(value, dict):

@@ -9,7 +9,7 @@ from ulam.tables.batch import Batch, flaw, scalar_text, too_long
 from ulam.tables.errors import TableError, TooLarge, counted, listed, quoted
 from ulam.tables.json_stream import Record
 from ulam.tables.labels import folded
-from ulam.tables.limits import MAX_NAME_LENGTH, MAX_TEXT_LENGTH
+from ulam.tables.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from ulam.tables.model import Annotation
 from ulam.tables.records import Batcher, check_nesting
 from ulam.tables.roles import Roles
@@ -137,7 +137,7 @@ class TaskReader:
     def _note(self, results: list[Record]) -> str | None:
         areas = self._results(results, "textarea")
         lines = [scalar_text(line) for area in areas for line in _value(area, "text")]
-        return _storable("\n".join(filter(None, lines)), MAX_TEXT_LENGTH)
+        return _storable("\n".join(filter(None, lines)), MAX_NOTE_LENGTH)
 
 
 def _objects(holder: Record, key: str) -> list[Record]:
@@ -166,8 +166,7 @@ def _value(result: Record, key: str) -> list[Any]:
 def _annotator(person: object) -> str | None:
     if isinstance(person, dict):
         person = person.get("email") or person.get("username") or person.get("id")
-    name = _storable(person, MAX_NAME_LENGTH)
-    return name and name.strip()
+    return _storable(person, MAX_NAME_LENGTH)
 
 
 def _seconds(value: object) -> float | None:

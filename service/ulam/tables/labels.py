@@ -30,10 +30,14 @@ def label_key(label: str) -> str:
     return key
 
 
+def tidy_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip())
+
+
 def class_name(label: str) -> str:
     """The name of a class that was inferred from this spelling of it."""
     key = label_key(label)
-    return key if key != folded(label) else unicodedata.normalize("NFC", label.strip())
+    return key if key != folded(label) else tidy_name(label)
 
 
 def sorted_classes(names: Iterable[str]) -> list[str]:

@@ -8,11 +8,15 @@ MAX_HYPOTHESES = 10_000
 MAX_CLASSES = 2_000
 MAX_FEATURE_CELLS = 100_000_000  # rows × features
 MAX_NESTING = 32
+MAX_LINES = 50_000_000  # of a CSV file, empty ones included
+MAX_NOTE_VECTOR = 4_096  # numbers
+MAX_GLOBS = 200  # in `columns`
 
 # In characters.
 MAX_NAME_LENGTH = 200  # a class, an annotator, a hypothesis or a feature
 MAX_ID_LENGTH = 500
-MAX_TEXT_LENGTH = 1_000_000  # a text, a note, or one item's metadata
+MAX_NOTE_LENGTH = 20_000
+MAX_TEXT_LENGTH = 1_000_000  # a text, or one item's metadata
 MAX_IMAGE_LENGTH = 8_000_000
 MAX_ROW_LENGTH = 16_000_000
 MAX_TOTAL_TEXT = 1_000_000_000  # everything that is kept as text

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ulam.tables.batch import Batch, flaw, scalar_text, too_long
@@ -14,14 +14,13 @@ _SAMPLE_ROWS = 200
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=scalar_text)
 
 
-def metadata_objects(batch: Batch, headers: Sequence[str]) -> list[str]:
-    """Empty cells are left out, so that every format gives the same objects."""
-    names = [header.strip() for header in headers]
-    columns = [batch.values(header) for header in headers]
+def metadata_objects(batch: Batch, names: Mapping[str, str]) -> list[str]:
+    """`names` is by header. Empty cells are left out, so every format gives the same objects."""
+    columns = [batch.values(header) for header in names]
     objects = []
     for row, cells in enumerate(zip(*columns, strict=True) if columns else [()] * len(batch)):
         values = dict(batch.meta[row]) if batch.meta else {}
-        for name, cell in zip(names, cells, strict=True):
+        for name, cell in zip(names.values(), cells, strict=True):
             if cell is not None and cell != "" and cell == cell:
                 values[name] = cell
         text = _json(values)

@@ -77,8 +77,8 @@ class NumberReader:
         if self._marks[0] == "." and (values := _cast(cells)) is not None:
             self._note(batch, header, cells, ".")
             return values
-        cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
-        cells = pc.if_else(pc.is_in(cells, _MISSING), None, cells)
+        cells = pc.utf8_trim_whitespace(cells)
+        cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), _MISSING), None, cells)
         for mark in self._marks:
             if not pc.any(pc.match_substring(cells, _OTHER[mark])).as_py():
                 values = _cast(pc.replace_substring(cells, mark, "."))
@@ -100,7 +100,7 @@ class NumberReader:
     def _one(self, batch: Batch, row: int, header: str, text: str | None) -> float:
         if text is None:
             return np.nan
-        plain = _BOOLEANS.get(text) or _plain(text)
+        plain = _BOOLEANS.get(text.lower()) or _plain(text.lower())
         marks = [mark for mark in self._marks if _PATTERNS[mark].fullmatch(plain)]
         if not marks:
             written = f" with a decimal {_NAMES[self._marks[0]]}" if len(self._marks) == 1 else ""

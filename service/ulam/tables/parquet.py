@@ -1,8 +1,7 @@
 """Parquet. A tiny file can stand for terabytes, so it is measured before it is expanded."""
 
-import base64
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -38,7 +37,7 @@ def read_parquet(file: BinaryIO) -> Table:
 def _readable() -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+    except (pa.ArrowException, OSError, KeyError, UnicodeError, OverflowError) as error:
         raise TableError(
             f"The Parquet file is damaged or cut short: {quoted(error, 200)}."
         ) from None
@@ -62,7 +61,7 @@ def _batches(reader: parquet.ParquetFile, rows: int) -> Generator[Batch]:
 
 
 def _plain(cells: pa.Array) -> Cells:
-    """Strings, numbers and booleans stay in Arrow; the rest become values that JSON can hold."""
+    """Numbers and booleans as they are, whatever has a spelling as text, the rest in Python."""
     if pa.types.is_dictionary(cells.type):
         cells = cells.dictionary_decode()
     kind = cells.type
@@ -70,22 +69,10 @@ def _plain(cells: pa.Array) -> Cells:
         return cells
     if pa.types.is_timestamp(kind):
         return pc.strftime(cells, "%Y-%m-%dT%H:%M:%S" + ("%Ez" if kind.tz else ""))
-    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
-        return [_jsonable(value) for value in cells.to_pylist()]
-    try:
-        return cells.cast(pa.string())
-    except pa.ArrowException:
-        return [_jsonable(value) for value in cells.to_pylist()]
-
-
-def _jsonable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _jsonable(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_jsonable(inner) for inner in value]
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    return value if value is None or isinstance(value, str | int | float) else str(value)
+    if not pa.types.is_nested(kind) and not isinstance(kind, pa.BaseExtensionType):
+        with suppress(pa.ArrowException):
+            return cells.cast(pa.string())
+    return cells.to_pylist()
 
 
 def _depth(kind: pa.DataType) -> int:

@@ -1,6 +1,5 @@
 """Read a pool: items, the hypotheses' predictions, features and known labels."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +13,7 @@ from ulam.tables.batch import Batch, Table, check_shape
 from ulam.tables.coding import NO_LABEL, LabelCoder
 from ulam.tables.errors import TableError, check_limit, counted, listed, quoted
 from ulam.tables.formats import open_table
+from ulam.tables.ids import Ids
 from ulam.tables.metadata import metadata_objects, sample_labels, unmapped_warnings
 from ulam.tables.model import AnswerRow, Column, Pool, Role, Source
 from ulam.tables.numbers import NumberReader
@@ -28,7 +28,7 @@ _ROLES: dict[str, Role] = {
     "features": "feature",
     "metadata": "metadata",
 }
-_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}")
+_IMAGE_SCHEMES = ("https://", "http://", "data:")
 
 
 def read_pool(source: Source, classes: Sequence[str] | None = None) -> Pool:
@@ -71,9 +71,7 @@ class _PoolBuilder:
         self._lenient = source.unknown_labels == "abstain"
         self._coder = LabelCoder(classes)
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
-        self._ids: list[str] = []
-        self._seen: set[str] = set()
-        self._positions: list[NDArray[np.int64]] = []
+        self._ids = Ids()
         self._texts: list[str] = []
         self._images: list[str] = []
         self._metadata: list[str] = []
@@ -81,13 +79,12 @@ class _PoolBuilder:
         self._predictions, self._features, self._gold = _Matrix(), _Matrix(), _Matrix()
         self._answers: list[AnswerRow] = []
         self._samples: dict[str, list[str]] = {}
-        self._warnings: dict[str, str] = {}  # one of each kind
 
     def add(self, batch: Batch) -> None:
         self._roles.add(batch.columns)
-        start = len(self._ids)
+        start = len(self._ids.values)
         self._check_limits(start + len(batch))
-        self._add_ids(batch)
+        ids = self._ids.add(batch, self._roles.one("id"))
         self._keep(self._texts, self._strings(batch, "text", limits.MAX_TEXT_LENGTH))
         self._keep(self._images, self._strings(batch, "image", limits.MAX_IMAGE_LENGTH))
         if headers := self._present(batch, "hypotheses"):
@@ -100,26 +97,25 @@ class _PoolBuilder:
             values = [self._numbers.column(batch, header) for header in headers]
             self._features.add(start, headers, np.column_stack(values))
         self._add_metadata(batch)
-        self._answers += annotation_rows(batch, self._ids[start:], self._coder, self._lenient)
+        self._answers += annotation_rows(batch, ids, self._coder, self._lenient)
         check_limit(len(self._answers), limits.MAX_ROWS, "annotations")
 
     def finish(self) -> Pool:
-        if not self._ids:
+        if not self._ids.values:
             raise TableError("The table is empty: it has no rows of data.")
-        roles, size = self._roles, len(self._ids)
+        roles, size = self._roles, len(self._ids.values)
         roles.check_all_found()
         self._numbers.finish()
-        self._seen.clear()
         classes, recode = self._coder.sorted()
         hypotheses, features = roles.all("hypotheses"), roles.all("features")
         predictions = np.full((size, len(hypotheses)), NO_LABEL, _smallest_type(len(classes)))
         gold = np.full((size, 1), NO_LABEL, np.int16)
         pool = Pool(
-            ids=self._ids,
+            ids=self._ids.values,
             has_ids=roles.one("id") is not None,
             texts=self._texts if roles.one("text") else None,
             images=[url.strip() or None for url in self._images] if roles.one("image") else None,
-            metadata=self._metadata if any(text != "{}" for text in self._metadata) else None,
+            metadata=self._metadata if self._metadata.count("{}") < size else None,
             classes=classes,
             hypotheses=roles.names("hypotheses"),
             predictions=self._predictions.fill(predictions, hypotheses, recode),
@@ -130,7 +126,7 @@ class _PoolBuilder:
                 row if row.label is None else replace(row, label=int(recode[row.label]))
                 for row in self._answers
             ],
-            warnings=[*self._table.warnings, *self._warnings.values()],
+            warnings=[*self._table.warnings, *self._ids.warnings()],
             format=self._table.format,
             encoding=self._table.encoding,
             columns=[
@@ -140,6 +136,11 @@ class _PoolBuilder:
         pool.warnings.extend(self._coder.warnings("abstentions"))
         pool.warnings.extend(unmapped_warnings(self._samples, classes))
         pool.warnings.extend(_gap_warnings(pool))
+        if not (pool.has_ids or pool.texts or pool.metadata) and (gap := self._ids.first_gap()):
+            pool.warnings.append(
+                f"Items are numbered without the empty rows, the first at {gap}. "
+                "If those are items on which every hypothesis abstains, add an id column."
+            )
         return pool
 
     def _check_limits(self, rows: int) -> None:
@@ -160,54 +161,15 @@ class _PoolBuilder:
         check_limit(self._characters, limits.MAX_TOTAL_TEXT, "characters of text and metadata")
         kept += strings
 
-    def _add_ids(self, batch: Batch) -> None:
-        start, header = len(self._ids), self._roles.one("id")
-        self._positions.append(batch.positions)
-        if header is None:
-            self._ids += map(str, range(start + 1, start + len(batch) + 1))
-            return
-        if start and not self._seen:
-            raise TableError(f"At {batch.unit} {self._positions[0][0]}: the id is missing.")
-        ids = self._strings(batch, "id", limits.MAX_ID_LENGTH)
-        self._check_spelling(batch, header, ids)
-        self._keep(self._ids, ids)
-        self._seen.update(ids)
-        if len(self._seen) < len(self._ids):
-            raise self._repeated_id(batch.unit, header)
-        batch.ids = ids
-
-    def _check_spelling(self, batch: Batch, header: str, ids: list[str]) -> None:
-        trimmed = list(map(str.strip, ids))
-        if "" in trimmed:
-            raise batch.error(trimmed.index(""), header, "the id is missing.")
-        if trimmed != ids:
-            spaced = next(id for id in ids if id != id.strip())
-            self._warnings.setdefault(
-                "spaces", f"Ids are kept exactly, and some have outer spaces: {quoted(spaced)}."
-            )
-        if rounded := next(filter(_ROUNDED_ID.fullmatch, ids), None):
-            self._warnings.setdefault(
-                "rounded", f"The id {quoted(rounded)} looks like a long number that was rounded."
-            )
-
-    def _repeated_id(self, unit: str, header: str) -> TableError:
-        positions = np.concatenate(self._positions)
-        firsts: dict[str, int] = {}
-        row, id = next(
-            (row, id) for row, id in enumerate(self._ids) if firsts.setdefault(id, row) != row
-        )
-        return TableError(
-            f"At {unit} {positions[row]}, column {quoted(header)}: the id {quoted(id)} is "
-            f"repeated from {unit} {positions[firsts[id]]}. Each item needs an id of its own."
-        )
-
     def _add_metadata(self, batch: Batch) -> None:
         headers = self._present(batch, "metadata")
         if headers or batch.meta:
-            self._keep(self._metadata, metadata_objects(batch, headers))
+            names = {header: self._roles.headers[header][1] for header in headers}
+            self._keep(self._metadata, metadata_objects(batch, names))
         else:
             self._metadata += ["{}"] * len(batch)
-        self._samples |= sample_labels(batch, [h for h in headers if h not in self._samples])
+        if "metadata" not in self._roles.mapped:  # Else the user has already looked.
+            self._samples |= sample_labels(batch, [h for h in headers if h not in self._samples])
 
 
 def _smallest_type(classes: int) -> type[np.signedinteger[Any]]:
@@ -216,6 +178,14 @@ def _smallest_type(classes: int) -> type[np.signedinteger[Any]]:
 
 def _gap_warnings(pool: Pool) -> list[str]:
     warnings = []
+    if all(column.role == "metadata" for column in pool.columns):
+        warnings.append(
+            f"No header is one of Ulam's: {listed([column.header for column in pool.columns])}. "
+            'Use id, text and pred:NAME, or map them with `columns`, such as {"text": "body"}.'
+        )
+    urls = filter(None, pool.images or ())
+    if other := next((url for url in urls if not url[:8].lower().startswith(_IMAGE_SCHEMES)), None):
+        warnings.append(f"A browser cannot show the image {quoted(other)}: give a URL or data URI.")
     highest = pool.predictions.max(axis=0).tolist()
     if silent := [name for name, top in zip(pool.hypotheses, highest, strict=True) if top < 0]:
         warnings.append(f"These hypotheses abstain on every item: {listed(silent)}.")

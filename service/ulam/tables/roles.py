@@ -8,15 +8,17 @@ from typing import Any
 from ulam.tables.batch import flaw
 from ulam.tables.errors import TableError, TooLarge, listed, quoted
 from ulam.tables.labels import folded
-from ulam.tables.limits import MAX_COLUMNS, MAX_NAME_LENGTH
+from ulam.tables.limits import MAX_COLUMNS, MAX_GLOBS, MAX_NAME_LENGTH
 
-POOL_KEYS = ("id", "text", "image", "gold", "hypotheses", "features")
+POOL_KEYS = ("id", "text", "image", "gold", "hypotheses", "features", "metadata")
 ANSWER_KEYS = ("item", "annotator", "label", "note")
 ANSWER_DETAILS = ("note_vector", "seconds", "answered_at", "purpose", "excluded")
 
 _CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
-_GROUPS = {"pred": "hypotheses", "feature": "features"}
-_PREFIXED = re.compile(r"\s*(pred|feature)\s*[:：](.*)", re.IGNORECASE | re.DOTALL)
+_GROUPS = {"pred": "hypotheses", "feature": "features", "metadata": "metadata"}
+_PREFIXED = re.compile(
+    r"\s*(pred|feature|metadata)\s*[:：](.*)", re.IGNORECASE | re.DOTALL | re.ASCII
+)
 _MAX_PATTERN_LENGTH = 1_000
 
 
@@ -34,8 +36,10 @@ class Roles:
         for key, patterns in self.mapped.items():
             for pattern in patterns:
                 self._exact.setdefault(folded(pattern), []).append((key, pattern))
-                if key in _GROUPS.values() and re.search(r"[*?\[]", pattern):
+                if key in _GROUPS.values() and ("*" in pattern or "?" in pattern):
                     self._globs.append((key, pattern))
+        if len(self._globs) > MAX_GLOBS:
+            raise TooLarge(f"`columns` has more than the limit of {MAX_GLOBS} globs.")
 
     def add(self, headers: Iterable[str]) -> None:
         for header in headers:
@@ -56,7 +60,7 @@ class Roles:
         name = folded(cell)
         return bool(
             name in self._exact
-            or name in self.keys
+            or (name in self.keys and name not in _GROUPS.values())
             or _PREFIXED.match(cell)
             or any(folded(glob) != "*" for _, glob in self._matching_globs(name))
         )
@@ -79,15 +83,18 @@ class Roles:
                     )
 
     def _matching_globs(self, name: str) -> list[tuple[str, str]]:
-        return [(key, glob) for key, glob in self._globs if fnmatchcase(name, folded(glob))]
+        # Only * and ? are wild: brackets are common in the names of models.
+        return [
+            (key, glob)
+            for key, glob in self._globs
+            if fnmatchcase(name, folded(glob).replace("[", "[[]"))
+        ]
 
     def _assign(self, header: str) -> tuple[str, str]:
         if cause := flaw(header):
             raise TableError(f"The header {cause}")
         key = self._key(header)
-        name = header.strip() if key == "metadata" else key
-        if key in _GROUPS.values():
-            name = _own_name(header)
+        name = _own_name(header, key) if key in _GROUPS.values() else key
         if (other := self._named.setdefault((key, folded(name)), header)) != header:
             raise TableError(
                 f"The columns {quoted(other)} and {quoted(header)} have the same name, "
@@ -101,8 +108,9 @@ class Roles:
         exact, globs = self._exact.get(name, []), self._matching_globs(name)
         self._used.update(exact, globs)
         if not exact:
-            if name in self.keys and name not in (*self.mapped, *_GROUPS.values()):
-                return name
+            key = name.replace(" ", "_")
+            if key in self.keys and key not in (*self.mapped, *_GROUPS.values()):
+                return key
             if (prefixed := _PREFIXED.match(header)) and "hypotheses" in self.keys:
                 return _GROUPS[prefixed[1].lower()]
         keys = sorted({key for key, _ in exact or globs})
@@ -120,8 +128,10 @@ def is_prefixed(cell: str) -> bool:
     return _PREFIXED.match(cell) is not None
 
 
-def _own_name(header: str) -> str:
+def _own_name(header: str, key: str) -> str:
     prefixed = _PREFIXED.match(header)
+    if key == "metadata":
+        return (prefixed[2] if prefixed and prefixed[1].lower() == key else header).strip()
     name = (prefixed[2] if prefixed else header).strip()
     if not name:
         raise TableError(f"The header {quoted(header)} needs a name after the colon.")

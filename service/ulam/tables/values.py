@@ -3,10 +3,12 @@
 import json
 import math
 from datetime import UTC, datetime
+from typing import Any
 
 from ulam.tables.batch import scalar_text
-from ulam.tables.errors import TableError, quoted
+from ulam.tables.errors import TableError, TooLarge, quoted
 from ulam.tables.labels import label_key
+from ulam.tables.limits import MAX_NOTE_VECTOR
 
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -30,14 +32,19 @@ def vector(value: object) -> list[float] | None:
     if not isinstance(value, list) and not _text(value):
         return None
     try:
-        numbers = json.loads(value) if isinstance(value, str) else value
-        if isinstance(numbers, list) and all(
+        numbers: Any = json.loads(value) if isinstance(value, str) else value
+        valid = isinstance(numbers, list) and all(
             type(number) in (int, float) and math.isfinite(number) for number in numbers
-        ):
-            return [float(number) for number in numbers] or None
+        )
     except (ValueError, OverflowError, RecursionError):
-        pass
-    raise TableError(f"{quoted(value)} is not a list of numbers, such as [0.5, 1].")
+        valid = False
+    if not valid:
+        raise TableError(f"{quoted(value)} is not a list of numbers, such as [0.5, 1].")
+    if len(numbers) > MAX_NOTE_VECTOR:
+        raise TooLarge(
+            f"the vector has {len(numbers):,} numbers; the limit is {MAX_NOTE_VECTOR:,}."
+        )
+    return [float(number) for number in numbers] or None
 
 
 def flag(value: object) -> bool | None:

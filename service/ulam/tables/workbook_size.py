@@ -19,6 +19,8 @@ from ulam.tables.errors import TableError, TooLarge, check_limit, quoted
 _CHUNK = 2**18
 _SMALL = 2**24  # unpacked bytes that are harmless at any ratio
 _REFERENCE = re.compile(rb"""r\s*=\s*["']([A-Za-z]*)([0-9]{1,12})["']""")
+_FILLED_CELL = re.compile(rb'c r="([A-Z]+)([0-9]{1,12})"[^<>]*(?<!/)>')
+_CELL_END = re.compile(rb"</(?:\w+:)?c\s*>")
 _SHARED_CELL = re.compile(rb"""t\s*=\s*["']s["'][^>]*>\s*<(?:\w+:)?v>\s*([0-9]{1,12})""")
 _CELL = re.compile(rb"<(?:\w+:)?c[\s/>]")
 _ROW = re.compile(rb"<(?:\w+:)?row[\s/>]")
@@ -63,12 +65,9 @@ class WorkbookGauge:
     def check_sheet(self, name: str, member: str) -> None:
         height = width = rows = text = 0
         for chunk in self._chunks(member, _ROW):
-            references = _REFERENCE.findall(chunk)
-            columns = {letters for letters, _ in references}
-            numbers = {digits for _, digits in references}
             rows += len(_ROW.findall(chunk))
-            height = max(height, rows, *map(int, numbers))
-            width = max(width, _widest_row(chunk, len(references)), *map(_column_number, columns))
+            chunk_height, chunk_width = _extent(chunk, rows)
+            height, width = max(height, chunk_height), max(width, chunk_width)
             if height * width > limits.MAX_WORKBOOK_CELLS:
                 raise TooLarge(
                     f"The sheet {quoted(name)} spans {height:,} rows and {width:,} columns, more "
@@ -112,11 +111,17 @@ def _column_number(letters: bytes) -> int:
     return number
 
 
-def _widest_row(chunk: bytes, references: int) -> int:
-    """Needed only where cells do not say which column they are in."""
-    if references >= chunk.count(b"</c>") + chunk.count(b":c>") + chunk.count(b"</row>"):
-        return 0
-    return max(len(_CELL.findall(row)) for row in _ROW.split(chunk))
+def _extent(chunk: bytes, rows: int) -> tuple[int, int]:
+    """The last row and column that hold a value. Cells that are merely formatted do not count."""
+    references = _FILLED_CELL.findall(chunk)
+    height = width = 0
+    if len(references) < len(_CELL_END.findall(chunk)):
+        # Not every cell says where it is in the usual way, so count whatever might be one.
+        references = _REFERENCE.findall(chunk)
+        height, width = rows, max(len(_CELL.findall(row)) for row in _ROW.split(chunk))
+    height = max([height, *map(int, {digits for _, digits in references})])
+    width = max([width, *map(_column_number, {letters for letters, _ in references})])
+    return height, width
 
 
 def _check_computed(name: str, chunk: bytes) -> None:
