@@ -27,7 +27,7 @@ class JobSettings(Request):
     target: Literal["best", "exact"] = "best"
     """`best`: no hypothesis need be perfect. `exact`: one is exactly right."""
     strategy: Strategy = "modified-ngbs"
-    noise: float | None = Field(None, ge=0, lt=0.5)
+    noise: float | None = Field(None, gt=0, lt=0.5)
     """Fixes the annotators' error rate, which is otherwise learned for each."""
     confidence: float = Field(0.95, gt=0, lt=1)
     tolerance: float = Field(0.01, ge=0, lt=1)

@@ -1,0 +1,57 @@
+"""Puts the application together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+from anyio import to_thread
+from fastapi import FastAPI
+
+import ulam
+from ulam.api import openapi, operations, pages, problems
+from ulam.api.routes import (
+    convergence,
+    exports,
+    health,
+    imports,
+    jobs,
+    models,
+    queries,
+    reports,
+    users,
+)
+from ulam.jobs.service import Service
+from ulam.worker import background
+
+# Annotators wait for their job's refit in a thread each, and must not crowd out other jobs.
+_THREADS = 128
+
+
+def create_app(service: Service) -> FastAPI:
+    """The app closes the service when it shuts down."""
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        to_thread.current_default_thread_limiter().total_tokens = _THREADS
+        with closing(service), background.running(service):
+            yield
+
+    app = FastAPI(
+        title="Ulam",
+        summary=(ulam.__doc__ or "").partition("\n")[0],
+        version=ulam.__version__,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    app.state.stopping = asyncio.Event()
+    # Routes are tried in order, so the busiest come first.
+    for module in (health, convergence, queries, jobs, users, imports, reports, exports, models):
+        app.include_router(module.router)
+    pages.install(app)
+    problems.install(app)
+    openapi.install(app)
+    operations.install(app, service.settings)
+    return app

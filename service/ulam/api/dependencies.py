@@ -1,0 +1,64 @@
+"""What routes ask for: the service, the caller, and the caller's access to a job."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from fastapi import Depends, Path, Request
+from fastapi.security import HTTPBearer
+
+from ulam.errors import Forbidden, Unauthenticated
+from ulam.jobs import access
+from ulam.jobs.access import Access, Right
+from ulam.jobs.service import Service
+from ulam.schemas.base import WITHOUT_NUL
+from ulam.schemas.users import User
+
+Id = Annotated[str, Path(pattern=WITHOUT_NUL)]
+
+
+class _Bearer(HTTPBearer):
+    async def __call__(self, request: Request) -> str:  # type: ignore[override]
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not token.strip():
+            raise Unauthenticated("Send a token in the header `Authorization: Bearer TOKEN`.")
+        return token.strip()
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Token = Annotated[str, Depends(_Bearer(scheme_name="token"))]
+Ulam = Annotated[Service, Depends(_service)]
+
+
+def _caller(service: Ulam, token: Token) -> User:
+    return access.authenticate(service, token)
+
+
+def _creator(service: Ulam, token: Token) -> User:
+    caller = access.authenticate(service, token)
+    if caller.role not in ("admin", "engineer"):
+        raise Forbidden("Only engineers and admins may create jobs.")
+    return caller
+
+
+def _to_job(right: Right) -> Callable[..., Access]:
+    def check(service: Ulam, token: Token, job: Id) -> Access:
+        return access.to_job(service, token, job, right)
+
+    return check
+
+
+def _to_model(service: Ulam, token: Token, model: Id) -> Access:
+    return access.to_model(service, token, model)
+
+
+Caller = Annotated[User, Depends(_caller)]
+Creator = Annotated[User, Depends(_creator)]
+Member = Annotated[Access, Depends(_to_job("see"))]
+Answerer = Annotated[Access, Depends(_to_job("answer"))]
+Watcher = Annotated[Access, Depends(_to_job("watch"))]
+Manager = Annotated[Access, Depends(_to_job("manage"))]
+ModelWatcher = Annotated[Access, Depends(_to_model)]

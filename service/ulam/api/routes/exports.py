@@ -1,0 +1,45 @@
+from typing import get_args
+
+from fastapi import APIRouter, Response
+
+from ulam.api.dependencies import Manager, Ulam, Watcher
+from ulam.api.downloads import download, serves
+from ulam.jobs import exports
+from ulam.jobs.archive import pack
+from ulam.jobs.exports import Format, TableFormat
+
+router = APIRouter(prefix="/v1/jobs/{job}", tags=["files out"])
+_ANY_FORMAT = serves(*get_args(Format))
+
+
+@router.get("/answers", **_ANY_FORMAT)
+def export_answers(service: Ulam, access: Watcher, format: Format = "jsonl") -> Response:
+    """The standing answers, with their notes."""
+    content = exports.export_answers(service, access, format)
+    return download(content, f"answers-{access.job.id}", format)
+
+
+@router.get("/labels", **_ANY_FORMAT)
+def export_labels(service: Ulam, access: Watcher, format: Format = "jsonl") -> Response:
+    """Every item's posterior label, with its probability."""
+    content = exports.export_labels(service, access, format)
+    return download(content, f"labels-{access.job.id}", format)
+
+
+@router.get("/ranking", **serves(*get_args(TableFormat)))
+def export_ranking(service: Ulam, access: Watcher, format: TableFormat = "jsonl") -> Response:
+    """Every hypothesis, best first."""
+    content = exports.export_ranking(service, access, format)
+    return download(content, f"ranking-{access.job.id}", format)
+
+
+@router.get("/pool", **_ANY_FORMAT)
+def export_pool(service: Ulam, access: Watcher, format: Format = "jsonl") -> Response:
+    """The items and predictions, with all that has been added to them."""
+    return download(exports.export_pool(service, access, format), f"pool-{access.job.id}", format)
+
+
+@router.get("/archive", **serves("archive"))
+def export_archive(service: Ulam, access: Manager) -> Response:
+    """The whole job, for `POST /v1/archives` on another server. It holds no accounts or tokens."""
+    return download(pack.export_archive(service, access), f"job-{access.job.id}", "archive")

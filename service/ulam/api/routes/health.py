@@ -1,0 +1,34 @@
+"""Probes, which need no token."""
+
+from typing import Literal
+
+from fastapi import APIRouter
+
+from ulam.api.dependencies import Ulam
+from ulam.jobs.upkeep import check_database
+from ulam.schemas.base import Reply
+
+router = APIRouter(tags=["health"])
+
+
+class Health(Reply):
+    status: Literal["ok"] = "ok"
+
+
+class Readiness(Health):
+    redis: Literal["ok", "down", "not configured"]
+    """Labelling goes on without Redis, so a server is ready even when it is down."""
+
+
+@router.get("/healthz")
+async def check_alive() -> Health:
+    """The process is answering."""
+    return Health()
+
+
+@router.get("/readyz")
+def check_ready(service: Ulam) -> Readiness:
+    """The database is answering too. Otherwise 503."""
+    check_database(service)
+    reachable = service.events.redis_reachable()
+    return Readiness(redis="not configured" if reachable is None else "ok" if reachable else "down")

@@ -1,0 +1,64 @@
+from fastapi import APIRouter
+
+from ulam.api.dependencies import Creator, Manager, Ulam
+from ulam.api.uploads import (
+    FileUpload,
+    PreviewForm,
+    PreviewUpload,
+    TableForm,
+    TableUpload,
+    documented,
+)
+from ulam.jobs import answer_import, importing
+from ulam.jobs.archive import unpack
+from ulam.schemas.base import Request
+from ulam.schemas.jobs import Job
+from ulam.schemas.pools import AnswersImport, Halfspaces, PoolChange, Preview
+
+router = APIRouter(prefix="/v1", tags=["files in"])
+_TABLE = documented(TableForm)
+
+
+@router.post("/previews", openapi_extra=documented(PreviewForm))
+def preview_pool(service: Ulam, _: Creator, upload: PreviewUpload) -> Preview:
+    """Show what is understood of a file, before there is a job. Nothing is stored."""
+    return importing.preview(service, upload.source, upload.form.classes)
+
+
+@router.put("/jobs/{job}/pool", openapi_extra=_TABLE)
+def put_pool(service: Ulam, access: Manager, upload: TableUpload) -> PoolChange:
+    """Upload the items and their predictions, and start the job.
+
+    The same file again changes nothing. Another replaces the pool, until the job has answers.
+    """
+    return importing.put_pool(service, access, upload.source, upload.form.dry_run)
+
+
+@router.post("/jobs/{job}/items", openapi_extra=_TABLE)
+def add_items(service: Ulam, access: Manager, upload: TableUpload) -> PoolChange:
+    """More items, with a prediction from each of the job's hypotheses."""
+    return importing.add_items(service, access, upload.source, upload.form.dry_run)
+
+
+@router.post("/jobs/{job}/hypotheses", openapi_extra=_TABLE)
+def add_hypotheses(service: Ulam, access: Manager, upload: TableUpload) -> PoolChange:
+    """More hypotheses, as `id` and `pred:NAME` columns. The answers so far count for them too."""
+    return importing.add_hypotheses(service, access, upload.source, upload.form.dry_run)
+
+
+@router.post("/jobs/{job}/halfspaces")
+def add_halfspaces(service: Ulam, access: Manager, body: Halfspaces) -> PoolChange:
+    """More hypotheses, as weights and a bias over the pool's features."""
+    return importing.add_halfspaces(service, access, body.halfspaces)
+
+
+@router.post("/jobs/{job}/answers", openapi_extra=_TABLE)
+def import_answers(service: Ulam, access: Manager, upload: TableUpload) -> AnswersImport:
+    """Labels collected elsewhere, as `item`, `annotator`, `label` and `note` columns."""
+    return answer_import.import_answers(service, access, upload.source, upload.form.dry_run)
+
+
+@router.post("/archives", status_code=201, openapi_extra=documented(Request))
+def import_archive(service: Ulam, caller: Creator, file: FileUpload) -> Job:
+    """Make a job, owned by the caller, from an archive of one."""
+    return unpack.import_archive(service, caller, file)

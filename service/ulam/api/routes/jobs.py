@@ -1,0 +1,56 @@
+from typing import TYPE_CHECKING
+
+from fastapi import APIRouter
+
+from ulam.api.dependencies import Caller, Creator, Manager, Member, Ulam
+from ulam.jobs import lifecycle
+from ulam.schemas.jobs import Job, JobBrief, Jobs, JobSettings
+
+if TYPE_CHECKING:  # the real class is made at run time, from the fields of JobSettings
+    from pydantic import BaseModel as SettingsChange
+else:
+    from ulam.schemas.jobs import SettingsChange
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+
+
+@router.post("", status_code=201)
+def create_job(service: Ulam, caller: Creator, settings: JobSettings | None = None) -> Job:
+    """The job is a draft until it has a pool."""
+    return lifecycle.create_job(service, caller, settings or JobSettings())
+
+
+@router.get("")
+def list_jobs(service: Ulam, caller: Caller) -> Jobs:
+    """The caller's jobs, newest first."""
+    return Jobs(jobs=lifecycle.list_jobs(service, caller))
+
+
+@router.get("/{job}")
+async def read_job(access: Member) -> Job | JobBrief:
+    """Annotators get only the name, instructions, classes and state."""
+    return lifecycle.shown(access.job, access.rights)
+
+
+@router.patch("/{job}")
+def change_settings(service: Ulam, access: Manager, change: SettingsChange) -> Job:
+    """The answers so far are weighed again under the new settings."""
+    return lifecycle.change_settings(service, access, change.model_dump(exclude_unset=True))
+
+
+@router.delete("/{job}", status_code=204)
+def delete_job(service: Ulam, access: Manager) -> None:
+    """With its pool, answers and models. This cannot be undone."""
+    lifecycle.delete_job(service, access)
+
+
+@router.post("/{job}/pause")
+def pause_job(service: Ulam, access: Manager) -> Job:
+    """Annotators are told to wait. Answers to the queries that they hold are still kept."""
+    return lifecycle.set_paused(service, access, paused=True)
+
+
+@router.post("/{job}/resume")
+def resume_job(service: Ulam, access: Manager) -> Job:
+    """Go on from where the job was paused."""
+    return lifecycle.set_paused(service, access, paused=False)

@@ -1,0 +1,72 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from ulam.api.dependencies import Id, Manager, Ulam, Watcher
+from ulam.jobs import members, reports
+from ulam.schemas.pools import Items
+from ulam.schemas.reports import (
+    AnnotatorChange,
+    Annotators,
+    Disputes,
+    History,
+    PoolReport,
+    Ranking,
+)
+
+router = APIRouter(prefix="/v1/jobs/{job}", tags=["progress"])
+
+
+@router.get("/history")
+def read_history(service: Ulam, access: Watcher) -> History:
+    """Confidence and P(best) over answers, thinned to at most 500 points."""
+    return History(points=reports.history_points(service, access))
+
+
+@router.get("/hypotheses")
+def list_hypotheses(service: Ulam, access: Watcher) -> Ranking:
+    """Every hypothesis, best first."""
+    return Ranking(hypotheses=reports.ranking(service, access))
+
+
+@router.get("/items")
+def list_items(
+    service: Ulam,
+    access: Watcher,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+    cursor: Annotated[str, Query(pattern=r"^[0-9]{0,9}$")] = "",
+) -> Items:
+    """In file order. Pass `next_cursor` as `cursor` until it is null."""
+    return reports.list_items(service, access, int(cursor or 0), limit)
+
+
+@router.get("/annotators")
+def list_annotators(service: Ulam, access: Watcher) -> Annotators:
+    """Each annotator's answers, estimated error, agreement and speed."""
+    return Annotators(annotators=reports.annotators(service, access))
+
+
+@router.patch("/annotators/{name:path}", status_code=204)
+def change_annotator(service: Ulam, access: Manager, name: Id, change: AnnotatorChange) -> None:
+    """Recompute the job without this annotator's answers, or with them again."""
+    members.set_excluded(service, access, name, change.excluded)
+
+
+@router.get("/disputes")
+def list_disputes(
+    service: Ulam, access: Watcher, limit: Annotated[int, Query(ge=1, le=200)] = 10
+) -> Disputes:
+    """The items with the most answers against their posterior label."""
+    return Disputes(disputes=reports.disputes(service, access, limit))
+
+
+@router.get("/report")
+def read_pool_report(
+    service: Ulam,
+    access: Watcher,
+    alpha: Annotated[
+        float | None, Query(ge=0, lt=0.5, description="A bound on the annotators' error.")
+    ] = None,
+) -> PoolReport:
+    """The pool's structure, and what Nowak's Theorem 2 guarantees for it."""
+    return reports.pool_report(service, access, alpha)

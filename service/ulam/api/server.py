@@ -1,0 +1,81 @@
+"""`ulam serve`: migrate, make sure that there is an admin, and listen."""
+
+import logging
+import socket
+
+import uvicorn
+from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
+
+from ulam import places
+from ulam.api.app import create_app
+from ulam.errors import Unavailable
+from ulam.jobs import accounts
+from ulam.jobs.service import Service
+from ulam.logs import configure_logging
+from ulam.settings import Settings
+from ulam.store.migrate import migrate
+
+log = logging.getLogger(__name__)
+
+_SECONDS_TO_FINISH_REQUESTS = 10
+_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def serve(settings: Settings, host: str, port: int) -> None:
+    configure_logging(settings)
+    listener = _listen(host, port)
+    service = Service(settings)
+    migrate(service.database)
+    configured = settings.admin_token.get_secret_value() if settings.admin_token else None
+    new_token = accounts.ensure_admin(service, configured)
+    url = _url(host, listener.getsockname()[1])
+    _publish(service, url)
+    print(f"Ulam is listening on {url}", flush=True)
+    if new_token:
+        print(f"The admin's token, which is shown only this once: {new_token}")
+        print(f"Sign in at {url}/#token={new_token}", flush=True)
+    # A refit's matrices are small, and BLAS threads would only spin against the requests.
+    with threadpool_limits(1, "blas"):
+        _Server(create_app(service)).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: FastAPI) -> None:
+        self._app = app
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,  # longer than a proxy's, so that the proxy is the one to close
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
+        )
+        super().__init__(config)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._app.state.stopping.set()  # event streams would otherwise never finish
+        await super().shutdown(sockets)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise Unavailable(f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
+
+
+def _url(host: str, port: int) -> str:
+    host = _LOOPBACK_FOR.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _publish(service: Service, url: str) -> None:
+    folder = service.settings.data_dir
+    previous = places.local_address(folder)
+    token = accounts.local_token(service, previous[1] if previous else None)
+    try:
+        places.publish_address(folder, url, token)
+    except OSError as error:
+        log.warning("Commands on this machine will need ULAM_URL and ULAM_TOKEN: %s", error)

@@ -1,0 +1,31 @@
+"""What can go wrong in a use case. Each message is written for the caller."""
+
+
+class UlamError(Exception):
+    status = 400
+
+
+class Unauthenticated(UlamError):
+    status = 401
+
+
+class Forbidden(UlamError):
+    status = 403
+
+
+class NotFound(UlamError):
+    status = 404
+
+
+class Conflict(UlamError):
+    status = 409
+
+
+class Invalid(UlamError):
+    status = 422
+
+
+class Unavailable(UlamError):
+    """The database is away or full. The same request may succeed later."""
+
+    status = 503

@@ -1,0 +1,98 @@
+"""The append-only log of answers, undos and skips, and the answers that stand in it."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection, Row, Select, and_, bindparam, delete, insert, select, update
+
+from ulam.errors import Invalid
+from ulam.jobs.records import JobRecord, update_job
+from ulam.store.database import Database
+from ulam.store.schema import answers, leases, queries
+
+Action = Literal["answer", "undo", "skip"]
+_PAGE = 1000
+
+_LATEST = and_(answers.c.job_id == queries.c.job_id, answers.c.revision == queries.c.revision)
+# Each query with the latest row about it, if there is one.
+QUERIES = select(
+    *queries.c["id", "item", "annotator", "repeat", "purpose", "asked_at"],
+    *answers.c["action", "label", "note", "note_vector", "seconds", "created_at"],
+).outerjoin(answers, _LATEST)
+LOG = (
+    select(answers, queries.c.purpose, queries.c.repeat)
+    .join(queries, queries.c.id == answers.c.query_id)
+    .where(answers.c.job_id == bindparam("job"))
+)
+STANDING = LOG.where(queries.c.revision == answers.c.revision, answers.c.action == "answer")
+
+_APPEND = insert(answers)
+_POINT_AT = update(queries).where(queries.c.id == bindparam("query"))
+_RELEASE = delete(leases).where(
+    leases.c.job_id == bindparam("job"), leases.c.query_id == bindparam("query")
+)
+
+
+class Entry(NamedTuple):
+    query_id: str
+    item: int
+    annotator: str
+    action: Action
+    created_at: float
+    label: int | None = None
+    replaces: int | None = None
+    note: str | None = None
+    note_vector: str | None = None
+    seconds: float | None = None
+
+
+def query_id_for(job_id: str, annotator: str, item: int, repeat: int) -> str:
+    key = json.dumps([job_id, annotator, item, repeat]).encode()
+    return hashlib.blake2b(key, digest_size=12).hexdigest()
+
+
+def append(
+    connection: Connection, job: JobRecord, entries: Sequence[Entry], note_width: int | None
+) -> None:
+    """Add to the log of a job that this transaction has locked."""
+    numbered = list(enumerate(entries, job.revision + 1))
+    rows = [{"job_id": job.id, "revision": n, **entry._asdict()} for n, entry in numbered]
+    connection.execute(_APPEND, rows)
+    connection.execute(_POINT_AT, [{"query": e.query_id, "revision": n} for n, e in numbered])
+    connection.execute(_RELEASE, [{"job": job.id, "query": entry.query_id} for entry in entries])
+    update_job(connection, job.id, revision=job.revision + len(entries), note_width=note_width)
+
+
+def checked_width(width: int | None, vector: Sequence[float] | None, place: str) -> int | None:
+    """The length of the job's note vectors, once this one is among them."""
+    if vector is None:
+        return width
+    if width not in (None, len(vector)):
+        raise Invalid(f"{place} has {len(vector)} numbers, but this job's others have {width}.")
+    return len(vector)
+
+
+def stored_note(note: str | None) -> str | None:
+    return note if note and not note.isspace() else None
+
+
+def stored_vector(vector: Sequence[float] | None) -> str | None:
+    return None if vector is None else json.dumps([float(number) for number in vector])
+
+
+def pages(
+    database: Database, job: JobRecord, rows: Select[*tuple[Any, ...]]
+) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
+    """`LOG` or a part of it in order, holding no connection between pages."""
+    after = 0
+    while True:
+        page = rows.where(answers.c.revision > after).order_by(answers.c.revision).limit(_PAGE)
+        with database.read() as connection:
+            found = connection.execute(page, {"job": job.id}).all()
+        if found:
+            yield found
+        if len(found) < _PAGE:
+            return
+        after = found[-1].revision

@@ -1,0 +1,1 @@
+"""A whole job as one zip file, for moving it between servers."""

@@ -1,0 +1,74 @@
+"""What an archive holds. Changing any of it calls for a new FORMAT, and a reader for the old."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, Json, StringConstraints
+
+from ulam.jobs.answer_log import Action
+from ulam.schemas.base import WITHOUT_NUL, Name, Request
+from ulam.schemas.jobs import JobSettings
+from ulam.schemas.reports import Claim, HistoryPoint
+from ulam.tables import limits
+
+FORMAT = 1
+MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
+ARRAYS = ("predictions", "features", "gold")  # each as NAME.npy
+
+Text = Annotated[str, StringConstraints(pattern=WITHOUT_NUL)]
+Revision = Annotated[int, Field(ge=0, le=2**53)]
+Moment = Annotated[float, Field(ge=-1e10, le=1e11)]
+
+
+def model_file(version: int) -> str:
+    return f"models/{version}.ulam"
+
+
+class ArchivedModel(Request):
+    version: int = Field(ge=1, le=10**9)
+    created_at: Moment
+    answer_revisions: list[Revision]
+
+
+class Manifest(Request):
+    format: int
+    settings: JobSettings
+    paused: bool
+    claim: Claim | None
+    items: int = Field(ge=1, le=limits.MAX_ROWS)
+    hypotheses: list[Name] = Field(max_length=limits.MAX_HYPOTHESES)
+    halfspaces: dict[Name, list[float]]
+    features: list[Name] = Field(max_length=limits.MAX_COLUMNS)
+    has_text: bool
+    uploads: list[Text]
+    excluded: list[Name]
+    trained_items: int = Field(ge=0, le=limits.MAX_ROWS)
+    trained_on_all: bool
+    models: list[ArchivedModel]
+
+
+class ArchivedItem(Request):
+    id: Text = Field(max_length=limits.MAX_ID_LENGTH)
+    text: Text | None
+    image: Text | None
+    metadata: dict[str, Any] | None
+
+
+class LogRow(Request):
+    """An answer, undo or skip. The annotator, item and repeat together name its query."""
+
+    revision: Revision
+    annotator: Name
+    item: int = Field(ge=0)
+    repeat: int = Field(ge=-(2**53), le=2**53)
+    purpose: Literal["search", "teach", "judge", "import"]
+    action: Action
+    label: int | None = Field(ge=0)
+    note: Text | None
+    note_vector: Json[list[float]] | None
+    seconds: float | None
+    created_at: Moment
+
+
+class HistoryRow(Request):
+    revision: Revision
+    point: Json[HistoryPoint]

@@ -1,0 +1,175 @@
+"""A job's answers, labels, ranking and pool as streamed files."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, Literal
+
+import numpy as np
+from sqlalchemy import Row
+
+from ulam import tables
+from ulam.jobs import answer_log, reports, rounds
+from ulam.jobs.access import Access
+from ulam.jobs.answer_log import LOG, STANDING
+from ulam.jobs.live import excluded_names
+from ulam.jobs.pool import Array, load_columns
+from ulam.jobs.records import JobRecord, moment
+from ulam.jobs.service import Service
+from ulam.schemas.pools import Item
+from ulam.schemas.reports import Hypothesis
+from ulam.store import parts
+from ulam.tables.labels import folded
+
+TableFormat = Literal["jsonl", "csv", "parquet"]
+Format = Literal["jsonl", "csv", "parquet", "label-studio"]
+
+_ANSWER_FIELDS = {
+    **dict.fromkeys(("query", "item", "annotator", "label", "note"), str),
+    "note_vector": list,
+    "seconds": float,
+    "answered_at": str,
+    "purpose": str,
+    "excluded": bool,
+}
+_LABEL_FIELDS = {"item": str, "label": str, "probability": float, "answers": int}
+_POSTERIOR_NAME = "ulam-posterior"
+
+
+def export_answers(
+    service: Service, access: Access, format: Format, revisions: Collection[int] | None = None
+) -> Iterator[bytes]:
+    """The standing answers, or those with the given revisions."""
+    job = access.job
+    if format == "label-studio":
+        return export_pool(service, access, format)
+    excluded = _excluded(service, job)
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for page in answer_log.pages(service.database, job, STANDING if revisions is None else LOG):
+            with service.database.read() as connection:
+                items = parts.items_at(connection, job.id, {row.item for row in page})
+            for row in page:
+                if revisions is None or row.revision in revisions:
+                    said = _annotation(row, job, excluded)
+                    yield (
+                        *(row.query_id, items[row.item].id, said.annotator, said.label, said.note),
+                        *(said.note_vector, said.seconds, moment(row.created_at).isoformat()),
+                        *(said.purpose, said.excluded),
+                    )
+
+    return tables.write_table(_ANSWER_FIELDS, rows(), format)
+
+
+def export_labels(service: Service, access: Access, format: Format) -> Iterator[bytes]:
+    with rounds.current(service, access.job.id) as (job, live):
+        labels, probabilities = live.labels()
+        votes = live.tally.rows()
+    names: list[str | None] = [*job.classes, None]
+    stored = parts.items_between(service.database, job.id, 0, job.outline.items)
+    if format == "label-studio":
+        return tables.write_tasks(
+            tables.Task(
+                item.id,
+                item.text,
+                item.image,
+                metadata={"probability": float(probabilities[item.position])},
+                predictions={_POSTERIOR_NAME: names[labels[item.position]]},
+            )
+            for item in stored
+        )
+    counts: Array = np.bincount(votes[:, 0], votes[:, 2], minlength=job.outline.items)
+    rows = (
+        (item.id, names[label], probability if label >= 0 else None, count)
+        for item, label, probability, count in zip(
+            stored, labels, probabilities, counts, strict=False
+        )
+    )
+    return tables.write_table(_LABEL_FIELDS, rows, format)
+
+
+def export_ranking(service: Service, access: Access, format: TableFormat) -> Iterator[bytes]:
+    fields: dict[str, Any] = {name: f.annotation for name, f in Hypothesis.model_fields.items()}
+    ranked = enumerate(reports.ranking(service, access), 1)
+    rows = [(rank, *hypothesis.model_dump().values()) for rank, hypothesis in ranked]
+    return tables.write_table({"rank": int, **fields}, rows, format)
+
+
+def export_pool(service: Service, access: Access, format: Format) -> Iterator[bytes]:
+    """As a table that uploads again; as Label Studio tasks, with the answers too."""
+    job = access.job
+    columns = load_columns(service.database, job.outline)
+
+    def stored() -> Iterator[parts.StoredItem]:
+        return parts.items_between(service.database, job.id, 0, job.outline.items)
+
+    items = (columns.item(item, job.classes, job.outline.features) for item in stored())
+    if format == "label-studio":
+        return tables.write_tasks(_tasks(service, job, items))
+    has_images = False
+    metadata: dict[str, None] = {}
+    for item in stored():
+        has_images |= item.image is not None
+        metadata |= dict.fromkeys(json.loads(item.metadata or "{}"))
+    present = {"id": True, "text": job.outline.has_text, "image": has_images}
+    plain = [name for name, has in {**present, "gold": (columns.gold >= 0).any()}.items() if has]
+    fields = {
+        **dict.fromkeys(plain, str),
+        **{f"pred:{name}": str for name in columns.header.hypotheses},
+        **{f"feature:{name}": float for name in job.outline.features},
+        **{_metadata_header(name): str for name in metadata},
+    }
+    rows = (
+        (
+            *(getattr(item, name) for name in plain),
+            *item.predictions.values(),
+            *item.features.values(),
+            *(_as_text(item.metadata.get(name)) for name in metadata),
+        )
+        for item in items
+    )
+    return tables.write_table(fields, rows, format)
+
+
+def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[tables.Task]:
+    excluded, said = _excluded(service, job), defaultdict(list)
+    for page in answer_log.pages(service.database, job, STANDING):
+        for row in page:
+            said[row.item].append(_annotation(row, job, excluded))
+    for position, item in enumerate(items):
+        features = {name: value for name, value in item.features.items() if value is not None}
+        yield tables.Task(
+            **{**vars(item), "features": features}, annotations=said.pop(position, ())
+        )
+
+
+def _annotation(
+    row: Row[*tuple[Any, ...]], job: JobRecord, excluded: set[str]
+) -> tables.Annotation:
+    return tables.Annotation(
+        annotator=row.annotator,
+        label=job.classes[row.label],
+        note=row.note,
+        note_vector=json.loads(row.note_vector or "null"),
+        seconds=row.seconds,
+        answered_at=row.created_at,
+        purpose=row.purpose,
+        excluded=row.annotator in excluded,
+    )
+
+
+def _excluded(service: Service, job: JobRecord) -> set[str]:
+    with service.database.read() as connection:
+        return excluded_names(connection, job.id)
+
+
+def _metadata_header(name: str) -> str:
+    """A column that `columns` left as metadata must not take a role when it is read back."""
+    has_role = folded(name) in ("id", "text", "image", "gold")
+    return (
+        f"metadata:{name}" if has_role or folded(name).startswith(("pred:", "feature:")) else name
+    )
+
+
+def _as_text(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,219 @@
+"""Putting a pool into a job, and adding items or hypotheses to it. Each is all or nothing."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+from sqlalchemy import Connection, delete, exists, select
+
+from ulam import tables
+from ulam.errors import Conflict, Invalid
+from ulam.jobs import answer_import, merging, rounds
+from ulam.jobs.access import Access
+from ulam.jobs.pool import Columns, Header, columns_of, load_columns, prior_weights, rows_of
+from ulam.jobs.records import JobRecord, Outline, load_job, start_epoch
+from ulam.jobs.service import Service
+from ulam.schemas.pools import Column, Halfspace, PoolChange, Preview
+from ulam.store import parts
+from ulam.store.parts import StoredItem
+from ulam.store.schema import answers, history, leases, queries
+
+_PREVIEWED_ITEMS = 5
+# Long enough for a replica that is loading the old arrays to finish.
+_GRACE_SECONDS = 60
+
+
+@dataclass
+class _Edit:
+    outline: Outline
+    columns: Columns | None = None  # None when the pool stays as it is
+    file: tables.Pool | None = None
+    new_rows: Sequence[int] = ()  # of the file
+    replaces_pool: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+def preview(service: Service, source: tables.Source, classes: list[str] | None) -> Preview:
+    with service.import_slots:
+        return _preview(tables.read_pool(source, classes))
+
+
+def put_pool(service: Service, access: Access, source: tables.Source, dry_run: bool) -> PoolChange:
+    job = access.job
+    inferred = job.settings.classes is None if job.is_draft else job.outline.classes_inferred
+    with service.import_slots:
+        digest = _digest(source)
+        if not job.is_draft and job.outline.uploads[:1] == [digest]:
+            same = _Edit(job.outline, warnings=["This file is already the job's pool."])
+            if dry_run:
+                same.file = tables.read_pool(source, job.classes)
+            return _apply(service, job, same, dry_run)
+        with service.database.read() as connection:
+            _check_unanswered(connection, job)
+        file = tables.read_pool(source, None if inferred else job.classes)
+        warnings = _check_pool(file, job)
+        outline = Outline(
+            arrays=0,
+            items=len(file.ids),
+            hypotheses=len(file.hypotheses),
+            features=file.feature_names,
+            has_text=file.texts is not None,
+            classes_inferred=inferred,
+            uploads=[digest],
+        )
+        edit = _Edit(outline, columns_of(file), file, range(len(file.ids)), True, warnings)
+        return _apply(service, job, edit, dry_run)
+
+
+def add_items(service: Service, access: Access, source: tables.Source, dry_run: bool) -> PoolChange:
+    job, outline = access.job, access.job.outline
+    with service.import_slots:
+        digest, file = _digest(source), tables.read_pool(source, job.classes)
+        if digest in outline.uploads:
+            again = _Edit(outline, warnings=["This file has been added before."])
+            return _apply(service, job, replace(again, file=file if dry_run else None), dry_run)
+        stored = list(parts.items_between(service.database, job.id, 0, outline.items))
+        old = load_columns(service.database, outline)
+        file, new_rows, columns = merging.with_items(old, outline, stored, file)
+        grown = {"items": len(columns.gold), "uploads": [*outline.uploads, digest]}
+        edit = _Edit(outline.model_copy(update=grown), columns, file, new_rows)
+        return _apply(service, job, edit if new_rows else _Edit(outline, file=file), dry_run)
+
+
+def add_hypotheses(
+    service: Service, access: Access, source: tables.Source, dry_run: bool
+) -> PoolChange:
+    job = access.job
+    with service.import_slots:
+        old, file = (
+            load_columns(service.database, job.outline),
+            tables.read_pool(source, job.classes),
+        )
+        with service.database.read() as connection:
+            positions = parts.positions_by_id(connection, job.id)
+        predictions = merging.aligned_predictions(file, positions)
+        columns = merging.with_hypotheses(old, Header(hypotheses=file.hypotheses), predictions)
+        return _apply(service, job, replace(_widened(job, columns), file=file), dry_run)
+
+
+def add_halfspaces(service: Service, access: Access, halfspaces: list[Halfspace]) -> PoolChange:
+    job = access.job
+    if not job.outline.features or len(job.classes) != 2:
+        raise Conflict("Halfspaces need a job with two classes and a pool with feature: columns.")
+    with service.import_slots:
+        old = load_columns(service.database, job.outline)
+        columns = merging.with_halfspaces(old, job.outline.features, halfspaces)
+        return _apply(service, job, _widened(job, columns), dry_run=False)
+
+
+def _widened(job: JobRecord, columns: Columns) -> _Edit:
+    hypotheses = len(columns.header.hypotheses)
+    if hypotheses == job.outline.hypotheses:
+        return _Edit(job.outline, warnings=["The job already has these hypotheses."])
+    return _Edit(job.outline.model_copy(update={"hypotheses": hypotheses}), columns)
+
+
+def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> PoolChange:
+    file, outline = edit.file, edit.outline
+    kept_hypotheses = 0 if edit.replaces_pool else job.outline.hypotheses
+    change = PoolChange(
+        items=outline.items,
+        hypotheses=outline.hypotheses,
+        added_items=len(edit.new_rows),
+        added_hypotheses=outline.hypotheses - kept_hypotheses,
+        added_answers=0,
+        warnings=[*(file.warnings if file else []), *edit.warnings],
+    )
+    if dry_run:
+        change.preview = _preview(file) if file else None
+        return change
+    with parts.Staging(service.database) as staging:
+        if edit.columns is not None:
+            outline = outline.model_copy(update={"arrays": edit.columns.stage(staging)})
+        if file and edit.new_rows:
+            staging.add_items(rows_of(file, edit.new_rows, outline.items - len(edit.new_rows)))
+        with service.database.write() as connection:
+            if edit.columns is not None:
+                _switch(connection, job, outline, edit)
+                staging.attach(connection, job.id)
+            if file and file.answers:
+                change.added_answers = answer_import.store(connection, job.id, file.answers).added
+    summary = rounds.refresh(service, job.id).summary
+    change.warnings += [warning for warning in summary.warnings if warning not in change.warnings]
+    return change
+
+
+def _switch(connection: Connection, before: JobRecord, outline: Outline, edit: _Edit) -> None:
+    job = load_job(connection, before.id, lock=True)
+    if job.row.outline != before.row.outline or job.classes != before.classes:
+        raise Conflict("The job's pool or classes changed during this upload. Send it again.")
+    values: dict[str, object] = {"outline": outline.model_dump_json()}
+    if edit.replaces_pool and edit.file:
+        _check_unanswered(connection, job)
+        for table in (answers, leases, queries, history):
+            connection.execute(delete(table).where(table.c.job_id == job.id))
+        parts.detach(connection, job.id, grace=_GRACE_SECONDS)
+        settings = job.settings.model_copy(update={"classes": edit.file.classes})
+        values |= {"settings": settings.model_dump_json(), "trained_items": 0}
+    else:
+        parts.detach(connection, job.id, grace=_GRACE_SECONDS, only=job.outline.arrays)
+    start_epoch(connection, job, **values)
+
+
+def _check_unanswered(connection: Connection, job: JobRecord) -> None:
+    answered = exists().where(answers.c.job_id == job.id, answers.c.action == "answer")
+    if connection.scalar(select(answered)):
+        raise Conflict(
+            "This job has answers, so its pool cannot be replaced. "
+            "Add items or hypotheses to it, or create another job."
+        )
+
+
+def _check_pool(file: tables.Pool, job: JobRecord) -> list[str]:
+    """Refuse a pool that no job could run on, and warn of one that will not be searched."""
+    votes = file.predictions
+    if len(file.hypotheses) > 1 and np.array_equal(votes.min(axis=1), votes.max(axis=1)):
+        raise Invalid(
+            f"All {len(file.hypotheses)} hypotheses agree on every item, "
+            "so no answer could tell them apart."
+        )
+    if len(file.classes) < 2:
+        found = f"only the class {file.classes[0]!r}" if file.classes else "no classes"
+        raise Invalid(
+            f"The file shows {found}, and a job needs two or more. Set the job's `classes`, or "
+            "name the prediction columns pred:NAME, or map them with `columns`."
+        )
+    prior_weights(job.settings.prior, file.hypotheses)
+    if not file.hypotheses:
+        return ["The pool has no hypotheses, so the job goes straight to teaching."]
+    if len(file.hypotheses) == 1:
+        return ["The pool has only one hypothesis, so there is nothing yet to compare it with."]
+    return []
+
+
+def _preview(file: tables.Pool) -> Preview:
+    columns = columns_of(file)
+    first_rows = islice(rows_of(file, range(len(file.ids)), 0), _PREVIEWED_ITEMS)
+    return Preview(
+        format=file.format,
+        encoding=file.encoding,
+        columns=[Column(**vars(column)) for column in file.columns],
+        classes=file.classes,
+        items=len(file.ids),
+        hypotheses=len(file.hypotheses),
+        first_items=[
+            columns.item(StoredItem(*row), file.classes, file.feature_names) for row in first_rows
+        ],
+        warnings=file.warnings,
+    )
+
+
+def _digest(source: tables.Source) -> str:
+    """Of the file and of how it is to be read."""
+    with source.path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    options = {**vars(source), "path": None, "name": None}
+    digest.update(ascii(options).encode())
+    return digest.hexdigest()

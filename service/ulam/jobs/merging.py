@@ -1,0 +1,162 @@
+"""Fitting more items or hypotheses to a pool, and refusing what would not line up with it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ulam import tables
+from ulam.errors import Conflict, Invalid
+from ulam.jobs.pool import Array, Columns, Header
+from ulam.jobs.records import Outline
+from ulam.schemas.pools import Halfspace
+from ulam.search.halfspaces import halfspace_predictions
+from ulam.store.parts import StoredItem
+from ulam.tables import limits
+from ulam.tables.errors import TooLarge, listed, quoted
+from ulam.tables.labels import folded
+
+
+def with_items(
+    old: Columns, outline: Outline, stored: list[StoredItem], file: tables.Pool
+) -> tuple[tables.Pool, list[int], Columns]:
+    """The file with its final ids, which of its rows are new, and the longer pool."""
+    if outline.has_text != (file.texts is not None):
+        lacking, having = ("file", "job") if outline.has_text else ("job", "file")
+        raise Invalid(f"The {having}'s items have a text column, but the {lacking}'s have none.")
+    if not file.has_ids:
+        file = _numbered_on(file, outline.items)
+    incoming = _in_order_of(old.header, outline.features, file)
+    known = {item.id: item for item in stored}
+    new_rows = []
+    for row, item_id in enumerate(file.ids):
+        if (twin := known.get(item_id)) is None:
+            new_rows.append(row)
+        elif differs := _difference(old, twin, incoming, file, row):
+            raise Conflict(f"The job already has an item {quoted(item_id)}, with other {differs}.")
+    _check_size(outline.items + len(new_rows), outline.hypotheses)
+    longer = (
+        np.concatenate([getattr(old, name), getattr(incoming, name)[new_rows]])
+        for name in ("predictions", "features", "gold")
+    )
+    return file, new_rows, Columns(old.header, *longer)
+
+
+def aligned_predictions(file: tables.Pool, positions: dict[str, int]) -> Array:
+    """The file's predictions in the order of the job's items, which it must cover."""
+    if not file.hypotheses:
+        raise Invalid("The file has no hypotheses. Name columns pred:NAME, or give `columns`.")
+    no_ids = "" if file.has_ids else " The file has no id column, so its row numbers stood in."
+    if unknown := [item_id for item_id in file.ids if item_id not in positions]:
+        raise Invalid(f"The job has no items with the ids {listed(unknown, 5)}.{no_ids}")
+    if len(file.ids) < len(positions):
+        given = set(file.ids)
+        missing = [item_id for item_id in positions if item_id not in given]
+        raise Invalid(
+            f"The file has no rows for the items {listed(missing, 5)}. A hypothesis needs a row "
+            f"for each item, left empty where it abstains.{no_ids}"
+        )
+    aligned = np.empty_like(file.predictions)
+    aligned[[positions[item_id] for item_id in file.ids]] = file.predictions
+    return aligned
+
+
+def with_hypotheses(old: Columns, added: Header, predictions: Array) -> Columns:
+    existing = {folded(name): column for column, name in enumerate(old.header.hypotheses)}
+    new = []
+    for column, name in enumerate(added.hypotheses):
+        if folded(name) not in existing:
+            new.append(column)
+        elif not np.array_equal(predictions[:, column], old.predictions[:, existing[folded(name)]]):
+            raise Conflict(
+                f"The job already has a hypothesis {quoted(name)}, with other predictions. "
+                "Give the new one a name of its own."
+            )
+    names = [added.hypotheses[column] for column in new]
+    _check_size(len(predictions), len(existing) + len(new))
+    planes = {name: added.halfspaces[name] for name in names if name in added.halfspaces}
+    header = Header(
+        hypotheses=old.header.hypotheses + names, halfspaces=old.header.halfspaces | planes
+    )
+    wider = np.hstack([old.predictions, predictions[:, new]])
+    return replace(old, header=header, predictions=wider)
+
+
+def with_halfspaces(old: Columns, features: list[str], halfspaces: list[Halfspace]) -> Columns:
+    if len({folded(halfspace.name) for halfspace in halfspaces}) < len(halfspaces):
+        raise Invalid("halfspaces: two have the same name.")
+    _check_size(len(old.features), len(halfspaces))
+    planes = {half.name: [*_weights(half, features), half.bias] for half in halfspaces}
+    added = Header(hypotheses=list(planes), halfspaces=planes)
+    return with_hypotheses(old, added, _sides(old.features, planes))
+
+
+def _weights(halfspace: Halfspace, features: list[str]) -> list[float]:
+    weights, place = halfspace.weights, f"The halfspace {quoted(halfspace.name)}"
+    if isinstance(weights, list):
+        if len(weights) != len(features):
+            raise Invalid(f"{place} has {len(weights)} weights for {len(features)} features.")
+        return weights
+    by_name = {folded(name): weight for name, weight in weights.items()}
+    if unknown := by_name.keys() - map(folded, features):
+        raise Invalid(f"{place} names features that the pool lacks: {listed(sorted(unknown))}.")
+    return [by_name.get(folded(name), 0.0) for name in features]
+
+
+def _sides(features: Array, planes: dict[str, list[float]]) -> Array:
+    """A halfspace abstains on an item that lacks a feature which it weighs."""
+    coefficients = np.array(list(planes.values()))
+    weights, missing = coefficients[:, :-1], np.isnan(features)
+    sides = halfspace_predictions(np.where(missing, 0, features), weights, coefficients[:, -1])
+    return np.where(missing @ (weights != 0).T, np.int8(-1), sides)
+
+
+def _in_order_of(header: Header, features: list[str], file: tables.Pool) -> Columns:
+    numbers = file.features[:, _matched(features, file.feature_names, "features")]
+    names, predictions = list(file.hypotheses), file.predictions
+    given = set(map(folded, names))
+    if planes := {name: p for name, p in header.halfspaces.items() if folded(name) not in given}:
+        names += planes
+        predictions = np.hstack([predictions, _sides(numbers, planes)])
+    order = _matched(header.hypotheses, names, "hypotheses")
+    return Columns(header, predictions[:, order], numbers, file.gold)
+
+
+def _matched(wanted: list[str], given: list[str], what: str) -> list[int]:
+    columns = {folded(name): column for column, name in enumerate(given)}
+    if lacking := [name for name in wanted if folded(name) not in columns]:
+        raise Invalid(f"The file lacks columns for the job's {what} {listed(lacking)}.")
+    order = [columns.pop(folded(name)) for name in wanted]
+    if extra := [given[column] for column in columns.values()]:
+        raise Invalid(f"The file has {what} that the job lacks: {listed(extra)}.")
+    return order
+
+
+def _numbered_on(file: tables.Pool, last: int) -> tables.Pool:
+    ids = {old: str(number) for number, old in enumerate(file.ids, last + 1)}
+    answers = [replace(answer, item=ids[answer.item]) for answer in file.answers]
+    return replace(file, ids=list(ids.values()), answers=answers)
+
+
+def _difference(
+    old: Columns, twin: StoredItem, new: Columns, file: tables.Pool, row: int
+) -> str | None:
+    """An item that comes again is ignored, but only if nothing would be lost by that."""
+    for name, values in (("text", file.texts), ("image", file.images)):
+        if values is not None and (values[row] or None) != (getattr(twin, name) or None):
+            return name
+    for name in ("predictions", "features", "gold"):
+        before, now = getattr(old, name)[twin.position], getattr(new, name)[row]
+        if not np.array_equal(before, now, equal_nan=name == "features"):
+            return name
+    return None
+
+
+def _check_size(items: int, hypotheses: int) -> None:
+    sizes = (
+        (items, limits.MAX_ROWS, "items"),
+        (hypotheses, limits.MAX_HYPOTHESES, "hypotheses"),
+        (items * hypotheses, limits.MAX_CELLS, "predictions"),
+    )
+    for size, limit, what in sizes:
+        if size > limit:
+            raise TooLarge(f"The job would have {size:,} {what}; the limit is {limit:,}.")

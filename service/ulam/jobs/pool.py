@@ -1,0 +1,107 @@
+"""A job's pool as arrays, and single items as callers see them."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from ulam import tables
+from ulam.errors import Invalid
+from ulam.jobs.records import Outline
+from ulam.schemas.pools import Item
+from ulam.schemas.queries import ShownItem
+from ulam.store import parts
+from ulam.store.database import Database
+from ulam.store.parts import StoredItem
+from ulam.tables.labels import folded
+
+Array = NDArray[Any]
+
+
+class Header(BaseModel):
+    format: int = 1
+    hypotheses: list[str]
+    # Each halfspace's weights and then its bias, kept to predict the items that come later.
+    halfspaces: dict[str, list[float]] = {}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """All that a pool holds but its items' ids, texts, images and metadata."""
+
+    header: Header
+    predictions: Array
+    features: Array
+    gold: Array
+
+    def stage(self, staging: parts.Staging) -> int:
+        header = np.frombuffer(self.header.model_dump_json().encode(), np.uint8)
+        return staging.add_arrays({**vars(self), "header": header})
+
+    def item(self, stored: StoredItem, classes: list[str], feature_names: list[str]) -> Item:
+        labels: list[str | None] = [*classes, None]  # so that -1 reads as None
+        votes = (labels[vote] for vote in self.predictions[stored.position].tolist())
+        numbers = (None if math.isnan(x) else x for x in self.features[stored.position].tolist())
+        return Item(
+            id=stored.id,
+            text=stored.text,
+            image=stored.image,
+            predictions=dict(zip(self.header.hypotheses, votes, strict=True)),
+            features=dict(zip(feature_names, numbers, strict=True)),
+            gold=labels[self.gold[stored.position]],
+            metadata=json.loads(stored.metadata or "{}"),
+        )
+
+
+def columns_of(file: tables.Pool) -> Columns:
+    return Columns(Header(hypotheses=file.hypotheses), file.predictions, file.features, file.gold)
+
+
+def rows_of(file: tables.Pool, rows: Sequence[int], first: int) -> Iterator[tuple[Any, ...]]:
+    """Some of a file's items, with the fields of `StoredItem` and positions from `first`."""
+    fields = (file.ids, file.texts, file.images, file.metadata)
+    values = (repeat(None) if field is None else map(field.__getitem__, rows) for field in fields)
+    return zip(count(first), *values)
+
+
+def load_header(connection: Connection, outline: Outline) -> Header:
+    data = parts.load_array(connection, outline.arrays, "header")
+    return Header.model_validate_json(data.tobytes())
+
+
+def load_columns(database: Database, outline: Outline) -> Columns:
+    with database.read() as connection:
+        names = ("predictions", "features", "gold")
+        arrays = (parts.load_array(connection, outline.arrays, name) for name in names)
+        return Columns(load_header(connection, outline), *arrays)
+
+
+def prior_weights(prior: dict[str, float] | None, hypotheses: list[str]) -> Array | None:
+    if not prior:
+        return None
+    positions = {folded(name): position for position, name in enumerate(hypotheses)}
+    weights = np.ones(len(hypotheses))
+    for name, weight in prior.items():
+        if folded(name) not in positions:
+            raise Invalid(f"prior: the pool has no hypothesis named {name!r}.")
+        weights[positions[folded(name)]] = weight
+    return weights
+
+
+def shown_item(stored: StoredItem, show: list[str]) -> ShownItem:
+    """Without predictions or gold, and with only the metadata that the job shows."""
+    wanted = {folded(name) for name in show}
+    metadata = json.loads(stored.metadata) if wanted and stored.metadata else {}
+    return ShownItem(
+        id=stored.id,
+        text=stored.text,
+        image=stored.image,
+        metadata={name: value for name, value in metadata.items() if folded(name) in wanted},
+    )

@@ -1,0 +1,125 @@
+"""Connections and transactions that behave alike on SQLite and PostgreSQL."""
+
+import logging
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Table, TextClause, create_engine, event, exc, make_url, text
+
+from ulam.errors import Invalid, Unavailable
+
+log = logging.getLogger(__name__)
+
+_SQLITE_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON")
+_POSTGRES_OPTIONS = {
+    "connect_timeout": 3,
+    "tcp_user_timeout": 15_000,
+    # A replica that vanishes mid-transaction must not hold a job's lock for good.
+    "options": "-c idle_in_transaction_session_timeout=60000",
+}
+
+
+def database_url(address: str) -> URL:
+    try:
+        url = make_url(address)
+    except (exc.ArgumentError, ValueError):
+        raise Invalid("The database URL cannot be read. It should be postgresql://…") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise Invalid("The database must be postgresql://… or an SQLite file, sqlite:///PATH.")
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        parsed = database_url(url)
+        self.is_sqlite = parsed.get_backend_name() == "sqlite"
+        self.was_full = False  # until a probe finds room again
+        self.engine = create_engine(
+            parsed,
+            isolation_level="AUTOCOMMIT",  # a read is one round trip; `write` says BEGIN itself
+            connect_args={"timeout": 30} if self.is_sqlite else _POSTGRES_OPTIONS,
+            pool_size=16,
+            max_overflow=4,
+            pool_timeout=15,
+            pool_use_lifo=True,
+            hide_parameters=True,
+        )
+        # SQLite's own way to wait for the writer is to sleep and try again; a lock is prompter.
+        self._writer: AbstractContextManager[Any] = nullcontext()
+        if self.is_sqlite:
+            Path(parsed.database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self._writer = threading.Lock()
+            event.listen(self.engine, "connect", _configure_sqlite)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A connection on which each statement sees all that was committed before it."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (exc.OperationalError, exc.InterfaceError) as error:
+            raise self._unavailable(error.orig) from error
+        except (exc.TimeoutError, self.engine.dialect.loaded_dbapi.OperationalError) as error:
+            raise self._unavailable(error) from error
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, durable once the block has ended."""
+        with self._writer, self.read() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            yield connection
+            connection.commit()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _unavailable(self, error: BaseException | None) -> Unavailable:
+        cause = str(error).partition("\n")[0]
+        log.warning("The database is unavailable: %s", cause)
+        # The driver's message may name hosts and accounts, which are not the caller's business.
+        if any(sign in cause for sign in ("disk is full", "No space", "disk I/O error")):
+            self.was_full = True
+            return Unavailable("The database cannot write: its disk may be full. Try again later.")
+        return Unavailable("The database is unavailable. Try again shortly.")
+
+
+@cache
+def upsert(table: Table, *updated: str) -> TextClause:
+    """An insert that, where the key exists, updates the named columns instead, or else nothing.
+
+    Both databases spell this alike, but SQLAlchemy has only a construct for each. A column that
+    may be null is left out unless it is one of those updated.
+    """
+    columns = [column for column in table.columns if not column.nullable or column.name in updated]
+    names = ", ".join(f'"{column.name}"' for column in columns)
+    values = ", ".join(f":{column.name}" for column in columns)
+    key = ", ".join(column.name for column in table.primary_key)
+    changes = ", ".join(f"{name} = excluded.{name}" for name in updated)
+    return text(
+        f"INSERT INTO {table.name} ({names}) VALUES ({values}) ON CONFLICT ({key}) "
+        + (f"DO UPDATE SET {changes}" if updated else "DO NOTHING")
+    )
+
+
+def insert_many(connection: Connection, table: Table, rows: Iterable[Sequence[Any]]) -> None:
+    """Insert rows that give every column in order, by the fastest way that the driver has."""
+    cursor: Any = connection.connection.cursor()
+    names = ", ".join(f'"{column.name}"' for column in table.columns)
+    if connection.dialect.name == "sqlite":
+        marks = ", ".join("?" * len(table.columns))
+        cursor.executemany(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
+        return
+    with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")

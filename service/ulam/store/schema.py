@@ -1,0 +1,213 @@
+"""The tables. Times are seconds since the epoch; an item is its row number in the pool."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "ck": "ck_%(table_name)s_%(constraint_name)s",
+    }
+)
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _belongs_to(name: str, parent: str, **options: Any) -> Column[Any]:
+    return Column(name, ForeignKey(parent, ondelete="CASCADE"), nullable=False, **options)
+
+
+users = Table(
+    "users",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("name", Text),
+    _required("role", Text),
+    Column("created_by", ForeignKey("users.id"), index=True),
+    _required("created_at", Double),
+    CheckConstraint("role IN ('admin', 'engineer', 'annotator', 'viewer')", name="role"),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    _belongs_to("user_id", "users.id", index=True),
+    # A local token lets the command line on the server's own machine in.
+    _required("local", Boolean),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner_id", ForeignKey("users.id"), nullable=False, index=True),
+    _required("created_at", Double),
+    _required("settings", Text),
+    _required("paused", Boolean, default=False),
+    Column("outline", Text),  # the pool's counts and where its arrays are; null in a draft
+    Column("note_width", Integer),
+    # Every change takes the next revision under this row's lock, which orders the answers.
+    _required("revision", BigInteger, default=0),
+    # A change that the search cannot absorb answer by answer starts a new epoch.
+    _required("epoch", Integer, default=0),
+    # The rest is derived from the answers.
+    _required("summary", Text),
+    _required("summary_revision", BigInteger, default=0),
+    Column("claim", Text),
+    _required("exhausted", Boolean, default=False),
+    _required("trained_items", Integer, default=0),
+    Column("trained_on", Text),
+)
+
+# Everyone who takes part in a job, under a name that is theirs alone in it.
+members = Table(
+    "members",
+    metadata,
+    _belongs_to("job_id", "jobs.id", primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("user_id", ForeignKey("users.id")),  # null if their answers came in a file
+    _required("admitted", Boolean),
+    _required("excluded", Boolean, default=False),
+    UniqueConstraint("user_id", "job_id"),
+)
+
+# A pool is too large for one transaction, so it is written in parts that belong to no job
+# until the last moment. A part without a job is swept away after `keep_until`.
+parts = Table(
+    "parts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("job_id", ForeignKey("jobs.id", ondelete="SET NULL"), index=True),
+    _required("keep_until", Double),
+    sqlite_autoincrement=True,
+)
+
+items = Table(
+    "items",
+    metadata,
+    _required("part_id", Integer, primary_key=True),
+    _required("position", Integer, primary_key=True),
+    _required("id", Text),
+    Column("text", Text),
+    Column("image", Text),
+    Column("metadata", Text),
+    sqlite_with_rowid=False,
+)
+
+chunks = Table(
+    "chunks",
+    metadata,
+    _required("part_id", Integer, primary_key=True),
+    Column("name", Text, primary_key=True),
+    _required("position", Integer, primary_key=True),
+    _required("data", LargeBinary),
+)
+
+queries = Table(
+    "queries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _belongs_to("job_id", "jobs.id"),
+    _required("item", Integer),
+    _required("annotator", Text),
+    # Zero unless a repeat is intended, so that nobody gets an item twice by accident.
+    _required("repeat", BigInteger),
+    _required("purpose", Text),
+    _required("asked_at", Double),
+    Column("revision", BigInteger),  # of its latest row in `answers`
+    UniqueConstraint("job_id", "annotator", "item", "repeat"),
+)
+
+# One lease an item and one an annotator, whichever replica writes it.
+leases = Table(
+    "leases",
+    metadata,
+    _belongs_to("job_id", "jobs.id", primary_key=True),
+    _required("item", Integer, primary_key=True),
+    _required("annotator", Text),
+    _required("query_id", Text),
+    _required("expires_at", Double),
+    UniqueConstraint("job_id", "annotator"),
+)
+
+# The truth: appended to, never changed. A correction or an undo is a new row.
+answers = Table(
+    "answers",
+    metadata,
+    _belongs_to("job_id", "jobs.id", primary_key=True),
+    _required("revision", BigInteger, primary_key=True),
+    _required("query_id", Text),
+    _required("item", Integer),
+    _required("annotator", Text),
+    _required("action", Text),
+    Column("label", Integer),
+    Column("replaces", Integer),  # the label that this row withdraws
+    Column("note", Text),
+    Column("note_vector", Text),
+    Column("seconds", Double),
+    _required("created_at", Double),
+    CheckConstraint("action IN ('answer', 'undo', 'skip')", name="action"),
+    CheckConstraint("(action = 'answer') = (label IS NOT NULL)", name="label"),
+)
+
+posteriors = Table(
+    "posteriors",
+    metadata,
+    _belongs_to("job_id", "jobs.id", primary_key=True),
+    _required("epoch", Integer),
+    _required("revision", BigInteger),
+    _required("data", LargeBinary),
+)
+
+history = Table(
+    "history",
+    metadata,
+    _belongs_to("job_id", "jobs.id", primary_key=True),
+    _required("revision", BigInteger, primary_key=True),
+    _required("point", Text),
+)
+
+# Also the training queue: Redis only carries the news that a row here is due.
+models = Table(
+    "models",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _belongs_to("job_id", "jobs.id"),
+    _required("version", Integer),
+    _required("state", Text),
+    _required("method", Text),
+    _required("created_at", Double),
+    _required("attempts", Integer, default=0),
+    _required("held_until", Double, default=0.0),
+    Column("finished_at", Double),
+    Column("seconds", Double),
+    Column("answers", Integer),
+    Column("report", Text),
+    Column("error", Text),
+    Column("answer_revisions", Text),
+    Column("file", LargeBinary),
+    UniqueConstraint("job_id", "version"),
+    Index(None, "state"),
+    CheckConstraint("state IN ('queued', 'training', 'ready', 'failed')", name="state"),
+)
