@@ -51,6 +51,11 @@ services:
   worker:
     <<: *ulam
     command: [worker]
+    healthcheck:
+      # A worker touches this file every few seconds.
+      test: [CMD-SHELL, find /data/worker-alive -mmin -1 | grep -q .]
+      interval: 20s
+      start_period: 60s
 
   postgres:
     image: postgres:17-alpine

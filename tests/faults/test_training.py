@@ -1,0 +1,55 @@
+"""Training that was due happens, whatever becomes of Redis or of a worker."""
+
+import signal
+
+from tests.faults.audit import audit
+from tests.faults.crowd import Crowd
+from tests.faults.watching import events, wait_for_model
+from tests.support import Server, Worker
+from tests.support.jobs import checked
+
+TRAINS_SOON = {"train_after": 40, "text_features": "tfidf"}
+
+
+def test_a_worker_is_killed_mid_training(running, shared):
+    server, worker = running(Server(**shared), Worker(**shared))
+    with Crowd(server.admin, [server.url], text_features="tfidf") as crowd:
+        crowd.wait_for_answers(60)
+        model = checked(server.admin.post(f"/v1/jobs/{crowd.job}/models"))["id"]
+        wait_for_model(server.admin, crowd.job, "training")
+        worker.kill()
+        assert checked(server.admin.get(f"/v1/models/{model}"))["state"] == "training"
+        crowd.wait_for_answers()
+    worker.start()
+    assert wait_for_model(server.admin, crowd.job, "ready")["id"] == model
+    audit(crowd, server)
+
+
+def test_redis_is_stopped_while_training_falls_due(running, shared, redis):
+    first, second, _ = running(Server(**shared), Server(**shared), Worker(**shared))
+    with Crowd(first.admin, [first.url], **TRAINS_SOON) as crowd:
+        crowd.wait_for_answers(5)
+        redis.kill()
+        wait_for_model(first.admin, crowd.job, "queued")
+        assert first.anonymous.get("/readyz").status_code == 200
+        with events(second.admin, crowd.job) as stream:
+            assert next(stream)["answers"] < next(stream)["answers"]
+    assert not crowd.setbacks
+    redis.start()
+    wait_for_model(first.admin, crowd.job, "ready")
+    audit(crowd, first, second)
+
+
+def test_redis_is_flushed_with_training_in_its_queue_and_then_hangs(running, shared, redis):
+    [server] = running(Server(**shared))
+    with Crowd(server.admin, [server.url], **TRAINS_SOON) as crowd:
+        crowd.wait_for(lambda: list(redis.client.scan_iter(_type="list")), "a queued task")
+        redis.client.flushall()
+        redis.send_signal(signal.SIGSTOP)
+        crowd.wait_for_answers()
+        redis.send_signal(signal.SIGCONT)
+    assert not crowd.setbacks
+    redis.client.flushall()
+    running(Worker(**shared))
+    wait_for_model(server.admin, crowd.job, "ready")
+    audit(crowd, server)
