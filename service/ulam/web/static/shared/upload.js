@@ -114,7 +114,7 @@ export class Upload {
         {
           "aria-label": `Use of ${column.header}`,
           "data-key": column.header,
-          onchange: (event) => this.#assign(column, event.target.value),
+          onchange: (event) => this.#assign([column], event.target.value),
         },
         ROLES,
         column.role,
@@ -123,14 +123,21 @@ export class Upload {
     ];
     const scrolled = this.#details.querySelector(".scroll")?.scrollTop;
     const columns = table("Columns", ["Column", "Use as", "First values"], this.#columns.map(row));
-    fill(this.#details, columns, notices(preview.warnings));
+    const unused = this.#columns.filter(({ role }) => role === "metadata");
+    const useAll = h(
+      "button",
+      { onclick: () => this.#assign(unused, "hypothesis") },
+      `Use all ${unused.length} metadata columns as hypotheses`,
+    );
+    const offerAll = !preview.hypotheses && unused.length > 1;
+    fill(this.#details, columns, offerAll && h("div.row", useAll), notices(preview.warnings));
     columns.scrollTop = scrolled;
   }
 
-  #assign(column, role) {
+  #assign(columns, role) {
     const rival = !LISTS[role] && this.#columns.find((other) => other.role === role);
     if (rival) rival.role = "metadata";
-    column.role = role;
+    for (const column of columns) column.role = role;
     this.#remapped = true;
     this.check();
   }

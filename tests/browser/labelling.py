@@ -1,0 +1,31 @@
+"""Steps on the labelling page."""
+
+from playwright.sync_api import expect
+
+
+def shown(page):
+    """The id of the item that is waiting for an answer."""
+    expect(page.locator("#work:not(.sending) #item[data-item]")).to_be_visible()
+    return page.locator("#item").get_attribute("data-item")
+
+
+def start(page, job):
+    page.goto(job.invite()["link"])
+    return shown(page)
+
+
+def press(page, key):
+    """Press a key that puts the item away, and wait for the next."""
+    before = shown(page)
+    page.keyboard.press(key)
+    expect(page.locator("#item")).not_to_have_attribute("data-item", before)
+    return before
+
+
+def until(page, condition):
+    """Wait for something outside the page, while the page and its routes keep running."""
+    for _ in range(600):
+        if condition():
+            return
+        page.wait_for_timeout(50)
+    raise AssertionError("It never happened.")

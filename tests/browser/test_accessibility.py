@@ -1,0 +1,62 @@
+"""axe-core's rules, WCAG 2.2 AA among them, on each screen."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.browser.chromium import DESKTOP, PHONE
+from tests.browser.jobs import Job, as_csv, pool_rows
+from tests.browser.labelling import press, start
+
+RULES = {"rules": {"target-size": {"enabled": True}}, "resultTypes": ["violations"]}
+
+
+@pytest.fixture(params=["light desktop", "dark phone"])
+def page(request, new_page):
+    scheme, device = request.param.split()
+    device = PHONE if device == "phone" else DESKTOP
+    return new_page(color_scheme=scheme, reduced_motion="reduce", **device)
+
+
+def check(page):
+    results = Axe().run(page, options=RULES)
+    assert results.violations_count == 0, results.generate_report()
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def test_labelling(page, server):
+    job = Job(server, classes=["neg", "pos", *(f"topic {n}" for n in range(12))], budget=2)
+    start(page, job)
+    press(page, "1")
+    check(page)
+    page.keyboard.press("1")
+    expect(page.get_by_role("heading", name="All done")).to_be_visible()
+    check(page)
+
+
+def test_dashboard(page, job):
+    job.add_answers(range(10))
+    job.add_answers([1], annotator="hasty", wrong=True, note="unsure")
+    page.goto(job.dashboard)
+    expect(page.locator("#disputes")).to_contain_text("unsure")
+    expect(page.locator("#pool")).to_contain_text("Cells")
+    check(page)
+    page.get_by_role("button", name="Invite").click()
+    check(page)
+
+
+def test_signing_in_and_making_a_job(page, server, job):
+    page.goto(server.url)
+    page.get_by_label("Token or invitation link").fill(server.admin_token)
+    check(page)
+    page.keyboard.press("Enter")
+    file = {"name": "pool.csv", "mimeType": "text/csv", "buffer": as_csv(pool_rows())}
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_label("Use of text")).to_be_visible()
+    check(page)
+
+
+def test_api_reference(page, server):
+    page.goto(f"{server.url}/docs")
+    page.locator(".route > summary", has_text="/convergence").click()
+    check(page)

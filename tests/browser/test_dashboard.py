@@ -1,0 +1,208 @@
+import csv
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.jobs import Job, as_csv, pool_rows
+from tests.browser.labelling import press, shown, until
+
+
+def choose_file(scope, rows, name="table.csv"):
+    file = {"name": name, "mimeType": "text/csv", "buffer": as_csv(rows)}
+    scope.locator("input[type=file]").set_input_files(file)
+
+
+def click(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+@pytest.mark.parametrize("link", ["Live", "Polling"])
+def test_the_headline_follows_the_answers(page, job, link):
+    if link == "Polling":
+        page.route("**/events", lambda route: route.abort())
+    page.goto(job.dashboard)
+    headline = page.locator("#headline")
+    expect(headline).to_contain_text("No answers yet")
+    expect(page.locator("#link")).to_have_text(link)
+
+    job.add_answers(range(2))
+    expect(headline).to_have_text(re.compile(r"\w+ leads with \d+% confidence after 2 answers;"))
+    job.add_answers(range(2, 30))
+    expect(headline).to_have_text(re.compile(r"good wins with .*% confidence after 30 answers"))
+    expect(page.locator("#ranking tbody th").first).to_have_text("good Leader")
+    expect(page.locator("#contenders-chart")).to_contain_text("After 30 answers")
+
+
+def test_a_stream_that_a_proxy_holds_back_gives_way_to_polling(page, job):
+    held = []
+    page.route("**/events", lambda route: held.append(route))
+    page.goto(job.dashboard)
+    expect(page.locator("#link")).to_have_text("Polling")
+    held[0].abort()
+
+
+def test_a_spent_budget_is_not_called_a_win(page, server):
+    job = Job(server, budget=1)
+    job.add_answers([0])
+    page.goto(job.dashboard)
+    expect(page.locator("#headline")).to_contain_text("short of the 95% goal")
+
+
+def test_disputes_show_their_notes_and_an_annotator_can_be_excluded(page, job):
+    job.add_answers(range(20))
+    job.add_answers([4], annotator="team a/b #2", wrong=True, note="reads as irony")
+    page.goto(job.dashboard)
+    expect(page.locator("#disputes")).to_contain_text("Review 4:")
+    expect(page.locator("#disputes")).to_contain_text("reads as irony")
+
+    click(page, "Exclude team a/b #2")
+    expect(page.get_by_role("button", name="Include team a/b #2")).to_be_focused()
+    expect(page.locator("#headline")).to_contain_text("after 20 answers")
+
+
+def test_an_invitation_made_on_the_dashboard_opens_the_labelling_page(new_page, job):
+    page, annotator = new_page(), new_page()
+    page.goto(job.dashboard)
+    click(page, "Invite")
+    page.get_by_label("Name").fill(f"guest of {job.id}")
+    click(page, "Make a link")
+    annotator.goto(page.get_by_label("Link for guest").input_value())
+    press(annotator, "1")
+    expect(page.locator("#annotators")).to_contain_text(f"guest of {job.id}")
+
+
+def test_an_engineer_pauses_resumes_and_changes_settings(page, job):
+    page.goto(job.dashboard)
+    click(page, "Pause")
+    expect(page.locator("#state")).to_have_text("Paused")
+    click(page, "Resume")
+    expect(page.locator("#state")).to_have_text("Searching")
+    click(page, "Settings")
+    page.get_by_label("Instructions").fill("Mind the irony.")
+    click(page, "Save")
+    until(page, lambda: job.get()["instructions"] == "Mind the irony.")
+
+
+def test_hypotheses_are_added_under_the_users_own_headers(page, job):
+    page.goto(job.dashboard)
+    click(page, "Add hypotheses")
+    dialog = page.get_by_role("dialog")
+    choose_file(dialog, [{"id": item, "next month": "pos"} for item in range(30)])
+    dialog.get_by_label("Use of next month").select_option("Hypothesis")
+    click(dialog, "Add hypotheses")
+    expect(dialog).to_contain_text("1 hypothesis.")
+    expect(page.locator("#ranking")).to_contain_text("next month")
+
+
+def test_a_draft_gets_its_pool_and_then_answers_from_files(page, server):
+    job = Job(server, rows=[])
+    page.goto(job.dashboard)
+    dialog = page.get_by_role("dialog")
+    answers = [{"item": 0, "annotator": "earlier", "label": "neg"}]
+    more = pool_rows(31)[30:]
+    for title, rows in {"Upload the pool": pool_rows(), "Add items": more}.items():
+        click(page, title)
+        choose_file(dialog, rows)
+        click(dialog, title)
+        expect(dialog).to_contain_text(f"Added {len(rows)} item")
+        click(dialog, "Close")
+    click(page, "Import answers")
+    choose_file(dialog, answers)
+    click(dialog, "Import answers")
+    expect(page.locator("#headline")).to_contain_text("after 1 answer")
+    expect(page.locator("#pool")).to_contain_text("Items31")
+
+
+def test_a_model_is_trained_and_tried(page, job):
+    job.add_answers(range(30), note="the adjectives")
+    page.goto(job.dashboard)
+    click(page, "Train now")
+    page.get_by_label("Try it on a text").fill("warm kind service", timeout=180_000)
+    click(page, "Predict")
+    expect(page.locator("#trial .badge")).to_have_text("pos")
+    expect(page.locator("#model")).to_contain_text(
+        job.get("/models")["models"][0]["report"]["summary"]
+    )
+
+
+def test_a_viewer_reads_and_downloads_but_has_no_controls(page, job):
+    job.add_answers(range(3))
+    page.goto(job.invite("viewer")["link"])
+    with page.expect_download() as download:
+        click(page, "Answers, with notes as CSV")
+    assert download.value.suggested_filename.endswith(".csv")
+    with download.value.path().open(encoding="utf-8-sig") as file:
+        assert sorted(row["item"] for row in csv.DictReader(file)) == ["0", "1", "2"]
+    expect(page.locator("#annotators")).to_contain_text("careful")
+    expect(page.get_by_role("button", name=re.compile("Invite|Pause|Train|Exclude"))).to_have_count(
+        0
+    )
+
+
+def test_an_annotator_is_refused_the_dashboard(page, job):
+    page.goto(job.invite()["link"].replace("/label/", "/dashboard/"))
+    expect(page.get_by_role("heading", name="can’t be opened")).to_be_visible()
+    page.get_by_role("link", name="See your jobs").click()
+    page.get_by_role("link", name="Reviews").click()
+    shown(page)
+
+
+def test_a_job_is_made_from_a_file_with_its_own_headers(page, server):
+    rows = [
+        {"ticket": f"00{n}", "body": f"Ticket {n}", "rules": "spam", "llm [v2]": label}
+        for n, label in enumerate(["ham", "spam", "ham"])
+    ]
+    page.goto(f"{server.url}/#token={server.admin_token}")
+    choose_file(page, rows, "Tickets.csv")
+    page.get_by_label("Use of ticket").select_option("Item id")
+    page.get_by_label("Use of body").select_option("Text to show")
+    click(page, "Use all 2 metadata columns as hypotheses")
+    expect(page.locator("#new-job")).to_contain_text("3 items and 2 hypotheses")
+    click(page, "Create job")
+
+    expect(page.locator("#job")).to_have_text("Tickets")
+    job = page.url.rpartition("/")[2]
+    item = server.admin.get(f"/v1/jobs/{job}/items").json()["items"][0]
+    assert (item["id"], item["text"]) == ("000", "Ticket 0")
+    assert item["predictions"] == {"rules": "spam", "llm [v2]": "ham"}
+
+
+def test_a_bad_file_names_its_fault_and_makes_no_job(page, server):
+    before = server.admin.get("/v1/jobs").json()
+    page.goto(f"{server.url}/#token={server.admin_token}")
+    choose_file(page, [row | {"id": "twin"} for row in pool_rows(2)])
+    expect(page.get_by_role("alert").first).to_contain_text("twin")
+    click(page, "Create job")
+    expect(page.get_by_role("alert").last).to_contain_text("Mend that first")
+    assert len(server.admin.get("/v1/jobs").json()["jobs"]) == len(before["jobs"])
+
+
+def test_signing_in_and_out(page, server, job):
+    page.goto(server.url)
+    token = page.get_by_label("Token or invitation link")
+    token.fill("not a token ✓")
+    click(page, "Sign in")
+    expect(page.get_by_role("alert")).not_to_be_empty()
+
+    token.fill(f" {job.invite('viewer')['link']} ")
+    page.get_by_label("Stay signed in").check()
+    click(page, "Sign in")
+    expect(page.get_by_role("link", name="Reviews")).to_be_visible()
+    other_tab = page.context.new_page()
+    other_tab.goto(server.url)
+    expect(other_tab.get_by_role("link", name="Reviews")).to_be_visible()
+    click(other_tab, "Sign out")
+    expect(other_tab.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_the_api_reference_has_every_operation_and_needs_no_other_server(page, server):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(f"{server.url}/docs")
+    paths = server.anonymous.get("/openapi.json").json()["paths"]
+    expect(page.locator(".route")).to_have_count(sum(map(len, paths.values())))
+    route = page.locator(".route", has_text=re.compile(r"^PUT/v1/queries/\{query\}/answer"))
+    route.locator("summary").first.click()
+    expect(route.locator("pre").first).to_contain_text('"label":"neg"')
+    assert all(url.startswith(server.url) for url in requested)
