@@ -11,7 +11,7 @@ from ulam.tables.limits import MAX_ROW_LENGTH
 
 BLOCK = 4 * 2**20
 
-_ASK = "Save it as UTF-8, or give its `encoding`, such as cp1250, cp1251, gb18030 or shift_jis."
+_ASK = "Save it as UTF-8, or give its `encoding`, such as cp1252, cp1251, gb18030 or shift_jis."
 
 
 class TextStream:
@@ -58,7 +58,7 @@ class TextStream:
             sample, cp_isolation=["utf_8", "utf_16", "cp1252"]
         ).best()
         if match is None:
-            raise TableError(f"The file's encoding is not UTF-8, UTF-16 or Windows-1252. {_ASK}")
+            raise TableError(f"The file is not UTF-8, and its encoding is unclear. {_ASK}")
         if match.encoding == "cp1252":
             words = re.search(r"[^\r\n]{0,25}[^\x00-\x7f][^\r\n]{0,25}", str(match))
             self.warnings.append(

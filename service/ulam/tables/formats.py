@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
+import pyarrow as pa
+
 from ulam.tables.batch import Table
 from ulam.tables.decoding import TextStream
 from ulam.tables.delimited import read_delimited
@@ -46,6 +48,7 @@ def open_table(source: Source, roles: Roles) -> Iterator[Table]:
         table = _read(source, file, roles)
         with closing(table.batches):
             yield table
+    pa.default_memory_pool().release_unused()
 
 
 def _read(source: Source, file: BinaryIO, roles: Roles) -> Table:

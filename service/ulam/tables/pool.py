@@ -88,8 +88,9 @@ class _PoolBuilder:
         self._keep(self._texts, self._strings(batch, "text", limits.MAX_TEXT_LENGTH))
         self._keep(self._images, self._strings(batch, "image", limits.MAX_IMAGE_LENGTH))
         if headers := self._present(batch, "hypotheses"):
+            codes = self._coder.columns(batch, headers, self._lenient)
             self._predictions.add(
-                start, headers, self._coder.columns(batch, headers, self._lenient)
+                start, headers, codes.astype(_smallest_type(int(codes.max()) + 1))
             )
         if headers := self._present(batch, "gold"):
             self._gold.add(start, headers, self._coder.columns(batch, headers, lenient=False))
