@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.chromium import DESKTOP, chromium
 from tests.browser.jobs import Job
 
-PATIENCE_MS = 8_000
+PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

@@ -157,7 +157,7 @@ def test_a_job_is_made_from_a_file_with_its_own_headers(page, server):
     choose_file(page, rows, "Tickets.csv")
     page.get_by_label("Use of ticket").select_option("Item id")
     page.get_by_label("Use of body").select_option("Text to show")
-    click(page, "Use all 2 metadata columns as hypotheses")
+    click(page, "Use every metadata column as a hypothesis")
     expect(page.locator("#new-job")).to_contain_text("3 items and 2 hypotheses")
     click(page, "Create job")
 
@@ -206,3 +206,51 @@ def test_the_api_reference_has_every_operation_and_needs_no_other_server(page, s
     route.locator("summary").first.click()
     expect(route.locator("pre").first).to_contain_text('"label":"neg"')
     assert all(url.startswith(server.url) for url in requested)
+
+
+def test_a_revoked_viewer_loses_the_open_dashboard(page, job):
+    viewer = job.invite("viewer")
+    page.goto(viewer["link"])
+    expect(page.locator("#link")).to_have_text("Live")
+    job.admin.delete(f"/v1/users/{viewer['id']}/token").raise_for_status()
+    expect(page.get_by_text("no longer valid")).to_be_visible()
+
+
+def test_a_pool_with_no_hypotheses_has_no_ranking(page, server):
+    job = Job(server, [{"id": item, "text": f"Review {item}"} for item in range(5)])
+    page.goto(job.dashboard)
+    expect(page.locator("#headline")).to_contain_text("no hypotheses to compare")
+    expect(page.locator("#pool")).to_contain_text("Items5")
+    expect(page.locator("#ranking")).to_be_hidden()
+
+
+def test_an_exact_job_works_out_its_guarantee(page, server):
+    rows = [
+        {"id": item, "text": f"Commit {item}"}
+        | {f"pred:from {cut}": "pos" if item >= cut else "neg" for cut in range(9)}
+        for item in range(8)
+    ]
+    job = Job(server, rows, target="exact", reask=True)
+    page.goto(job.dashboard)
+    page.get_by_label("error rate α").fill("0.1")
+    click(page, "Work out the guarantee")
+    guaranteed = job.get("/report?alpha=0.1")["guaranteed_answers"]
+    expect(page.locator("#pool")).to_contain_text(f"suffice{guaranteed:,}")
+
+
+def test_a_model_on_features_is_tried_with_numbers(page, server):
+    rows = [
+        {"id": item, "feature:x": item % 2 + item / 100, "feature:y": item % 3}
+        for item in range(30)
+    ]
+    job = Job(server, rows)
+    job.add_answers(range(30))
+    page.goto(job.dashboard)
+    click(page, "Train now")
+    features = page.get_by_label("Try it on features")
+    features.fill("1.1, two", timeout=180_000)
+    click(page, "Predict")
+    expect(page.locator("#trial")).to_contain_text("“two” is not a number")
+    features.fill("1.1, 2")
+    click(page, "Predict")
+    expect(page.locator("#trial .badge")).to_have_text("pos")

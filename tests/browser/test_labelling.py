@@ -179,3 +179,37 @@ def test_a_second_link_in_the_same_tab_changes_who_is_labelling(page, job):
     other = job.invite()
     page.goto(other["link"])
     expect(page.locator("#user")).to_contain_text(other["name"])
+
+
+def test_the_last_answer_can_be_undone_from_the_finished_screen(page, server):
+    job = Job(server, budget=1)
+    item = start(page, job)
+    page.keyboard.press("1")
+    finished = page.get_by_role("heading", name="All done")
+    expect(finished).to_be_visible()
+    page.keyboard.press("u")
+    assert shown(page) == item
+    until(page, lambda: job.answers() == [])
+    page.keyboard.press("2")
+    expect(finished).to_be_visible()
+    assert job.answers() == [(item, "pos", None)]
+
+
+def test_a_double_click_answers_once(page, job):
+    start(page, job)
+    # The second click comes as the next item appears, however slow this machine is.
+    page.evaluate(
+        """() => new MutationObserver(() => setTimeout(() => {
+            document.querySelector(".choice").dispatchEvent(new MouseEvent("click", {detail: 2}));
+            document.body.dataset.clicked = "";
+        }, 5)).observe(document.getElementById("item"), {attributeFilter: ["data-item"]})"""
+    )
+    page.get_by_role("button", name="neg", exact=True).click()
+    page.locator("body[data-clicked]").wait_for()
+    expect(page.locator("#count")).to_have_text("1 answer")
+
+
+def test_the_keyboard_scrolls_a_long_item(page, server):
+    start(page, Job(server, pool_rows(text="A long story. " * 500)))
+    page.keyboard.press("PageDown")
+    until(page, lambda: page.locator("#item").evaluate("item => item.scrollTop") > 0)

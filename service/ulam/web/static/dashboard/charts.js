@@ -20,7 +20,9 @@ class Chart {
   constructor(container) {
     container.append(this.#canvas, this.#legend);
     new ResizeObserver(() => this.#plot?.setSize(this.#size)).observe(this.#canvas);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#plot?.redraw());
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () =>
+      this.#plot?.redraw(),
+    );
   }
 
   get #size() {
@@ -45,7 +47,9 @@ class Chart {
 
   #options() {
     const axis = { stroke: colour("--muted"), font: FONT, ticks: { show: false } };
-    const wholeSteps = [1, 2, 5].flatMap((step) => [0, 1, 2, 3, 4, 5, 6].map((power) => step * 10 ** power));
+    const wholeSteps = [1, 2, 5].flatMap((step) =>
+      [0, 1, 2, 3, 4, 5, 6].map((power) => step * 10 ** power),
+    );
     const series = (line) => ({
       stroke: colour(line.colour),
       fill: line.shaded ? () => `${colour(line.colour)()}1c` : undefined,
@@ -87,7 +91,11 @@ class Chart {
         h("bdi", line.name),
         !line.dash && h("strong", line.values[index] == null ? "–" : chance(line.values[index])),
       );
-    fill(this.#legend, h("li.muted", `After ${count(answers[index] ?? 0, "answer")}`), this.#lines.map(entry));
+    fill(
+      this.#legend,
+      h("li.muted", `After ${count(answers[index] ?? 0, "answer")}`),
+      this.#lines.map(entry),
+    );
   }
 }
 
@@ -124,13 +132,18 @@ export class Charts {
       values: points.map(({ p_best }) => (Object.hasOwn(p_best, name) ? p_best[name] : null)),
       colour: `--series-${this.#slots.indexOf(name)}`,
     });
-    this.#contenders.draw(answers, top.map(line), `P(best) of the top ${top.length} over answers, ${after}.`);
+    this.#contenders.draw(
+      answers,
+      top.map(line),
+      `P(best) of the top ${top.length} over answers, ${after}.`,
+    );
   }
 
   /** A hypothesis keeps its colour for as long as it stays on the chart. */
   #keepColours(names) {
     const newcomers = names.filter((name) => !this.#slots.includes(name));
-    const kept = (_, slot) => (names.includes(this.#slots[slot]) ? this.#slots[slot] : newcomers.shift());
+    const kept = (_, slot) =>
+      names.includes(this.#slots[slot]) ? this.#slots[slot] : newcomers.shift();
     this.#slots = Array.from({ length: MOST_LINES }, kept);
   }
 }

@@ -1,7 +1,17 @@
 // What engineers do in a dialog: invite people, add files, change settings.
 
 import { address, call } from "../shared/api.js";
-import { action, field, fill, h, notices, openDialog, problemLine, say, select } from "../shared/dom.js";
+import {
+  action,
+  field,
+  fill,
+  h,
+  notices,
+  openDialog,
+  problemLine,
+  say,
+  select,
+} from "../shared/dom.js";
 import { count } from "../shared/format.js";
 import { dropZone, Upload } from "../shared/upload.js";
 
@@ -13,14 +23,20 @@ export function invite(path, onChange) {
   const links = h("div.stack", { "aria-live": "polite" });
   const problem = problemLine();
   const submit = action(problem, async () => {
-    const invitation = await call("POST", `${path}/invitations`, { name: name.value, role: role.value });
+    const invitation = await call("POST", `${path}/invitations`, {
+      name: name.value,
+      role: role.value,
+    });
     links.prepend(linkToCopy(invitation));
     name.value = "";
     onChange();
   });
   openDialog(
     "Invite someone",
-    h("p.muted", "Each person needs their own link, so that their error rate is their own. A link is shown only this once."),
+    h(
+      "p.muted",
+      "Each person needs their own link, so that their error rate is their own. A link is shown only this once.",
+    ),
     h(
       "form.stack",
       { onsubmit: submit },
@@ -45,29 +61,40 @@ function linkToCopy({ name, path }) {
 
 const TABLES = {
   pool: ["PUT", "Upload the pool", "One row for each item, and a column for each hypothesis."],
-  hypotheses: ["POST", "Add hypotheses", "One row for each item, and a column for each new hypothesis. The answers so far count for them too."],
+  hypotheses: [
+    "POST",
+    "Add hypotheses",
+    "One row for each item, and a column for each new hypothesis. The answers so far count for them too.",
+  ],
   items: ["POST", "Add items", "One row for each new item, with the same columns as the pool."],
 };
 
 /** `kind` is pool, hypotheses or items. */
-export function addTable(path, kind, onChange) {
+export function addTable(path, job, kind, onChange) {
   const [method, title, advice] = TABLES[kind];
-  const dryRun = async (body) => {
-    body.set("dry_run", "true");
-    const { preview, warnings } = await call(method, `${path}/${kind}`, body);
-    return { ...preview, warnings };
-  };
-  const upload = new Upload(dryRun, () => (button.disabled = false));
+  const upload = new Upload({
+    classes: () => job.classes,
+    onFile: () => (button.disabled = false),
+  });
   const problem = problemLine();
   const submit = action(problem, async () => {
-    await upload.checked;
-    const change = await call(method, `${path}/${kind}`, upload.form());
+    const change = await call(method, `${path}/${kind}`, await upload.body());
     const hypotheses = count(change.added_hypotheses, "hypothesis", "hypotheses");
-    showOutcome(content, `Added ${count(change.added_items, "item")} and ${hypotheses}.`, change.warnings);
+    showOutcome(
+      content,
+      `Added ${count(change.added_items, "item")} and ${hypotheses}.`,
+      change.warnings,
+    );
     onChange();
   });
   const button = h("button.primary", { disabled: true, onclick: submit }, title);
-  const content = h("div.stack", h("p.muted", advice), upload.element, problem, h("div.row", button));
+  const content = h(
+    "div.stack",
+    h("p.muted", advice),
+    upload.element,
+    problem,
+    h("div.row", button),
+  );
   openDialog(title, content);
 }
 
@@ -85,7 +112,10 @@ export function addAnswers(path, onChange) {
     body.set("file", file);
     button.disabled = false;
   });
-  const advice = h("p.muted", "Labels collected elsewhere, in the columns item, annotator, label and, if you have it, note.");
+  const advice = h(
+    "p.muted",
+    "Labels collected elsewhere, in the columns item, annotator, label and, if you have it, note.",
+  );
   const content = h("div.stack", advice, zone, problem, h("div.row", button));
   openDialog("Import answers", content);
 }

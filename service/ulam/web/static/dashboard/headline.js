@@ -7,7 +7,9 @@ export function headline(job, convergence) {
   const { state, leader, confidence, answers } = convergence;
   if (state === "draft") return ["This job starts once it has a pool of items."];
   if (!job.hypotheses) {
-    return [`With no hypotheses to compare, this job gathers labels for a model: ${count(answers, "answer")} so far.`];
+    return [
+      `With no hypotheses to compare, this job gathers labels for a model: ${count(answers, "answer")} so far.`,
+    ];
   }
   if (!answers || !leader) {
     const hypotheses = count(job.hypotheses, "hypothesis", "hypotheses");
@@ -19,8 +21,9 @@ export function headline(job, convergence) {
     h("strong", h("bdi", leader)),
     won ? " wins with " : " leads with ",
     h("strong", chance(confidence)),
-    ` confidence after ${count(answers, "answer")}`,
-    won ? ", and no more are needed to tell." : shortfall(job, convergence),
+    " confidence after ",
+    h("span.unbroken", count(answers, "answer")),
+    won ? "; the search needs no more." : shortfall(job, convergence),
   ];
 }
 
@@ -45,13 +48,18 @@ export function outlook(job, { state, reason, converged, contenders, missing }) 
   const parts = [];
   if (state === "paused") parts.push("Paused: annotators get no new items.");
   if (converged) {
-    parts.push(`${converged.leader} first reached ${goalOf(job)}% after ${count(converged.answers, "answer")}.`);
+    parts.push(
+      `${converged.leader} first reached ${goalOf(job)}% after ${count(converged.answers, "answer")}.`,
+    );
   } else if (reason) {
     parts.push(sentence(reason));
   } else if (contenders) {
-    parts.push(`${number(contenders)} of ${count(job.hypotheses, "hypothesis", "hypotheses")} still in contention.`);
+    parts.push(
+      `${number(contenders)} of ${count(job.hypotheses, "hypothesis", "hypotheses")} still in contention.`,
+    );
   }
-  if (state === "teaching") parts.push(`Annotators now label for a model. ${stillMissing(missing)}`);
+  if (state === "teaching")
+    parts.push(`Annotators now label for a model. ${stillMissing(missing)}`);
   return parts.join(" ");
 }
 

@@ -19,7 +19,9 @@ export async function follow(job, onConvergence, onLink) {
 
 async function visible() {
   while (document.hidden) {
-    await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
+    await new Promise((wake) =>
+      document.addEventListener("visibilitychange", wake, { once: true }),
+    );
   }
 }
 

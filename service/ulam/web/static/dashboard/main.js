@@ -16,6 +16,7 @@ import { drawRanking } from "./ranking.js";
 
 const JOB = `v1/jobs/${jobInAddress()}`;
 const LINKS = { live: "Live", polling: "Polling", offline: "Reconnecting…" };
+const SHUT_OUT = [401, 403, 404];
 const TOP_ROWS = 8;
 const DISPUTES = 5;
 const REST_SECONDS = 1;
@@ -34,6 +35,7 @@ class Board {
   #stale = false;
   #loading = false;
   #toggle = null;
+  #end;
 
   constructor(user, job, convergence) {
     Object.assign(this, { job, convergence, engineer: isEngineer(user) });
@@ -49,14 +51,29 @@ class Board {
     });
   }
 
-  run() {
+  /** Ends only when the job is gone, or is no longer this person's to see. */
+  async run() {
     this.#draw();
     this.reload();
     // Training, invitations and new settings leave convergence as it was, so no event tells of them.
-    const whileVisible = (work) => () => document.hidden || work();
-    setInterval(whileVisible(() => this.#attempt(this.#loadModels())), MODEL_CHECK_MS);
-    setInterval(whileVisible(() => this.reload()), FULL_CHECK_MS);
-    return follow(this.path, (convergence) => this.#hear(convergence), showLink);
+    const every = (ms, work) => setInterval(() => document.hidden || work(), ms);
+    const timers = [
+      every(MODEL_CHECK_MS, () =>
+        this.#loadModels().then(
+          () => this.#draw(),
+          () => this.reload(),
+        ),
+      ),
+      every(FULL_CHECK_MS, () => this.reload()),
+    ];
+    try {
+      await new Promise((_, reject) => {
+        this.#end = reject;
+        follow(this.path, (convergence) => this.#hear(convergence), showLink).catch(reject);
+      });
+    } finally {
+      timers.forEach(clearInterval);
+    }
   }
 
   #hear(convergence) {
@@ -74,19 +91,22 @@ class Board {
     while (this.#stale) {
       this.#stale = false;
       const started = performance.now();
-      await this.#attempt(this.#loadReports());
+      await this.#attempt();
       await pause(Math.max(REST_SECONDS, (REST_FACTOR * (performance.now() - started)) / 1000));
     }
     this.#loading = false;
   }
 
-  async #attempt(loading) {
+  async #attempt() {
     try {
-      await loading;
+      await this.#loadReports();
+      say(byId("trouble"), "");
     } catch (error) {
-      // An outage already shows in the header, and ends in another try.
-      if (error.passing) this.#stale = true;
-      else say(byId("problem"), error.message);
+      if (SHUT_OUT.includes(error.status)) return this.#end(error);
+      this.#stale ||= error.passing;
+      // A lost connection already shows in the header.
+      if (error.status !== 0)
+        say(byId("trouble"), `Some reports are out of date. ${error.message}`);
     }
     this.#draw();
   }
@@ -103,7 +123,8 @@ class Board {
       part("history").then(({ points }) => (this.#history = points)),
       part("annotators").then(({ annotators }) => drawAnnotators(annotators, this.#toggle)),
       part(`disputes?limit=${DISPUTES}`).then(({ disputes }) => drawDisputes(disputes)),
-      this.#showAll && part("hypotheses").then(({ hypotheses }) => (this.#wholeRanking = hypotheses)),
+      this.#showAll &&
+        part("hypotheses").then(({ hypotheses }) => (this.#wholeRanking = hypotheses)),
       this.#loadModels(),
     ]);
   }

@@ -1,26 +1,44 @@
 // The trained model: its report, and a box to try it.
 
 import { call, download } from "../shared/api.js";
-import { action, badge, byId, field, fill, h, problemLine, table, whenChanged } from "../shared/dom.js";
+import {
+  action,
+  badge,
+  byId,
+  field,
+  fill,
+  h,
+  problemLine,
+  table,
+  whenChanged,
+} from "../shared/dom.js";
 import { count, number, percent, range } from "../shared/format.js";
 import { stillMissing } from "./headline.js";
 
-const trial = { model: null };
+let servedModel;
 
 export const drawModels = whenChanged((models, missing, canLearn) => {
   const [latest] = models;
   const ready = models.find((model) => model.state === "ready");
-  trial.model = ready?.id;
+  servedModel = ready?.id;
   byId("trial").hidden = !ready;
   const none = canLearn
     ? `A model trains by itself once the labels suffice. ${stillMissing(missing)}`
     : "These items have no text or features for a model to learn from.";
-  fill(byId("model"), latest ? latest !== ready && progress(latest) : h("p.muted", none), ready && report(ready));
+  fill(
+    byId("model"),
+    latest ? latest !== ready && progress(latest) : h("p.muted", none),
+    ready && report(ready),
+  );
 });
 
 function progress({ state, version, error }) {
-  if (state === "failed") return h("p.problem", `Version ${version} could not be trained. ${error}`);
-  return h("p.notice", `Version ${version} is ${state === "queued" ? "waiting to train" : "training"}…`);
+  if (state === "failed")
+    return h("p.problem", `Version ${version} could not be trained. ${error}`);
+  return h(
+    "p.notice",
+    `Version ${version} is ${state === "queued" ? "waiting to train" : "training"}…`,
+  );
 }
 
 function report({ id, version, method, answers, report: { summary, scores = [] } }) {
@@ -36,20 +54,30 @@ function report({ id, version, method, answers, report: { summary, scores = [] }
       "div.row",
       badge(method.toUpperCase(), "good"),
       h("span.hint", `Version ${version}, from ${count(answers, "answer")}`),
-      h("button.quiet", { onclick: save, "data-key": "model file" }, "Download model"),
+      h(
+        "button.quiet",
+        { onclick: save, "data-key": "model file", "aria-label": "Download the model" },
+        "Download",
+      ),
     ),
     problem,
-    h("p", summary),
+    h(
+      "p.sentences",
+      summary.split(/(?<=\. )(?=[A-Z])/).map((sentence) => h("span", sentence)),
+    ),
     scores.length > 0 && table("Scores", ["Compared", "Accuracy", "Items"], scores.map(row)),
   ];
 }
 
 /** Numbers as they are pasted from a row: an empty place between commas or tabs is a missing value. */
 function numbers(typed, expected) {
-  const places = typed.split(/[,\t]/.test(typed) ? /[,\t]/ : /\s+/).map((place) => place.trim());
+  const places = (/[,\t]/.test(typed) ? typed.split(/[,\t]/) : typed.trim().split(/\s+/)).map(
+    (place) => place.trim(),
+  );
   const wrong = places.find((place) => !Number.isFinite(Number(place)));
   if (wrong) throw new Error(`“${wrong}” is not a number.`);
-  if (places.length !== expected) throw new Error(`Give ${count(expected, "number")}, not ${places.length}.`);
+  if (places.length !== expected)
+    throw new Error(`Give ${count(expected, "number")}, not ${places.length}.`);
   return places.map((place) => (place ? Number(place) : null));
 }
 
@@ -63,9 +91,9 @@ export const drawTrial = whenChanged((hasText, names) => {
     fill(result);
     const item = {
       text: hasText ? text.value : null,
-      features: names.length ? numbers(features.value.replace(/^ +| +$/g, ""), names.length) : null,
+      features: names.length ? numbers(features.value, names.length) : null,
     };
-    const reply = await call("POST", `v1/models/${trial.model}/predict`, { items: [item] });
+    const reply = await call("POST", `v1/models/${servedModel}/predict`, { items: [item] });
     const [{ label, score }] = reply.predictions;
     fill(result, badge(label, "good"), " ", h("span.hint", `score ${score.toFixed(2)}`));
   });
@@ -76,7 +104,12 @@ export const drawTrial = whenChanged((hasText, names) => {
       "form.stack",
       { onsubmit: predict },
       hasText && field("Try it on a text", text),
-      names.length > 0 && field("Try it on features", features, `${count(names.length, "number")} with commas between: ${order}`),
+      names.length > 0 &&
+        field(
+          "Try it on features",
+          features,
+          `${count(names.length, "number")} with commas between: ${order}`,
+        ),
       h("div.row", h("button", "Predict"), result),
       problem,
     ),

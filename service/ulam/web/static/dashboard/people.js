@@ -13,9 +13,15 @@ export const drawAnnotators = whenChanged((annotators, toggle) => {
     return h("button.quiet", { ...attributes, onclick: toggle(one) }, verb);
   };
   const row = (one) => [
-    [h("bdi", one.name), " ", one.excluded ? badge("Excluded") : one.flagged && badge("May be guessing", "bad")],
+    [
+      h("bdi", one.name),
+      " ",
+      one.excluded ? badge("Excluded") : one.flagged && badge("May be guessing", "bad"),
+    ],
     number(one.answers),
-    one.error === null ? "–" : [percent(one.error), " ", h("span.hint", range(one.error_low, one.error_high))],
+    one.error === null
+      ? "–"
+      : [percent(one.error), " ", h("span.hint", range(one.error_low, one.error_high))],
     one.agreement?.toFixed(2) ?? "–",
     one.median_seconds === null ? "–" : `${one.median_seconds.toFixed(1)} s`,
     ...(toggle ? [button(one)] : []),
@@ -26,14 +32,27 @@ export const drawAnnotators = whenChanged((annotators, toggle) => {
 });
 
 export const drawDisputes = whenChanged((disputes) => {
-  const opinion = ({ annotator, label, note }) =>
-    h("li", badge(label), " ", h("bdi.muted", annotator), note ? [" ", h("span.note", { dir: "auto" }, note)] : null);
+  const opinion = ({ annotator, label, note }, likely) =>
+    h(
+      "li",
+      badge(label, label === likely ? "good" : "warn"),
+      " ",
+      h("bdi.muted", annotator),
+      note ? [" ", h("span.note", { dir: "auto" }, note)] : null,
+    );
   const entry = ({ item, label, probability, answers }) =>
     h(
       "li",
-      h("div.heading", glimpse(item), h("span.hint", "Likely ", h("strong", h("bdi", label)), `, ${chance(probability)}`)),
-      h("ul", answers.map(opinion)),
+      h(
+        "div.heading",
+        glimpse(item),
+        h("span.hint", "Likely ", h("strong", h("bdi", label)), `, ${chance(probability)}`),
+      ),
+      h(
+        "ul",
+        answers.map((answer) => opinion(answer, label)),
+      ),
     );
-  const list = h("ol.scroll", { tabindex: 0, "aria-label": "Disputed items", "data-key": "disputes" }, disputes.map(entry));
-  fill(byId("disputes"), disputes.length ? list : h("p.muted", "No item has conflicting answers."));
+  const list = h("ol", disputes.map(entry));
+  fill(byId("disputes"), disputes.length ? list : h("p.muted", "No item is in dispute."));
 });

@@ -29,7 +29,16 @@ function drawReport(report) {
     h("dl.metadata.facts", Object.entries(facts).map(fact)),
     groups("Identical", report.duplicates, " = "),
     groups("Opposite", report.complements, " and "),
-    h("p.hint", "A cell is a group of items that no hypothesis tells apart. ", report.notes.join(" ")),
+    h("p.hint", "A cell is a group of items that no hypothesis tells apart."),
+    report.notes.length > 0 &&
+      h(
+        "details.hint",
+        h("summary", "About the guarantee on the number of answers"),
+        h(
+          "p.sentences",
+          report.notes.map((note) => h("span", `${note} `)),
+        ),
+      ),
   );
 }
 
@@ -37,7 +46,8 @@ function drawReport(report) {
 export const loadPoolReport = whenChanged((path, target, _items, _hypotheses) => {
   const alpha = h("input", { type: "number", min: 0, max: 0.499, step: "any", required: true });
   const problem = problemLine();
-  const load = async () => drawReport(await get(`${path}/report${alpha.value && `?alpha=${alpha.valueAsNumber}`}`));
+  const load = async () =>
+    drawReport(await get(`${path}/report${alpha.value && `?alpha=${alpha.valueAsNumber}`}`));
   const attempt = action(problem, load);
   const form = h(
     "form.row.end",

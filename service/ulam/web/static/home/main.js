@@ -11,11 +11,17 @@ const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: 
 function jobList(user, jobs) {
   const annotator = user.role === "annotator";
   if (!jobs.length) {
-    const next = isEngineer(user) ? "Start one from a table of predictions." : "Ask for an invitation.";
+    const next = isEngineer(user)
+      ? "Start one from a table of predictions."
+      : "Ask for an invitation.";
     return h("p.muted", `No jobs yet. ${next}`);
   }
   const link = (job) =>
-    h("a", { href: address(`${annotator ? "label" : "dashboard"}/${job.id}`), dir: "auto" }, job.name);
+    h(
+      "a",
+      { href: address(`${annotator ? "label" : "dashboard"}/${job.id}`), dir: "auto" },
+      job.name,
+    );
   const brief = (job) => [link(job), stateBadge(job.state)];
   if (annotator) return table("Jobs", ["Job", "State"], jobs.map(brief));
   const full = (job) => [

@@ -84,7 +84,7 @@ export class Choices {
           "aria-current": name === earlier && "true",
           onclick: (event) => this.choose(name, event),
         },
-        key && h("kbd", { "aria-hidden": "true" }, key),
+        key && key !== name ? h("kbd", { "aria-hidden": "true" }, key) : null,
         h("span", { dir: "auto" }, name),
       );
     const short = this.#classes.every((name) => name.length <= 3);

@@ -125,6 +125,8 @@ export class Desk {
     this.#refreshTimer = setTimeout(() => this.#refresh(), IDLE_MS);
     // An item on screen is never swapped under the reader, even if its lease has run out.
     if (this.turn?.query) this.onChange();
+    // What follows an undone item depends on its new answer, whose reply will say.
+    else if (this.undone.length) this.#update({ turn: null });
     else if (turn) this.#take(turn);
     else this.#askForTurn();
   }

@@ -4,6 +4,8 @@ import { byId } from "../shared/dom.js";
 import { thisDevice } from "../shared/storage.js";
 import { KEYS } from "./choices.js";
 
+const SCROLL_KEYS = ["ArrowDown", "ArrowUp", "PageDown", "PageUp", " "];
+
 /** The top row counts as digits even where, as on French keyboards, they need Shift. */
 function keyOf(event) {
   const topRow = !event.shiftKey && /^Digit(\d)$/.exec(event.code);
@@ -19,6 +21,8 @@ export function listenForKeys(commands) {
   document.addEventListener("keydown", (event) => {
     if (event.isComposing || byId("page").hidden) return;
     if (event.target.matches("textarea, input:not([type=checkbox])")) return whileTyping(event);
+    // The scrolling keys then move a long item rather than the page.
+    if (event.target === document.body && SCROLL_KEYS.includes(event.key)) byId("item").focus();
     // A held Enter would otherwise click the focused button again and again.
     if (event.repeat && event.key === "Enter") return event.preventDefault();
     const command = commandFor(event, commands, enabled.checked);

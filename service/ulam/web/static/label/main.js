@@ -35,7 +35,11 @@ function start(user, job, own) {
   byId("skip").addEventListener("click", skip);
   byId("undo").addEventListener("click", () => desk.undo());
   note.addEventListener("input", keepNote);
-  quoteSelections(() => desk.current && byId("item").querySelector(".text")?.firstChild, note, keepNote);
+  quoteSelections(
+    () => desk.current && byId("item").querySelector(".text")?.firstChild,
+    note,
+    keepNote,
+  );
   listenForKeys({
     choose: (index, event) => answer(desk.job.classes?.[index], event),
     n: () => note.focus(),

@@ -5,6 +5,8 @@ import { count, sentence } from "../shared/format.js";
 import { glimpse, metadata, picture } from "../shared/item.js";
 
 const LONG_TEXT = 320;
+const ASK_FOR_WORDS = "Which words decided it? Select them above, or type. Optional.";
+const ASK_FOR_REASON = "What decided it? Optional.";
 
 export class View {
   /** When the item now on screen was put there. */
@@ -23,7 +25,10 @@ export class View {
     if (current?.query !== this.#query) this.#drawItem(current);
     this.#query = current?.query;
     this.#drawScreen(current);
-    this.#drawRecent(desk.recent.map(({ query, label, note }) => [query, label, note]), desk.correcting?.query);
+    this.#drawRecent(
+      desk.recent.map(({ query, label, note }) => [query, label, note]),
+      desk.correcting?.query,
+    );
     say(byId("count"), count(desk.count, "answer"));
     say(byId("connection"), connectionText(desk));
     say(byId("problem"), desk.problem);
@@ -46,6 +51,7 @@ export class View {
     );
     byId("item").dataset.item = item.id;
     byId("item").scrollTop = 0;
+    byId("note").placeholder = item.text ? ASK_FOR_WORDS : ASK_FOR_REASON;
     byId("note").value = this.desk.draft;
     this.choices.clearSearch();
     this.shownAt = performance.now();
@@ -88,12 +94,18 @@ export class View {
 const drawJob = whenChanged((name, instructions) => {
   document.title = `${name} · Ulam`;
   say(byId("job"), name);
-  say(byId("instructions"), instructions || "Choose the label that fits best. If you can’t tell, skip.");
+  say(
+    byId("instructions"),
+    instructions || "Choose the label that fits best. If you can’t tell, skip.",
+  );
 });
 
 const drawRest = whenChanged((screen) => {
   byId("rest").className = screen ? `card ${screen.kind}` : "";
-  fill(byId("rest"), screen && [h("div.emblem"), h("h2", screen.title), screen.lines.map((line) => h("p", line))]);
+  fill(
+    byId("rest"),
+    screen && [h("div.emblem"), h("h2", screen.title), screen.lines.map((line) => h("p", line))],
+  );
 });
 
 function restScreen(turn, answers) {

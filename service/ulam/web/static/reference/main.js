@@ -11,7 +11,8 @@ const TONES = { get: "plain", delete: "bad" };
 const code = (text) => h("pre", text);
 
 function curl(schemas, { method, path, security, requestBody }) {
-  const url = address("") + path.slice(1).replace(/\{(\w+)[^}]*\}/g, (_, name) => `$${name.toUpperCase()}`);
+  const url =
+    address("") + path.slice(1).replace(/\{(\w+)[^}]*\}/g, (_, name) => `$${name.toUpperCase()}`);
   const json = requestBody?.content[JSON_TYPE];
   const lines = [`curl -X ${method.toUpperCase()} "${url}"`];
   if (security) lines.push('-H "Authorization: Bearer $ULAM_TOKEN"');
@@ -35,19 +36,34 @@ function body(schemas, operation) {
   const { description, parameters = [], requestBody, responses } = operation;
   const [type, content] = Object.entries(requestBody?.content ?? {})[0] ?? [];
   const parameter = (one) =>
-    schemas.line(`${one.name} (${one.in})`, { description: one.description, ...one.schema }, one.required);
+    schemas.line(
+      `${one.name} (${one.in})`,
+      { description: one.description, ...one.schema },
+      one.required,
+    );
+  const replies = (wanted) =>
+    Object.entries(responses)
+      .filter(([status]) => wanted(status))
+      .map((one) => reply(schemas, one));
+  const failures = replies((status) => status >= "400");
   const sample = Object.values(responses)[0].content?.[JSON_TYPE]?.schema;
   return h(
     "div.operation",
     h(
       "div.stack",
       description && h("p", prose(description)),
-      parameters.length > 0 && h("div", h("h3", "Parameters"), h("ul.schema", parameters.map(parameter))),
+      parameters.length > 0 &&
+        h("div", h("h3", "Parameters"), h("ul.schema", parameters.map(parameter))),
       content && h("div", h("h3", "Body ", h("span.hint", type)), schemas.fields(content.schema)),
       h("h3", "Replies"),
-      Object.entries(responses).map((response) => reply(schemas, response)),
+      replies((status) => status < "400"),
+      failures.length > 0 && h("details", h("summary.muted", "Errors"), h("div.stack", failures)),
     ),
-    h("div.stack", code(curl(schemas, operation)), sample && code(JSON.stringify(schemas.example(sample), null, 2))),
+    h(
+      "div.stack",
+      code(curl(schemas, operation)),
+      sample && code(JSON.stringify(schemas.example(sample), null, 2)),
+    ),
   );
 }
 
@@ -55,7 +71,12 @@ function entry(schemas, operation) {
   const { method, path, summary } = operation;
   return h(
     "details.route",
-    h("summary", badge(method.toUpperCase(), TONES[method] ?? "good"), h("code", path), h("span.muted", summary)),
+    h(
+      "summary",
+      badge(method.toUpperCase(), TONES[method] ?? "good"),
+      h("code", path),
+      h("span.muted", summary),
+    ),
     body(schemas, operation),
   );
 }
@@ -70,10 +91,16 @@ function reference(document) {
     h(
       "section.card",
       h("h2", capital(tag)),
-      operations.filter((operation) => tagOf(operation) === tag).map((operation) => entry(schemas, operation)),
+      operations
+        .filter((operation) => tagOf(operation) === tag)
+        .map((operation) => entry(schemas, operation)),
     );
   const errors = h("section.card", h("h2", "Errors"), schemas.fields({ $ref: "Problem" }));
-  return [h("p.muted", prose(document.info.description)), [...new Set(operations.map(tagOf))].map(section), errors];
+  return [
+    h("p.muted", prose(document.info.description)),
+    [...new Set(operations.map(tagOf))].map(section),
+    errors,
+  ];
 }
 
 get("openapi.json")

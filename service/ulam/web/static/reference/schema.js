@@ -34,7 +34,10 @@ export class Schemas {
     const schema = this.resolve(given);
     const values = "const" in schema ? [schema.const] : schema.enum;
     if (values) return values.map((value) => JSON.stringify(value)).join(" | ");
-    if (choices(schema)) return choices(schema).map((one) => this.typeName(one)).join(" | ");
+    if (choices(schema))
+      return choices(schema)
+        .map((one) => this.typeName(one))
+        .join(" | ");
     if (schema.items) return `list of ${this.typeName(schema.items)}`;
     if (schema.properties) return schema.title;
     if (schema.additionalProperties?.constructor === Object) {
@@ -48,7 +51,9 @@ export class Schemas {
     const schema = this.resolve(given);
     if (schema.items) return this.fields(schema.items);
     if (choices(schema)) {
-      const objects = choices(schema).map((one) => [this.typeName(one), this.fields(one)]).filter(([, list]) => list);
+      const objects = choices(schema)
+        .map((one) => [this.typeName(one), this.fields(one)])
+        .filter(([, list]) => list);
       if (objects.length < 2) return objects[0]?.[1];
       return objects.map(([name, list]) => h("details", h("summary", name), list));
     }
@@ -81,8 +86,11 @@ export class Schemas {
     if (choices(schema)) return this.example(choices(schema)[0], brief);
     if (schema.items) return [this.example(schema.items, brief)];
     if (schema.type in PLAIN_EXAMPLES) return PLAIN_EXAMPLES[schema.type];
-    const wanted = ([name, property]) => !brief || property.examples || schema.required?.includes(name);
+    const wanted = ([name, property]) =>
+      !brief || property.examples || schema.required?.includes(name);
     const entries = Object.entries(schema.properties ?? {}).filter(wanted);
-    return Object.fromEntries(entries.map(([name, property]) => [name, this.example(property, brief)]));
+    return Object.fromEntries(
+      entries.map(([name, property]) => [name, this.example(property, brief)]),
+    );
   }
 }

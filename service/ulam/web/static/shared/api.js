@@ -38,7 +38,11 @@ export async function send(method, path, { body, headers, signal } = {}) {
   if (response.ok || response.status === 304) return response;
   const { detail } = await response.json().catch(() => ({}));
   const retryAfter = Number(response.headers.get("Retry-After")) || 0;
-  throw new ApiError(response.status, detail ?? `The server replied ${response.status}.`, retryAfter);
+  throw new ApiError(
+    response.status,
+    detail ?? `The server replied ${response.status}.`,
+    retryAfter,
+  );
 }
 
 export const readJson = (response) => response.json().catch(unreachable);

@@ -47,7 +47,11 @@ export function whenChanged(draw) {
 export function table(label, headers, rows) {
   const heading = (header) => h("th", { scope: "col" }, header);
   const row = ([name, ...cells]) =>
-    h("tr", h("th", { scope: "row" }, name), cells.map((cell) => h("td", cell)));
+    h(
+      "tr",
+      h("th", { scope: "row" }, name),
+      cells.map((cell) => h("td", cell)),
+    );
   return h(
     "div.scroll",
     { role: "group", "aria-label": label, tabindex: 0, "data-key": label },

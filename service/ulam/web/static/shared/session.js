@@ -14,6 +14,7 @@ function showGate(title, ...content) {
 
 function signOut() {
   forgetToken();
+  history.replaceState(null, "", location.pathname);
   location.reload();
 }
 
@@ -50,7 +51,9 @@ function askForToken(reason) {
 export function stop(error) {
   if (error.status === 401) {
     forgetToken();
-    return askForToken("That link or token is no longer valid. Ask for a new one and paste it here.");
+    return askForToken(
+      "That link or token is no longer valid. Ask for a new one and paste it here.",
+    );
   }
   showGate(
     "This page can’t be opened",
@@ -62,15 +65,24 @@ export function stop(error) {
 
 /** Fetch the user and `paths` together, then show the page and call `start` with the replies. */
 export async function openPage(paths, start) {
-  if (!token()) return askForToken("Open your invitation link again, or paste it or your token here.");
+  if (!token())
+    return askForToken("Open your invitation link again, or paste it or your token here.");
   try {
     const [user, ...replies] = await persist(
       () => Promise.all(["v1/me", ...paths].map(get)),
-      () => showGate("Reconnecting…", h("p.muted", "The server can’t be reached. Nothing is lost, and this page keeps trying.")),
+      () =>
+        showGate(
+          "Reconnecting…",
+          h("p.muted", "The server can’t be reached. Nothing is lost, and this page keeps trying."),
+        ),
     );
     byId("gate").hidden = true;
     byId("page").hidden = false;
-    fill(byId("user"), h("span.name", user.name), h("button.quiet", { onclick: signOut }, "Sign out"));
+    fill(
+      byId("user"),
+      h("span.name", user.name),
+      h("button.quiet", { onclick: signOut }, "Sign out"),
+    );
     await start(user, ...replies);
   } catch (error) {
     stop(error);

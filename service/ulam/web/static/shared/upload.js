@@ -1,5 +1,6 @@
 // Choosing a file, seeing what the server understood of it, and correcting that.
 
+import { call } from "./api.js";
 import { field, fill, h, notices, problemLine, say, select, table } from "./dom.js";
 import { count } from "./format.js";
 import { glimpse } from "./item.js";
@@ -16,6 +17,7 @@ const ROLES = {
 // The roles that many columns can have, and their keys in `columns`.
 const LISTS = { hypothesis: "hypotheses", feature: "features", metadata: "metadata" };
 const UNKNOWN_LABELS = { error: "Are an error", abstain: "Count as abstaining" };
+const DECIMALS = { "": "Detected", ".": "Point: 1.5", ",": "Comma: 1,5" };
 const SAMPLES = 3;
 
 export function dropZone(onFile) {
@@ -33,16 +35,20 @@ export function dropZone(onFile) {
     if (event.type === "drop") take(event.dataTransfer.files[0]);
   };
   const formats = h("span.hint", "CSV, TSV, JSON, JSON Lines, Parquet, XLSX or Label Studio tasks");
-  const zone = h("label.drop", { ondragover: drag, ondragleave: drag, ondrop: drag }, input, caption, formats);
+  const zone = h(
+    "label.drop",
+    { ondragover: drag, ondragleave: drag, ondrop: drag },
+    input,
+    caption,
+    formats,
+  );
   return zone;
 }
 
 export class Upload {
   file = null;
-  /** The preview of the file as it is now mapped, or null while it is being read or is refused. */
-  preview = null;
-  /** The latest check, to await before using `preview`. */
-  checked = Promise.resolve();
+  #readable = false;
+  #checked = Promise.resolve();
   #columns = [];
   #remapped = false;
   #checks = 0;
@@ -52,10 +58,11 @@ export class Upload {
   #encoding = h("input", { placeholder: "Detected", onchange: () => this.check() });
   #sheet = h("input", { placeholder: "The first", onchange: () => this.check() });
   #unknown = select({ onchange: () => this.check() }, UNKNOWN_LABELS);
+  #decimal = select({ onchange: () => this.check() }, DECIMALS);
 
-  /** `read(formData)` resolves to a preview. `onFile(file)` hears of each file chosen. */
-  constructor(read, onFile = () => {}) {
-    this.read = read;
+  /** `classes()` gives the job's, or null. `onFile` and `onPreview` hear of each new one. */
+  constructor({ classes, onFile, onPreview }) {
+    Object.assign(this, { classes, onPreview });
     const options = h(
       "details",
       h("summary.muted", "Reading options"),
@@ -63,10 +70,18 @@ export class Upload {
         "div.fields",
         field("Labels outside the classes", this.#unknown),
         field("Encoding", this.#encoding),
+        field("Decimal mark", this.#decimal),
         field("Sheet", this.#sheet),
       ),
     );
-    const outcome = h("div.stack", { hidden: true }, this.#summary, this.#problem, this.#details, options);
+    const outcome = h(
+      "div.stack",
+      { hidden: true },
+      this.#summary,
+      this.#problem,
+      this.#details,
+      options,
+    );
     const zone = dropZone((file) => {
       this.file = file;
       this.#remapped = false;
@@ -78,31 +93,45 @@ export class Upload {
     this.element = h("div.stack", zone, outcome);
   }
 
-  /** The multipart body that reads the file as it is now mapped. */
-  form() {
+  /** The multipart body that reads the file as it is now mapped, once its preview has passed. */
+  async body() {
+    await this.#checked;
+    if (!this.#readable) throw new Error("The file has a problem, shown above. Mend that first.");
+    return this.#form();
+  }
+
+  #form() {
     const form = new FormData();
     form.set("file", this.file);
     form.set("unknown_labels", this.#unknown.value);
     if (this.#remapped) form.set("columns", JSON.stringify(mapping(this.#columns)));
-    if (this.#encoding.value.trim()) form.set("encoding", this.#encoding.value.trim());
-    if (this.#sheet.value.trim()) form.set("sheet", this.#sheet.value.trim());
+    // The server takes an empty field as one left out.
+    form.set("encoding", this.#encoding.value.trim());
+    form.set("decimal", this.#decimal.value);
+    form.set("sheet", this.#sheet.value.trim());
     return form;
   }
 
   check() {
-    if (this.file) this.checked = this.#check(++this.#checks);
+    if (this.file) this.#checked = this.#check(++this.#checks);
   }
 
   async #check(number) {
-    this.preview = null;
     say(this.#summary, "Reading…");
-    const [preview, error] = await this.read(this.form()).then((reply) => [reply], (error) => [null, error]);
+    const body = this.#form();
+    if (this.classes()) body.set("classes", JSON.stringify(this.classes()));
+    const [preview, error] = await call("POST", "v1/previews", body).then(
+      (reply) => [reply],
+      (error) => [null, error],
+    );
     if (number !== this.#checks) return;
-    this.preview = preview;
+    this.#readable = Boolean(preview);
     say(this.#problem, error?.message ?? "");
     say(this.#summary, preview ? summary(preview) : "");
     // After an error the last table stays, so that the mapping that caused it can be changed.
-    if (preview) this.#draw(preview);
+    if (!preview) return;
+    this.#draw(preview);
+    this.onPreview?.(preview);
   }
 
   #draw(preview) {
@@ -123,13 +152,13 @@ export class Upload {
     ];
     const scrolled = this.#details.querySelector(".scroll")?.scrollTop;
     const columns = table("Columns", ["Column", "Use as", "First values"], this.#columns.map(row));
-    const unused = this.#columns.filter(({ role }) => role === "metadata");
+    const unused = () => this.#columns.filter(({ role }) => role === "metadata");
     const useAll = h(
       "button",
-      { onclick: () => this.#assign(unused, "hypothesis") },
-      `Use all ${unused.length} metadata columns as hypotheses`,
+      { onclick: () => this.#assign(unused(), "hypothesis") },
+      "Use every metadata column as a hypothesis",
     );
-    const offerAll = !preview.hypotheses && unused.length > 1;
+    const offerAll = !preview.hypotheses && unused().length > 1;
     fill(this.#details, columns, offerAll && h("div.row", useAll), notices(preview.warnings));
     columns.scrollTop = scrolled;
   }
@@ -160,7 +189,11 @@ function summary({ format, encoding, items, hypotheses, classes }) {
 }
 
 function samples({ header, role, name }, items) {
-  if (role === "image") return h("div.row", items.map((item) => glimpse({ ...item, text: null })));
+  if (role === "image")
+    return h(
+      "div.row",
+      items.map((item) => glimpse({ ...item, text: null })),
+    );
   const group = { hypothesis: "predictions", feature: "features", metadata: "metadata" }[role];
   const value = (item) => (group ? item[group][name ?? header] : item[role]) ?? "–";
   return glimpse({ text: items.map(value).join("  ·  ") });
