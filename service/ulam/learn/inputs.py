@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ulam.learn.embeddings import MOST_CHARACTERS, load_encoder
+from ulam.learn.embeddings import load_encoder
 from ulam.learn.encoders import (
     LANDMARKS,
     LONGEST_TEXT,
@@ -16,10 +17,17 @@ from ulam.learn.encoders import (
     Words,
 )
 from ulam.learn.examples import Array, LearningError, TrainingSet
-from ulam.learn.machines import View
 from ulam.learn.scores import machines
 
 TEXT_FEATURES = ("auto", "tfidf", "embeddings")
+VIEWS: dict[str, tuple[type, ...]] = {
+    "all": (Words, Embeddings, Numbers),
+    "text": (Words, Embeddings),
+    "tfidf": (Words,),
+    "features": (Numbers,),
+}
+# About as many characters as MiniLM reads of one text.
+EMBEDDED_LENGTH = 1100
 # Characters of text to learn from, past which "auto" drops MiniLM, and TF-IDF drops characters.
 MOST_TO_EMBED = 1_000_000
 MOST_TO_CUT_UP = 5_000_000
@@ -39,16 +47,17 @@ class Inputs:
     encoders: list[Encoder]
     description: str
 
-    def shares(self, view: View) -> Array:
-        """Each encoder's share of the kernel. Text and features weigh the same."""
+    @cached_property
+    def views(self) -> dict[str, Array]:
+        """The distinct ways to mix the encoders' kernels. Text and features weigh the same."""
+        views: dict[str, Array] = {}
         numeric = np.array([isinstance(encoder, Numbers) for encoder in self.encoders])
-        shares = np.where(numeric, view != "text", (view != "features") / max(1, (~numeric).sum()))
-        return np.asarray(shares / shares.sum())
-
-    @property
-    def views(self) -> list[View]:
-        kinds = {isinstance(encoder, Numbers) for encoder in self.encoders}
-        return ["all", "text", "features"] if len(kinds) == 2 else ["all"]
+        for name, kinds in VIEWS.items():
+            used = np.array([isinstance(encoder, kinds) for encoder in self.encoders])
+            shares = used / np.where(numeric, 1, max(1, (used & ~numeric).sum()))
+            if used.any() and not any(((seen > 0) == used).all() for seen in views.values()):
+                views[name] = shares / shares.sum()
+        return views
 
     def affordable(self, items: Array, n_classes: int) -> Array:
         """As many of the first items as the pool prior can hold."""
@@ -111,7 +120,9 @@ def _text_encoders(
         encoders.append(Characters.fit(sampled, most_terms))
     if text_features == "tfidf":
         return encoders, "It reads text as TF-IDF, as was asked."
-    if _lengths(texts, learned_from, MOST_CHARACTERS // 2).sum() > MOST_TO_EMBED:
+    if np.median(_lengths(texts, sample, LONGEST_TEXT)) > EMBEDDED_LENGTH:
+        return encoders, "It reads text as TF-IDF, because most texts are too long for MiniLM."
+    if _lengths(texts, learned_from, EMBEDDED_LENGTH).sum() > MOST_TO_EMBED:
         return encoders, "It reads text as TF-IDF, because MiniLM would take minutes on this much."
     try:
         load_encoder()

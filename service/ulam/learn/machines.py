@@ -1,7 +1,6 @@
 """Fitting one recipe to some of the labelled items."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -13,14 +12,17 @@ from ulam.learn.solver.problem import Problem
 from ulam.learn.solver.solve import solve
 
 TOLERANCE = 1e-3
-View = Literal["all", "text", "features"]
+# Least squares shrinks the prior's values, so a margin of 1 would have every answer correct it.
+MARGIN_OVER_PRIOR = 1 / 3
+# A note is the telling part of its item without the rest, so it should be classified more firmly.
+EVIDENCE_MARGIN = 2.0
 
 
 @dataclass(frozen=True)
 class Recipe:
     """One point of the search. With no `slack_penalty` it is a plain SVM, and reads no note."""
 
-    view: View
+    view: str
     pool_labels: bool
     C: float
     slack_penalty: float | None = None
@@ -39,83 +41,109 @@ class Fit:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """The solver's rows as sums of points: the items, then the evidence rows, then the pins.
+
+    An evidence row is a note, moved by the difference between the average item and the average
+    note, so that being a note is not mistaken for being of some class. The two pins are the average
+    item, once with each sign. They hold the pool prior's balance of the classes in place, of which
+    the items that the search asked about say nothing.
+    """
+
+    offsets: Array  # The evidence rows' offset and the pins', as weights on the points.
+    takes: Array  # Rows × 2: which offset a row takes.
+
+    @classmethod
+    def of(cls, n_items: int, quoted: Array, n_pins: int) -> "Layout":
+        offsets = np.zeros((2, n_items + len(quoted)))
+        offsets[0, quoted] = 1 / max(1, len(quoted))
+        offsets[0, n_items:] = -offsets[0, quoted]
+        offsets[1, :n_items] = 1 / n_items
+        return cls(offsets, np.repeat(np.eye(3)[:, 1:], [n_items, len(quoted), n_pins], axis=0))
+
+    def at_rows(self, values: Array) -> Array:
+        """Linear functions' values at the rows, from their values at the points."""
+        result: Array = self.takes @ (self.offsets @ values)
+        result[: len(values)] += values
+        return result
+
+    def on_points(self, coefficients: Array) -> Array:
+        """The same weighted sum of rows, as weights on the points."""
+        shared = self.offsets.T @ (self.takes.T @ coefficients)
+        return np.asarray(shared + coefficients[: len(shared)])
+
+
+@dataclass(frozen=True)
 class Material:
     """The labelled items, ready for the solver.
 
-    The *points* are the n labelled items and then the evidence rows, and `evidence` gives each
-    item's evidence row, or -1. `prior` holds the pool prior's decision values at every point.
+    The *points* are the labelled items and then their written notes, and `evidence` gives the point
+    of each item's note, or -1. `prior` holds the pool prior's decision values at every point.
     """
 
     n_classes: int
     labels: Array
     weights: Array
-    kernels: dict[View, Array]
+    kernels: dict[str, Array]
     prior: Array | None
     notes: Notes
     evidence: Array
     shuffle: Array
 
-    def fit(self, recipe: Recipe, rows: Array) -> Fit:
-        """Train on `rows` alone: no other item's label or note is read."""
-        authors = self._authors(recipe, rows)
+    def fit(self, recipe: Recipe, items: Array) -> Fit:
+        """Train on `items` alone: no other item's label or note is read."""
+        authors = self._authors(recipe, items)
         quoted = np.flatnonzero((self.evidence[authors] >= 0) & (recipe.evidence_weight > 0))
-        points = np.concatenate([rows, self.evidence[authors[quoted]]])
-        labels = np.concatenate([self.labels[rows], self.labels[rows[quoted]]])
-        weights = self.weights[rows]
-        costs = recipe.C * np.concatenate([weights, recipe.evidence_weight * weights[quoted]])
-        # Two rows at the origin, one of each sign, pin the intercept to the pool prior's. The
-        # items that the search asked about say nothing of how common each class is.
+        points = np.append(items, self.evidence[authors[quoted]])
+        sources = np.append(items, items[quoted])
         pins = np.array([1.0, -1.0] if recipe.pool_labels else [])
-        size = len(points) + len(pins)
-        kernel = Gram.of(_padded(self.kernels[recipe.view][np.ix_(points, points)], size))
-        noted, note_kernel = np.zeros(size, bool), None
-        if recipe.slack_penalty is not None:
-            noted[: len(rows)] = self.notes.present[authors]
-            note_kernel = Gram.of(_padded(self.notes.kernel(authors), size))
-        costs = np.concatenate([costs, np.abs(pins) * costs.sum()])
+        counts = [len(items), len(quoted), len(pins)]
+        layout = Layout.of(len(items), quoted, len(pins))
 
-        prior = self._prior(recipe, points)
-        coefficients, intercepts, gap = np.zeros(prior.shape), np.zeros(prior.shape[1]), 0.0
+        kernel = self.kernels[recipe.view][np.ix_(points, points)]
+        gram = Gram.of(layout.at_rows(layout.at_rows(kernel).T))
+        noted, note_gram = self._privileged(recipe, authors, sum(counts))
+        costs = recipe.C * np.repeat([1.0, recipe.evidence_weight, len(points)], counts)
+        costs[: len(points)] *= self.weights[sources]
+        margins = np.repeat([1.0, EVIDENCE_MARGIN, 0.0], counts)
+        margins *= MARGIN_OVER_PRIOR if recipe.pool_labels else 1.0
+        prior = layout.at_rows(self._prior(recipe, points))
+        prior[len(points) :] = 0
+
+        duals, intercepts, gap = np.zeros(prior.shape), np.zeros(prior.shape[1]), 0.0
         for machine, label in enumerate(machines(self.n_classes)):
-            signs = np.where(labels == label, 1.0, -1.0)
-            if (signs == signs[0]).all():
+            signs = np.append(np.where(self.labels[sources] == label, 1.0, -1.0), pins)
+            if (signs[: len(points)] == signs[0]).all():  # Nothing here tells this class apart.
                 intercepts[machine] = 0.0 if recipe.pool_labels else signs[0]
                 continue
-            margins = np.concatenate([1 - signs * prior[:, machine], 0 * pins])
-            problem = Problem(
-                kernel,
-                np.concatenate([signs, pins]),
-                costs,
-                noted,
-                margins,
-                note_kernel,
-                recipe.slack_penalty or 1.0,
-            )
+            left = margins - signs * prior[:, machine]
+            problem = Problem(gram, signs, costs, noted, left, note_gram, recipe.slack_penalty or 1)
             solution = solve(problem, TOLERANCE)
-            coefficients[:, machine] = solution.alpha[: len(points)] * signs
-            intercepts[machine], gap = solution.intercept, max(gap, solution.gap)
-        return Fit(points, coefficients, intercepts, gap)
+            duals[:, machine], intercepts[machine] = solution.alpha * signs, solution.intercept
+            gap = max(gap, solution.gap)
+        return Fit(points, layout.on_points(duals), intercepts, gap)
 
-    def decide(self, recipe: Recipe, fit: Fit, rows: Array) -> Array:
-        """Decision values, rows × machines."""
-        learned = self.kernels[recipe.view][np.ix_(rows, fit.points)] @ fit.coefficients
-        return np.asarray(self._prior(recipe, rows) + learned + fit.intercepts)
+    def decide(self, recipe: Recipe, fit: Fit, items: Array) -> Array:
+        """Decision values, items × machines."""
+        learned = self.kernels[recipe.view][np.ix_(items, fit.points)] @ fit.coefficients
+        return np.asarray(self._prior(recipe, items) + learned + fit.intercepts)
 
     def _prior(self, recipe: Recipe, points: Array) -> Array:
         if recipe.pool_labels and self.prior is not None:
             return np.asarray(self.prior[points])
         return np.zeros((len(points), len(machines(self.n_classes))))
 
-    def _authors(self, recipe: Recipe, rows: Array) -> Array:
-        """Whose note each row gets. The control deals the notes out again among the same rows."""
-        authors = rows.copy()
+    def _privileged(self, recipe: Recipe, authors: Array, size: int) -> tuple[Array, Gram | None]:
+        if recipe.slack_penalty is None:
+            return np.zeros(size, bool), None
+        rest = 0, size - len(authors)
+        kernel = np.pad(self.notes.kernel(authors), rest)
+        return np.pad(self.notes.present[authors], rest), Gram.of(kernel)
+
+    def _authors(self, recipe: Recipe, items: Array) -> Array:
+        """Whose note each item gets. The control deals the notes out again among the same items."""
+        authors = items.copy()
         if recipe.shuffled:
-            noted = self.notes.present[rows]
-            authors[noted] = rows[noted][np.argsort(self.shuffle[rows[noted]])]
+            noted = self.notes.present[items]
+            authors[noted] = items[noted][np.argsort(self.shuffle[items[noted]])]
         return authors
-
-
-def _padded(matrix: Array, size: int) -> Array:
-    padded = np.zeros((size, size))
-    padded[: len(matrix), : len(matrix)] = matrix
-    return padded

@@ -118,9 +118,7 @@ def _fit_prior(
     if len(items) < FEWEST_POOL_LABELS:
         return None
     blocks = [_encode_items(encoder, inputs, items) for encoder in inputs.encoders]
-    fitted = fit_pool_prior(
-        blocks, inputs.shares("all"), labels[items], certainty[items], n_classes
-    )
+    fitted = fit_pool_prior(blocks, inputs.views["all"], labels[items], certainty[items], n_classes)
     return Prior(*fitted, items)
 
 
@@ -168,7 +166,7 @@ def _prepare(
         weights=above_chance(
             np.array([_belief(examples, row) for row in rows]), len(examples.classes)
         ),
-        kernels={view: np.tensordot(inputs.shares(view), products, 1) for view in inputs.views},
+        kernels={view: np.tensordot(shares, products, 1) for view, shares in inputs.views.items()},
         prior=prior_values,
         notes=Notes.of(rows),
         evidence=np.where(kept, kept.cumsum() - 1, -1)[len(rows) :],
@@ -191,7 +189,7 @@ def _final_weights(
         raise LearningError(f"The solver did not converge: its duality gap is {fit.gap:.1e}.")
     weights = [
         share * (block[fit.points].T @ fit.coefficients)
-        for share, block in zip(inputs.shares(recipe.view), blocks, strict=True)
+        for share, block in zip(inputs.views[recipe.view], blocks, strict=True)
     ]
     if prior is None:
         return [w.astype(np.float32) for w in weights], fit.intercepts

@@ -11,10 +11,10 @@ from ulam.learn.scores import SHARPNESSES, log_losses, machines
 SVM_PLUS, SVM, CONTROL = "svm+", "svm", "control"
 
 # Each grid starts with its default, which only a clearly lower loss displaces.
-C_WITH_POOL_LABELS = (0.3, 0.05, 1.0, 5.0)
-C_ALONE = (3.0, 1.0, 20.0)
+C_WITH_POOL_LABELS = (0.3, 0.05, 1.5)
+C_ALONE = (4.0, 1.0, 20.0)
 SLACK_PENALTIES = (0.03, 0.5)  # As multiples of C.
-EVIDENCE_WEIGHTS = (1.0, 0.0)
+EVIDENCE_WEIGHTS = (0.3, 0.0, 1.0)
 # "Clearly", in standard errors. Disputed items flatter a model that ignores the pool's labels.
 CLEARLY = 1.0
 CLEARLY_WITHOUT_POOL_LABELS = 3.0
@@ -45,7 +45,8 @@ class Tuner:
         if has_prior:
             alone = Recipe("all", False, C_ALONE[0])
             best = self._best([best, alone], hidden, CLEARLY_WITHOUT_POOL_LABELS)
-        best = self._best([replace(best, view=view) for view in material.kernels], hidden)
+        if not best.pool_labels:
+            best = self._best([replace(best, view=view) for view in material.kernels], hidden)
         if contender == SVM or not material.notes.present.any():
             return best
         best = replace(

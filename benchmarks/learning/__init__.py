@@ -1,0 +1,1 @@
+"""Benchmarks of SVM+ and of the model that a job trains. See docs/benchmarks/learning.md."""
