@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, exists, select
 
 from ulam import tables
 from ulam.errors import Conflict, Invalid
-from ulam.jobs import answer_import, merging, rounds
+from ulam.jobs import answer_import, merging, progress, rounds
 from ulam.jobs.access import Access
 from ulam.jobs.pool import Columns, Header, columns_of, load_columns, prior_weights, rows_of
 from ulam.jobs.records import JobRecord, Outline, load_job, start_epoch
@@ -53,7 +53,8 @@ def put_pool(service: Service, access: Access, source: tables.Source, dry_run: b
         with service.database.read() as connection:
             _check_unanswered(connection, job)
         file = tables.read_pool(source, None if inferred else job.classes)
-        warnings = _check_pool(file, job)
+        _check_pool(file, job)
+        warnings = progress.too_few_hypotheses(len(file.hypotheses))
         outline = Outline(
             arrays=0,
             items=len(file.ids),
@@ -171,8 +172,8 @@ def _check_unanswered(connection: Connection, job: JobRecord) -> None:
         )
 
 
-def _check_pool(file: tables.Pool, job: JobRecord) -> list[str]:
-    """Refuse a pool that no job could run on, and warn of one that will not be searched."""
+def _check_pool(file: tables.Pool, job: JobRecord) -> None:
+    """Refuse a pool that no job could run on."""
     votes = file.predictions
     if len(file.hypotheses) > 1 and np.array_equal(votes.min(axis=1), votes.max(axis=1)):
         raise Invalid(
@@ -186,11 +187,6 @@ def _check_pool(file: tables.Pool, job: JobRecord) -> list[str]:
             "name the prediction columns pred:NAME, or map them with `columns`."
         )
     prior_weights(job.settings.prior, file.hypotheses)
-    if not file.hypotheses:
-        return ["The pool has no hypotheses, so the job goes straight to teaching."]
-    if len(file.hypotheses) == 1:
-        return ["The pool has only one hypothesis, so there is nothing yet to compare it with."]
-    return []
 
 
 def _preview(file: tables.Pool) -> Preview:

@@ -23,7 +23,7 @@ def measure(live: LiveJob, job: JobRecord, annotators: int) -> Convergence:
         answers=live.tally.answers,
         labelled_items=live.tally.labelled_items,
         labels_suffice=lacking.suffices,
-        warnings=search.warnings(annotators),
+        warnings=too_few_hypotheses(len(live.hypotheses)) or search.warnings(annotators),
     )
     if not lacking.suffices and job.outline.has_inputs:
         classes = {job.classes[label]: count for label, count in lacking.classes.items()}
@@ -37,6 +37,14 @@ def measure(live: LiveJob, job: JobRecord, annotators: int) -> Convergence:
             0 if summary.converged else search.answers_needed(settings.confidence)
         )
     return summary
+
+
+def too_few_hypotheses(count: int) -> list[str]:
+    if count == 0:
+        return ["The pool has no hypotheses, so the job goes straight to teaching."]
+    if count == 1:
+        return ["The pool has only one hypothesis, so there is nothing yet to compare it with."]
+    return []
 
 
 def ranking(live: LiveJob, top: int | None = None) -> list[Hypothesis]:

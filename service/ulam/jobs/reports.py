@@ -98,10 +98,12 @@ def disputes(service: Service, access: Access, limit: int) -> list[Dispute]:
     with rounds.current(service, access.job.id) as (job, live):
         labels, probabilities = live.labels()
         votes, excluded = live.tally.rows(), live.excluded
-    dissent: defaultdict[int, int] = defaultdict(int)
-    for item, _, count in votes[votes[:, 1] != labels[votes[:, 0]]].tolist():
-        dissent[item] += count
-    worst = sorted(dissent, key=lambda item: (-dissent[item], probabilities[item]))[:limit]
+    counts = defaultdict(list)
+    for item, _, count in votes.tolist():
+        counts[item].append(count)
+    outvoted = {item: sum(given) - max(given) for item, given in counts.items()}
+    doubted = set(votes[votes[:, 1] != labels[votes[:, 0]], 0].tolist())
+    worst = sorted(doubted, key=lambda item: (-outvoted[item], probabilities[item], item))[:limit]
     opinions = defaultdict(list)
     with service.database.read() as connection:
         items = parts.items_at(connection, job.id, worst)

@@ -56,7 +56,7 @@ def change_annotator(service: Ulam, access: Manager, name: Id, change: Annotator
 def list_disputes(
     service: Ulam, access: Watcher, limit: Annotated[int, Query(ge=1, le=200)] = 10
 ) -> Disputes:
-    """The items with the most answers against their posterior label."""
+    """The items on which annotators differ most, then those whose answer the posterior doubts."""
     return Disputes(disputes=reports.disputes(service, access, limit))
 
 

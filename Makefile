@@ -1,0 +1,38 @@
+# Each target first sets up what it needs in .venv. All it takes is Python 3.11+ and make.
+PYTHON ?= python3
+EXTRAS ?= dev
+BIN := .venv/bin
+INSTALLED := .venv/installed-$(EXTRAS)
+
+.PHONY: demo test lint install constraints
+
+demo: .venv/installed  ## Watch a job converge. With ARGS=--exit, print the result and stop.
+	$(BIN)/ulam demo $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	touch $@
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+constraints:  ## Pin the newest versions that pyproject.toml allows.
+	$(PYTHON) -m venv --clear .venv-pins
+	.venv-pins/bin/pip install --quiet --editable '.[dev,embeddings]'
+	.venv-pins/bin/pip freeze --exclude-editable > constraints.txt
+	rm -r .venv-pins
