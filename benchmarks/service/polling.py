@@ -5,6 +5,7 @@ python -m benchmarks.service.polling
 
 import argparse
 import asyncio
+import random
 import time
 from contextlib import closing
 from statistics import median
@@ -26,17 +27,17 @@ def poll_of(server, pool):
 
 
 async def median_milliseconds(port, requests, rounds):
-    """They take turns, so that a slow moment costs each the same. No ETag is sent."""
-    times = [[] for _ in requests]
+    """They take turns in random order, so that a slow moment costs each the same."""
+    times = {request: [] for request in requests}
     with closing(Connection(port)) as connection:
         for _ in range(rounds):
-            for taken, (path, authorization) in zip(times, requests, strict=True):
+            for path, authorization in random.sample(requests, len(requests)):
                 headers = {"Authorization": authorization} if authorization else None
                 began = time.perf_counter()
                 reply = await connection.request("GET", path, headers=headers)
-                taken.append(1000 * (time.perf_counter() - began))
+                times[path, authorization].append(1000 * (time.perf_counter() - began))
                 assert reply.status == 200, reply
-    return [median(taken) for taken in times]
+    return [median(taken) for taken in times.values()]
 
 
 def main():

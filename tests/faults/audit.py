@@ -14,9 +14,6 @@ from tests.support.jobs import CLASSES, checked
 from ulam.store.database import Database
 from ulam.store.schema import answers
 
-# A fit that starts from an earlier one stops at a slightly different point than a fresh fit.
-TOLERANCE = 1e-3
-
 
 def audit(crowd, *servers):
     with closing(Database(servers[0].database_url)) as database, database.read() as connection:
@@ -58,7 +55,9 @@ def _check_posterior(server, crowd, rebuilt):
     # Where a fault came between an answer and its refit, the server must finish that unasked.
     convergence = wait_until(caught_up, "the summary to count every answer")
     ranking = checked(server.admin.get(f"/v1/jobs/{crowd.job}/hypotheses"))["hypotheses"]
-    assert convergence["confidence"] == pytest.approx(rebuilt.confidence, abs=TOLERANCE)
-    assert {hypothesis["name"]: hypothesis["p_best"] for hypothesis in ranking} == pytest.approx(
-        {f"h{number}": p for number, p in enumerate(rebuilt.p_best)}, abs=TOLERANCE
-    )
+    assert convergence["confidence"] == pytest.approx(rebuilt.confidence, abs=1e-6)
+    accuracy, _, _ = rebuilt.accuracy()
+    for field, expected in {"p_best": rebuilt.p_best, "accuracy": accuracy}.items():
+        served = {hypothesis["name"]: hypothesis[field] for hypothesis in ranking}
+        by_name = {f"h{number}": value for number, value in enumerate(expected)}
+        assert served == pytest.approx(by_name, abs=1e-6)

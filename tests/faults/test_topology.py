@@ -36,6 +36,7 @@ def test_a_job_runs_through_the_proxy_during_a_rolling_restart(running, shared):
     assert prediction["predictions"][0]["label"] == "pos"
     assert admin.get("/metrics").status_code == 404
 
+    assert (worker.data_dir / "worker-alive").exists()  # which its health check reads
     assert worker.stop() in CLEAN_EXITS
     for replica in replicas:
         replica.kill()

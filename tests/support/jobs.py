@@ -31,12 +31,12 @@ class Pool:
 
 
 def made_up_pool(items, hypotheses, seed=0):
-    """Hypotheses that are 75 to 90 % right, and tend to err on the same hard items."""
+    """Close rivals, 80 to 86 % right, that err on the same hard items: their vote can mislead."""
     rng = np.random.default_rng(seed)
     truth = rng.integers(2, size=items, dtype=np.int8)
-    hardness = 3 * rng.beta(1, 2, items)
-    errors = rng.uniform(0.1, 0.25, hypotheses)
-    predictions = np.stack([truth ^ (rng.random(items) < e * hardness) for e in errors])
+    hardness = rng.normal(0, 0.8, items)
+    skills = rng.uniform(0.84, 1.08, hypotheses)
+    predictions = np.stack([truth ^ (rng.normal(hardness, 0.6) > skill) for skill in skills])
     words = np.array(_WORDS)[truth[:, None], rng.integers(8, size=(items, 4))]
     columns = {
         "id": pa.array(np.arange(items)).cast(pa.string()),
