@@ -2,11 +2,14 @@ import csv
 import io
 import json
 import zipfile
+from contextlib import closing
 
 import pytest
 
 from tests.service.drivers import TINY, Driver, one_clear_winner, parity, refusal, table
 from tests.support.jobs import checked
+from ulam.jobs.answer_log import LOG, standing_at
+from ulam.store.database import Database
 
 AWKWARD = table(
     ["id", "text", "gold", "feature:size", "pred:m1", "pred:m2", "source"],
@@ -120,3 +123,13 @@ def test_a_damaged_archive_is_refused_and_makes_no_job(answered_job, server):
     ]:
         assert named in refusal(server.admin.post("/v1/archives", files={"file": damaged}), 422)
     assert checked(server.admin.get("/v1/jobs")) == jobs
+
+
+def test_a_long_read_sees_the_answers_as_they_stood_when_it_began(new_job, any_server):
+    job = new_job(TINY)
+    for rows in ("a,x,pos\nb,x,pos", "a,x,neg", "a,x,pos\nb,x,neg\nc,x,neg"):
+        checked(job.upload("answers", f"item,annotator,label\n{rows}\n"))
+    with closing(Database(any_server.database_url)) as database, database.read() as connection:
+        third_answer = connection.execute(LOG.order_by("revision"), {"job": job.id}).all()[2]
+        then = connection.execute(standing_at(third_answer.revision), {"job": job.id}).all()
+    assert sorted((row.item, row.label) for row in then) == [(0, 0), (1, 1)]

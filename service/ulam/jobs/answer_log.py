@@ -5,7 +5,19 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, and_, bindparam, delete, insert, select, update
+from sqlalchemy import (
+    Connection,
+    Row,
+    Select,
+    and_,
+    bindparam,
+    case,
+    delete,
+    exists,
+    insert,
+    select,
+    update,
+)
 
 from ulam.errors import Invalid
 from ulam.jobs.records import JobRecord, update_job
@@ -46,6 +58,22 @@ class Entry(NamedTuple):
     note: str | None = None
     note_vector: str | None = None
     seconds: float | None = None
+
+
+def standing_at(revision: int) -> Select[*tuple[Any, ...]]:
+    """`STANDING` as it was, so that a reader who takes many pages sees each answer once."""
+    later = answers.alias()
+    overruled_by_then = exists().where(
+        later.c.job_id == answers.c.job_id,
+        later.c.revision.between(answers.c.revision + 1, revision),
+        later.c.query_id == answers.c.query_id,
+    )
+    stood = case(
+        (queries.c.revision == answers.c.revision, True),
+        (queries.c.revision <= revision, False),
+        else_=~overruled_by_then,  # only for the few that have changed since
+    )
+    return LOG.where(answers.c.action == "answer", answers.c.revision <= revision, stood)
 
 
 def query_id_for(job_id: str, annotator: str, item: int, repeat: int) -> str:

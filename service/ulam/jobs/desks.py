@@ -1,6 +1,7 @@
 """Each job's desk: one thread works at it at a time, and serves everyone who is waiting."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -13,12 +14,16 @@ from ulam.schemas.queries import Turn
 from ulam.store.database import Database
 
 _MOST_DESKS = 256
+_LONGEST_LINGER = 0.025
 
 
 class Desk:
     def __init__(self, on_load: Callable[[], None]) -> None:
         self._on_load = on_load
-        self._changed = threading.Condition()
+        lock = threading.Lock()
+        self._changed, self._arrived = threading.Condition(lock), threading.Condition(lock)
+        self._company = 0  # how many the last round served or kept waiting
+        self._linger_until = 0.0
         self._busy = False
         self._waiting: dict[str, Future[Turn]] = {}
         self._live: LiveJob | None = None
@@ -35,11 +40,15 @@ class Desk:
         """
         with self._changed:
             turn = self._waiting.setdefault(annotator, Future())
+            if len(self._waiting) >= self._company:
+                self._arrived.notify()
             self._changed.wait_for(lambda: turn.done() or not self._busy)
             if turn.done():
                 return turn.result()
             self._busy = True
+            self._linger()
             batch, self._waiting = self._waiting, {}
+        began = time.monotonic()
         try:
             turns = serve(list(batch))
             for name, future in batch.items():
@@ -48,6 +57,9 @@ class Desk:
             for future in batch.values():
                 future.set_exception(error)
         finally:
+            ended = time.monotonic()
+            self._company = len(batch) + len(self._waiting)
+            self._linger_until = ended + min(ended - began, _LONGEST_LINGER)
             self._leave()
         return turn.result()
 
@@ -75,6 +87,15 @@ class Desk:
             self._live = None  # half caught up
             raise
         return live
+
+    def _linger(self) -> None:
+        """When rounds follow on each other's heels, give the last one's callers time to return.
+
+        Otherwise fast annotators settle into two groups that take turns, and pay for two refits.
+        """
+        patience = self._linger_until - time.monotonic()
+        if patience > 0:
+            self._arrived.wait_for(lambda: len(self._waiting) >= self._company, patience)
 
     def _leave(self) -> None:
         with self._changed:

@@ -11,7 +11,7 @@ from sqlalchemy import Row
 from ulam import tables
 from ulam.jobs import answer_log, reports, rounds
 from ulam.jobs.access import Access
-from ulam.jobs.answer_log import LOG, STANDING
+from ulam.jobs.answer_log import LOG, standing_at
 from ulam.jobs.live import excluded_names
 from ulam.jobs.pool import Array, load_columns
 from ulam.jobs.records import JobRecord, moment
@@ -44,9 +44,10 @@ def export_answers(
     if format == "label-studio":
         return export_pool(service, access, format)
     excluded = _excluded(service, job)
+    chosen = standing_at(job.revision) if revisions is None else LOG
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        for page in answer_log.pages(service.database, job, STANDING if revisions is None else LOG):
+        for page in answer_log.pages(service.database, job, chosen):
             with service.database.read() as connection:
                 items = parts.items_at(connection, job.id, {row.item for row in page})
             for row in page:
@@ -133,7 +134,7 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
 
 def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[tables.Task]:
     excluded, said = _excluded(service, job), defaultdict(list)
-    for page in answer_log.pages(service.database, job, STANDING):
+    for page in answer_log.pages(service.database, job, standing_at(job.revision)):
         for row in page:
             said[row.item].append(_annotation(row, job, excluded))
     for position, item in enumerate(items):

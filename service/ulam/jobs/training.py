@@ -16,7 +16,7 @@ from ulam.jobs.service import Service
 from ulam.learn.examples import Answer, LearningError, TrainingSet
 from ulam.schemas.jobs import JobSettings, Method
 from ulam.store import parts
-from ulam.store.schema import answers, models
+from ulam.store.schema import models
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ def _gather(service: Service, job_id: str) -> tuple[TrainingSet, JobSettings, li
         errors = {report.name: report.error for report in live.search.annotators()}
         leader, columns = live.search.leader, live.columns
     service.desks.forget(job_id)  # a worker may not see this job again
-    seen = answer_log.STANDING.where(answers.c.revision <= job.revision)
+    seen = answer_log.standing_at(job.revision)
     pages = answer_log.pages(service.database, job, seen)
     rows = [row for page in pages for row in page if row.annotator not in live.excluded]
     outline = job.outline
