@@ -120,7 +120,9 @@ def run(server, client, split, text_features, seed, by_name):
             kill_and_restart(server, job)
     end = job.convergence()
     assert KILL_AFTER <= given == end.answers <= BUDGET, f"{given} given, {end.answers} kept"
-    predicted = job.wait_for_model(timeout=600).predict([row["text"] for row in split.left_out])
+    model = job.wait_for_model(timeout=600)
+    assert ("embeddings" in model.info().report["encoders"]) == (text_features == "embeddings")
+    predicted = model.predict([row["text"] for row in split.left_out])
     return (
         end.answers,
         split.regrets()[end.leader],
@@ -164,7 +166,11 @@ def main():
     print("Regret is in points on the pool; model and leader are % right on the left-out reviews.")
     print("features     seed  answers  regret  random's   model   leader")
     with Server() as server, ulam.Client(server.url, server.admin_token) as client:
-        met = [measure(server, client, options, features) for features in options.features]
+        try:
+            met = [measure(server, client, options, features) for features in options.features]
+        except ulam.UlamError:
+            print(*(line for line in server.log.splitlines() if '"error"' in line), sep="\n")
+            raise
     return 0 if all(met) else 1
 
 

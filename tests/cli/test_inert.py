@@ -50,6 +50,6 @@ def test_ordinary_text_is_left_alone():
     assert inert(text) == text
 
 
-@pytest.mark.parametrize(("value", "shown"), [(0.9499, "94%"), (0.95, "95%"), (0.9999, "99%")])
+@pytest.mark.parametrize(("value", "shown"), [(0.9499, "94%"), (0.95, "95%"), (1, ">99%")])
 def test_confidence_is_never_rounded_up(value, shown):
     assert chance(value) == shown

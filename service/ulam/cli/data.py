@@ -1,6 +1,7 @@
 """Tables into a job and out of it."""
 
 import json
+from collections import Counter
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from ulam.schemas.pools import Item, PoolChange, Preview
 
 SHOWN_HEADERS = 8
-SHOWN_HYPOTHESES = 3
+SHOWN_VOTES = 3
 
 
 def pool(
@@ -127,15 +128,16 @@ def _some(names: list[str], most: int) -> list[str]:
 
 
 def _say_items(rows: list["Item"]) -> None:
-    names = list(rows[0].predictions)[:SHOWN_HYPOTHESES] if rows else []
     say_table(
-        ["Id", "Text", *(f" {shortened(name, 16)}" for name in names)],
-        [
-            [row.id, shortened(row.text or row.image), *(row.predictions[name] for name in names)]
-            for row in rows
-        ],
+        ["Id", "Text", "Predictions"],
+        [[row.id, shortened(row.text or row.image, 34), _votes(row)] for row in rows],
         empty="No items yet.",
     )
+
+
+def _votes(row: "Item") -> list[str]:
+    votes = Counter("(abstain)" if label is None else label for label in row.predictions.values())
+    return _some([f"{label} ×{number}" for label, number in votes.most_common()], SHOWN_VOTES)
 
 
 def items(

@@ -84,7 +84,7 @@ def _say_created(session: Session, job: "RemoteJob", names: list[str], warnings:
     if invitations:
         say()
         say_invitations(invitations)
-    hint(f"\nNext: ulam watch {job.id}    More people: ulam invite {job.id} NAME")
+    hint(f"\nFollow it:    ulam watch {job.id}\nInvite more:  ulam invite {job.id} NAME")
 
 
 def list_(session: Session) -> None:

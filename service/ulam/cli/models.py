@@ -65,7 +65,7 @@ def _say_model(session: Session, model: "Model") -> None:
     )
     report = model.report or {}
     if words := model.error or report.get("summary"):
-        say(cell(words) + "\n")
+        say(cell(words))
     rows = [
         [
             score["name"],
@@ -75,7 +75,9 @@ def _say_model(session: Session, model: "Model") -> None:
         ]
         for score in report.get("scores", [])
     ]
-    say_table(["", ">Accuracy", ">Interval", ">Items"], rows)
+    if rows:
+        say()
+        say_table(["", ">Accuracy", ">Interval", ">Items"], rows)
 
 
 def download(

@@ -35,9 +35,9 @@ def serve(
     ULAM_ADMIN_TOKEN sets it. For several processes, set ULAM_DATABASE_URL and ULAM_REDIS_URL.
     """
     settings = _settings(data_dir)
-    from ulam.api import server
+    from ulam.api.server import serve
 
-    server.serve(settings, host, port)
+    serve(settings, host, port)
 
 
 def worker() -> None:

@@ -41,7 +41,9 @@ def say_invitations(invitations: list["Invitation"]) -> None:
         say(f"Link for {cell(invitation.name)} ({invitation.role}):")
         say(f"  {invitation.link}", "cyan")
     if urlsplit(invitations[0].link).hostname in ("127.0.0.1", "localhost", "::1"):
-        hint("These links open on this machine only. For others, serve with --host and use --url.")
+        hint(
+            "Such links open only on this machine. To share them, run `ulam serve --host ADDRESS`."
+        )
 
 
 def annotators(session: Session, job: JobName) -> None:

@@ -36,7 +36,8 @@ def sentence(now: "Convergence") -> str:
 
 
 def _details(now: "Convergence") -> Iterator[str]:
-    yield f"The job is {now.state}." + (f" {cell(now.reason)}" if now.reason else "")
+    explained = now.reason and (not now.converged or (now.state == "done" and now.missing))
+    yield f"The job is {now.state}." + (f" {cell(now.reason)}" if explained else "")
     if now.missing:
         lacks = [count(now.missing.items, "more labelled item")] if now.missing.items else []
         lacks += [f"{n} more of {cell(name)}" for name, n in now.missing.classes.items()]

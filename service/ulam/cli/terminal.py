@@ -41,12 +41,12 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def say(text: str = "", style: str | None = None) -> None:
-    """Print a line unbroken, so that a link in it can be copied."""
-    console().print(inert(text), style=style, soft_wrap=True)
+    # A line with a link stays unbroken, so that it can be copied.
+    console().print(inert(text), style=style, soft_wrap="://" in text)
 
 
 def hint(text: str) -> None:
-    console(stderr=True).print(inert(text), style="dim", soft_wrap=True)
+    console(stderr=True).print(inert(text), style="dim", soft_wrap="://" in text)
 
 
 def warn(warnings: Iterable[str]) -> None:
@@ -102,7 +102,7 @@ def percent(share: float | None, digits: int = 0) -> str:
 
 def chance(probability: float) -> str:
     """A percentage that is rounded down, so that it never claims more than is known."""
-    return f"{min(int(100 * probability + 1e-9), 99)}%" if probability < 1 else "100%"
+    return f"{int(100 * probability + 1e-9)}%" if probability < 0.999 else ">99%"
 
 
 def count(number: int, noun: str) -> str:

@@ -32,7 +32,7 @@ class RemoteModel:
         for _ in polls(timeout, "the model"):
             model = self.info()
             if model.state == "failed":
-                raise TrainingFailed(f"Training failed: {model.error}")
+                raise TrainingFailed(model.error or "Training failed.")
             if model.state == "ready":
                 break
         return self

@@ -10,7 +10,7 @@ from ulam.search import Search
 
 ERROR_RATES = {"simulated-careful": 0.02, "simulated-average": 0.05, "simulated-hasty": 0.15}
 # Confidence is read this often in a random run, which is credited with the earlier answer count.
-CHECK_EVERY = 20
+CHECK_EVERY = 10
 
 
 class Crowd:

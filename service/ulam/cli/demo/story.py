@@ -23,11 +23,12 @@ from ulam.client.job import RemoteJob
 from ulam.schemas.reports import Convergence
 
 CONFIDENCE = 0.95
-TOLERANCE = 0.01
+# Several candidates are within a point of the best, so the usual tolerance would be too easy.
+TOLERANCE = 0.002
 BUDGET = 600
 RANDOM_RUNS = 5
 # Slow enough to follow on the dashboard.
-WATCHABLE_SECONDS_AN_ANSWER = 0.1
+WATCHABLE_SECONDS_AN_ANSWER = 0.2
 PIPED_LINE_EVERY = 10
 
 
@@ -53,7 +54,7 @@ class Story:
     def __init__(self, server: DemoServer, seed: int, *, stay: bool, as_json: bool) -> None:
         self.server, self.seed, self.stay, self.as_json = server, seed, stay, as_json
         self.narrate: Callable[[str], None] = hint if as_json else say
-        with progress("Fitting classifiers to handwritten digits, and starting a server"):
+        with progress("Fitting classifiers and starting a server"):
             self.digits = make_digits(seed)
             self.crowd = Crowd(self.digits, seed)
             self.client = Client(*server.address())
@@ -93,14 +94,12 @@ class Story:
     def _label(self, job: RemoteJob) -> Convergence:
         with live_view() as show:
             for answers, _ in enumerate(self._answers(job), 1):
+                now = job.convergence()
                 if not self.as_json and (sys.stdout.isatty() or answers % PIPED_LINE_EVERY == 0):
-                    show(job.convergence())
-                if self.stay:
+                    show(now)
+                if self.stay and now.state == "searching":
                     time.sleep(WATCHABLE_SECONDS_AN_ANSWER)
-            end = job.convergence()
-            if not self.as_json:
-                show(end)
-        return end
+        return job.convergence()
 
     def _answers(self, job: RemoteJob) -> Iterator[None]:
         """The annotators take turns, so that one seed always tells the same story."""
@@ -118,7 +117,7 @@ class Story:
 
     def _measure(self, job: RemoteJob, end: Convergence) -> Result:
         digits = self.digits
-        with progress("Training a model, and trying random labelling", RANDOM_RUNS + 1) as bar:
+        with progress("Trying random labelling, and training", RANDOM_RUNS + 1) as bar:
             runs = random_runs(digits, self.crowd, CONFIDENCE, TOLERANCE, RANDOM_RUNS)
             needed = statistics.median(bar.track(runs, RANDOM_RUNS + 1, task_id=bar.task_ids[0]))
             model = job.wait_for_model() if end.labels_suffice else job.train().wait()
@@ -162,11 +161,12 @@ def _say_result(result: Result) -> None:
         "Winner": result.winner,
         "True rank": f"{result.true_rank} of {result.hypotheses}, with accuracy "
         f"{percent(result.winner_accuracy, 1)} (the best has {percent(result.best_accuracy, 1)})",
-        "Answers used": f"{result.answers} {ending} that it is within a point of the best",
+        "Answers used": f"{result.answers} {ending} that it is within {100 * TOLERANCE:g} points "
+        "of the best",
         "Random labelling": f"{random} answers to be {sure} sure "
         f"(median of {RANDOM_RUNS} runs, same annotators)",
         "Trained model": f"{percent(result.model_accuracy, 1)} accurate on {result.held_out_items} "
-        f"held-out digits ({result.model_method.upper()}, after {result.model_answers} answers)",
+        f"held-out digits ({result.model_method.upper()}, {result.model_answers} answers)",
     }
     say()
     say_table([], lines.items())
