@@ -130,6 +130,6 @@ def test_a_long_read_sees_the_answers_as_they_stood_when_it_began(new_job, any_s
     for rows in ("a,x,pos\nb,x,pos", "a,x,neg", "a,x,pos\nb,x,neg\nc,x,neg"):
         checked(job.upload("answers", f"item,annotator,label\n{rows}\n"))
     with closing(Database(any_server.database_url)) as database, database.read() as connection:
-        third_answer = connection.execute(LOG.order_by("revision"), {"job": job.id}).all()[2]
-        then = connection.execute(standing_at(third_answer.revision), {"job": job.id}).all()
+        third = sorted(row.revision for row in connection.execute(LOG, {"job": job.id}))[2]
+        then = connection.execute(standing_at(third), {"job": job.id}).all()
     assert sorted((row.item, row.label) for row in then) == [(0, 0), (1, 1)]
