@@ -12,20 +12,32 @@ from ulam.search.arrays import Floats, Indices, kernel
 _EDGES = np.linspace(0, 1, 160) ** 1.5
 SHARES = np.append((_EDGES[1:] + _EDGES[:-1]) / 2, 1.0)
 
-CROWD_MEANS = (0.1, 0.25, 0.45, 0.65)
-CROWD_CONCENTRATION = 8.0
-OUTSIDERS, CLICKERS = 0.1, 0.05  # of any crowd: people of any skill, and of none
 
-
-def _crowd(mean: float) -> Floats:
+def _crowd(mean: float, concentration: float, outsiders: float, clickers: float) -> Floats:
+    """A Beta distribution over `SHARES`, mixed with people of any skill and people of none."""
     u, widths = SHARES[:-1], np.diff(_EDGES)
-    a, b = mean * CROWD_CONCENTRATION, (1 - mean) * CROWD_CONCENTRATION
-    typical = u ** (a - 1) * (1 - u) ** (b - 1) * widths
-    typical *= (1 - OUTSIDERS - CLICKERS) / typical.sum()
-    return np.append(typical + OUTSIDERS * widths, CLICKERS)
+    typical = u ** (mean * concentration - 1) * (1 - u) ** ((1 - mean) * concentration - 1) * widths
+    typical *= (1 - outsiders - clickers) / typical.sum()
+    return np.append(typical + outsiders * widths, clickers)
 
 
-CROWDS = np.array([_crowd(mean) for mean in CROWD_MEANS])
+CROWDS = np.array(
+    [
+        _crowd(0.30, 4, outsiders=0.25, clickers=0.04),  # middling
+        _crowd(0.05, 5, outsiders=0.35, clickers=0.03),  # mostly careful
+        _crowd(0.60, 10, outsiders=0.05, clickers=0.05),  # poor
+    ]
+)
+
+
+def crowd_odds(annotators: int) -> Floats:
+    """Prior odds of each kind of crowd. docs/benchmarks/exact.md shows what they cost and buy.
+
+    A small team probably has a careful member, and one person alone may not be. A large crowd
+    shows too little of each member to earn trust quickly, so it starts with less.
+    """
+    team = min(max(annotators - 1, 0) / 3, 1)
+    return np.array([1 - team, team, max(annotators / 4, 1) ** 2 / 8])
 
 
 class ErrorRates:
@@ -38,7 +50,9 @@ class ErrorRates:
         """Log probability of one annotator's answers: kinds of crowd × counts of misses."""
         return _log_evidence(answers, misses, self._log_right, self._log_wrong, CROWDS)
 
-    def summary(self, answers: int, misses: Floats, weights: Floats) -> tuple[float, float, float]:
+    def summary(
+        self, answers: int, misses: Floats | Indices, weights: Floats
+    ) -> tuple[float, float, float]:
         """One annotator's mean error and its 95 % interval.
 
         `weights`, kinds of crowd × counts of misses, is the posterior of each such case.

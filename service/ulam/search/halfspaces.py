@@ -48,7 +48,7 @@ def halfspace_cells(weights: ArrayLike, biases: ArrayLike) -> Floats:
     # In units where the features weigh alike, a small angle is not an accident of scale.
     scale = np.abs(normals).max(0, initial=0)
     scale[scale == 0] = 1
-    return _points_in_cells(normals / scale, offsets, 0.0) / scale
+    return np.asarray(_points_in_cells(normals / scale, offsets, 0.0) / scale)
 
 
 def _points_in_cells(normals: Floats, offsets: Floats, flat: float = NEARLY_ZERO) -> Floats:

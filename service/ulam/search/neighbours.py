@@ -6,6 +6,9 @@ import numpy as np
 
 from ulam.search.arrays import Hashes, Indices, Votes, kernel
 
+SMALL = 2048  # votes; below this, halving again costs more than it saves
+BLANK = 2**15  # no hypothesis votes for this
+
 
 def neighbouring_cells(votes: Votes, keys: Hashes) -> Indices:
     """Pairs of rows, as an array of shape (pairs, 2). Columns whose key is zero are ignored."""
@@ -29,8 +32,9 @@ def _pairs_within(
         return
     shared = np.append(same, False) | np.append(False, same)
     cells, outside = cells[shared], outside[shared]
-    if stop - start == 1:
-        yield from _equal_pairs(cells, outside)
+    if stop - start == 1 or len(cells) * (stop - start) <= SMALL:
+        whole = outside + _hash_columns(votes, keys, cells, start, stop)
+        yield from _pairs_by_column(votes[cells, start:stop], keys[start:stop], cells, whole)
         return
     middle = (start + stop) // 2
     left = _hash_columns(votes, keys, cells, start, middle)
@@ -39,12 +43,21 @@ def _pairs_within(
     yield from _pairs_within(votes, keys, cells, outside + left, middle, stop)
 
 
-def _equal_pairs(cells: Indices, sorted_hashes: Hashes) -> Iterator[Indices]:
+def _pairs_by_column(
+    votes: Votes, keys: Hashes, cells: Indices, whole: Hashes
+) -> Iterator[Indices]:
+    """Blank each column in turn. Neighbours hash alike once their difference is blanked."""
+    columns = np.flatnonzero(keys)
+    blanked = (
+        whole[:, None] + (BLANK - votes[:, columns].astype(int)).astype(np.uint64) * keys[columns]
+    )
+    order = np.argsort(blanked, axis=None)
+    hashes, owners = blanked.ravel()[order], cells.repeat(len(columns))[order]
     for gap in range(1, len(cells)):
-        first = np.flatnonzero(sorted_hashes[gap:] == sorted_hashes[:-gap])
+        first = np.flatnonzero(hashes[gap:] == hashes[:-gap])
         if not len(first):
             return
-        yield np.column_stack([cells[first], cells[first + gap]])
+        yield np.column_stack([owners[first], owners[first + gap]])
 
 
 @kernel

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ulam.search.moment import minimax_moment
 from ulam.search.pool import Pool
 from ulam.search.posterior import Settings
 
-LP_ENTRIES = 250_000  # cells × hypotheses in one linear program
-LP_SECONDS = 10.0
 GRAPH_ENTRIES = 200_000_000
 ANSWERS_PER_CELL = 5  # about what it takes to part two hypotheses that differ in one cell
 
@@ -107,32 +106,13 @@ def _neighborly(pool: Pool, notes: list[str]) -> bool | None:
 
 
 def _c_star(pool: Pool, notes: list[str]) -> float | None:
-    """The least, over distributions on cells, of the greatest |mean vote| of a hypothesis."""
     if pool.n_classes != 2 or pool.abstains or not pool.n_hypotheses:
         notes.append("c* is defined for two-class hypotheses that never abstain.")
         return None
-    if pool.has_opposite_cells():
-        return 0.0
-    c_star = _minimax_moment(pool) if pool.votes.size <= LP_ENTRIES else None
+    c_star = 0.0 if pool.has_opposite_cells() else minimax_moment(pool.votes)
     if c_star is None:
         notes.append("The pool is too large to solve for c*.")
     return c_star
-
-
-def _minimax_moment(pool: Pool) -> float | None:
-    from scipy.optimize import linprog
-
-    signs = 2.0 * pool.votes.T - 1
-    moments = np.vstack([signs, -signs])
-    solution = linprog(
-        c=np.append(np.zeros(pool.n_cells), 1),
-        A_ub=np.column_stack([moments, -np.ones(len(moments))]),
-        b_ub=np.zeros(len(moments)),
-        A_eq=np.append(np.ones(pool.n_cells), 0)[None],
-        b_eq=[1],
-        options={"time_limit": LP_SECONDS},
-    )
-    return float(np.clip(solution.fun, 0, 1)) if solution.success else None
 
 
 def pool_warnings(

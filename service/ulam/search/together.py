@@ -11,6 +11,7 @@ from ulam.search.splitting import MARGIN, pick
 FUTURES = 64
 CELLS = 256
 HYPOTHESES = 512
+NEGLIGIBLE = 1e-15
 
 
 def choose_beside_pending(
@@ -31,13 +32,15 @@ def _candidates(lopsided: Floats, rng: np.random.Generator) -> Indices:
     if len(cells) <= CELLS:
         return cells
     odds = (1 + MARGIN - lopsided[cells]) ** 2
-    return cells[np.argpartition(rng.standard_exponential(len(cells)) / odds, CELLS)[:CELLS]]
+    drawn: Indices = np.argpartition(rng.standard_exponential(len(cells)) / odds, CELLS)
+    return cells[drawn[:CELLS]]
 
 
 def _spread_draws(weights: Floats, count: int, rng: np.random.Generator) -> Indices:
     """Systematic sampling: each index is drawn as nearly in proportion as `count` allows."""
     cumulative = np.cumsum(weights)
-    return np.searchsorted(cumulative, (np.arange(count) + rng.random()) / count * cumulative[-1])
+    points: Floats = (np.arange(count) + rng.random()) / count * cumulative[-1]
+    return np.searchsorted(cumulative, points)
 
 
 def _thin(weights: Floats, rng: np.random.Generator) -> tuple[Indices, Floats]:
@@ -54,14 +57,11 @@ def _imagine(
     truths = pending[:, _spread_draws(weights, FUTURES, rng)].astype(np.intp)
     slips = (rng.random(truths.shape) < error) * rng.integers(1, n_classes, truths.shape)
     answers = np.where(slips > 0, (truths + slips) % n_classes, truths)
-    misses = np.zeros((len(weights), FUTURES))
-    for votes, imagined in zip(pending, answers, strict=True):
-        misses += votes[:, None] != imagined
-    step = np.log(max(error, MARGIN) / (n_classes - 1) / (1 - error))
-    logs = np.log(weights + 1e-300)[:, None] + step * misses
+    misses = (pending[:, :, None] != answers.astype(pending.dtype)[:, None]).sum(0, dtype=np.int32)
+    penalties = (max(error, MARGIN) / (n_classes - 1) / (1 - error)) ** np.arange(len(pending) + 1)
+    futures = (weights + NEGLIGIBLE)[:, None] * penalties.take(misses - misses.min(0))
     # The floor keeps single-precision sums clear of subnormal numbers, which are slow.
-    futures = np.exp(np.maximum(logs - logs.max(0), -30))
-    return np.asarray(futures / futures.sum(0), np.float32)
+    return np.asarray(futures / futures.sum(0) + NEGLIGIBLE, np.float32)
 
 
 @kernel
@@ -69,22 +69,22 @@ def _mean_purity(
     votes: Votes, cells: Indices, hypotheses: Indices, futures: NDArray[np.float32], n_classes: int
 ) -> Floats:
     """The chance that two hypotheses drawn from one future agree on the cell."""
-    n_futures = futures.shape[1]
     purity = np.zeros(len(cells))
-    mass = np.zeros((n_classes + 1, n_futures), np.float32)
+    mass = np.zeros((n_classes + 1, FUTURES), np.float32)
     used = np.zeros(n_classes + 1, np.bool_)
     for place in range(len(cells)):
         row = votes[cells[place]]
         for h in range(len(hypotheses)):
-            side = row[hypotheses[h]] + 1
+            side = np.uint16(row[hypotheses[h]] + 1)
             used[side] = True
-            total, weights = mass[side], futures[h]
-            for future in range(n_futures):
-                total[future] += weights[future]
-        for side in range(n_classes + 1):
-            if used[side]:
-                used[side] = False
-                for future in range(n_futures):
-                    purity[place] += mass[side, future] ** 2 / n_futures
-                    mass[side, future] = 0.0
+            for future in range(futures.shape[1]):
+                mass[side, future] += futures[h, future]
+        total = 0.0
+        for filled in range(n_classes + 1):
+            if used[filled]:
+                used[filled] = False
+                for future in range(FUTURES):
+                    total += mass[filled, future] * mass[filled, future]
+                    mass[filled, future] = 0.0
+        purity[place] = total / FUTURES
     return purity

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ulam.search.arrays import Floats, Indices
-from ulam.search.error_rates import CROWDS, ErrorRates
+from ulam.search.error_rates import CROWDS, ErrorRates, crowd_odds
 from ulam.search.exact.agreement import Agreements
 from ulam.search.ledger import Change, Ledger
 from ulam.search.pool import Pool
@@ -18,7 +18,8 @@ from ulam.search.together import choose_beside_pending
 
 GOLD_ERROR = 1e-6  # not zero, so that a pool in which nothing matches the gold still has an order
 PLAUSIBLE_MASS = 0.99
-USUAL_ERROR_SHARE, USUAL_WEIGHT = 0.35, 5  # for planning: a guess, and the answers it is worth
+LEARNING_NATS = 1.5  # what not knowing the noise costs at the start, in simulation
+USUAL_ERROR_SHARE, USUAL_WEIGHT = 0.35, 25  # for planning: a guess, and the answers it is worth
 
 
 class ExactPosterior:
@@ -59,7 +60,8 @@ class ExactPosterior:
         return np.asarray(misses * math.log(noise / (self._pool.n_classes - 1) / (1 - noise)))
 
     def _normalise(self) -> None:
-        logs = self._log_likelihood + self._log_prior
+        odds = crowd_odds(int(np.count_nonzero(self._answers)))
+        logs = self._log_likelihood + self._log_prior + np.log(odds + 1e-300)[:, None]
         self._joint = np.exp(logs - logs.max())  # kinds of crowd × hypotheses
         self._joint /= self._joint.sum()
         self.p_best: Floats = self._joint.sum(0)
@@ -74,7 +76,7 @@ class ExactPosterior:
         if len(turn.pending):
             lopsided, _ = self._splitter.lopsidedness(self.p_best, open_cells, turn.rng)
             errors, shares = self._planning_errors()
-            error = float(errors @ shares / shares.sum())
+            error = float(errors @ shares)
             cell = choose_beside_pending(self._pool, self.p_best, lopsided, error, turn)
         else:
             cell = self._splitter.choose(self.p_best, open_cells, turn.rng, neighbour_step)
@@ -105,19 +107,26 @@ class ExactPosterior:
         table = np.empty((3, len(self._answers)))
         for annotator, answers in enumerate(self._answers.tolist()):
             misses, case = np.unique(self._misses[annotator, likely], return_inverse=True)
-            weights = np.array([np.bincount(case, kind[likely]) for kind in self._joint])
-            table[:, annotator] = self._rates.summary(answers, misses.astype(float), weights)
+            weights = [np.bincount(case, kind[likely]) for kind in self._joint]
+            table[:, annotator] = self._rates.summary(answers, misses, np.array(weights, float))
         return Estimate(*table)
 
     def answers_needed(self, confidence: float) -> int | None:
         """The evidence still missing, divided by what one answer has been bringing."""
         errors, shares = self._planning_errors()
-        rate = np.average(_information(self._evenest, errors, self._pool.n_classes), weights=shares)
+        # A pool without even splits gains them as the posterior gathers on a few hypotheses.
+        now = min(self._evenest, max(1 - self.p_best.max(), 0.5))
+        rates = [
+            _information(s, errors, self._pool.n_classes) @ shares for s in (now, min(now, 0.5))
+        ]
+        rate = math.sqrt(max(float(np.prod(rates)), 0))
         if rate < 1e-6:
             return None
         p = self.p_best[self.p_best > 0]
         # Certainty is approached in log-odds, which outgrow log p only near the end.
         missing = p @ np.log(confidence / p) + 0.2 * math.log((1 - p.max()) / (1 - confidence))
+        if self._settings.noise is None:
+            missing += LEARNING_NATS / (1 + len(self._ledger) / 10)
         return max(1, math.ceil(missing / rate))
 
     def _planning_errors(self) -> tuple[Floats, Floats]:
@@ -128,8 +137,9 @@ class ExactPosterior:
         misses = self._misses @ self.p_best
         usual = USUAL_ERROR_SHARE * chance * USUAL_WEIGHT
         crowd = (misses.sum() + usual) / (self._answers.sum() + USUAL_WEIGHT)
-        errors = (misses + crowd * USUAL_WEIGHT) / (self._answers + USUAL_WEIGHT)
-        return np.minimum(np.append(errors, crowd), chance), np.append(self._answers, 1.0)
+        errors = (misses + usual) / (self._answers + USUAL_WEIGHT)
+        work = np.append(self._answers, 1)  # the last is a newcomer
+        return np.minimum(np.append(errors, crowd), chance), work / work.sum()
 
     @cached_property
     def _evenest(self) -> float:
