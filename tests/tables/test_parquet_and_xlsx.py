@@ -49,6 +49,18 @@ def test_frames_read_like_their_csv(read):
         np.testing.assert_array_equal(pool.features, expected.features)
 
 
+@pytest.mark.parametrize("classes", [None, CLASSES])
+def test_coded_columns_give_their_labels_and_not_their_unused_categories(read, classes):
+    rows = np.random.default_rng(0).choice([*CLASSES, ""], size=(3_000, 3)).tolist()
+    frame = pd.DataFrame(rows, columns=["pred:a", "pred:b", "team"]).replace("", None)
+    frame["pred:b"] = pd.Categorical(frame["pred:b"], ["unused", "idea", "bug"], ordered=True)
+    frame["text"] = frame["team"]
+    pool = read(frame.to_parquet(row_group_size=1_000), classes)
+    assert (pool.classes, labels(pool)) == (CLASSES, [row[:2] for row in rows])
+    assert pool.texts == [row[2] for row in rows]
+    assert [json.loads(one).get("team", "") for one in pool.metadata] == pool.texts
+
+
 def test_any_parquet_type_can_be_metadata(read):
     row = {
         "id": b"a",

@@ -4,7 +4,7 @@ import base64
 import json
 import math
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -60,9 +60,19 @@ class Batch:
             return cells
         if pa.types.is_floating(cells.type):
             return _text_of_floats(cells)
-        if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
+        if isinstance(cells, pa.IntegerArray | pa.BooleanArray | pa.DictionaryArray):
             return cells.cast(pa.string())
         return self._text_of_values(header, cells.to_pylist())
+
+    def coded(self, header: str) -> pa.DictionaryArray:
+        """A column as indexes into its distinct texts, without spelling out each typed cell."""
+        cells = self.columns[header]
+        if isinstance(cells, list):
+            cells = self.text(header)
+        if not isinstance(cells, pa.DictionaryArray):
+            cells = cells.dictionary_encode()
+        texts = replace(self, columns={header: cells.dictionary}).text(header).fill_null("")
+        return pa.DictionaryArray.from_arrays(cells.indices, texts, safe=False)
 
     def strings(self, header: str, limit: int) -> list[str]:
         """A column as text that a database can keep, with "" for an empty cell."""

@@ -34,11 +34,7 @@ class LabelCoder:
 
     def columns(self, batch: Batch, headers: Sequence[str], lenient: bool) -> NDArray[np.int16]:
         """Code these columns, as rows × headers. `lenient` lets an unknown label be no label."""
-        # One dictionary for all the columns: each spelling is matched once, not once a cell.
-        cells = pa.chunked_array([batch.text(header) for header in headers])
-        encoded = cells.dictionary_encode(null_encoding="encode")
-        labels = [label or "" for label in encoded.chunk(0).dictionary.to_pylist()]
-        indexes = pa.concat_arrays([chunk.indices for chunk in encoded.chunks]).to_numpy()
+        labels, indexes = _spellings(batch, headers)
         if self._given is None:
             counts = np.bincount(indexes, minlength=len(labels)).tolist()
             table = list(map(self._learn, labels, counts))
@@ -46,8 +42,7 @@ class LabelCoder:
             table = list(map(self._look_up, labels))
         codes: NDArray[np.int16] = np.array(table, np.int16).take(indexes)
         codes = codes.reshape(len(headers), -1).T
-        if _UNKNOWN in table:
-            unknown = codes == _UNKNOWN
+        if _UNKNOWN in table and (unknown := codes == _UNKNOWN).any():
             row, column = divmod(int(unknown.argmax()), len(headers))
             label = labels[indexes[column * len(batch) + row]]
             self._reject(label, batch.place(row, headers[column]), lenient)
@@ -88,7 +83,7 @@ class LabelCoder:
         return _UNKNOWN if label_key(label) else NO_LABEL
 
     def _learn(self, label: str, count: int) -> int:
-        if not (key := label_key(label)):
+        if not count or not (key := label_key(label)):
             return NO_LABEL
         if key not in self._codes:
             if len(self._codes) == MAX_CLASSES or len(key) > MAX_NAME_LENGTH or flaw(label):
@@ -115,6 +110,23 @@ class LabelCoder:
                 "Correct it or, unless it is a gold label, set `unknown_labels=abstain`."
             )
         self._first_unknown = self._first_unknown or f"{quoted(label)} at {place}"
+
+
+def _spellings(batch: Batch, headers: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:
+    """One dictionary for all the columns, so that a spelling is matched once, not once a cell.
+
+    The indexes into it run column by column. Some of its entries may be unused.
+    """
+    columns = [batch.columns[header] for header in headers]
+    if all(isinstance(cells, list | pa.StringArray) for cells in columns):
+        encoded = pa.chunked_array(map(batch.text, headers)).dictionary_encode()
+    else:
+        encoded = pa.chunked_array(map(batch.coded, headers)).unify_dictionaries()
+    labels = [*encoded.chunk(0).dictionary.to_pylist(), ""]
+    indexes = pa.concat_arrays([chunk.indices for chunk in encoded.chunks])
+    if indexes.null_count:
+        indexes = indexes.fill_null(len(labels) - 1)
+    return labels, indexes.to_numpy()
 
 
 def _doubts(classes: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Parquet. A tiny file can stand for terabytes, so it is measured before it is expanded."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
@@ -24,7 +24,7 @@ def read_parquet(file: BinaryIO) -> Table:
     with _readable():
         metadata = parquet.read_metadata(file)
         check_shape(metadata.num_rows, metadata.num_columns)
-        reader = parquet.ParquetFile(file, metadata=metadata, pre_buffer=False, buffer_size=2**16)
+        reader = _streaming(file, metadata, coded=_few_valued(metadata))
         for column in reader.schema_arrow:
             if _depth(column.type) > limits.MAX_NESTING:
                 raise too_deep(f"column {quoted(column.name)}")
@@ -41,6 +41,31 @@ def _readable() -> Iterator[None]:
         raise TableError(
             f"The Parquet file is damaged or cut short: {quoted(error, 200)}."
         ) from None
+
+
+def _streaming(
+    file: BinaryIO, metadata: parquet.FileMetaData, coded: Sequence[int | str]
+) -> parquet.ParquetFile:
+    return parquet.ParquetFile(
+        file, metadata=metadata, read_dictionary=coded, pre_buffer=False, buffer_size=2**16
+    )
+
+
+def _few_valued(metadata: parquet.FileMetaData) -> list[int]:
+    """Text columns that take so little room that they must be indexes into a few labels."""
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    return [
+        index
+        for index, column in enumerate(metadata.schema)
+        if column.physical_type == "BYTE_ARRAY"
+        and column.logical_type.type == "STRING"
+        and column.path == column.name
+        and all(
+            chunk.total_uncompressed_size < 3 * chunk.num_values
+            and not any(name.startswith("DELTA") for name in chunk.encodings)
+            for chunk in (group.column(index) for group in groups)
+        )
+    ]
 
 
 def _batches(reader: parquet.ParquetFile, rows: int) -> Generator[Batch]:
@@ -61,8 +86,10 @@ def _batches(reader: parquet.ParquetFile, rows: int) -> Generator[Batch]:
 
 
 def _plain(cells: pa.Array) -> Cells:
-    """Numbers and booleans as they are, whatever has a spelling as text, the rest in Python."""
+    """Numbers and coded text as they are, whatever has a spelling as text, the rest in Python."""
     if pa.types.is_dictionary(cells.type):
+        if cells.type.value_type in (pa.string(), pa.large_string()):
+            return cells.cast(pa.dictionary(pa.int32(), pa.string()))
         cells = cells.dictionary_decode()
     kind = cells.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
@@ -99,10 +126,8 @@ def _expanded_size(file: BinaryIO, metadata: parquet.FileMetaData) -> int:
                 repeating.append((group, chunk))
     check_limit(values, limits.MAX_CELLS, "cells")
     check_limit(size, limits.MAX_BYTES, "bytes once expanded")
-    coded = parquet.ParquetFile(
-        file, metadata=metadata, read_dictionary=list({c.path_in_schema for _, c in repeating})
-    )
-    plain = parquet.ParquetFile(file, metadata=metadata, pre_buffer=False, buffer_size=2**16)
+    coded = _streaming(file, metadata, list({chunk.path_in_schema for _, chunk in repeating}))
+    plain = _streaming(file, metadata, coded=[])
     for group, chunk in repeating:
         total = 0
         for cells in _measurable(coded, plain, group, chunk):
