@@ -75,7 +75,7 @@ def row(name, outcome, baseline, target=None, most_wrong=0.05):
     met = target and ratio <= target and outcome.wrong <= most_wrong
     verdict = f"target {target:.2f}: {'met' if met else 'MISSED'}" if target else ""
     print(
-        f"  {name:44} {outcome.answers:6.1f} ÷ {baseline:5.1f} = {ratio:.2f}"
+        f"  {name:46} {outcome.answers:6.1f} ÷ {baseline:5.1f} = {ratio:.2f}"
         f" ± {outcome.spread / baseline:.2f}  wrong {outcome.wrong:5.1%}  {verdict}",
         flush=True,
     )
@@ -122,7 +122,7 @@ def eight_leases(name, pool, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000, help="a row of the first table")
+    parser.add_argument("--runs", type=int, default=400, help="a row of the first table")
     runs = parser.parse_args().runs
     print("256 thresholds: answers ÷ capacity limit")
     against_capacity(thresholds(), runs, 1.15, 1.45)
@@ -133,10 +133,13 @@ def main():
     print("64 halfplanes, error 0.2 given, by strategy: answers ÷ capacity limit")
     other_strategies(halfplanes(), runs // 10)
     print("Eight leases open: answers ÷ those of one at a time")
-    eight_leases("256 coin-flip hypotheses", coin_flips(), runs // 20)
-    eight_leases("64 halfplanes", halfplanes(), runs // 20)
-    eight_leases("256 thresholds, 8 items a cell", thresholds(items_per_cell=8), runs // 20)
-    eight_leases("256 thresholds, 1 item a cell", thresholds(), runs // 20)
+    eight_leases("256 coin-flip hypotheses", coin_flips(), runs // 10)
+    eight_leases("64 halfplanes", halfplanes(), runs // 10)
+    eight_leases("256 thresholds, 8 items a cell", thresholds(items_per_cell=8), runs // 10)
+    eight_leases("256 thresholds, 1 item a cell", thresholds(), runs // 10)
+    flawless = {"pool": thresholds(items_per_cell=8), "errors": [0] * 8, "strategy": "gbs"}
+    alone, together = (measure(runs=runs // 10, leases=n, **flawless) for n in (1, 8))
+    row("256 thresholds, 8 items a cell, no errors, gbs", together, alone.answers)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ A cell's lopsidedness is the weight of its heaviest side, where each class is a 
 abstention. With two classes it is (1 + |W|) / 2.
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ from ulam.search.pool import Pool
 from ulam.search.posterior import Turn
 
 MARGIN = 1e-9  # weights closer than this are tied
-VOTES_READ = 4_000_000  # for one query, where the votes do not fit in one bit each
+VOTES_READ = 2_000_000  # for one query, where the votes do not fit in one bit each
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0).astype(float)
 
 
@@ -51,8 +52,11 @@ class Splitter:
 
     @cached_property
     def _bytes(self) -> NDArray[np.uint8]:
-        """Two-class votes, eight hypotheses to a byte, one row of cells for each eight."""
-        return np.ascontiguousarray(np.packbits(self._pool.votes, axis=1).T)
+        """Two-class votes, eight hypotheses to a byte, one row of cells for each; rows in fours."""
+        packed = np.packbits(self._pool.votes, axis=1)
+        rows = np.zeros((4 * math.ceil(packed.shape[1] / 4), len(packed)), np.uint8)
+        rows[: packed.shape[1]] = packed.T
+        return rows
 
     def _shortlist(self, weights: Floats, cells: Indices, rng: np.random.Generator) -> Indices:
         """A sample of a huge pool, with the rare cells that part the two heaviest hypotheses."""
@@ -110,10 +114,11 @@ def _heaviest_of_two(
     mass, side = np.zeros(n_cells), np.zeros(n_cells, np.int16)
     for start in range(0, n_cells, 2048):  # a block's totals stay in the fastest cache
         block = mass[start : start + 2048]
-        for k in range(n_rows):
-            row, table = packed[k, start : start + 2048], sums[k]
+        for k in range(0, n_rows, 4):
+            rows, tables = packed[k : k + 4, start : start + 2048], sums[k : k + 4]
             for cell in range(len(block)):
-                block[cell] += table[row[cell]]
+                first = tables[0, rows[0, cell]] + tables[1, rows[1, cell]]
+                block[cell] += first + (tables[2, rows[2, cell]] + tables[3, rows[3, cell]])
     for cell in range(n_cells):
         side[cell] = mass[cell] > 0.5
         mass[cell] = max(mass[cell], 1.0 - mass[cell]) if open_cells[cell] else np.inf
