@@ -1,136 +1,128 @@
-"""From the weights' posterior to a joint Gaussian over the hypotheses' accuracies on the pool."""
+"""From the weights' posterior to a joint Gaussian over the hypotheses' accuracies on the pool.
+
+An accuracy is uncertain for two reasons: the weights are, which moves many labels together, and
+each label is, even given the weights.
+"""
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ulam.search.arrays import Floats, Indices
-from ulam.search.best.ballots import Design, Rows
 from ulam.search.best.crowd import Crowd
-from ulam.search.best.weights import Weights, shrinkage
+from ulam.search.best.design import Design, Rows
+from ulam.search.best.loops import Singles
+from ulam.search.best.weights import Weights
 
-SWEEP_WORK = 20_000_000
-ROOT_ROWS = 1024
-PROBES = 64
-FINALISTS = 128
-DRAWS = 1000
+# A refit looks at a sample of the unlabelled items once they pass either limit.
+MOST_SWEPT_ITEMS = 20_000
+MOST_SWEPT_VOTES = 40_000_000
+MOST_SWEPT_UNDISPUTED = 500
+COVARIANCE_ROWS = 900
 PILOT_DRAWS = 16
-INFLATE = 1.0
 
 
 class Survey:
-    """What stays fixed between refits: the order in which items are sampled, and the draws."""
+    """Samples the unlabelled items, and holds the first guess that the sample corrects."""
 
-    def __init__(self, design: Design, seed: int) -> None:
-        rng = np.random.default_rng([seed, 1])
-        self.design, self.n_items = design, len(design.cell_of)
-        self.order = rng.permutation(self.n_items)
-        work = design.ballots.counts[design.cell_of].mean() * (design.n_hypotheses + 200)
-        self.limit = int(SWEEP_WORK / work)
-        half = rng.standard_normal((min(design.n_hypotheses, FINALISTS), DRAWS // 2), np.float32)
-        self.normals = np.hstack([half, -half])
-        self.seed = seed
+    def __init__(self, design: Design, rng: np.random.Generator) -> None:
+        self.design, pool, ballots = design, design.pool, design.ballots
+        votes_per_item = ballots.counts @ pool.cell_sizes / pool.n_items * pool.n_hypotheses
+        limit = min(MOST_SWEPT_ITEMS, max(2000, int(MOST_SWEPT_VOTES / votes_per_item)))
+        order = rng.permutation(pool.n_items)
+        disputed = pool.disputed[pool.cell_of[order]]
+        self._strata = (order[disputed], limit), (order[~disputed], MOST_SWEPT_UNDISPUTED)
+        self.guess = ballots.normalise(design.share**2 + 1e-3)
+        self.guessed_right = ballots.credit(self.guess * pool.cell_sizes[ballots.owner])
 
-    def unanswered(self, answered: Indices) -> tuple[Rows, float]:
-        """The items without a label, or a sample of them, and how many each stands for."""
-        left = np.ones(self.n_items, bool)
-        left[answered] = False
-        count = self.n_items - len(answered)
-        if count <= self.limit:
-            return self.design.of(np.flatnonzero(left)), 1.0
-        head = self.order[: self.limit + len(answered)]
-        return self.design.of(np.sort(head[left[head]][: self.limit])), count / self.limit
+    def unlabelled(self, labelled: Indices) -> tuple[Rows, Floats]:
+        """The other items, or a sample of them, and how many each stands for."""
+        left = np.ones(self.design.pool.n_items, bool)
+        left[labelled] = False
+        stands_for = np.zeros(len(left))
+        for order, limit in self._strata:
+            unlabelled = order[left[order]]
+            stands_for[unlabelled[:limit]] = max(len(unlabelled) / limit, 1)
+        items = np.flatnonzero(stands_for > 0)
+        return self.design.of(items), stands_for[items]
 
 
 class Accuracies:
+    """The chances of every item's labels, and the accuracies that follow from them."""
+
     def __init__(self, survey: Survey, crowd: Crowd, weights: Weights) -> None:
-        self.survey, self.weights, self.crowd = survey, weights, crowd
-        self.n_hypotheses = survey.design.n_hypotheses
-        self.open, self.stands_for = survey.unanswered(crowd.rows.items)
-        scores = self.open.scores(weights.mean)
-        self.shrink = self._typical_shrink(scores)
-        self.p_open = self.open.ballots.softmax(self.shrink * scores)
-        self.p_answered = crowd.rows.ballots.normalise(weights.held_out * crowd.likelihood)
-        right = self.stands_for * self.open.ballots.credit(self.p_open)
-        self.mean = (right + crowd.rows.ballots.credit(self.p_answered)) / survey.n_items
-        self.root = self._root()
+        self.design, self.crowd, self.weights = survey.design, crowd, weights
+        self.n_items, labelled = self.design.pool.n_items, crowd.rows
+        self.fresh, stands_for = survey.unlabelled(labelled.items)
+        self.p_fresh = self._predict(self.fresh)
+        self.p_labelled = labelled.ballots.normalise(weights.held_out * crowd.likelihood)
 
-    def _typical_shrink(self, scores: Floats) -> float:
-        ballots = self.open.ballots
-        if not len(ballots):
-            return 1.0
-        p = ballots.softmax(0.7 * scores)
-        places, share = _thin(ballots.impurity(p), PROBES)
-        rows = self.survey.design.of(self.open.items[places])
-        p = p[ballots.take(places)[1]]
-        variance = self.weights.spread.along(rows.root(p, np.sqrt(share))).sum()
-        return float(shrinkage(variance / (share @ rows.ballots.impurity(p))))
+        surprise = self.p_fresh - survey.guess[self.fresh.options]
+        fresh = self.fresh.ballots
+        right = survey.guessed_right + fresh.credit(surprise * stands_for[fresh.owner])
+        right += labelled.ballots.credit(self.p_labelled - survey.guess[labelled.options])
+        self.mean = (right / self.n_items).clip(0, 1)
 
-    def _root(self):
-        """Rows R such that R'R sums the covariance of each item's features under its label."""
-        parts = []
-        for rows, p, count in (
-            (self.open, self.p_open, self.stands_for),
-            (self.crowd.rows, self.p_answered, 1.0),
-        ):
-            ballots = rows.ballots
-            most = ROOT_ROWS * len(ballots) // max(len(p) - len(ballots), 1)
-            places, share = _thin(ballots.impurity(p), most)
-            if len(places) < len(ballots):
-                rows, p = rows.design.of(rows.items[places]), p[ballots.take(places)[1]]
-            parts.append(rows.root(p, np.sqrt(share * count)))
-        return np.concatenate(parts)
+        doubts = stands_for * fresh.doubt(self.p_fresh), labelled.ballots.doubt(self.p_labelled)
+        total = doubts[0].sum() + doubts[1].sum()
+        roots = [
+            _thinned_root(self.fresh, self.p_fresh, doubts[0], total, stands_for),
+            _thinned_root(labelled, self.p_labelled, doubts[1], total, np.ones(len(doubts[1]))),
+        ]
+        self._root = np.concatenate(roots)
+        # Sampling the pool adds an error shaped like that of the labels themselves.
+        self._label_noise = (
+            1 + (stands_for * (stands_for - 1)) @ fresh.dot(surprise, surprise) / total
+        )
 
-    def moments(self, hypotheses: Indices):
-        """The covariance of these accuracies, and of each with the weights."""
-        slope = self.root.take(hypotheses, axis=1).T @ self.root / np.float32(self.survey.n_items)
-        with_weights = self.weights.spread.times(slope) * np.float32(self.shrink)
-        covariance = self.shrink * (with_weights @ slope.T).astype(float)
-        covariance += slope[:, hypotheses] / self.survey.n_items
-        return covariance * INFLATE, with_weights
+    def _predict(self, rows: Rows) -> Floats:
+        return rows.ballots.softmax(self.weights.shrink * rows.scores(self.weights.mean))
 
-    def finalists(self, leader: int) -> Indices:
-        if self.n_hypotheses <= FINALISTS:
-            return np.arange(self.n_hypotheses)
-        rng, spread = np.random.default_rng([self.survey.seed, 2]), self.weights.spread
-        weights = rng.standard_normal((PILOT_DRAWS, len(spread.prior)), np.float32)
-        labels = rng.standard_normal((PILOT_DRAWS, len(self.root)), np.float32)
-        answers = rng.standard_normal((PILOT_DRAWS, len(spread.root)), np.float32)
-        weights = spread.times(weights / np.sqrt(spread.prior) + answers @ spread.root)
-        draws = (self.shrink * weights @ self.root.T + labels) @ self.root[:, : self.n_hypotheses]
-        deviation = np.sqrt(((draws - draws[:, [leader]]) ** 2).mean(0)) + 1e-9
-        behind = (self.mean[leader] - self.mean) / deviation
-        behind[leader] = -np.inf
-        return np.sort(np.argpartition(behind, FINALISTS)[:FINALISTS])
+    def moments(self, hypotheses: Indices) -> tuple[Floats, Singles]:
+        """The covariance of these accuracies, and of each of them with the weights."""
+        if len(hypotheses) * 2 > self.design.width:  # a symmetric product costs half
+            slope = (self._root.T @ self._root)[hypotheses]
+        else:
+            slope = self._root.take(hypotheses, axis=1).T @ self._root
+        slope /= self.n_items
+        with_weights = self.weights.spread.times(slope) * np.float32(self.weights.shrink)
+        covariance = self.weights.shrink * (with_weights @ slope.T).astype(float)
+        covariance += slope[:, hypotheses] * (self._label_noise / self.n_items)
+        return covariance, with_weights
 
+    def deviations_from(self, hypothesis: int, rng: np.random.Generator) -> Floats:
+        """Roughly, the standard deviation of each accuracy minus this one's."""
+        scores = self.weights.spread.draw(PILOT_DRAWS, rng) @ self._root.T
+        moves = self.weights.shrink * scores + rng.standard_normal(scores.shape, np.float32)
+        draws = (moves @ self._root)[:, self.design.voters] / self.n_items
+        deviations: Floats = np.sqrt(((draws - draws[:, [hypothesis]]) ** 2).mean(0, dtype=float))
+        return deviations
 
-class Race:
-    """Joint draws of the finalists' accuracies."""
-
-    def __init__(self, accuracies: Accuracies, prior: Floats) -> None:
-        self.finalists = finalists = accuracies.finalists(int(accuracies.mean.argmax()))
-        self.covariance, self.with_weights = accuracies.moments(finalists)
-        self.mean = accuracies.mean[finalists]
-        jitter = 1e-12 + 1e-5 * self.covariance.diagonal().max()
-        lower, _ = lapack.dpotrf(self.covariance + jitter * np.eye(len(finalists)), lower=1)
-        self.draws = lower.astype(np.float32) @ accuracies.survey.normals
-        self.draws += self.mean[:, None].astype(np.float32)
-        self.top = self.draws.max(0)
-        self.winner = self.draws.argmax(0)
-        self.weight = prior[finalists][self.winner] + 1e-300
-        self.weight /= self.weight.sum()
-        self.p_best = np.bincount(self.winner, self.weight, len(finalists))
-        self.leader = int(self.mean.argmax())
-
-    def within(self, tolerance: float) -> Floats:
-        return (self.draws >= self.top - np.float32(tolerance)) @ self.weight
+    def labels(self) -> tuple[Indices, Floats]:
+        """Each item's most probable label, and its probability."""
+        pool, labelled = self.design.pool, self.crowd.rows.items
+        rows = self.design.of(np.arange(pool.n_items))
+        ballots, p = rows.ballots, self._predict(rows)
+        p[ballots.take(labelled)[1]] = self.p_labelled
+        # Where every hypothesis abstains and nobody has answered, any class is as good as class 0.
+        p[ballots.label < 0] = np.where(ballots.counts == 1, 1 / pool.n_classes, 0)[
+            ballots.owner[ballots.label < 0]
+        ]
+        chance = ballots.max(p)
+        labels = np.zeros(pool.n_items, np.intp)
+        winners = np.flatnonzero(p == chance[ballots.owner])
+        labels[ballots.owner[winners]] = ballots.label[winners].clip(0)
+        claims, claim_chance = self.crowd.likeliest_claims(self.p_labelled)
+        better = claim_chance >= chance[labelled]
+        labels[labelled[better]], chance[labelled[better]] = claims[better], claim_chance[better]
+        return labels, chance
 
 
-def _thin(sizes: Floats, most: int) -> tuple[Indices, Floats]:
-    """At most this many places, the larger more often, and how many each stands for."""
-    if len(sizes) <= most:
-        return np.arange(len(sizes)), np.ones(len(sizes))
-    running = sizes.cumsum()
-    step = running[-1] / most
-    hits = np.diff((running / step + 0.5).astype(np.intp), prepend=0)
-    places = np.flatnonzero(hits)
-    return places, hits[places] * step / sizes[places]
+def _thinned_root(
+    rows: Rows, p: Floats, doubt: Floats, total: float, stands_for: Floats
+) -> Singles:
+    """The root of these items' label covariance, from their share of COVARIANCE_ROWS."""
+    if len(p) - len(doubt) <= COVARIANCE_ROWS // 2:
+        return rows.root(p, stands_for)
+    weights = rows.ballots.thin(doubt, 100 + int(COVARIANCE_ROWS * doubt.sum() / total))
+    kept = np.flatnonzero(weights)
+    p = p[rows.ballots.take(kept)[1]]
+    return rows.design.of(rows.items[kept]).root(p, stands_for[kept] * weights[kept])

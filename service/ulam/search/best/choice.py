@@ -1,123 +1,148 @@
-"""Which item to ask: the one whose answer should move the contenders furthest apart."""
+"""Which item to ask: one that splits P(best), and whose answer should move the contenders apart."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ulam.search.arrays import Floats, Indices
-from ulam.search.best.accuracy import Accuracies, Race
+from ulam.search.best.accuracy import Accuracies
 from ulam.search.best.ballots import Ballots
-from ulam.search.best.weights import clarity, shrinkage
+from ulam.search.best.loops import Singles
+from ulam.search.best.noise import clarity
+from ulam.search.best.race import DRAWS, Race
 from ulam.search.posterior import Turn
+from ulam.search.splitting import pick
 
 SHORTLIST = 64
-MODE = "full"
-LEAD = 0.5
-TOL = 0.0
-POW = 0.0
+# Below 1, since the label model is surest exactly where it has not been checked.
+DOUBT_POWER = 0.4
+JITTER = 0.0
+TEMPER = 0.0
+
+
+class Outlook(NamedTuple):
+    """What answers to some items would do. Each row is one contrast, scaled to unit variance."""
+
+    owner: Indices  # each row's item, counted from 0
+    root: Singles  # how it reads the weights
+    on_weights: Singles  # its covariance with the weights
+    effect: Singles  # its covariance with each finalist's lead, times the root of their stake
 
 
 class Chooser:
-    def __init__(self, accuracies: Accuracies, race: Race, tolerance, neighbour_step: bool) -> None:
-        self.accuracies, self.race = accuracies, race
-        crowd = accuracies.crowd
-        self.stake = stake = self._stakes(tolerance, neighbour_step)
-        weights = np.zeros(accuracies.n_hypotheses)
-        weights[race.finalists] = stake
-        k = crowd.n_classes
-        slip, misleading = crowd.noise.slip[-1], crowd.noise.misleading
-        self.items = np.concatenate([accuracies.open.items, crowd.rows.items])
-        fresh, old = accuracies.open.ballots, crowd.rows.ballots
-        share, reading = crowd.still_open(accuracies.weights.held_out)
-        error = slip + misleading
-        self.clarity = np.concatenate(
+    """Ranks the items after one refit. A *place* counts the fresh items, then the labelled ones."""
+
+    def __init__(self, accuracies: Accuracies, race: Race, neighbour_step: bool) -> None:
+        self._accuracies, self._race = accuracies, race
+        self._stake = stakes(race, neighbour_step)
+        crowd, fresh = accuracies.crowd, accuracies.fresh.ballots
+        self._items = np.concatenate([accuracies.fresh.items, crowd.rows.items])
+        self._place = np.full(accuracies.n_items, -1)
+        self._place[self._items] = np.arange(len(self._items))
+        self._p = np.concatenate([accuracies.p_fresh, accuracies.p_labelled])
+        self._start = np.concatenate([fresh.start[:-1], crowd.rows.ballots.start + fresh.start[-1]])
+        second = crowd.second_opinions(accuracies.weights.held_out)
+        self._clarity = np.concatenate([self._first_opinions(), second]) + 1e-12
+        weights = np.zeros(accuracies.design.pool.n_hypotheses)
+        weights[race.finalists] = self._stake
+        self._value = self._clarity**DOUBT_POWER * np.concatenate(
             [
-                clarity(
-                    fresh.max(accuracies.p_open),
-                    1 - error,
-                    slip / (k - 1) + misleading / (fresh.counts - 1),
-                ),
-                share * clarity(old.max(reading), 1 - slip, slip / (k - 1)),
+                _split(fresh, accuracies.p_fresh, weights),
+                _split(crowd.rows.ballots, accuracies.p_labelled, weights),
             ]
         )
-        self.p = np.concatenate([accuracies.p_open, accuracies.p_answered])
-        self.start = np.concatenate([fresh.start[:-1], old.start + fresh.start[-1]])
-        split = [
-            _split(fresh, accuracies.p_open, weights),
-            _split(old, accuracies.p_answered, weights),
-        ]
-        self.value = np.concatenate(split) * self.clarity
-        self.place = np.full(accuracies.survey.n_items, -1)
-        self.place[self.items] = np.arange(len(self.items))
+        self._shortlist = _largest(self._value)
+        self._outlook = self._look(self._shortlist)
 
-    def _stakes(self, tolerance, neighbour_step):
-        race = self.race
-        stake = race.p_best + 1e-4
-        if neighbour_step:
-            margin = race.draws - race.draws[race.leader]
-            gap = race.mean[race.leader] - race.mean + TOL * tolerance
-            c = race.covariance
-            sd = np.sqrt(
-                (c.diagonal() + c[race.leader, race.leader] - 2 * c[race.leader]).clip(1e-12)
-            )
-            if POW:
-                stake = stake * (sd.mean() / (sd + 0.003)) ** POW
-                stake[race.leader] = 0
-                stake *= (1 - race.p_best[race.leader] + 1e-3) / (stake.sum() + 1e-300)
-                stake[race.leader] = race.p_best[race.leader]
-            if LEAD and stake[race.leader] > LEAD:
-                stake = np.bincount(
-                    race.winner,
-                    race.weight * (race.top - race.draws[race.leader] > TOL * tolerance),
-                    len(sd),
-                )
-                tail = np.exp(-0.5 * (gap / sd).clip(0, 30) ** 2)
-                stake = stake + 1e-3 * tail
-                stake[race.leader] = 0
-                stake[race.leader] = stake.sum() + 1e-300
-        return stake / stake.sum()
+    def _first_opinions(self) -> Floats:
+        ballots, noise = self._accuracies.fresh.ballots, self._accuracies.crowd.noise
+        slip, n_classes = noise.slip[-1], self._accuracies.design.pool.n_classes
+        false_alarm = slip / (n_classes - 1) + noise.misleading / np.maximum(ballots.counts - 1, 1)
+        hit = (1 - slip) * (1 - noise.misleading)
+        return clarity(ballots.max(self._accuracies.p_fresh), hit, false_alarm)
 
     def choose(self, turn: Turn) -> int:
-        value = np.where(turn.askable[self.items], self.value, -1)
-        short = np.argpartition(-value, min(SHORTLIST, len(value) - 1))[:SHORTLIST]
-        short = short[value[short] >= 0]
-        if not len(short):
-            return int(turn.rng.choice(np.flatnonzero(turn.askable)))
-        if MODE == "split":
-            return int(self.items[value.argmax()])
-        pending = self.place[turn.pending]
-        places = np.concatenate([short, pending[pending >= 0]])
-        accuracies, race = self.accuracies, self.race
-        rows = accuracies.survey.design.of(self.items[places])
-        ballots = rows.ballots
-        p = self.p[
-            (self.start[places] - ballots.start[:-1])[ballots.owner] + np.arange(len(ballots.owner))
-        ]
-        root = rows.root(p, np.sqrt(self.clarity[places]))
+        places, outlook = self._shortlist, self._outlook
+        if turn.askable[self._items[places]].sum() < len(places) / 2:
+            askable = np.flatnonzero(turn.askable[self._items])
+            if not len(askable):  # only items outside this refit's sample are left
+                return pick(np.flatnonzero(turn.askable), turn.rng)
+            places = askable[_largest(self._value[askable])]
+            outlook = self._look(places)
+        pending = self._place[turn.pending]
+        pending = pending[pending >= 0]
+        effect = _beyond(outlook, self._look(pending)) if len(pending) else outlook.effect
+        worth = np.bincount(outlook.owner, np.vecdot(effect, effect), len(places))
+        if JITTER:
+            worth *= np.exp(JITTER * turn.rng.gumbel(size=len(worth)))
+        if TEMPER:
+            worth /= self._clarity[places] ** TEMPER
+        items = self._items[places]
+        worth = np.where(turn.askable[items], worth, -1)
+        return pick(items[worth >= worth.max() * (1 - 1e-4)], turn.rng)
+
+    def learning_rate(self) -> float:
+        """The share of the variance between contenders that a good next answer removes."""
+        effect, c, stake = self._outlook.effect, self._race.covariance, self._stake
+        worth = np.bincount(self._outlook.owner, np.vecdot(effect, effect), len(self._shortlist))
+        return float(worth.mean() / max(stake @ c.diagonal() - stake @ c @ stake, 1e-12))
+
+    def _look(self, places: Indices) -> Outlook:
+        accuracies, race = self._accuracies, self._race
+        rows = accuracies.design.of(self._items[places])
+        ballots, shrink = rows.ballots, np.float32(accuracies.weights.shrink)
+        offsets = (self._start[places] - ballots.start[:-1]).repeat(ballots.counts)
+        root = rows.root(self._p[offsets + np.arange(len(offsets))], self._clarity[places])
+        direct = root.take(race.finalists, axis=1) / np.float32(accuracies.n_items)
+        root *= shrink
+        on_weights = accuracies.weights.spread.times(root)
+        effect = root @ race.with_weights.T + direct
+        stake = self._stake.astype(np.float32)
+        effect -= (effect @ stake)[:, None]
+        # An answer cannot tell more than it holds, however unsure the weights are.
+        excess = np.maximum(np.vecdot(root, on_weights) / 0.8, 1)[:, None] ** -0.5
         owner = np.arange(len(places)).repeat(ballots.counts - 1)
-        moved = accuracies.weights.spread.times(root)
-        variance = np.bincount(owner, np.vecdot(moved, root)) / (
-            ballots.impurity(p) * self.clarity[places] + 1e-30
-        )
-        shrink = shrinkage(variance)[owner, None].astype(np.float32)
-        effect = (
-            shrink * root @ race.with_weights.T
-            + root[:, race.finalists] / accuracies.survey.n_items
-        )
-        effect -= (effect @ self.stake)[:, None]
-        cut = owner.searchsorted(len(short))
-        if cut < len(owner):
-            link = (shrink * moved) @ (shrink * root)[cut:].T
-            among = link[cut:].astype(float)
-            np.fill_diagonal(among, np.maximum(among.diagonal() + 0.05, 1))
-            gain = np.linalg.solve(among, link.T).T
-            effect = (effect - gain @ effect[cut:]) / np.sqrt(
-                (1 - np.vecdot(gain, link)).clip(0.05)
-            )[:, None]
-        worth = np.bincount(owner, effect**2 @ self.stake)[: len(short)]
-        return int(self.items[turn.rng.choice(short[worth >= worth.max() * (1 - 1e-6)])])
+        return Outlook(owner, root * excess, on_weights * excess, effect * excess * np.sqrt(stake))
+
+
+def stakes(race: Race, neighbour_step: bool) -> Floats:
+    """The distribution to split: P(best), or the leader against its threats.
+
+    Once the leader holds over half of P(best), no item splits that evenly. The neighbour step then
+    asks where the leader parts from the rivals that could still beat it by the tolerance.
+    """
+    if neighbour_step and race.wins[race.leader] > 0.5 and len(race.wins) > 1:
+        stake = race.threats()
+        stake[race.leader] = stake.sum()
+    else:
+        stake = race.wins + 0.1 / DRAWS
+    shares: Floats = stake / stake.sum()
+    return shares
 
 
 def _split(ballots: Ballots, p: Floats, stake: Floats) -> Floats:
-    """With two classes, 4p(1 − p)·u(1 − u), where u is the stake on one side."""
+    """How evenly each item splits the stake, times a power of the doubt between those sides.
+
+    With two classes, a stake u on one side and a chance p of it: 2u(1 − u) · (2p(1 − p)) ** power.
+    """
     side = ballots.tally(stake)
-    mean = ballots.sum(p * side)
-    return (ballots.sum(side * p * (1 - p - side)) + mean * mean).clip(0)
+    evenness = np.maximum(1 - ballots.dot(side, side), 1e-12)
+    moved = np.maximum(ballots.dot(side * p, 1 - p - side) + ballots.dot(p, side) ** 2, 0)
+    return evenness * (moved / evenness) ** DOUBT_POWER
+
+
+def _largest(values: Floats) -> Indices:
+    if len(values) <= SHORTLIST:
+        return np.arange(len(values))
+    return np.argpartition(values, -SHORTLIST)[-SHORTLIST:]
+
+
+def _beyond(outlook: Outlook, pending: Outlook) -> Singles:
+    """The effects that remain once the pending answers are in, by Gaussian conditioning."""
+    among = pending.root @ pending.on_weights.T
+    among.flat[:: len(among) + 1] = 1
+    link = outlook.root @ pending.on_weights.T
+    gain = link @ np.linalg.inv(among)
+    left = np.maximum(1 - np.vecdot(gain, link), 0.2)
+    effect: Singles = (outlook.effect - gain @ pending.effect) / np.sqrt(left)[:, None]
+    return effect

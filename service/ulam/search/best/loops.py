@@ -1,30 +1,30 @@
-"""The compiled loops. Arrays hold one entry per option; `start` says where each item's begin."""
+"""Compiled loops. Most arrays hold one entry per option; `start` says where each item's begin."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from ulam.search.arrays import Floats, Indices, Votes, kernel
+from ulam.search.arrays import Floats, Indices, Votes
 
 Singles = NDArray[np.float32]
-Function = TypeVar("Function")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 UNNAMED = -2  # the label of an option that stands for several classes; no vote equals it
 
 
-def summing_kernel(function: Function) -> Function:
-    """A kernel that may reorder its sums, which lets them use vector instructions."""
+def vector_kernel(function: Function) -> Function:
+    """A compiled loop that may reorder its sums, which lets it use vector instructions."""
     flags: Any = {"reassoc", "nsz", "contract"}
     compiler: Any = numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")
     return cast(Function, compiler(function))
 
 
-@kernel
-def list_options(votes: Votes, n_classes: int, start: Indices, label: Votes) -> None:
+@vector_kernel
+def list_options(votes: Votes, n_classes: int, seen: Indices, start: Indices, label: Votes) -> None:
     """Fill in each row's voted classes, then one option for all the others."""
-    seen = np.full(n_classes + 1, -1)
     at = 0
     for row in range(len(votes)):
         start[row], seen[0] = at, row
@@ -41,92 +41,146 @@ def list_options(votes: Votes, n_classes: int, start: Indices, label: Votes) -> 
     start[len(votes)] = at
 
 
-@summing_kernel
-def tally(votes: Votes, cells: Indices, start: Indices, label: Votes, weights: Singles) -> Floats:
-    """The weight of the hypotheses that vote for each option."""
-    totals = np.empty(len(label))
+@vector_kernel
+def count_differences(votes: Votes, others: Votes, out: Singles) -> None:
+    """For each row of `votes` and each of `others`, the number of columns that differ."""
+    for i in range(len(votes)):
+        row = votes[i]
+        for j in range(len(others)):
+            other, count = others[j], np.int32(0)
+            for h in range(len(row)):
+                count = np.int32(count + (row[h] != other[h]))
+            out[i, j] = count
+
+
+@vector_kernel
+def tally(
+    votes: Votes,
+    cells: Indices,
+    start: Indices,
+    label: Votes,
+    skip: int,
+    weights: Singles,
+    out: Floats,
+) -> None:
+    """The weight of the hypotheses that vote for each option, but for each item's first `skip`."""
     for item in range(len(cells)):
         row = votes[cells[item]]
-        for option in range(start[item], start[item + 1]):
+        for option in range(start[item] + skip, start[item + 1]):
             wanted, total = label[option], np.float32(0)
             for h in range(len(row)):
                 total += weights[h] * np.float32(row[h] == wanted)
-            totals[option] = total
-    return totals
+            out[option] = total
 
 
-@summing_kernel
-def credit(votes: Votes, cells: Indices, start: Indices, label: Votes, worth: Floats) -> Floats:
-    """For each hypothesis, the worth of the options that it votes for."""
-    totals = np.zeros(votes.shape[1])
-    block = np.zeros(votes.shape[1], np.float32)
+@vector_kernel
+def add_nearby(
+    nearness: Singles, cells: Indices, start: Indices, row: Indices, table: Singles, out: Floats
+) -> None:
+    """Add to each option its cell's nearness to the landmarks, weighted by its row of `table`."""
     for item in range(len(cells)):
-        row = votes[cells[item]]
+        near = nearness[cells[item]]
         for option in range(start[item], start[item + 1]):
+            weights, total = table[row[option]], np.float32(0)
+            for j in range(len(near)):
+                total += weights[j] * near[j]
+            out[option] += total
+
+
+@vector_kernel
+def credit(
+    votes: Votes,
+    cells: Indices,
+    start: Indices,
+    label: Votes,
+    skip: int,
+    worth: Floats,
+    blocks: Singles,
+) -> None:
+    """Add each option's worth to its voters. A row for each 512 items limits rounding."""
+    for item in range(len(cells)):
+        row, block = votes[cells[item]], blocks[item >> 9]
+        for option in range(start[item] + skip, start[item + 1]):
             wanted, value = label[option], np.float32(worth[option])
             for h in range(len(row)):
                 block[h] += value * np.float32(row[h] == wanted)
-        if item % 128 == 127 or item == len(cells) - 1:  # single precision drifts in long sums
-            for h in range(len(row)):
-                totals[h] += block[h]
-                block[h] = 0
-    return totals
 
 
-@summing_kernel
-def mark_votes(votes: Votes, cells: Indices, start: Indices, label: Votes, out: Singles) -> None:
-    """Write each option's voters, as zeros and ones, to the first columns of `out`."""
+@vector_kernel
+def describe(
+    votes: Votes,
+    nearness: Singles,
+    landmark_label: Votes,
+    cells: Indices,
+    start: Indices,
+    label: Votes,
+    out: Singles,
+) -> None:
+    """Write each option's voters, then its nearness to the landmarks of its class."""
     for item in range(len(cells)):
-        row = votes[cells[item]]
+        row, near = votes[cells[item]], nearness[cells[item]]
         for option in range(start[item], start[item + 1]):
-            wanted, marks = label[option], out[option]
+            wanted, marks, local = label[option], out[option], out[option, len(row) :]
             for h in range(len(row)):
                 marks[h] = row[h] == wanted
+            for j in range(len(near)):
+                local[j] = near[j] * np.float32(landmark_label[j] == wanted)
 
 
-@summing_kernel
-def covariance_root(features: Singles, start: Indices, p: Floats, scale: Floats) -> Singles:
-    """Rows R with R'R = Σ scale² · Cov(features), under each item's chances `p`.
+@vector_kernel
+def covariance_root(
+    features: Singles, start: Indices, p: Floats, scale: Floats, mean: Singles, out: Singles
+) -> None:
+    """Rows R with R'R = Σ scale · Cov(features) under each item's chances `p`.
 
-    An item with m options gets m − 1 rows: each option against the mean of those before it.
+    An item with m options and a scale above 0 gets m − 1 rows: each option against the mean of
+    those before it. `mean` is working space.
     """
-    width = features.shape[1]
-    root = np.empty((len(p) - len(scale), width), np.float32)
-    mean = np.empty(width, np.float32)
+    count = 0
     for item in range(len(scale)):
-        first = start[item]
-        mass = p[first] + 1e-30
-        for d in range(width):
-            mean[d] = features[first, d]
-        for option in range(first + 1, start[item + 1]):
+        if scale[item] == 0:
+            continue
+        first, mass = features[start[item]], p[start[item]] + 1e-30
+        for d in range(len(mean)):
+            mean[d] = first[d]
+        for option in range(start[item] + 1, start[item + 1]):
             share = np.float32(p[option] / (mass + p[option]))
-            size = np.float32(scale[item] * np.sqrt(mass * share))
-            row, out = features[option], root[option - item - 1]
-            for d in range(width):
+            size = np.float32((scale[item] * mass * share) ** 0.5)
+            row, written = features[option], out[count]
+            for d in range(len(mean)):
                 gap = row[d] - mean[d]
-                out[d] = size * gap
+                written[d] = size * gap
                 mean[d] += share * gap
             mass += p[option]
-    return root
+            count += 1
 
 
-@summing_kernel
-def sums(values: Floats, start: Indices) -> Floats:
-    totals = np.empty(len(start) - 1)
-    for item in range(len(totals)):
+@vector_kernel
+def dots(left: Floats, right: Floats, start: Indices, out: Floats) -> None:
+    for item in range(len(out)):
         total = 0.0
         for option in range(start[item], start[item + 1]):
-            total += values[option]
-        totals[item] = total
-    return totals
+            total += left[option] * right[option]
+        out[item] = total
 
 
-@summing_kernel
-def maxima(values: Floats, start: Indices) -> Floats:
-    tops = np.empty(len(start) - 1)
-    for item in range(len(tops)):
+@vector_kernel
+def maxima(values: Floats, start: Indices, out: Floats) -> None:
+    for item in range(len(out)):
         top = values[start[item]]
         for option in range(start[item] + 1, start[item + 1]):
-            top = max(top, values[option])
-        tops[item] = top
-    return tops
+            top = values[option] if values[option] > top else top
+        out[item] = top
+
+
+@vector_kernel
+def multiply_on_grid(base: Floats, slope: Floats, row: Indices, grid: Floats, out: Floats) -> None:
+    """Multiply a row of `out` by each base + slope · grid, keeping it in range up to a factor."""
+    for i in range(len(base)):
+        products, total = out[row[i]], 0.0
+        for g in range(len(grid)):
+            products[g] *= base[i] + slope[i] * grid[g]
+            total += products[g]
+        if total < 1e-30:
+            for g in range(len(grid)):
+                products[g] = products[g] / total + 1e-200

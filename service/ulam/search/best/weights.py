@@ -1,170 +1,105 @@
 """The posterior over the label model's weights, by expectation propagation.
 
+Each round judges every answered item without its own answers (the cavity), learns the annotators'
+noise and the prior's widths from that, and replaces the item by a Gaussian pull on its scores.
 Every fit starts from the prior and takes the same rounds, so it depends on the answers alone.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ulam.search.arrays import Floats
-from ulam.search.best.ballots import Ballots, Design
+from ulam.search.best.ballots import Ballots
 from ulam.search.best.crowd import Crowd
-from ulam.search.best.loops import Singles
+from ulam.search.best.gaussian import Spread
+from ulam.search.best.noise import clarity
+from ulam.search.best.prior import Prior
 
-ROUNDS = 6
-WIDTH = 1.5
-WIDTH_WEIGHT = 3.0
-WIDTH_POWER = 0.5
-CONSENSUS = (3.0, 1.5)
-UNVOTED = (0.0, 1.0)
-BIAS = 0.3
-STARS = 0.0
-STAR = 1.5
-STAR_SD = 0.7
-DAMP = 1.0
-
-
-class Spread:
-    """The covariance (diag(1 / prior) + root' root)⁻¹, through the smaller of its two forms."""
-
-    def __init__(self, prior: Floats, root: Singles) -> None:
-        self.prior, self.root = prior.astype(np.float32), root
-        self._few_rows = len(root) < len(prior)
-        if self._few_rows:
-            scaled = root * self.prior
-            self._factor = _whitener(scaled @ root.T, 1.0) @ scaled
-        else:
-            self._factor = _whitener(root.T @ root, 1 / prior)
-
-    def times(self, rows: Singles) -> Singles:
-        product: Singles = rows @ self._factor.T @ self._factor
-        return rows * self.prior - product if self._few_rows else product
-
-    def along(self, rows: Singles) -> Floats:
-        """The variance along each row."""
-        white = rows @ self._factor.T
-        variance: Floats = np.vecdot(white, white).astype(float)
-        if self._few_rows:
-            variance = (rows * rows) @ self.prior - variance
-        return variance.clip(0)
-
-    def diagonal(self) -> Floats:
-        variance: Floats = (self._factor**2).sum(0, dtype=float)
-        return (self.prior - variance).clip(1e-9) if self._few_rows else variance
-
-
-def _whitener(gram: Singles, ridge: Floats | float) -> Singles:
-    """The inverse Cholesky factor of gram + diag(ridge)."""
-    if not len(gram):
-        return gram
-    matrix = gram.astype(float)
-    matrix.flat[:: len(gram) + 1] += ridge + 1e-6 * gram.diagonal()
-    lower, _ = lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
-    inverse: Floats = lapack.dtrtri(lower, lower=1, overwrite_c=1)[0]
-    return inverse.astype(np.float32)
+ROUNDS = 4
+ROWS_PER_WEIGHT = 6  # the curvature is summed over a sample of this size
+FEWEST_ROWS = 600
 
 
 class Weights(NamedTuple):
     mean: Floats
     spread: Spread
+    shrink: float  # see `shrinkage`
     held_out: Floats  # each answered option's chance, judged without its own item's answers
-    shrink: Floats  # per answered item
 
 
-def shrinkage(variance: Floats) -> Floats:
+def shrinkage(variance: float) -> float:
     """The factor on scores that stands in for averaging a softmax over their variance."""
-    return 1 / np.sqrt(1 + np.pi / 4 * variance)
+    return float((1 + np.pi / 4 * variance) ** -0.5)
 
 
-def clarity(top: Floats, hit: Floats | float, false_alarm: Floats | float) -> Floats:
-    """The share of the doubt about a label that one noisy look at it removes."""
-    named = top * hit + (1 - top) * false_alarm
-    return (hit - false_alarm) ** 2 * top * (1 - top) / (named * (1 - named) + 1e-12)
-
-
-def fit_weights(design: Design, crowd: Crowd) -> Weights:
-    rows, ballots, n = crowd.rows, crowd.rows.ballots, design.n_hypotheses
-    features, owner = rows.features, ballots.owner
-    centre = np.concatenate([np.zeros(n), [CONSENSUS[0], UNVOTED[0]], np.zeros(design.n_biases)])
-    usual = WIDTH**2 / n**WIDTH_POWER
-    prior = np.concatenate(
-        [np.full(n, usual), [CONSENSUS[1] ** 2, UNVOTED[1] ** 2], np.full(design.n_biases, BIAS**2)]
-    )
-    base = usual
-    mean, spread = centre.copy(), Spread(prior, features[:0])
-    force, precision = np.zeros(len(owner)), np.full(len(ballots), 1e-9)
-    p = ballots.softmax(features @ mean)
-    if not len(ballots):
-        return Weights(mean, spread, p, precision)
-    root = rows.root(p, np.sqrt(precision))
-    root_start = ballots.start - np.arange(len(ballots) + 1)
-    scores = (features @ mean.astype(np.float32)).astype(float)
-    for step in range(ROUNDS):
-        leverage = np.add.reduceat(spread.along(root), root_start[:-1])
-        variance = leverage / precision / ballots.impurity(p)
-        variance /= (1 - variance * precision * _stiffness(ballots, p)).clip(0.05)
-        cavity = scores - variance[owner] * force
-        shrink = shrinkage(variance)
-        p = ballots.softmax(shrink[owner] * cavity) + 1e-9
-        if step:
+def fit_weights(crowd: Crowd) -> Weights:
+    """Fit the weights to the crowd's answers, and leave the crowd with its noise learned."""
+    rows, ballots, prior = crowd.rows, crowd.rows.ballots, Prior(crowd.rows.design)
+    features, variance = rows.features, prior.score_variance()
+    mean, spread = prior.mean.copy(), Spread(prior.variance, features[:0])
+    cavity = scores = (features @ mean.astype(np.float32)).astype(float)
+    most_rows = max(FEWEST_ROWS, ROWS_PER_WEIGHT * len(mean))
+    for later in range(ROUNDS if len(ballots) else 0):
+        p = ballots.softmax(shrinkage(variance) * cavity)
+        if later:
             crowd.learn(p)
-            diagonal = spread.diagonal()[:n]
-            used = (1 - diagonal / prior[:n]).sum()
-            pull = (mean[:n] - centre[:n]) / prior[:n]
-            curve = (1 - diagonal / prior[:n]) / prior[:n]
-            base = (base**2 * (pull**2).sum() + WIDTH_WEIGHT * usual) / (
-                base * curve.sum() + WIDTH_WEIGHT
-            )
-            if STARS:
-                # message from the data to each weight: precision a, natural mean b
-                a = (1 / diagonal - 1 / prior[:n]).clip(1e-9)
-                b = mean[:n] / diagonal - centre[:n] / prior[:n]
-
-                def part(m, v):
-                    post = 1 / (a + 1 / v)
-                    mu = post * (b + m / v)
-                    return mu, post, 0.5 * (mu**2 / post - m * m / v + np.log(post / v))
-
-                m0, v0, l0 = part(0.0, base)
-                m1, v1, l1 = part(STAR, base + STAR_SD**2)
-                odds = np.exp((l1 - l0).clip(-30, 30)) * STARS / n
-                r = odds / (1 + odds.sum())
-                m = m0 + r * (m1 - m0)
-                v = v0 + r * (v1 - v0) + r * (1 - r) * (m1 - m0) ** 2
-                pr = 1 / (1 / v - a).clip(1 / (base + STAR**2), 1 / base)
-                prior[:n] = pr
-                centre[:n] = (m * (a + 1 / pr) - b) * pr
-            else:
-                prior[:n] = base
-        slope = shrink[owner] * (ballots.normalise(p * crowd.likelihood) - p)
-        curvature = shrink**2 * _answer_clarity(ballots, p, crowd.likelihood) + 1e-6
-        precision = curvature / (1 - variance * curvature * _stiffness(ballots, p))
-        root = rows.root(p, np.sqrt(precision))
-        spread = Spread(prior, root)
-        target = cavity + variance[owner] * slope
-        force = slope + precision[owner] * _apply(ballots, p, target - scores)
-        gradient = force.astype(np.float32) @ features - (mean - centre) / prior
-        mean = mean + spread.times(gradient.astype(np.float32))
-        scores = (features @ mean.astype(np.float32)).astype(float)
-        force = slope + precision[owner] * _apply(ballots, p, target - scores)
-    return Weights(mean, spread, p, shrink)
+        sites = _Sites(ballots, p, crowd.likelihood, cavity, variance)
+        sample = ballots.thin(sites.size, most_rows)
+        spread = Spread(prior.variance, rows.root(sites.midway, sites.precision * sample))
+        gradient = sites.pull(scores).astype(np.float32) @ features
+        step = spread.times(gradient - ((mean - prior.mean) / prior.variance).astype(np.float32))
+        mean = mean + step
+        scores = scores + features @ step
+        marginals = spread.diagonal()
+        variance = sites.cavity_variance((1 - marginals / prior.variance).sum(), variance)
+        cavity = scores - variance * sites.pull(scores)
+        if later < ROUNDS - 1:
+            prior.adapt(mean, marginals)
+    shrink = shrinkage(variance)
+    return Weights(mean, spread, shrink, ballots.softmax(shrink * cavity))
 
 
-def _apply(ballots: Ballots, p: Floats, values: Floats) -> Floats:
-    """(diag(p) − pp') values, item by item."""
-    return p * (values - ballots.sum(p * values)[ballots.owner])
+class _Sites:
+    """For each item, a Gaussian in its scores that moves the cavity as its answers do.
 
+    Its precision is a multiple of diag(p) − pp'. All items share one cavity variance, which
+    predicts as well as one each and saves the costliest step.
+    """
 
-def _stiffness(ballots: Ballots, p: Floats) -> Floats:
-    """A typical eigenvalue of diag(p) − pp'."""
-    squares = ballots.sum(p * p)
-    return ((squares - 2 * ballots.sum(p * p * p) + squares**2) / (1 - squares).clip(1e-6)).clip(
-        0, 0.5
-    )
+    def __init__(
+        self, ballots: Ballots, p: Floats, likelihood: Floats, cavity: Floats, variance: float
+    ) -> None:
+        self._ballots, shrink = ballots, shrinkage(variance)
+        move = ballots.normalise(p * likelihood) - p
+        self._slope = shrink * move
+        # Taken at p itself, the curvature is nil where an answer surprises, and the step explodes.
+        p = self.midway = p + move / 4
+        doubt = ballots.doubt(p)
+        self._target = cavity + variance * self._slope
+        hit = ballots.max(likelihood) / ballots.sum(likelihood)
+        false_alarm = (1 - hit) / np.maximum(ballots.counts - 1, 1)
+        curvature = shrink**2 * clarity(ballots.max(p), hit, false_alarm) + 1e-6
+        squares = 1 - doubt
+        # A typical eigenvalue of diag(p) − pp'.
+        self._stiffness = np.minimum(
+            (squares - 2 * ballots.dot(p * p, p) + squares**2) / doubt, 0.5
+        )
+        self.precision = curvature / (1 - variance * curvature * self._stiffness)
+        self.size = self.precision * doubt
+        self._firmness = p * self.precision[ballots.owner]
 
+    def pull(self, scores: Floats) -> Floats:
+        """The slope of the log sites at these scores."""
+        gap = self._target - scores
+        gap -= self._ballots.dot(self.midway, gap)[self._ballots.owner]
+        return self._slope + self._firmness * gap
 
-def _answer_clarity(ballots: Ballots, p: Floats, likelihood: Floats) -> Floats:
-    hit = ballots.max(likelihood) / ballots.sum(likelihood)
-    return clarity(ballots.max(p).clip(0, 1 - 1e-6), hit, (1 - hit) / (ballots.counts - 1))
+    def cavity_variance(self, measured_weights: float, before: float) -> float:
+        """A score's variance without its own site, from how many weights the sites pin down."""
+        total = self.size.sum()
+        if total < 1e-2:  # too little was learned to measure
+            return before
+        variance = measured_weights / total
+        grip = self.size @ (self.precision * self._stiffness) / total
+        return float(variance / max(1 - variance * grip, 0.05))

@@ -1,0 +1,108 @@
+"""The features from which the label model predicts an item's true label.
+
+Each option is described by who votes for it, by how near its item is to a few landmark items, by
+its class, by its share of the votes, and by whether it got none. The landmarks let a region of
+the pool depart from what a weighted vote would say.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from ulam.search.arrays import Floats, Indices, Votes
+from ulam.search.best import loops
+from ulam.search.best.ballots import Ballots
+from ulam.search.best.loops import UNNAMED, Singles
+from ulam.search.pool import Pool
+
+LANDMARKS = 32
+LOCALITY = 1.5  # nearness is exp(-LOCALITY) at the mean distance between landmarks
+MOST_CLASS_BIASES = 32
+
+
+class Design:
+    """The features of every cell. The slices and numbers below name their columns."""
+
+    def __init__(self, pool: Pool, rng: np.random.Generator) -> None:
+        self.pool, self.ballots = pool, Ballots.of(pool)
+        n = pool.n_hypotheses
+        self.share = self.ballots.tally(np.ones(n)) / n
+        cells, labels = _landmarks(self.ballots, self.share, pool, rng)
+        # A class's bias is a landmark that is near to everything.
+        biased = np.arange(pool.n_classes if pool.n_classes <= MOST_CLASS_BIASES else 0)
+        self.landmark_label = np.append(labels, biased).astype(pool.votes.dtype)
+        self.nearness = _nearness(pool.votes, cells, labels, len(self.landmark_label))
+        self.voters = slice(0, n)
+        self.landmarks = slice(n, n + len(cells))
+        self.biases = slice(n + len(cells), n + len(self.landmark_label))
+        self.consensus, self.unvoted = self.biases.stop, self.biases.stop + 1
+        self.width = self.unvoted + 1
+        classes = np.unique(np.append(self.landmark_label, UNNAMED))
+        self.class_masks = (classes[:, None] == self.landmark_label).astype(np.float32)
+        self.mask_of = np.zeros(pool.n_classes + 2, np.intp)  # UNNAMED counts from the end
+        self.mask_of[classes] = np.arange(len(classes))
+
+    def of(self, items: Indices) -> "Rows":
+        return Rows(self, items)
+
+
+class Rows:
+    """The part of the design that describes some items."""
+
+    def __init__(self, design: Design, items: Indices) -> None:
+        self.design, self.items = design, items
+        self.ballots, self.options = design.ballots.take(design.pool.cell_of[items])
+        self.share = design.share[self.options]
+
+    @cached_property
+    def features(self) -> Singles:
+        design, ballots = self.design, self.ballots
+        features = np.empty((len(ballots.label), design.width), np.float32)
+        layout = ballots.cells, ballots.start, ballots.label
+        loops.describe(design.pool.votes, design.nearness, design.landmark_label, *layout, features)
+        features[:, design.consensus] = self.share
+        features[:, design.unvoted] = self.share == 0
+        return features
+
+    def scores(self, weights: Floats) -> Floats:
+        """`features @ weights`, without building the features."""
+        design, ballots = self.design, self.ballots
+        voters = weights[design.voters]
+        scores = ballots.tally(voters + weights[design.consensus] / len(voters))
+        scores += weights[design.unvoted] * (self.share == 0)
+        local = weights[design.landmarks.start : design.biases.stop].astype(np.float32)
+        masks, table = design.mask_of.take(ballots.label), design.class_masks * local
+        loops.add_nearby(design.nearness, ballots.cells, ballots.start, masks, table, scores)
+        return scores
+
+    def root(self, p: Floats, scale: Floats) -> Singles:
+        """Rows R with R'R = Σ scale · Cov(features), each item's label being drawn from `p`."""
+        width, start = self.design.width, self.ballots.start
+        root = np.empty((int((self.ballots.counts - 1) @ (scale != 0)), width), np.float32)
+        loops.covariance_root(self.features, start, p, scale, np.empty(width, np.float32), root)
+        return root
+
+
+def _landmarks(
+    ballots: Ballots, share: Floats, pool: Pool, rng: np.random.Generator
+) -> tuple[Indices, Votes]:
+    """The cells and labels of some disputed options, common and well supported ones first."""
+    weight = (pool.cell_sizes * pool.disputed).repeat(ballots.counts) * (share + 0.1) * (share > 0)
+    count = min(LANDMARKS, int(np.count_nonzero(weight)))
+    if not count:
+        return ballots.cells[:0], ballots.label[:0]
+    options = rng.choice(len(weight), count, replace=False, p=weight / weight.sum())
+    return ballots.start.searchsorted(options, "right") - 1, ballots.label[options]
+
+
+def _nearness(votes: Votes, cells: Indices, labels: Votes, width: int) -> Singles:
+    """Nyström features of a kernel on the votes, one process for each class; then ones."""
+    nearness = np.ones((len(votes), width), np.float32)
+    if len(cells):
+        loops.count_differences(votes, votes[cells], nearness)
+        rate = np.float32(LOCALITY / max(nearness[cells, : len(cells)].mean(), 1))
+        among = np.exp(-rate * nearness[cells, : len(cells)]) * (labels[:, None] == labels)
+        whitener = np.linalg.inv(np.linalg.cholesky(among + 1e-3 * np.eye(len(cells))))
+        for block in np.array_split(nearness[:, : len(cells)], 1 + len(votes) // 8192):
+            block[:] = np.exp(-rate * block) @ whitener.T.astype(np.float32)
+    return nearness
