@@ -67,7 +67,8 @@ def compare(rows, note_width, slack):
     met = objective_error <= 1e-5 and value_error <= 0.01 and peer / seconds >= target
     print(
         f"{rows:6}{note_width:6} {slack:12}{seconds:7.3f}{peer:7.2f}{peer / seconds:8.0f}"
-        f"{seconds / floor:7.1f}{objective_error:11.0e}{value_error:8.0e}  ≥ {target} × {verdict(met)}",
+        f"{seconds / floor:7.1f}{objective_error:11.0e}{value_error:8.0e}"
+        f"  ≥ {target} × {verdict(met)}",
         flush=True,
     )
 

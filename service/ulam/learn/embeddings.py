@@ -19,8 +19,8 @@ def embed(texts: Sequence[str]) -> Array:
     """One unit vector a text, and zeros for a blank one."""
     vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
     for row, text in enumerate(texts):
-        if text.strip():
-            vectors[row] = _embed_one(text[:MOST_CHARACTERS])
+        if text.strip():  # The tokenizer refuses half an emoji, so any is dropped.
+            vectors[row] = _embed_one(text[:MOST_CHARACTERS].encode(errors="ignore").decode())
     return vectors
 
 

@@ -19,12 +19,13 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
 from ulam.learn import embeddings
-from ulam.learn.examples import Array
+from ulam.learn.examples import Array, LearningError
 
 # Sparse or dense, items × columns.
 Block = Any
 
 TOKEN = re.compile(r"\w+(?:'\w+)?|[^\w\s]")
+PROBE = "Twenty questions, against someone who sometimes lies."
 LONGEST_TEXT = 50_000
 LANDMARKS = 500
 LINEAR_SHARE = 0.25
@@ -54,6 +55,10 @@ class Words:
     kind: ClassVar[str] = "words"
     terms: list[str]
     idf: Array
+
+    def __post_init__(self) -> None:
+        if self.idf.shape != (len(self.terms),):
+            raise ValueError("each term needs one weight")
 
     @classmethod
     def fit(cls, texts: Sequence[str], most_terms: int) -> Self:
@@ -115,12 +120,22 @@ def count_terms(
 
 @dataclass(frozen=True)
 class Embeddings:
-    """MiniLM's sentence vectors."""
+    """MiniLM's sentence vectors. `probe` shows whether the network is still the one trained on."""
 
     kind: ClassVar[str] = "embeddings"
     width: ClassVar[int] = embeddings.DIMENSIONS
+    probe: Array
+
+    @classmethod
+    def fit(cls) -> Self:
+        return cls(embeddings.embed([PROBE]))
 
     def encode(self, texts: Sequence[str]) -> Block:
+        if not np.allclose(embeddings.embed([PROBE]), self.probe, atol=1e-3):
+            raise LearningError(
+                f"The copy of {embeddings.REPOSITORY} here differs from the one that this model "
+                "was trained with. Train the model again."
+            )
         return embeddings.embed(texts)
 
 

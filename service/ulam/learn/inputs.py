@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ulam.learn.embeddings import load_encoder
 from ulam.learn.encoders import (
     LANDMARKS,
     LONGEST_TEXT,
@@ -19,7 +18,6 @@ from ulam.learn.encoders import (
 from ulam.learn.examples import Array, LearningError, TrainingSet
 from ulam.learn.scores import machines
 
-TEXT_FEATURES = ("auto", "tfidf", "embeddings")
 VIEWS: dict[str, tuple[type, ...]] = {
     "all": (Words, Embeddings, Numbers),
     "text": (Words, Embeddings),
@@ -109,8 +107,7 @@ def _text_encoders(
     texts: Sequence[str], order: Array, learned_from: Array, text_features: str, n_classes: int
 ) -> tuple[list[Encoder], str]:
     if text_features == "embeddings":
-        load_encoder()
-        return [Embeddings()], "It reads text as MiniLM embeddings, as was asked."
+        return [Embeddings.fit()], "It reads text as MiniLM embeddings, as was asked."
     order = order[_lengths(texts, order, LONGEST_TEXT) > 0]
     sample = order[_lengths(texts, order, LONGEST_TEXT).cumsum() <= VOCABULARY_SAMPLE]
     sampled = [texts[item] for item in sample]
@@ -125,10 +122,10 @@ def _text_encoders(
     if _lengths(texts, learned_from, EMBEDDED_LENGTH).sum() > MOST_TO_EMBED:
         return encoders, "It reads text as TF-IDF, because MiniLM would take minutes on this much."
     try:
-        load_encoder()
+        encoders.append(Embeddings.fit())
     except LearningError as error:
         return encoders, f"It reads text as TF-IDF. {error}"
-    return [*encoders, Embeddings()], (
+    return encoders, (
         "It reads text as both TF-IDF and MiniLM embeddings, because the embeddings extra is "
         "installed and the pool is small enough."
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from numbers import Real
+from sys import float_info
 from typing import Any
 
 import numpy as np
@@ -82,13 +82,15 @@ def _read_features(features: Any, names: list[str], place: str) -> Array:
         features = _in_order(features, names, place)
     if isinstance(features, str) or not isinstance(features, Iterable):
         raise LearningError(f"The features of {place} must be a list, or a mapping by name.")
-    values = list(features)
+    values = [value.item() if isinstance(value, np.generic) else value for value in features]
     if len(values) != len(names):
         raise LearningError(
             f"{place} has {len(values)} features, and this model was trained on {len(names)}."
         )
     for name, value in zip(names, values, strict=True):
-        if value is not None and (not isinstance(value, Real) or value in (np.inf, -np.inf)):
+        if value is not None and (
+            not isinstance(value, int | float) or abs(value) > float_info.max
+        ):
             raise LearningError(f"Feature {name!r} of {place} is not a finite number: {value!r}.")
     return np.array(values, np.float64)
 

@@ -4,6 +4,7 @@ It is a least-squares SVM, one class against the rest, so its cost is linear in 
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,29 +17,42 @@ MOST_STEPS = 100
 TOLERANCE = 3e-3
 
 
+@dataclass(frozen=True)
+class PoolPrior:
+    """`weights` has, for each block, its columns × the machines."""
+
+    weights: list[Array]
+    intercepts: Array
+    n_rows: int
+
+    def decide(self, blocks: list[Block]) -> Array:
+        return np.asarray(self.intercepts + _apply(blocks, self.weights))
+
+
 def fit_pool_prior(
     blocks: list[Block], shares: Array, labels: Array, certainty: Array, n_classes: int
-) -> tuple[list[Array], Array]:
-    """Each block's weights (columns × classes) and the intercepts.
+) -> PoolPrior:
+    """Fit with the blocks' kernels mixed in `shares`.
 
-    The kernel is the blocks' kernels mixed in `shares`. A row's target is the expected value of its
-    ±1 label, so a label counts as far as it is certain.
+    A row's target is the expected value of its ±1 label, so a label counts as far as it is certain.
     """
     chances = np.repeat(((1 - certainty) / (n_classes - 1))[:, None], n_classes, axis=1)
     chances[np.arange(len(labels)), labels] = certainty
     targets = (2 * chances[:, machines(n_classes)] - 1).astype(np.float32)
-    means = [np.asarray(block.mean(axis=0), np.float32).ravel() for block in blocks]
 
     def weights_of(duals: Array) -> list[Array]:
         return [block.T @ duals * float(share) for block, share in zip(blocks, shares, strict=True)]
 
     def system(duals: Array) -> Array:
-        outputs = sum(b @ w for b, w in zip(blocks, weights_of(duals), strict=True))
-        outputs = outputs + PENALTY * duals
+        outputs = _apply(blocks, weights_of(duals)) + PENALTY * duals
         return np.asarray(outputs - outputs.mean(axis=0))  # Centring stands in for the intercept.
 
     weights = weights_of(_conjugate_gradients(system, targets - targets.mean(axis=0)))
-    return weights, targets.mean(axis=0) - sum(m @ w for m, w in zip(means, weights, strict=True))
+    return PoolPrior(weights, (targets - _apply(blocks, weights)).mean(axis=0), len(labels))
+
+
+def _apply(blocks: list[Block], weights: list[Array]) -> Array:
+    return np.asarray(sum(block @ own for block, own in zip(blocks, weights, strict=True)))
 
 
 def _conjugate_gradients(system: Callable[[Array], Array], targets: Array) -> Array:

@@ -15,9 +15,10 @@ C_WITH_POOL_LABELS = (0.3, 0.05, 1.5)
 C_ALONE = (4.0, 1.0, 20.0)
 SLACK_PENALTIES = (0.03, 0.5)  # As multiples of C.
 EVIDENCE_WEIGHTS = (0.3, 0.0, 1.0)
-# "Clearly", in standard errors. Disputed items flatter a model that ignores the pool's labels.
+# "Clearly", in standard errors. Disputed items flatter a model that strays from the pool's labels.
 CLEARLY = 1.0
-CLEARLY_WITHOUT_POOL_LABELS = 3.0
+CLEARLY_WITH_POOL_LABELS = 2.0
+CLEARLY_TO_DROP_POOL_LABELS = 3.0
 
 
 class Tuner:
@@ -39,12 +40,13 @@ class Tuner:
     def choose(self, contender: str, hidden: frozenset[int] = frozenset()) -> Recipe:
         """The contender's best recipe, by cross-validation among the folds that are not hidden."""
         material = self._material
-        has_prior = material.prior is not None
-        grid = C_WITH_POOL_LABELS if has_prior else C_ALONE
-        best = self._best([Recipe("all", has_prior, C) for C in grid], hidden)
-        if has_prior:
+        if material.prior is None:
+            best = self._best([Recipe("all", False, C) for C in C_ALONE], hidden)
+        else:
+            recipes = [Recipe("all", True, C) for C in C_WITH_POOL_LABELS]
+            best = self._best(recipes, hidden, CLEARLY_WITH_POOL_LABELS)
             alone = Recipe("all", False, C_ALONE[0])
-            best = self._best([best, alone], hidden, CLEARLY_WITHOUT_POOL_LABELS)
+            best = self._best([best, alone], hidden, CLEARLY_TO_DROP_POOL_LABELS)
         if not best.pool_labels:
             best = self._best([replace(best, view=view) for view in material.kernels], hidden)
         if contender == SVM or not material.notes.present.any():
