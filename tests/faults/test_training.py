@@ -1,11 +1,12 @@
 """Training that was due happens, whatever becomes of Redis or of a worker."""
 
 import signal
+from urllib.parse import urlsplit
 
 from tests.faults.audit import audit
 from tests.faults.crowd import Crowd
 from tests.faults.watching import events, wait_for_model
-from tests.support import Server, Worker
+from tests.support import Server, Worker, wait_until
 from tests.support.jobs import checked
 
 TRAINS_SOON = {"train_after": 40, "text_features": "tfidf"}
@@ -26,18 +27,21 @@ def test_a_worker_is_killed_mid_training(running, shared):
 
 
 def test_redis_is_stopped_while_training_falls_due(running, shared, redis):
-    first, second, _ = running(Server(**shared), Server(**shared), Worker(**shared))
+    first, worker = running(Server(**shared), Worker(**shared))
+    wait_until((worker.data_dir / "worker-alive").exists, "the worker to connect")
     with Crowd(first.admin, [first.url], **TRAINS_SOON) as crowd:
-        crowd.wait_for_answers(5)
         redis.kill()
         wait_for_model(first.admin, crowd.job, "queued")
-        assert first.anonymous.get("/readyz").status_code == 200
+        [second] = running(Server(**shared))
+        assert checked(first.anonymous.get("/readyz"))["redis"] == "down"
         with events(second.admin, crowd.job) as stream:
             assert next(stream)["answers"] < next(stream)["answers"]
     assert not crowd.setbacks
     redis.start()
     wait_for_model(first.admin, crowd.job, "ready")
     audit(crowd, first, second)
+    password = urlsplit(redis.url).password
+    assert not any(password in process.log for process in (first, second, worker))
 
 
 def test_redis_is_flushed_with_training_in_its_queue_and_then_hangs(running, shared, redis):

@@ -4,17 +4,20 @@ import redis
 
 from tests.support.processes import Process, find_program, free_port
 
+_PASSWORD = "redis-password-for-tests"
+
 
 class Redis(Process):
     def __init__(self):
         self._program = find_program("redis-server")
         super().__init__()
         self.port = free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.url = f"redis://:{_PASSWORD}@127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url)
 
     def command(self):
-        return [self._program, "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+        address = ["--bind", "127.0.0.1", "--port", self.port]
+        return [self._program, *address, "--save", "", "--requirepass", _PASSWORD]
 
     def is_ready(self):
         try:
