@@ -60,7 +60,7 @@ def test_fitted_models_become_hypotheses_over_their_features(client, as_frame):
     inputs, labels = load_iris(return_X_y=True, as_frame=as_frame)
     stump = DecisionTreeClassifier(max_depth=1, random_state=0).fit(inputs, labels)
     bayes = GaussianNB().fit(inputs, labels)
-    job = client.create_job(classes=[0, 1, 2])
+    job = client.create_job(classes=bayes.classes_)
     job.set_pool(ulam.pool_from_models({"stump": stump}, inputs))
     assert job.add_hypotheses(ulam.pool_from_models({"bayes": bayes}, inputs)).hypotheses == 2
     items = list(job.items())
@@ -127,3 +127,10 @@ def test_exports_take_their_format_from_their_names(job, tmp_path):
     assert len(json.loads((tmp_path / "tasks.json").read_text())) == 120
     with pytest.raises(ValueError, match="format"):
         job.export("answers", tmp_path / "out.xlsx")
+
+
+def test_booleans_serve_as_classes_predictions_and_answers(client):
+    table = {"text": ["a", "b"], "pred:x": [True, False], "pred:y": [False, True]}
+    job = client.create_job(table, classes=np.array([False, True]))
+    assert job.labeller().run(lambda item: False, limit=1) == 1
+    assert job.labeller().answers().recent[0].label == "False"

@@ -126,7 +126,7 @@ def main(arguments: list[str] | None = None) -> None:
     words = sys.argv[1:] if arguments is None else arguments
     try:
         _build(words)(words, prog_name="ulam")
-    except (UlamError, OSError) as error:
+    except (UlamError, OSError, UnicodeEncodeError) as error:
         print(f"Error: {inert(_message(error))}", file=sys.stderr)
         sys.exit(_exit_code(error))
 

@@ -8,7 +8,7 @@ from typing import IO, Any, Self, Unpack
 from ulam.client import files
 from ulam.client.address import find_server
 from ulam.client.files import Reading, Table
-from ulam.client.job import RemoteJob
+from ulam.client.job import RemoteJob, with_named_classes
 from ulam.client.model import RemoteModel
 from ulam.client.transport import Transport, route
 from ulam.errors import UlamError
@@ -59,7 +59,8 @@ class Client:
         pool become Python warnings. A pool that is refused leaves no job behind.
         """
         reading = {name: options.pop(name) for name in Reading.__annotations__ if name in options}
-        created = self._transport.call(Job, "POST", route("jobs"), repeatable=False, json=options)
+        body = with_named_classes(options)
+        created = self._transport.call(Job, "POST", route("jobs"), repeatable=False, json=body)
         job = self.job(created.id)
         if pool is not None:
             with deleted_on_failure(job):
@@ -78,7 +79,7 @@ class Client:
         self, table: Table, *, classes: Sequence[str] | None = None, **reading: Unpack[Reading]
     ) -> Preview:
         """What the server understands of a pool. Nothing is stored."""
-        fields = {**reading, "classes": classes}
+        fields = with_named_classes({**reading, "classes": classes})
         return files.upload(self._transport, Preview, "POST", route("previews"), table, fields)
 
     def jobs(self) -> list[Job | JobBrief]:

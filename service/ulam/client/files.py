@@ -1,7 +1,6 @@
 """Files going to the server and coming back, streamed."""
 
 import io
-import json
 import os
 import secrets
 from collections.abc import Callable, Iterator, Mapping
@@ -9,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias, TypedDict
 
-from ulam.client.transport import SLOW, Parsed, Transport
+from ulam.client.transport import SLOW, Parsed, Transport, as_json
 
 Location: TypeAlias = str | os.PathLike[str]
 # A path, a binary file, a pandas or polars frame, an Arrow table or a dict of columns.
@@ -51,11 +50,12 @@ def upload(
     if unknown := fields.keys() - {*Reading.__annotations__, "dry_run", "classes"}:
         raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
     form = {
-        name: value if isinstance(value, str) else json.dumps(value)
+        name: value if isinstance(value, str) else as_json(value)
         for name, value in fields.items()
         if value is not None
     }
-    with _opened(table) as file:
+    with _opened(table) as (file_name, content):
+        file = file_name.encode(errors="replace").decode(), content
         return transport.call(
             shape,
             method,

@@ -50,11 +50,13 @@ def input_rows(inputs: Any) -> list[dict[str, Any]]:
     if not hasattr(inputs, "columns"):
         return [_input_row(row) for row in inputs]
     table = {name: _array(values).to_pylist() for name, values in _described(inputs).items()}
-    features = {name[8:]: table[name] for name in table if name.startswith("feature:")}
+    features = {
+        name.removeprefix("feature:"): table[name] for name in table if name.startswith("feature:")
+    }
     return [
         {
             "text": table["text"][row] if "text" in table else None,
-            "features": {name: values[row] for name, values in features.items()} or None,
+            "features": {name: _number(values[row]) for name, values in features.items()} or None,
         }
         for row in range(len(inputs))
     ]
@@ -65,7 +67,12 @@ def _input_row(row: Any) -> dict[str, Any]:
         return {"text": row}
     if isinstance(row, Mapping):
         return dict(row)
-    return {"features": [None if np.isnan(x) else x for x in np.asarray(row, float).tolist()]}
+    return {"features": [_number(x) for x in np.asarray(row, float).tolist()]}
+
+
+def _number(value: Any) -> Any:
+    """NaN is a missing value, which JSON writes as null."""
+    return None if isinstance(value, float) and np.isnan(value) else value
 
 
 def _described(inputs: Any) -> dict[str, Any]:

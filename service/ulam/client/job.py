@@ -22,6 +22,14 @@ ITEMS_A_PAGE = 500
 _JobReply = RootModel[Job | JobBrief]
 
 
+def with_named_classes(fields: dict[str, Any]) -> dict[str, Any]:
+    """A model's classes may be numbers or booleans, and a job's are their names."""
+    classes = fields.get("classes")
+    if classes is None or isinstance(classes, str):
+        return fields
+    return fields | {"classes": [str(name) for name in classes]}
+
+
 class Invitation(users.Invitation):
     link: str
     """The page to send them, with their token in it."""
@@ -43,7 +51,8 @@ class RemoteJob:
         return self._get(_JobReply).root
 
     def change(self, **settings: Any) -> Job:
-        return self._transport.call(Job, "PATCH", self._route(), repeatable=True, json=settings)
+        body = with_named_classes(settings)
+        return self._transport.call(Job, "PATCH", self._route(), repeatable=True, json=body)
 
     def pause(self) -> Job:
         return self._transport.call(Job, "POST", self._route("pause"), repeatable=True)

@@ -1,6 +1,7 @@
 """Requests that are sent again only when that cannot do anything twice."""
 
 import copy
+import json
 import random
 import time
 from collections.abc import Iterator
@@ -32,6 +33,17 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 def route(*segments: str) -> str:
     """A path under /v1, in which no id or name can act as more than one segment."""
     return "/v1/" + "/".join(quote(part, safe="").replace(".", "%2E") for part in segments)
+
+
+def as_json(value: Any) -> str:
+    """Takes NumPy's arrays and numbers too, such as a fitted model's `classes_`."""
+    return json.dumps(value, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"Cannot send a {type(value).__name__} as JSON.")
+    return value.tolist()
 
 
 class Transport:
@@ -82,6 +94,9 @@ class Transport:
         self, method: str, path: str, *, repeatable: bool, stream: bool = False, **request: Any
     ) -> httpx.Response:
         """Send a request. One that is not `repeatable` is retried only if it surely did nothing."""
+        if "json" in request:
+            request["content"] = as_json(request.pop("json"))
+            request["headers"] = {"Content-Type": "application/json"}
         failing_since = None
         pause = 0.05
         while True:
