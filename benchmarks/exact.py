@@ -122,7 +122,7 @@ def eight_leases(name, pool, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=400, help="a row of the first table")
+    parser.add_argument("--runs", type=int, default=300, help="a row of the first table")
     runs = parser.parse_args().runs
     print("256 thresholds: answers ÷ capacity limit")
     against_capacity(thresholds(), runs, 1.15, 1.45)

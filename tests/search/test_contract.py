@@ -132,3 +132,16 @@ def test_a_pool_with_nothing_to_decide(case, columns):
     restored = case.search(case.predictions[:, columns])
     restored.restore(search.to_bytes())
     assert not restored.open_items("a")[3]
+
+
+def test_a_prior_of_zero_rules_a_hypothesis_out(case):
+    search = case.search(prior=np.arange(6) != PERFECT, budget=15)
+    run(search, case.truth, 15)
+    assert search.leader != PERFECT and search.p_best[PERFECT] == 0
+
+
+def test_gold_labels_count_without_being_asked(case):
+    search = case.search(gold=np.where(np.arange(150) < 100, case.truth, -1))
+    label, probability = search.labels()
+    assert search.leader == PERFECT and search.confidence >= 0.95
+    assert (label[:100] == case.truth[:100]).all() and probability[:100].min() > 0.99

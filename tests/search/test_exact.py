@@ -90,14 +90,6 @@ def test_gold_that_fits_no_hypothesis_draws_a_warning():
     assert "none is exactly right" in exact(thresholds(4), gold=[1, -1, -1, -1, 1]).warnings()[0]
 
 
-@pytest.mark.parametrize("strategy", ["modified-ngbs", "gbs", "repeated-gbs", "agnostic"])
-def test_a_prior_of_zero_rules_a_hypothesis_out(strategy):
-    pool = thresholds(4)
-    search = exact(pool, strategy=strategy, prior=[1, 0, 1, 1], budget=30)
-    run(search, pool[:, 1], 30)
-    assert search.leader != 1 and search.p_best[1] == 0
-
-
 def test_open_queries_spread_out_over_the_posterior():
     search = exact(thresholds(240), noise=0.01)
     items = sorted(search.ask(name) for name in "abc")

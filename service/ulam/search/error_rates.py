@@ -23,7 +23,7 @@ def _crowd(mean: float, concentration: float, outsiders: float, clickers: float)
 
 CROWDS = np.array(
     [
-        _crowd(0.30, 4, outsiders=0.25, clickers=0.04),  # middling
+        _crowd(0.20, 16, outsiders=0.45, clickers=0.05),  # middling
         _crowd(0.05, 5, outsiders=0.35, clickers=0.03),  # mostly careful
         _crowd(0.60, 10, outsiders=0.05, clickers=0.05),  # poor
     ]

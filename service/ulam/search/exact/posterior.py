@@ -124,7 +124,8 @@ class ExactPosterior:
             return None
         p = self.p_best[self.p_best > 0]
         # Certainty is approached in log-odds, which outgrow log p only near the end.
-        missing = p @ np.log(confidence / p) + 0.2 * math.log((1 - p.max()) / (1 - confidence))
+        doubt = max((1 - p.max()) / (1 - confidence), 1)
+        missing = p @ (math.log(confidence) - np.log(p)) + 0.2 * math.log(doubt)
         if self._settings.noise is None:
             missing += LEARNING_NATS / (1 + len(self._ledger) / 10)
         return max(1, math.ceil(missing / rate))
