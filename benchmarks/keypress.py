@@ -14,7 +14,8 @@ TARGET_MS = 100
 # The clock starts at the key event's own time. It stops in the first task after the frame that
 # holds the new item, by which time the browser has laid it out and painted it.
 STOPWATCH = """() => {
-    window.lap = new Promise((resolve) => {
+    window.lap = new Promise((resolve, reject) => {
+        setTimeout(reject, 30000, new Error("No next item came."));
         addEventListener("keydown", ({timeStamp}) => {
             new MutationObserver((_, observer) => {
                 observer.disconnect();

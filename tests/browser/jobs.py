@@ -7,7 +7,10 @@ import secrets
 
 import numpy as np
 
-from tests.support.jobs import ENDLESS, checked
+from tests.support.jobs import CLASSES, ENDLESS, checked
+
+# TF-IDF, because embeddings would download a model.
+SETTINGS = {"name": "Reviews", "classes": CLASSES, "seed": 0, "text_features": "tfidf"} | ENDLESS
 
 
 def as_csv(rows):
@@ -18,12 +21,12 @@ def as_csv(rows):
     return file.getvalue().encode()
 
 
-def pool_rows(items=30, classes=("neg", "pos"), **columns):
+def pool_rows(items=30, **columns):
     """Items that three hypotheses dispute. The first class is right for every even id."""
     rng = np.random.default_rng(0)
 
     def guess(item, error):
-        return classes[(item + (rng.random() < error)) % 2]
+        return CLASSES[(item + (rng.random() < error)) % 2]
 
     return [
         {"id": item, "text": f"Review {item}: {'warm kind' if item % 2 else 'cold slow'} service"}
@@ -37,7 +40,7 @@ class Job:
     def __init__(self, server, rows=None, **settings):
         self.server = server
         self.admin = server.admin
-        settings = {"name": "Reviews", "classes": ["neg", "pos"], "seed": 0} | ENDLESS | settings
+        settings = SETTINGS | settings
         self.id = checked(self.admin.post("/v1/jobs", json=settings))["id"]
         self.path = f"/v1/jobs/{self.id}"
         self.dashboard = f"{server.url}/dashboard/{self.id}#token={server.admin_token}"
@@ -63,7 +66,7 @@ class Job:
     def add_answers(self, items, annotator="careful", wrong=False, note=""):
         """A simulated annotator's answers on `pool_rows`."""
         rows = [
-            {"item": item, "annotator": annotator, "label": ["neg", "pos"][(item + wrong) % 2]}
+            {"item": item, "annotator": annotator, "label": CLASSES[(item + wrong) % 2]}
             | {"note": note}
             for item in items
         ]

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 def shown(page):
     """The id of the item that is waiting for an answer."""
-    expect(page.locator("#work:not(.sending) #item[data-item]")).to_be_visible()
+    expect(page.locator("#item[aria-busy=false]")).to_be_visible()
     return page.locator("#item").get_attribute("data-item")
 
 

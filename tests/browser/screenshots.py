@@ -35,7 +35,7 @@ ERRORS = {"simulated-1": 0.04, "simulated-2": 0.08, "simulated-3": 0.12}
 
 def reviews(rng, items=2000, hypotheses=24):
     """The pool's rows, and each item's true class and deciding words."""
-    errors = rng.permutation(np.linspace(0.07, 0.2, hypotheses))
+    errors = rng.permutation(np.linspace(0.08, 0.17, hypotheses))
     rows, truths = [], []
     for item in range(items):
         truth, mixed = rng.integers(2), rng.random() < 0.3
@@ -67,7 +67,7 @@ def main(folder):
     rows, truths = reviews(rng)
     with Server() as server, chromium() as browser:
         job = Job(server, rows, name="Diner reviews", classes=CLASSES, instructions=INSTRUCTIONS)
-        simulate(job, truths, rng, rounds=30)
+        simulate(job, truths, rng, rounds=6)
         page = browser.new_page(viewport={"width": 1200, "height": 640}, device_scale_factor=1.5)
         page.goto(job.invite(name="annotator-1")["link"])
         for _ in range(6):
@@ -80,10 +80,9 @@ def main(folder):
         page.wait_for_timeout(300)
         page.screenshot(path=folder / "label.png")
 
-        page.set_viewport_size(DESKTOP["viewport"] | {"height": 1060})
+        page.set_viewport_size(DESKTOP["viewport"] | {"height": 1112})
         page.goto(job.dashboard)
         page.locator("#annotators table").wait_for()
-        page.wait_for_load_state()
         page.wait_for_timeout(1500)
         page.screenshot(path=folder / "dashboard.png")
 

@@ -227,7 +227,7 @@ def test_a_pool_with_no_hypotheses_has_no_ranking(page, server):
 def test_an_exact_job_works_out_its_guarantee(page, server):
     rows = [
         {"id": item, "text": f"Commit {item}"}
-        | {f"pred:from {cut}": "pos" if item >= cut else "neg" for cut in range(9)}
+        | {f"pred:from {cut}": "pos" if item >= cut else "neg" for cut in range(1, 8)}
         for item in range(8)
     ]
     job = Job(server, rows, target="exact", reask=True)

@@ -51,10 +51,7 @@ def test_the_token_travels_only_in_the_authorization_header_of_api_calls(page, s
     requests = []
     page.on("request", lambda request: requests.append(request))
     sent = []
-    for link, ready in {
-        job.invite()["link"]: "#item .pixels, #item img",
-        job.dashboard: "#link.live",
-    }.items():
+    for link, ready in {job.invite()["link"]: "#item img", job.dashboard: "#link.live"}.items():
         page.goto(link)
         page.locator(ready).wait_for()
         assert "token" not in page.url

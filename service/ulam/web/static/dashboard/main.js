@@ -19,6 +19,7 @@ const LINKS = { live: "Live", polling: "Polling", offline: "Reconnecting…" };
 const SHUT_OUT = [401, 403, 404];
 const TOP_ROWS = 8;
 const DISPUTES = 5;
+const REDRAW_MS = 400;
 const REST_SECONDS = 1;
 // Waiting this many times as long as the reports took leaves the server to the annotators.
 const REST_FACTOR = 4;
@@ -35,6 +36,7 @@ class Board {
   #stale = false;
   #loading = false;
   #toggle = null;
+  #redraw = null;
   #end;
 
   constructor(user, job, convergence) {
@@ -79,7 +81,11 @@ class Board {
   #hear(convergence) {
     if (JSON.stringify(convergence) === JSON.stringify(this.convergence)) return;
     this.convergence = convergence;
-    this.#draw();
+    // Several events a second are drawn as one: nobody reads faster, and the page stays calm.
+    this.#redraw ??= setTimeout(() => {
+      this.#redraw = null;
+      this.#draw();
+    }, REDRAW_MS);
     this.reload();
   }
 

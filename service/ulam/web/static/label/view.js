@@ -4,6 +4,7 @@ import { byId, fill, h, say, whenChanged } from "../shared/dom.js";
 import { count, sentence } from "../shared/format.js";
 import { glimpse, metadata, picture } from "../shared/item.js";
 
+const SLOW_MS = 150;
 const LONG_TEXT = 320;
 const ASK_FOR_WORDS = "Which words decided it? Select them above, or type. Optional.";
 const ASK_FOR_REASON = "What decided it? Optional.";
@@ -12,6 +13,9 @@ export class View {
   /** When the item now on screen was put there. */
   shownAt = 0;
   #query;
+  #dimmer;
+  /** By query. Reused, so that an answer does not decode ten images again. */
+  #glimpses = new Map();
 
   constructor(desk, choices) {
     Object.assign(this, { desk, choices });
@@ -22,7 +26,7 @@ export class View {
     const current = desk.current;
     drawJob(desk.job.name, desk.job.instructions);
     this.choices.show(desk.job.classes ?? [], current?.label);
-    if (current?.query !== this.#query) this.#drawItem(current);
+    if (current?.query !== this.#query) this.#change(current);
     this.#query = current?.query;
     this.#drawScreen(current);
     this.#drawRecent(
@@ -37,10 +41,17 @@ export class View {
     byId("undo").ariaDisabled = !desk.recent.length;
   }
 
-  #drawItem(current) {
-    // The answered item stays, dimmed, until the next arrives, so that nothing flickers.
-    if (!current) return;
-    const { item } = current;
+  #change(current) {
+    // Emptied as an item leaves, so that what is typed while waiting for the next is kept.
+    if (this.#query) this.choices.clearSearch();
+    clearTimeout(this.#dimmer);
+    byId("work").classList.remove("slow");
+    if (current) return this.#drawItem(current.item);
+    // The answered item stays until the next arrives, so that nothing flickers.
+    this.#dimmer = setTimeout(() => byId("work").classList.add("slow"), SLOW_MS);
+  }
+
+  #drawItem(item) {
     const long = item.text?.length > LONG_TEXT;
     fill(
       byId("item"),
@@ -53,7 +64,6 @@ export class View {
     byId("item").scrollTop = 0;
     byId("note").placeholder = item.text ? ASK_FOR_WORDS : ASK_FOR_REASON;
     byId("note").value = this.desk.draft;
-    this.choices.clearSearch();
     this.shownAt = performance.now();
   }
 
@@ -61,7 +71,7 @@ export class View {
     const { turn, count: answers } = this.desk;
     const resting = !current && turn;
     byId("work").hidden = Boolean(resting) || (!current && !this.shownAt);
-    byId("work").classList.toggle("sending", !current);
+    byId("item").ariaBusy = !current;
     byId("note").readOnly = !current;
     byId("skip").ariaDisabled = !current;
     drawRest(resting ? restScreen(turn, answers) : null);
@@ -69,6 +79,8 @@ export class View {
 
   #drawRecent = whenChanged(() => {
     const { desk } = this;
+    const kept = ({ query, item }) => [query, this.#glimpses.get(query) ?? glimpse(item)];
+    this.#glimpses = new Map(desk.recent.map(kept));
     const entry = (answer) =>
       h(
         "li",
@@ -82,7 +94,7 @@ export class View {
               byId("item").focus();
             },
           },
-          glimpse(answer.item),
+          this.#glimpses.get(answer.query),
           h("span.badge", answer.label),
         ),
       );
