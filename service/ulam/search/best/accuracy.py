@@ -1,7 +1,7 @@
 """From the weights' posterior to a joint Gaussian over the hypotheses' accuracies on the pool.
 
-An accuracy is uncertain for two reasons: the weights are, which moves many labels together, and
-each label is, even given the weights.
+An accuracy is uncertain for three reasons. The weights are, which moves many labels together; each
+label is, even given the weights; and people's mistakes may lean towards some hypotheses.
 """
 
 import numpy as np
@@ -10,13 +10,14 @@ from ulam.search.arrays import Floats, Indices
 from ulam.search.best.crowd import Crowd
 from ulam.search.best.design import Design, Rows
 from ulam.search.best.loops import Singles
+from ulam.search.best.prior import lean_variance
 from ulam.search.best.weights import Weights
 
 # A refit looks at a sample of the unlabelled items once they pass either limit.
 MOST_SWEPT_ITEMS = 20_000
 MOST_SWEPT_VOTES = 40_000_000
 MOST_SWEPT_UNDISPUTED = 500
-COVARIANCE_ROWS = 900
+COVARIANCE_ROWS = 800
 PILOT_DRAWS = 16
 
 
@@ -68,6 +69,7 @@ class Accuracies:
             _thinned_root(labelled, self.p_labelled, doubts[1], total, np.ones(len(doubts[1]))),
         ]
         self._root = np.concatenate(roots)
+        self._lean = lean_variance(self.design, crowd.unchecked_error()).astype(np.float32)
         # Sampling the pool adds an error shaped like that of the labels themselves.
         self._label_noise = (
             1 + (stands_for * (stands_for - 1)) @ fresh.dot(surprise, surprise) / total
@@ -76,17 +78,24 @@ class Accuracies:
     def _predict(self, rows: Rows) -> Floats:
         return rows.ballots.softmax(self.weights.shrink * rows.scores(self.weights.mean))
 
-    def moments(self, hypotheses: Indices) -> tuple[Floats, Singles]:
-        """The covariance of these accuracies, and of each of them with the weights."""
-        if len(hypotheses) * 2 > self.design.width:  # a symmetric product costs half
-            slope = (self._root.T @ self._root)[hypotheses]
-        else:
-            slope = self._root.take(hypotheses, axis=1).T @ self._root
-        slope /= self.n_items
-        with_weights = self.weights.spread.times(slope) * np.float32(self.weights.shrink)
-        covariance = self.weights.shrink * (with_weights @ slope.T).astype(float)
-        covariance += slope[:, hypotheses] * (self._label_noise / self.n_items)
-        return covariance, with_weights
+    def leads(self, hypotheses: Indices, over: int) -> tuple[Floats, Singles]:
+        """The covariance of these accuracies minus another, and of each with the weights.
+
+        Differences keep their precision where what the accuracies share is far larger.
+        """
+        contrasts = self._root.take(hypotheses, axis=1) - self._root[:, over, None]
+        slope = contrasts.T @ self._root / self.n_items
+        with_weights = self.weights.spread.times(slope) * self.weights.shrink
+        covariance = (self.weights.shrink * with_weights + slope * self._lean) @ slope.T
+        own = slope.take(hypotheses, axis=1) - slope[:, over, None]
+        return covariance + own.astype(float) * (self._label_noise / self.n_items), with_weights
+
+    def variances(self, hypotheses: Indices) -> Floats:
+        slope = self._root.take(hypotheses, axis=1).T @ self._root / self.n_items
+        through = self.weights.shrink**2 * self.weights.spread.times(slope) + slope * self._lean
+        own = slope[np.arange(len(slope)), hypotheses] * (self._label_noise / self.n_items)
+        variances: Floats = np.maximum(np.vecdot(through, slope) + own, 0, dtype=float)
+        return variances
 
     def deviations_from(self, hypothesis: int, rng: np.random.Generator) -> Floats:
         """Roughly, the standard deviation of each accuracy minus this one's."""
@@ -101,16 +110,16 @@ class Accuracies:
         pool, labelled = self.design.pool, self.crowd.rows.items
         rows = self.design.of(np.arange(pool.n_items))
         ballots, p = rows.ballots, self._predict(rows)
-        p[ballots.take(labelled)[1]] = self.p_labelled
+        heard = self.crowd.with_last_word(self.weights.held_out)
+        p[ballots.take(labelled)[1]] = heard
         # Where every hypothesis abstains and nobody has answered, any class is as good as class 0.
-        p[ballots.label < 0] = np.where(ballots.counts == 1, 1 / pool.n_classes, 0)[
-            ballots.owner[ballots.label < 0]
-        ]
+        unnamed = (ballots.counts == 1)[ballots.owner] / pool.n_classes
+        p = np.where(ballots.label < 0, unnamed, p)
         chance = ballots.max(p)
         labels = np.zeros(pool.n_items, np.intp)
         winners = np.flatnonzero(p == chance[ballots.owner])
         labels[ballots.owner[winners]] = ballots.label[winners].clip(0)
-        claims, claim_chance = self.crowd.likeliest_claims(self.p_labelled)
+        claims, claim_chance = self.crowd.likeliest_claims(heard)
         better = claim_chance >= chance[labelled]
         labels[labelled[better]], chance[labelled[better]] = claims[better], claim_chance[better]
         return labels, chance
@@ -122,7 +131,12 @@ def _thinned_root(
     """The root of these items' label covariance, from their share of COVARIANCE_ROWS."""
     if len(p) - len(doubt) <= COVARIANCE_ROWS // 2:
         return rows.root(p, stands_for)
-    weights = rows.ballots.thin(doubt, 100 + int(COVARIANCE_ROWS * doubt.sum() / total))
+    # Undisputed items move all accuracies alike, so they get few of the rows however many they are.
+    disputed = rows.design.pool.disputed[rows.ballots.cells]
+    contested = doubt @ disputed
+    discount = min(1, 0.1 * (contested + 1e-6) / (doubt.sum() - contested + 1e-6))
+    sizes = np.where(disputed, doubt, doubt * discount)
+    weights = rows.ballots.thin(sizes, 150 + int(COVARIANCE_ROWS * doubt.sum() / total))
     kept = np.flatnonzero(weights)
     p = p[rows.ballots.take(kept)[1]]
     return rows.design.of(rows.items[kept]).root(p, stands_for[kept] * weights[kept])

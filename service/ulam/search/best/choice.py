@@ -13,11 +13,12 @@ from ulam.search.best.race import DRAWS, Race
 from ulam.search.posterior import Turn
 from ulam.search.splitting import pick
 
-SHORTLIST = 64
-# Below 1, since the label model is surest exactly where it has not been checked.
-DOUBT_POWER = 0.4
-JITTER = 0.0
-TEMPER = 0.0
+SHORTLIST = 32
+# Asking only where the label model is unsure would never test it where it is sure and wrong. So its
+# doubt counts weakly in the shortlist, its chances are flattened, and near-ties fall at random.
+DOUBT_POWER = 0.25
+JITTER = 0.15
+FLATTEN = 0.5
 
 
 class Outlook(NamedTuple):
@@ -39,47 +40,56 @@ class Chooser:
         self._items = np.concatenate([accuracies.fresh.items, crowd.rows.items])
         self._place = np.full(accuracies.n_items, -1)
         self._place[self._items] = np.arange(len(self._items))
-        self._p = np.concatenate([accuracies.p_fresh, accuracies.p_labelled])
+        p_fresh = fresh.normalise(accuracies.p_fresh**FLATTEN)
+        self._p = np.concatenate([p_fresh, accuracies.p_labelled])
         self._start = np.concatenate([fresh.start[:-1], crowd.rows.ballots.start + fresh.start[-1]])
         second = crowd.second_opinions(accuracies.weights.held_out)
-        self._clarity = np.concatenate([self._first_opinions(), second]) + 1e-12
+        self._clarity = np.concatenate([self._first_opinions(p_fresh), second]) + 1e-12
         weights = np.zeros(accuracies.design.pool.n_hypotheses)
         weights[race.finalists] = self._stake
         self._value = self._clarity**DOUBT_POWER * np.concatenate(
             [
-                _split(fresh, accuracies.p_fresh, weights),
+                _split(fresh, p_fresh, weights),
                 _split(crowd.rows.ballots, accuracies.p_labelled, weights),
             ]
         )
-        self._shortlist = _largest(self._value)
+        self._shortlist = self._most_valuable(np.arange(len(self._items)))
         self._outlook = self._look(self._shortlist)
 
-    def _first_opinions(self) -> Floats:
+    def _first_opinions(self, p: Floats) -> Floats:
         ballots, noise = self._accuracies.fresh.ballots, self._accuracies.crowd.noise
         slip, n_classes = noise.slip[-1], self._accuracies.design.pool.n_classes
         false_alarm = slip / (n_classes - 1) + noise.misleading / np.maximum(ballots.counts - 1, 1)
         hit = (1 - slip) * (1 - noise.misleading)
-        return clarity(ballots.max(self._accuracies.p_fresh), hit, false_alarm)
+        return clarity(ballots.max(p), hit, false_alarm)
+
+    def _most_valuable(self, places: Indices) -> Indices:
+        """The fresh items of one cell are all alike, so one stands for them."""
+        cells = self._accuracies.fresh.ballots.cells
+        fresh, labelled = np.split(places, [places.searchsorted(len(cells))])
+        chosen = np.full(self._accuracies.design.pool.n_cells, -1)
+        chosen[cells[fresh]] = fresh
+        places = np.concatenate([chosen[chosen >= 0], labelled])
+        if len(places) <= SHORTLIST:
+            return places
+        return places[np.argpartition(self._value[places], -SHORTLIST)[-SHORTLIST:]]
 
     def choose(self, turn: Turn) -> int:
         places, outlook = self._shortlist, self._outlook
-        if turn.askable[self._items[places]].sum() < len(places) / 2:
+        if turn.askable[self._items[places]].sum() < max(len(places), SHORTLIST) / 2:
             askable = np.flatnonzero(turn.askable[self._items])
             if not len(askable):  # only items outside this refit's sample are left
                 return pick(np.flatnonzero(turn.askable), turn.rng)
-            places = askable[_largest(self._value[askable])]
+            places = self._most_valuable(askable)
             outlook = self._look(places)
         pending = self._place[turn.pending]
         pending = pending[pending >= 0]
         effect = _beyond(outlook, self._look(pending)) if len(pending) else outlook.effect
         worth = np.bincount(outlook.owner, np.vecdot(effect, effect), len(places))
-        if JITTER:
-            worth *= np.exp(JITTER * turn.rng.gumbel(size=len(worth)))
-        if TEMPER:
-            worth /= self._clarity[places] ** TEMPER
+        worth *= np.exp(JITTER * turn.rng.gumbel(size=len(worth)))
         items = self._items[places]
         worth = np.where(turn.askable[items], worth, -1)
-        return pick(items[worth >= worth.max() * (1 - 1e-4)], turn.rng)
+        return int(items[worth.argmax()])
 
     def learning_rate(self) -> float:
         """The share of the variance between contenders that a good next answer removes."""
@@ -115,7 +125,7 @@ def stakes(race: Race, neighbour_step: bool) -> Floats:
         stake = race.threats()
         stake[race.leader] = stake.sum()
     else:
-        stake = race.wins + 0.1 / DRAWS
+        stake = race.wins.astype(float) + 0.1 / DRAWS
     shares: Floats = stake / stake.sum()
     return shares
 
@@ -129,12 +139,6 @@ def _split(ballots: Ballots, p: Floats, stake: Floats) -> Floats:
     evenness = np.maximum(1 - ballots.dot(side, side), 1e-12)
     moved = np.maximum(ballots.dot(side * p, 1 - p - side) + ballots.dot(p, side) ** 2, 0)
     return evenness * (moved / evenness) ** DOUBT_POWER
-
-
-def _largest(values: Floats) -> Indices:
-    if len(values) <= SHORTLIST:
-        return np.arange(len(values))
-    return np.argpartition(values, -SHORTLIST)[-SHORTLIST:]
 
 
 def _beyond(outlook: Outlook, pending: Outlook) -> Singles:

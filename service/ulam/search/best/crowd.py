@@ -10,7 +10,14 @@ import numpy as np
 from ulam.search.arrays import Floats, Indices
 from ulam.search.best.design import Design
 from ulam.search.best.loops import UNNAMED
-from ulam.search.best.noise import Noise, Rates, clarity
+from ulam.search.best.noise import (
+    MISLEADING,
+    Noise,
+    Rates,
+    clarity,
+    misleading_rate,
+    usual_misleading,
+)
 from ulam.search.ledger import Ledger
 from ulam.search.posterior import Estimate
 
@@ -58,7 +65,8 @@ class Crowd:
         unclaimed = np.exp(-np.minimum(top, 200))
         self._claimed = np.exp(support - top[self._claim_item]) * self._claim_part
         extra = np.maximum(self._claimed - unclaimed[self._claim_item] * self._claim_part, 0)
-        self._given_reading = unclaimed[owner] + np.bincount(self._claim_option, extra, len(owner))
+        self._given_reading: Floats = unclaimed[owner]
+        self._given_reading += np.bincount(self._claim_option, extra, len(owner))
         self.likelihood = self._mislead(self._given_reading)
         if len(self._gold_claims):
             self.likelihood[self._is_gold] = 0
@@ -91,14 +99,32 @@ class Crowd:
         """Update the noise from `p`, each option's chance judged without its own item's answers."""
         if self._stated is not None:
             return
-        misleading = self.noise.misleading
-        if len(self._gold_claims):
-            truth, given = self._claim_option[self._gold_claims], self._given_reading
-            misleading = self._rates.misleading(given[truth], self._elsewhere(given)[truth])
-        self._hear(Noise(self._rates.mean_slip(self._slip_posterior(p)), misleading))
+        slip = self._rates.mean_slip(self._slip_posterior(p))
+        self._hear(Noise(slip, self._misleading(usual_misleading(slip[-1]))))
+
+    def _misleading(self, usual: float) -> float:
+        """Only answers to gold items can show how many items mislead."""
+        if not len(self._gold_claims):
+            return usual
+        truth, given = self._claim_option[self._gold_claims], self._given_reading
+        return misleading_rate(usual, given[truth], self._elsewhere(given)[truth])
 
     def errors(self, p: Floats) -> Estimate:
-        return self._rates.errors(self._slip_posterior(p)[:-1], self.noise.misleading)
+        """Nobody is charged with more misleading items than is usual, unless gold shows them."""
+        misleading = min(self.noise.misleading, 1 if len(self._gold_claims) else MISLEADING)
+        return self._rates.errors(self._slip_posterior(p)[:-1], misleading)
+
+    def unchecked_error(self) -> float:
+        """The error rate of the labels relied on: gold has none, and random clicks count little."""
+        slip = self.noise.slip[self._annotator]
+        weight = (1 - slip * self._n_classes / (self._n_classes - 1)) ** 2
+        errors = weight @ (slip + self.noise.misleading)
+        return float(errors / max(weight.sum() + len(self._gold_claims), 1e-9))
+
+    def with_last_word(self, p: Floats) -> Floats:
+        """Each option's chance, with a floor under `p` that lets people who agree overrule it."""
+        floor = 2 * self.noise.misleading / self._other_options
+        return self._ballots.normalise(np.maximum(p, floor) * self.likelihood)
 
     def second_opinions(self, p: Floats) -> Floats:
         """Per item, the share of the doubt about its label that one more answer removes."""

@@ -17,6 +17,7 @@ from ulam.search.pool import Pool
 
 LANDMARKS = 32
 LOCALITY = 1.5  # nearness is exp(-LOCALITY) at the mean distance between landmarks
+KINSHIP = 5.0  # likeness is exp(-KINSHIP) between a hypothesis and those least like it
 MOST_CLASS_BIASES = 32
 
 
@@ -26,7 +27,9 @@ class Design:
     def __init__(self, pool: Pool, rng: np.random.Generator) -> None:
         self.pool, self.ballots = pool, Ballots.of(pool)
         n = pool.n_hypotheses
-        self.share = self.ballots.tally(np.ones(n)) / n
+        self.say = _say(pool, rng)
+        voted = self.ballots.tally(np.ones(n)) > 0
+        self.share = np.where(voted, self.ballots.tally(self.say).clip(1e-9), 0)
         cells, labels = _landmarks(self.ballots, self.share, pool, rng)
         # A class's bias is a landmark that is near to everything.
         biased = np.arange(pool.n_classes if pool.n_classes <= MOST_CLASS_BIASES else 0)
@@ -67,8 +70,7 @@ class Rows:
     def scores(self, weights: Floats) -> Floats:
         """`features @ weights`, without building the features."""
         design, ballots = self.design, self.ballots
-        voters = weights[design.voters]
-        scores = ballots.tally(voters + weights[design.consensus] / len(voters))
+        scores = ballots.tally(weights[design.voters] + weights[design.consensus] * design.say)
         scores += weights[design.unvoted] * (self.share == 0)
         local = weights[design.landmarks.start : design.biases.stop].astype(np.float32)
         masks, table = design.mask_of.take(ballots.label), design.class_masks * local
@@ -81,6 +83,19 @@ class Rows:
         root = np.empty((int((self.ballots.counts - 1) @ (scale != 0)), width), np.float32)
         loops.covariance_root(self.features, start, p, scale, np.empty(width, np.float32), root)
         return root
+
+
+def _say(pool: Pool, rng: np.random.Generator) -> Floats:
+    """Each hypothesis's part in the consensus. A family of near-copies shares one voice."""
+    disputed = np.flatnonzero(pool.disputed[pool.cell_of])
+    columns = np.ascontiguousarray(pool.votes_on(rng.permutation(disputed)[:512]).T)
+    peers = columns[rng.permutation(len(columns))[:1024]]
+    columns.flags.writeable = False  # as the pool's votes are, so that the loop compiles once
+    distance = np.empty((len(columns), len(peers)), np.float32)
+    loops.count_differences(columns, peers, distance)
+    usual = np.maximum(np.quantile(distance, 0.9, axis=1, keepdims=True), 1)
+    say: Floats = 1 / np.maximum(np.exp(-KINSHIP * distance / usual).sum(1, dtype=float), 1)
+    return say / float(say.sum())
 
 
 def _landmarks(

@@ -8,7 +8,7 @@ from ulam.search.best.loops import Singles
 
 
 class Spread:
-    """(diag(1 / prior) + root'root)⁻¹, inverted over the rows or the columns, whichever are fewer."""
+    """(diag(1 / prior) + root'root)⁻¹, inverted over rows or columns, whichever are fewer."""
 
     def __init__(self, prior: Floats, root: Singles) -> None:
         self._deviation, self._root = np.sqrt(prior).astype(np.float32), root
@@ -36,7 +36,7 @@ class Spread:
 
 
 def cholesky(matrix: Floats, ridge: Floats | float) -> Floats:
-    """The lower factor of matrix + diag(ridge), allowing for a matrix summed in single precision."""
+    """The lower factor of matrix + diag(ridge), allowing for sums in single precision."""
     matrix = matrix.astype(float)
     matrix.flat[:: len(matrix) + 1] += ridge + 1e-5 * matrix.diagonal()
     lower: Floats

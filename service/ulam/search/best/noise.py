@@ -14,6 +14,8 @@ BETWEEN_CROWDS = 0.7  # standard deviations of the log of a rate
 WITHIN_CROWD = 0.5
 CARELESS = 0.05  # the share of annotators who are nothing like their crowd
 MISLEADING = 0.04
+MISLEADING_PER_SLIP = 0.6
+MOST_MISLEADING = 0.2
 SHARED_PART = 0.3  # the most that misleading items explain of a stated error
 
 _EDGES = np.linspace(0, 1, 33) ** 1.5  # slip rates, as fractions of a random clicker's
@@ -56,12 +58,6 @@ class Rates:
     def mean_slip(self, posterior: Floats) -> Floats:
         return posterior @ self._slips
 
-    def misleading(self, plain: Floats, misled: Floats) -> float:
-        """The share of misleading items, from the chance of each gold item's answers either way."""
-        grid, fit = MISLEADING * np.exp(_STEPS * BETWEEN_CROWDS), _STEP_CHANCES[None].copy()
-        loops.multiply_on_grid(plain, misled - plain, np.zeros(len(plain), np.intp), grid, fit)
-        return float(fit[0] @ grid / fit.sum())
-
     def errors(self, posterior: Floats, misleading: float) -> Estimate:
         """Total error rates. Answers alone cannot show that items mislead, so `low` has none do."""
         below = np.hstack([np.zeros((len(posterior), 1)), posterior.cumsum(1)])
@@ -71,6 +67,19 @@ class Rates:
         return Estimate(
             misleading + rest * self.mean_slip(posterior), low, misleading + rest * high
         )
+
+
+def usual_misleading(slip: float) -> float:
+    """A task on which people slip often is also one on which more items mislead them all."""
+    return float(np.clip(MISLEADING_PER_SLIP * slip, MISLEADING / 2, MOST_MISLEADING))
+
+
+def misleading_rate(usual: float, plain: Floats, misled: Floats) -> float:
+    """The share of misleading items, from the chance of each gold item's answers either way."""
+    grid = np.minimum(usual * np.exp(_STEPS * BETWEEN_CROWDS), MOST_MISLEADING)
+    fit = _STEP_CHANCES[None].copy()
+    loops.multiply_on_grid(plain, misled - plain, np.zeros(len(plain), np.intp), grid, fit)
+    return float(fit[0] @ grid / fit.sum())
 
 
 def clarity(top: Floats, hit: Floats | float, false_alarm: Floats | float) -> Floats:

@@ -81,17 +81,14 @@ class BestPosterior:
     def contenders(self) -> Indices:
         race = self._race
         alive = race.within >= CONTENDER * min(1, race.within[race.leader])
-        return race.finalists[alive]
+        return race.finalists.compress(alive)
 
     def choose(self, turn: Turn, neighbour_step: bool) -> int | None:
         return self._chooser(neighbour_step).choose(turn)
 
     def accuracy(self, hypotheses: Indices) -> Estimate:
-        race, mean = self._race, self._accuracies.mean[hypotheses]
-        variance = self._per_hypothesis(race.covariance.diagonal())
-        if len(others := np.setdiff1d(hypotheses, race.finalists)):
-            variance[others] = self._accuracies.moments(others)[0].diagonal()
-        margin = 1.96 * np.sqrt(variance[hypotheses].clip(0))
+        mean = self._accuracies.mean[hypotheses]
+        margin = 1.96 * np.sqrt(self._accuracies.variances(hypotheses))
         return Estimate(mean, (mean - margin).clip(0), (mean + margin).clip(None, 1))
 
     def labels(self) -> tuple[Indices, Floats]:

@@ -13,6 +13,9 @@ LANDMARK_WIDTH = 0.9
 BIAS_WIDTH = 0.3
 UNVOTED_WIDTH = 1.0
 WIDTH_EVIDENCE = 4.0  # a stated width counts as this many well-measured weights
+# How far people's mistakes may lean, as widths for each unit of their error rate.
+VOTER_LEAN = 2.0
+CLASS_LEAN = 1.5
 
 
 class Prior:
@@ -50,6 +53,18 @@ class Prior:
         self.mean[voters], self.variance[voters] = _with_star(
             precision, shift, self._voter_variance
         )
+
+
+def lean_variance(design: Design, error: float) -> Floats:
+    """The variance between the weights that predict the answers and those that predict the truth.
+
+    People favour some classes, and share blind spots with some hypotheses. No number of answers
+    reveals either.
+    """
+    variance = np.zeros(design.width)
+    variance[design.voters] = (VOTER_LEAN * error) ** 2 / design.pool.n_hypotheses**0.5
+    variance[design.biases] = (CLASS_LEAN * error) ** 2
+    return variance
 
 
 def _reestimate(variance: Floats | float, pull: Floats, curvature: Floats, usual: float) -> float:

@@ -27,9 +27,10 @@ class Race:
     def __init__(self, accuracies: Accuracies, settings: Settings, normals: Singles) -> None:
         self.tolerance, self._normals = settings.tolerance, normals
         self.finalists = _finalists(accuracies, settings)
-        self.covariance, self.with_weights = accuracies.moments(self.finalists)
         self.mean = accuracies.mean[self.finalists]
-        self._lower = cholesky(self.covariance, 1e-12).astype(np.float32)
+        ahead = int(self.finalists[self.mean.argmax()])
+        self.covariance, self.with_weights = accuracies.leads(self.finalists, over=ahead)
+        self._lower = cholesky(self.covariance, 1e-14).astype(np.float32)
         draws = self._lower @ normals[: len(self.mean)]
         draws += (self.mean - self.mean.max()).astype(np.float32)[:, None]
         top = draws.max(0)
@@ -49,13 +50,13 @@ class Race:
 
     def threats(self) -> Floats:
         """For each rival, about the chance that it is best and shows the leader to be wrong."""
-        upsets = self._weight * (self._behind[self.leader] > self.tolerance)
-        threats = np.bincount(self._winner, upsets, len(self.mean))
+        beaten = self._weight * (self._behind[self.leader] > self.tolerance)
+        upsets = np.bincount(self._winner, beaten, len(self.mean))
         # Rivals that win in no draw still need an order.
         c, lead = self.covariance, self.leader
         variance = np.maximum(c.diagonal() + c[lead, lead] - 2 * c[lead], 1e-12)
         squared_z = (self.mean[lead] - self.mean + self.tolerance) ** 2 / variance
-        threats = threats + 1 / DRAWS / (1 + squared_z) ** 3
+        threats: Floats = upsets + 1 / DRAWS / (1 + squared_z) ** 3
         threats[lead] = 0
         return threats
 

@@ -1,0 +1,71 @@
+"""Sampling a pool, following a search on it, and scoring its claims."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import ulam
+
+TOLERANCE, CONFIDENCE = 0.01, 0.95
+# The label model's constants were chosen on the other pools, and on none of these.
+HELD_OUT = ("cifar10_1_v6", "glue_cola", "mmlu_pro_math", "pacs")
+FIRST_SEED = 50_000  # and on other seeds
+
+
+def ulam_search(predictions, n_classes, seed, **settings):
+    return ulam.Search(predictions, n_classes, tolerance=TOLERANCE, seed=seed, **settings)
+
+
+class Sample:
+    """Some rows of a pool, without duplicate hypotheses."""
+
+    def __init__(self, pool, items, seed):
+        predictions, truth = pool["predictions"], pool["truth"]
+        self.seed, self.rng = seed, np.random.default_rng(seed)
+        self.n_classes = int(max(predictions.max(), truth.max())) + 1
+        self.rows = self.rng.permutation(len(truth))[:items]
+        self.predictions, self.truth = np.unique(predictions[self.rows], axis=1), truth[self.rows]
+        accuracy = (self.predictions == self.truth[:, None]).mean(0)
+        self.regret = accuracy.max() - accuracy
+
+    def start(self, method, **settings):
+        return method(self.predictions, self.n_classes, self.seed, **settings)
+
+    def simulated_answers(self, error, opinions=1):
+        """Opinions × items: each independently wrong with this chance, and then at random."""
+        shape = opinions, len(self.truth)
+        wrong = self.rng.random(shape) < error
+        return (self.truth + wrong * self.rng.integers(1, self.n_classes, shape)) % self.n_classes
+
+
+@dataclass
+class Runs:
+    """Regret and confidence after each answer: runs × answers."""
+
+    regret: np.ndarray
+    confidence: np.ndarray
+
+    @classmethod
+    def of(cls, traces):
+        traces = np.array(traces)
+        return cls(traces[..., 0], traces[..., 1])
+
+    @property
+    def right(self):
+        return self.regret <= TOLERANCE + 1e-9
+
+    def mean_regret(self, first=25):
+        """In points, from this answer on, with its standard error."""
+        each = 100 * self.regret[:, first - 1 :].mean(1)
+        return each.mean(), each.std() / max(len(each) - 1, 1) ** 0.5
+
+    def claims(self):
+        """How many runs reach the confidence, and how many are wrong when they first do."""
+        reached = self.confidence >= CONFIDENCE
+        claimed = reached.any(1)
+        at_claim = self.right[np.arange(len(reached)), reached.argmax(1)]
+        return int(claimed.sum()), int((claimed & ~at_claim).sum())
+
+
+def verdict(met):
+    return "met" if met else "MISSED"
