@@ -56,6 +56,7 @@ def upgrade() -> None:
         sa.Column("summary_revision", sa.BigInteger(), nullable=False),
         sa.Column("claim", sa.Text(), nullable=True),
         sa.Column("exhausted", sa.Boolean(), nullable=False),
+        sa.Column("recheck_at", sa.Double(), nullable=True),
         sa.Column("trained_items", sa.Integer(), nullable=False),
         sa.Column("trained_on", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["owner_id"], ["users.id"], name=op.f("fk_jobs_owner_id")),

@@ -91,6 +91,9 @@ def test_added_hypotheses_reuse_the_answers_and_reopen_the_search(new_job):
         ("hypotheses", "id,pred:m3\na,pos\nb,pos\nc,pos\n", 422, '"d"'),
         ("hypotheses", "id,pred:m3\na,pos\nb,pos\nc,pos\nz,pos\n", 422, '"z"'),
         ("hypotheses", "id,pred:M1\na,pos\nb,pos\nc,pos\nd,pos\n", 409, "other predictions"),
+        ("hypotheses", "pred:m3\npos\npos\npos\nneg\n", 422, "needs an `id` column"),
+        ("hypotheses", "text,pred:m3\nodd,pos\nfine,pos\nhm,pos\nbad,neg\n", 422, "text differs"),
+        ("items", "id,text,pred:m1,pred:m2,source\na,fine,pos,pos,web\n", 409, '"source"'),
         ("items", "id,text,pred:m1\ne,new,pos\n", 422, '"m2"'),
         ("items", "id,text,pred:m1,pred:m2,pred:m3\ne,new,pos,pos,pos\n", 422, '"m3"'),
         ("items", "id,text,pred:m1,pred:m2\ne,new,pos,neg\na,other,pos,pos\n", 409, '"a"'),
@@ -150,5 +153,32 @@ def test_an_old_export_does_not_undo_a_correction(new_job):
     annotator.answer(query, "pos")
     old = job.admin.get(f"{job.path}/answers").content
     annotator.answer(query, "neg")
-    assert checked(job.upload("answers", old))["unchanged"] == 1
+    assert "newer answer" in checked(job.upload("answers", old))["warnings"][0]
     assert [answer["label"] for answer in job.lines("answers")] == ["neg"]
+
+
+def test_a_persons_repeated_rows_count_once(new_sqlite_job):
+    job = new_sqlite_job(TINY)
+    outcome = checked(job.upload("answers", "item,annotator,label\nb,x,pos\nb,x,pos\nb,x,neg\n"))
+    assert outcome["warnings"][0].startswith("Ignored 2 rows, the first at line 2")
+    assert [answer["label"] for answer in job.lines("answers")] == ["neg"]
+    assert checked(job.upload("answers", "item,label\nc,pos\nc,pos\n"))["added"] == 2
+    flaky = new_sqlite_job(TINY, reask=True)
+    assert (
+        checked(flaky.upload("answers", "item,annotator,label\nb,x,pos\nb,x,pos\n"))["added"] == 2
+    )
+
+
+def test_vectors_that_come_later_keep_the_notes(new_sqlite_job):
+    job = new_sqlite_job(TINY)
+    checked(job.upload("answers", "item,annotator,label,note\nb,x,pos,because\n"))
+    checked(job.upload("answers", 'item,annotator,label,note_vector\nb,x,pos,"[1, 2]"\n'))
+    assert [(a["note"], a["note_vector"]) for a in job.lines("answers")] == [("because", [1, 2])]
+
+
+def test_a_grown_file_without_ids_adds_only_its_new_rows(new_sqlite_job):
+    pool = "text,pred:m1,pred:m2\nodd,neg,pos\nhm,pos,neg\n"
+    job = new_sqlite_job(pool)
+    assert checked(job.upload("items", pool + "hm,pos,neg\nnew,pos,pos\n"))["added_items"] == 2
+    assert [item["text"] for item in job.get("items")["items"]] == ["odd", "hm", "hm", "new"]
+    assert checked(job.upload("hypotheses", "pred:m3\npos\npos\npos\nneg\n"))["hypotheses"] == 3

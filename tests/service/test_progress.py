@@ -6,7 +6,7 @@ import pytest
 
 import ulam
 from tests.service.drivers import POOL, TINY, Driver, one_clear_winner, parity, refusal, table
-from tests.support import Server
+from tests.support import Server, wait_until
 from tests.support.jobs import CLASSES, checked
 
 
@@ -182,3 +182,22 @@ def test_the_pool_report_applies_theorem_2_where_it_holds(new_sqlite_job):
     report = job.get("report", alpha=0.1)
     assert report["guaranteed_answers"] is None
     assert report["notes"]
+
+
+def test_a_job_ends_by_itself_once_only_absent_annotators_could_help(new_job):
+    job = new_job(TINY, on_converged="stop", lease_seconds=2)
+    absent = job.annotator("absent")
+    absent.answer(absent.query(), "pos")
+    present = job.annotator("present")
+    wait_until(lambda: present.work(lambda _: "pos")[1]["status"] == "done", "the last item")
+    wait_until(lambda: job.get()["state"] == "done", "the job to end")
+    assert "ran out" in job.get()["reason"]
+    absent.query()
+    assert job.get()["state"] == "searching"
+
+
+def test_editing_a_note_leaves_the_claim_alone(new_sqlite_job):
+    job = new_sqlite_job(TINY, target="exact", noise=0.01, on_converged="stop")
+    for rows in ("b,x,pos,", "b,y,neg,", "b,y,neg,on reflection"):
+        checked(job.upload("answers", f"item,annotator,label,note\n{rows}\n"))
+        assert job.get("convergence")["converged"] == {"leader": "m2", "answers": 1}

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import (
@@ -14,14 +14,13 @@ from sqlalchemy import (
     case,
     delete,
     exists,
-    insert,
     select,
     update,
 )
 
 from ulam.errors import Invalid
 from ulam.jobs.records import JobRecord, update_job
-from ulam.store.database import Database
+from ulam.store.database import Database, insert_many
 from ulam.store.schema import answers, leases, queries
 
 Action = Literal["answer", "undo", "skip"]
@@ -40,7 +39,6 @@ LOG = (
 )
 STANDING = LOG.where(queries.c.revision == answers.c.revision, answers.c.action == "answer")
 
-_APPEND = insert(answers)
 _POINT_AT = update(queries).where(queries.c.id == bindparam("query"))
 _RELEASE = delete(leases).where(
     leases.c.job_id == bindparam("job"), leases.c.query_id == bindparam("query")
@@ -48,16 +46,24 @@ _RELEASE = delete(leases).where(
 
 
 class Entry(NamedTuple):
+    """The columns of `answers`, in order, after the job and the revision."""
+
     query_id: str
     item: int
     annotator: str
     action: Action
-    created_at: float
     label: int | None = None
     replaces: int | None = None
     note: str | None = None
     note_vector: str | None = None
     seconds: float | None = None
+    created_at: float = 0.0
+
+
+class NewQuery(NamedTuple):
+    repeat: int
+    purpose: str
+    asked_at: float
 
 
 def standing_at(revision: int) -> Select[*tuple[Any, ...]]:
@@ -76,20 +82,29 @@ def standing_at(revision: int) -> Select[*tuple[Any, ...]]:
     return LOG.where(answers.c.action == "answer", answers.c.revision <= revision, stood)
 
 
-def query_id_for(job_id: str, annotator: str, item: int, repeat: int) -> str:
-    key = json.dumps([job_id, annotator, item, repeat]).encode()
+def query_id_for(job: JobRecord, annotator: str, item: int, repeat: int) -> str:
+    """The first upload is part of it, so that no id outlives a pool that is replaced."""
+    key = json.dumps([job.id, job.outline.uploads[:1], annotator, item, repeat]).encode()
     return hashlib.blake2b(key, digest_size=12).hexdigest()
 
 
 def append(
-    connection: Connection, job: JobRecord, entries: Sequence[Entry], note_width: int | None
+    connection: Connection,
+    job: JobRecord,
+    entries: Sequence[Entry],
+    note_width: int | None,
+    new_queries: Mapping[str, NewQuery] | None = None,
 ) -> None:
-    """Add to the log of a job that this transaction has locked."""
-    numbered = list(enumerate(entries, job.revision + 1))
-    rows = [{"job_id": job.id, "revision": n, **entry._asdict()} for n, entry in numbered]
-    connection.execute(_APPEND, rows)
-    connection.execute(_POINT_AT, [{"query": e.query_id, "revision": n} for n, e in numbered])
-    connection.execute(_RELEASE, [{"job": job.id, "query": entry.query_id} for entry in entries])
+    """Add to the log of a job that this transaction has locked. A new query has one entry."""
+    numbered, new = list(enumerate(entries, job.revision + 1)), new_queries or {}
+    insert_many(connection, answers, [(job.id, n, *entry) for n, entry in numbered])
+    if new:
+        fresh = [(n, entry) for n, entry in numbered if entry.query_id in new]
+        rows = [(e.query_id, job.id, e.item, e.annotator, *new[e.query_id], n) for n, e in fresh]
+        insert_many(connection, queries, rows)
+    if known := [(n, entry.query_id) for n, entry in numbered if entry.query_id not in new]:
+        connection.execute(_POINT_AT, [{"query": query, "revision": n} for n, query in known])
+        connection.execute(_RELEASE, [{"job": job.id, "query": query} for _, query in known])
     update_job(connection, job.id, revision=job.revision + len(entries), note_width=note_width)
 
 

@@ -13,7 +13,7 @@ from ulam.jobs import answer_log, reports, rounds
 from ulam.jobs.access import Access
 from ulam.jobs.answer_log import LOG, standing_at
 from ulam.jobs.live import excluded_names
-from ulam.jobs.pool import Array, load_columns
+from ulam.jobs.pool import Array, load_columns, metadata_text
 from ulam.jobs.records import JobRecord, moment
 from ulam.jobs.service import Service
 from ulam.schemas.pools import Item
@@ -125,7 +125,7 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
             *(getattr(item, name) for name in plain),
             *item.predictions.values(),
             *item.features.values(),
-            *(_as_text(item.metadata.get(name)) for name in metadata),
+            *(metadata_text(item.metadata.get(name)) for name in metadata),
         )
         for item in items
     )
@@ -170,7 +170,3 @@ def _metadata_header(name: str) -> str:
     return (
         f"metadata:{name}" if has_role or folded(name).startswith(("pred:", "feature:")) else name
     )
-
-
-def _as_text(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value)

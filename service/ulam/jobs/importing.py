@@ -19,6 +19,7 @@ from ulam.schemas.pools import Column, Halfspace, PoolChange, Preview
 from ulam.store import parts
 from ulam.store.parts import StoredItem
 from ulam.store.schema import answers, history, leases, queries
+from ulam.tables.errors import counted
 
 _PREVIEWED_ITEMS = 5
 # Long enough for a replica that is loading the old arrays to finish.
@@ -75,12 +76,17 @@ def add_items(service: Service, access: Access, source: tables.Source, dry_run: 
         if digest in outline.uploads:
             again = _Edit(outline, warnings=["This file has been added before."])
             return _apply(service, job, replace(again, file=file if dry_run else None), dry_run)
-        stored = list(parts.items_between(service.database, job.id, 0, outline.items))
         old = load_columns(service.database, outline)
-        file, new_rows, columns = merging.with_items(old, outline, stored, file)
+        file, new_rows, columns = merging.with_items(
+            old, outline, _stored_items(service, job), file
+        )
         grown = {"items": len(columns.gold), "uploads": [*outline.uploads, digest]}
         edit = _Edit(outline.model_copy(update=grown), columns, file, new_rows)
-        return _apply(service, job, edit if new_rows else _Edit(outline, file=file), dry_run)
+        if not new_rows:
+            edit = _Edit(outline, file=file)
+        if known := len(file.ids) - len(new_rows):
+            edit.warnings.append(f"Left out {counted(known, 'row')} that the job already has.")
+        return _apply(service, job, edit, dry_run)
 
 
 def add_hypotheses(
@@ -92,11 +98,12 @@ def add_hypotheses(
             load_columns(service.database, job.outline),
             tables.read_pool(source, job.classes),
         )
-        with service.database.read() as connection:
-            positions = parts.positions_by_id(connection, job.id)
-        predictions = merging.aligned_predictions(file, positions)
+        predictions, warnings = merging.aligned_predictions(file, _stored_items(service, job))
         columns = merging.with_hypotheses(old, Header(hypotheses=file.hypotheses), predictions)
-        return _apply(service, job, replace(_widened(job, columns), file=file), dry_run)
+        edit = _widened(job, columns)
+        edit.file = file
+        edit.warnings += warnings
+        return _apply(service, job, edit, dry_run)
 
 
 def add_halfspaces(service: Service, access: Access, halfspaces: list[Halfspace]) -> PoolChange:
@@ -107,6 +114,10 @@ def add_halfspaces(service: Service, access: Access, halfspaces: list[Halfspace]
         old = load_columns(service.database, job.outline)
         columns = merging.with_halfspaces(old, job.outline.features, halfspaces)
         return _apply(service, job, _widened(job, columns), dry_run=False)
+
+
+def _stored_items(service: Service, job: JobRecord) -> list[StoredItem]:
+    return list(parts.items_between(service.database, job.id, 0, job.outline.items))
 
 
 def _widened(job: JobRecord, columns: Columns) -> _Edit:
@@ -128,7 +139,9 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
         warnings=[*(file.warnings if file else []), *edit.warnings],
     )
     if dry_run:
-        change.preview = _preview(file) if file else None
+        if file:
+            change.preview = _preview(file)
+            change.added_answers = sum(row.label is not None for row in file.answers)
         return change
     with parts.Staging(service.database) as staging:
         if edit.columns is not None:
@@ -140,7 +153,9 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
                 _switch(connection, job, outline, edit)
                 staging.attach(connection, job.id)
             if file and file.answers:
-                change.added_answers = answer_import.store(connection, job.id, file.answers).added
+                outcome = answer_import.store(connection, job.id, file.answers)
+                change.added_answers = outcome.added
+                change.warnings += outcome.warnings
     summary = rounds.refresh(service, job.id).summary
     change.warnings += [warning for warning in summary.warnings if warning not in change.warnings]
     return change

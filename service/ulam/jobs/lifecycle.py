@@ -67,6 +67,8 @@ def change_settings(service: Service, access: Access, changes: dict[str, Any]) -
         values: dict[str, Any] = {"settings": new.model_dump_json()}
         if "classes" in changed and not job.is_draft:
             _check_classes_only_grow(job.classes, new.classes or [])
+            chosen = job.outline.model_copy(update={"classes_inferred": False})
+            values["outline"] = chosen.model_dump_json()
         # Only a strategy that plans around the budget believes anything else when it changes.
         if changed & SEARCH_SETTINGS or ("budget" in changed and new.strategy == "agnostic"):
             start_epoch(connection, job, **values)

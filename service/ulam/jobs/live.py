@@ -153,7 +153,8 @@ class LiveJob:
         if row.replaces is not None:
             self.search.retract(row.item, row.replaces, annotator=row.annotator)
             self.tally.add(row.item, row.replaces, -1)
-            self.last_withdrawal = row.revision
+            if row.label != row.replaces:  # and not just the note
+                self.last_withdrawal = row.revision
         if row.action == "answer":
             self.search.tell(row.item, row.label, annotator=row.annotator)
             self.tally.add(row.item, row.label)

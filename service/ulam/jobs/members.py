@@ -49,6 +49,8 @@ def remove_member(service: Service, access: Access, user_id: str) -> None:
         )
         if name is not None:
             _release_lease(connection, job.id, name)
+            revise_job(connection, job)
+    rounds.refresh(service, job.id)
 
 
 def set_excluded(service: Service, access: Access, name: str, excluded: bool) -> None:

@@ -1,12 +1,15 @@
 """Fitting more items or hypotheses to a pool, and refusing what would not line up with it."""
 
+import json
+from collections import defaultdict
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
 from ulam import tables
 from ulam.errors import Conflict, Invalid
-from ulam.jobs.pool import Array, Columns, Header
+from ulam.jobs.pool import Array, Columns, Header, metadata_text, rows_of
 from ulam.jobs.records import Outline
 from ulam.schemas.pools import Halfspace
 from ulam.search.halfspaces import halfspace_predictions
@@ -23,9 +26,9 @@ def with_items(
     if outline.has_text != (file.texts is not None):
         lacking, having = ("file", "job") if outline.has_text else ("job", "file")
         raise Invalid(f"The {having}'s items have a text column, but the {lacking}'s have none.")
-    if not file.has_ids:
-        file = _numbered_on(file, outline.items)
     incoming = _in_order_of(old.header, outline.features, file)
+    if not file.has_ids:
+        file = _with_ids(file, incoming, stored, old)
     known = {item.id: item for item in stored}
     new_rows = []
     for row, item_id in enumerate(file.ids):
@@ -41,23 +44,52 @@ def with_items(
     return file, new_rows, Columns(old.header, *longer)
 
 
-def aligned_predictions(file: tables.Pool, positions: dict[str, int]) -> Array:
-    """The file's predictions in the order of the job's items, which it must cover."""
+def aligned_predictions(file: tables.Pool, stored: list[StoredItem]) -> tuple[Array, list[str]]:
+    """The file's predictions in the order of the job's items, which it must cover; and warnings."""
     if not file.hypotheses:
         raise Invalid("The file has no hypotheses. Name columns pred:NAME, or give `columns`.")
-    no_ids = "" if file.has_ids else " The file has no id column, so its row numbers stood in."
-    if unknown := [item_id for item_id in file.ids if item_id not in positions]:
-        raise Invalid(f"The job has no items with the ids {listed(unknown, 5)}.{no_ids}")
-    if len(file.ids) < len(positions):
-        given = set(file.ids)
-        missing = [item_id for item_id in positions if item_id not in given]
-        raise Invalid(
-            f"The file has no rows for the items {listed(missing, 5)}. A hypothesis needs a row "
-            f"for each item, left empty where it abstains.{no_ids}"
+    items = _items_by_id(file, stored) if file.has_ids else _items_by_order(file, stored)
+    warnings = []
+    if changed := _with_other_text(file, items):
+        warnings.append(
+            f"The text differs from the job's, which is kept, for {listed(changed, 5)}."
         )
+    if (file.gold >= 0).any():
+        warnings.append("Only hypotheses were added: the file's gold labels were left out.")
     aligned = np.empty_like(file.predictions)
-    aligned[[positions[item_id] for item_id in file.ids]] = file.predictions
-    return aligned
+    aligned[[item.position for item in items]] = file.predictions
+    return aligned, warnings
+
+
+def _items_by_id(file: tables.Pool, stored: list[StoredItem]) -> list[StoredItem]:
+    known = {item.id: item for item in stored}
+    if unknown := [item_id for item_id in file.ids if item_id not in known]:
+        raise Invalid(f"The job has no items with the ids {listed(unknown, 5)}.")
+    items = [known.pop(item_id) for item_id in file.ids]
+    if known:
+        raise Invalid(
+            f"The file has no rows for the items {listed(known, 5)}. A hypothesis needs a row "
+            "for each item, left empty where it abstains."
+        )
+    return items
+
+
+def _items_by_order(file: tables.Pool, stored: list[StoredItem]) -> list[StoredItem]:
+    """Trust the order only where the texts confirm it, or the job has nothing else to go by."""
+    if len(file.ids) != len(stored):
+        fault = f"it has {len(file.ids):,} rows for the job's {len(stored):,} items"
+    elif changed := _with_other_text(file, stored):
+        fault = f"its text differs from the job's for the items {listed(changed, 5)}"
+    elif file.ids == [item.id for item in stored] or (file.texts and stored[0].text is not None):
+        return stored
+    else:
+        fault = "the job's items have ids of their own"
+    raise Invalid(f"The file needs an `id` column: {fault}.")
+
+
+def _with_other_text(file: tables.Pool, items: list[StoredItem]) -> list[str]:
+    pairs = zip(items, file.texts or (), strict=False)
+    return [item.id for item, text in pairs if item.text not in (None, text)]
 
 
 def with_hypotheses(old: Columns, added: Header, predictions: Array) -> Columns:
@@ -131,8 +163,27 @@ def _matched(wanted: list[str], given: list[str], what: str) -> list[int]:
     return order
 
 
-def _numbered_on(file: tables.Pool, last: int) -> tables.Pool:
-    ids = {old: str(number) for number, old in enumerate(file.ids, last + 1)}
+def _with_ids(
+    file: tables.Pool, new: Columns, stored: list[StoredItem], old: Columns
+) -> tables.Pool:
+    """A row without an id takes that of an item with the same content, or else the next number."""
+
+    def content(columns: Columns, row: int, text: str | None, image: str | None) -> object:
+        return (
+            text,
+            image,
+            columns.features[row].tobytes(),
+            tuple(columns.predictions[row].tolist()),
+        )
+
+    twins = defaultdict(list)
+    if file.texts or file.images or file.feature_names:  # predictions alone identify nothing
+        for item in reversed(stored):
+            twins[content(old, item.position, item.text, item.image)].append(item.id)
+    numbers, ids = count(len(stored) + 1), {}
+    for row, row_number, text, image, _ in rows_of(file, range(len(file.ids)), 0):
+        same = twins.get(content(new, row, text, image))
+        ids[row_number] = same.pop() if same else str(next(numbers))
     answers = [replace(answer, item=ids[answer.item]) for answer in file.answers]
     return replace(file, ids=list(ids.values()), answers=answers)
 
@@ -144,6 +195,10 @@ def _difference(
     for name, values in (("text", file.texts), ("image", file.images)):
         if values is not None and (values[row] or None) != (getattr(twin, name) or None):
             return name
+    kept = json.loads(twin.metadata or "{}")
+    for name, value in json.loads(file.metadata[row] if file.metadata else "{}").items():
+        if metadata_text(value) != metadata_text(kept.get(name)):
+            return f"metadata {quoted(name)}"
     for name in ("predictions", "features", "gold"):
         before, now = getattr(old, name)[twin.position], getattr(new, name)[row]
         if not np.array_equal(before, now, equal_nan=name == "features"):

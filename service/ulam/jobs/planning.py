@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, exists, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from ulam import metrics
 from ulam.jobs import progress
@@ -25,9 +25,11 @@ _ADMITTED = (members.c.job_id == bindparam("job")) & members.c.admitted & ~membe
 _ANNOTATORS = (
     select(func.count()).join_from(members, users).where(_ADMITTED, users.c.role != "viewer")
 )
-_AT_WORK = select(members.c.name).where(
-    _ADMITTED,
-    exists().where(queries.c.job_id == members.c.job_id, queries.c.annotator == members.c.name),
+_LAST_ASKED = (
+    select(members.c.name, func.max(queries.c.asked_at))
+    .join(queries, (queries.c.job_id == members.c.job_id) & (queries.c.annotator == members.c.name))
+    .where(_ADMITTED, queries.c.purpose != "import")
+    .group_by(members.c.name)
 )
 
 
@@ -49,6 +51,7 @@ class Plan:
 
     summary: Convergence
     exhausted: bool = False
+    recheck_at: float | None = None
     held: list[Lease] = field(default_factory=list)
     picks: dict[str, Pick] = field(default_factory=dict)
     idle: dict[str, Turn] = field(default_factory=dict)
@@ -75,7 +78,6 @@ class Planner:
         for annotator in askers:
             self._serve(annotator)
         reachable = self._reachable_aims(askers) if self._running_dry else self._aims
-        plan.exhausted = reachable != self._aims
         plan.summary.state = progress.state(job, reachable)
         plan.summary.reason = progress.reason(self._live, job, plan.summary, reachable)
         if plan.summary.state == "done":
@@ -138,10 +140,21 @@ class Planner:
         return lesson and Pick(lesson[0], "judge" if lesson[1] else "teach")
 
     def _reachable_aims(self, askers: list[str]) -> list[Aim]:
-        """The aims that someone who has turned up can still serve. A newcomer revives the rest."""
+        """The aims that someone at work can still serve. Whoever comes later revives the rest."""
+        at_work = self._at_work(askers)
+        able = {aim: [bool(self._choose(aim, name, [])) for name in at_work] for aim in self._aims}
+        self._plan.exhausted = not all(map(all, able.values()))
+        reachable = [aim for aim in self._aims if any(able[aim]) or not at_work]
+        if self._plan.exhausted and reachable:
+            self._plan.recheck_at = min(filter(None, at_work.values()), default=None)
+        return reachable
+
+    def _at_work(self, askers: list[str]) -> dict[str, float | None]:
+        """Who is at work, and until when: a lease's length, or for good if the last to be asked."""
         with self._database.read() as connection:
-            names = {*connection.scalars(_AT_WORK, {"job": self._job.id}), *askers}
-        names -= self._live.excluded
-        if not names:
-            return self._aims
-        return [aim for aim in self._aims if any(self._choose(aim, name, []) for name in names)]
+            last_asked = dict(connection.execute(_LAST_ASKED, {"job": self._job.id}).all())
+        latest = sorted(last_asked, key=last_asked.__getitem__)[-1:]
+        until = {name: at + self._job.settings.lease_seconds for name, at in last_asked.items()}
+        recent = {name: end for name, end in until.items() if end > time.time()}
+        staying = {*latest, *askers, *self._open} - self._live.excluded - recent.keys()
+        return {**recent, **dict.fromkeys(staying)}

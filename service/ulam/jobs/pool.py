@@ -95,6 +95,11 @@ def prior_weights(prior: dict[str, float] | None, hypotheses: list[str]) -> Arra
     return weights
 
 
+def metadata_text(value: object) -> str | None:
+    """As a table would hold it."""
+    return (value or None) if value is None or isinstance(value, str) else json.dumps(value)
+
+
 def shown_item(stored: StoredItem, show: list[str]) -> ShownItem:
     """Without predictions or gold, and with only the metadata that the job shows."""
     wanted = {folded(name) for name in show}

@@ -24,6 +24,7 @@ from ulam.store import parts
 from ulam.store.schema import answers, history, members, users
 
 _MOST_HISTORY_POINTS = 500
+_PAGE_BYTES = 32 << 20  # roughly, and whatever the caller's limit
 _ESTIMATES = ("error", "error_low", "error_high", "agreement")
 
 
@@ -32,12 +33,17 @@ def list_items(service: Service, access: Access, start: int, limit: int) -> Item
         return Items(items=[], next_cursor=None)
     with rounds.current(service, access.job.id) as (job, live):
         columns = live.columns
-    stop = min(start + limit, job.outline.items)
-    stored = parts.items_between(service.database, job.id, start, stop)
-    return Items(
-        items=[columns.item(item, job.classes, job.outline.features) for item in stored],
-        next_cursor=str(stop) if stop < job.outline.items else None,
-    )
+    outline, page, size = job.outline, [], 0
+    for item in parts.items_between(
+        service.database, job.id, start, min(start + limit, outline.items)
+    ):
+        page.append(columns.item(item, job.classes, outline.features))
+        size += 30 * (outline.hypotheses + len(outline.features))
+        size += sum(len(text or "") for text in (item.text, item.image, item.metadata))
+        if size > _PAGE_BYTES:
+            break
+    stop = start + len(page)
+    return Items(items=page, next_cursor=str(stop) if stop < outline.items else None)
 
 
 def history_points(service: Service, access: Access) -> list[HistoryPoint]:

@@ -80,7 +80,8 @@ def _play(service: Service, desk: Desk, job_id: str, askers: list[str]) -> dict[
 def _store(service: Service, job: JobRecord, live: LiveJob, plan: Plan) -> list[Lease] | None:
     """The leases that were granted, or None if the plan no longer fits the job."""
     summary = plan.summary.model_dump_json()
-    is_news = summary != job.row.summary or job.row.summary_revision != job.revision
+    before = job.row.summary, job.row.summary_revision, job.row.exhausted, job.row.recheck_at
+    is_news = before != (summary, job.revision, plan.exhausted, plan.recheck_at)
     snapshot = live.snapshot() if live.worth_saving else None
     if not (is_news or snapshot or plan.picks):
         return []
@@ -141,7 +142,7 @@ def _grant_leases(
     repeat = job.revision + 1 if settings.reask else 0
     granted, asked = [], []
     for annotator, (item, purpose) in picks:
-        query_id = query_id_for(job.id, annotator, item, repeat)
+        query_id = query_id_for(job, annotator, item, repeat)
         granted.append(Lease(item, annotator, query_id, now + settings.lease_seconds))
         question = {"id": query_id, "job_id": job.id, "item": item, "annotator": annotator}
         asked.append({**question, "repeat": repeat, "purpose": purpose, "asked_at": now})
@@ -160,6 +161,7 @@ def _store_summary(connection: Connection, job: JobRecord, plan: Plan, as_json: 
         summary_revision=job.revision,
         claim=summary.converged.model_dump_json() if summary.converged else None,
         exhausted=plan.exhausted,
+        recheck_at=plan.recheck_at,
     )
     point = HistoryPoint(
         answers=summary.answers,

@@ -1,6 +1,7 @@
 """What no request is sure to do: finishing the work of a process that died, and tidying up."""
 
 import logging
+import time
 
 from sqlalchemy import func, insert, select
 
@@ -32,8 +33,9 @@ class Upkeep:
         )
         with self._service.database.read() as connection:
             now = {(row.id, row.summary_revision) for row in connection.execute(lagging)}
+            due = set(connection.scalars(select(jobs.c.id).where(jobs.c.recheck_at < time.time())))
         forsaken, self._lagging = now & self._lagging, now
-        for job_id, _ in forsaken:
+        for job_id in due | {job_id for job_id, _ in forsaken}:
             try:
                 rounds.refresh(self._service, job_id)
             except (NotFound, Unavailable):

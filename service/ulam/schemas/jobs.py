@@ -4,7 +4,8 @@ import secrets
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, create_model
+from pydantic import ConfigDict, Field, create_model, field_validator
+from pydantic_core import PydanticUseDefault
 
 from ulam.schemas.base import WITHOUT_NUL, Name, Reply, Request
 
@@ -48,6 +49,13 @@ class JobSettings(Request):
     text_features: Literal["auto", "tfidf", "embeddings"] = "auto"
     show: list[Name] = Field([], max_length=100)
     """Metadata columns that annotators see."""
+
+    @field_validator("name", "instructions", "seed", "show", mode="before")
+    @classmethod
+    def _null_is_the_default(cls, value: object) -> object:
+        if value is None:
+            raise PydanticUseDefault
+        return value
 
 
 def _left_out() -> None:

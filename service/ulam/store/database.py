@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,14 @@ from ulam.errors import Invalid, Unavailable
 
 log = logging.getLogger(__name__)
 
-_SQLITE_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON")
-_POSTGRES_OPTIONS = {
-    "connect_timeout": 3,
-    "tcp_user_timeout": 15_000,
-    # A replica that vanishes mid-transaction must not hold a job's lock for good.
-    "options": "-c idle_in_transaction_session_timeout=60000",
-}
+_SQLITE_SETUP = (
+    "PRAGMA journal_mode = WAL",
+    "PRAGMA synchronous = FULL",
+    "PRAGMA foreign_keys = ON",
+)
+_POSTGRES_DEFAULTS = {"connect_timeout": "3", "tcp_user_timeout": "15000"}
+# A replica that vanishes mid-transaction must not hold a job's lock for good.
+_POSTGRES_SETUP = ("SET idle_in_transaction_session_timeout = '2min'",)
 
 
 def database_url(address: str) -> URL:
@@ -29,7 +30,7 @@ def database_url(address: str) -> URL:
     except (exc.ArgumentError, ValueError):
         raise Invalid("The database URL cannot be read. It should be postgresql://…") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
+        return url.set(drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query})
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         return url
     raise Invalid("The database must be postgresql://… or an SQLite file, sqlite:///PATH.")
@@ -43,7 +44,7 @@ class Database:
         self.engine = create_engine(
             parsed,
             isolation_level="AUTOCOMMIT",  # a read is one round trip; `write` says BEGIN itself
-            connect_args={"timeout": 30} if self.is_sqlite else _POSTGRES_OPTIONS,
+            connect_args={"timeout": 30} if self.is_sqlite else {},
             pool_size=16,
             max_overflow=4,
             pool_timeout=15,
@@ -55,7 +56,8 @@ class Database:
         if self.is_sqlite:
             Path(parsed.database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._writer = threading.Lock()
-            event.listen(self.engine, "connect", _configure_sqlite)
+        setup = _SQLITE_SETUP if self.is_sqlite else _POSTGRES_SETUP
+        event.listen(self.engine, "connect", partial(_set_up, setup))
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -111,15 +113,20 @@ def insert_many(connection: Connection, table: Table, rows: Iterable[Sequence[An
     """Insert rows that give every column in order, by the fastest way that the driver has."""
     cursor: Any = connection.connection.cursor()
     names = ", ".join(f'"{column.name}"' for column in table.columns)
-    if connection.dialect.name == "sqlite":
-        marks = ", ".join("?" * len(table.columns))
-        cursor.executemany(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
-        return
-    with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(row)
+    is_sqlite = connection.dialect.name == "sqlite"
+    values = ", ".join(["?" if is_sqlite else "%s"] * len(table.columns))
+    statement = f"INSERT INTO {table.name} ({names}) VALUES ({values})"
+    if isinstance(rows, list) and len(rows) == 1:
+        cursor.execute(statement, rows[0])
+    elif is_sqlite:
+        cursor.executemany(statement, rows)
+    else:
+        with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
 
 
-def _configure_sqlite(connection: Any, _: object) -> None:
-    for pragma in _SQLITE_PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+def _set_up(statements: Sequence[str], connection: Any, _: object) -> None:
+    for statement in statements:
+        connection.execute(statement)
+    connection.commit()

@@ -75,7 +75,8 @@ jobs = Table(
     _required("summary", Text),
     _required("summary_revision", BigInteger, default=0),
     Column("claim", Text),
-    _required("exhausted", Boolean, default=False),
+    _required("exhausted", Boolean, default=False),  # for some annotator, of what would help
+    Column("recheck_at", Double),  # when the state may change with nobody doing anything
     _required("trained_items", Integer, default=0),
     Column("trained_on", Text),
 )

@@ -10,13 +10,12 @@ from ulam.tables.coding import NO_LABEL, LabelCoder
 from ulam.tables.errors import TableError, check_limit, counted, listed, quoted
 from ulam.tables.formats import open_table
 from ulam.tables.labels import folded, tidy_name
-from ulam.tables.model import AnswerRow, AnswerTable, Source
+from ulam.tables.model import ANONYMOUS, AnswerRow, AnswerTable, Source
 from ulam.tables.numbers import NumberReader
 from ulam.tables.roles import ANSWER_DETAILS, ANSWER_KEYS, Roles
 from ulam.tables.values import flag, timestamp, vector
 
 _Value = TypeVar("_Value")
-_ANONYMOUS = "imported"
 
 
 def read_answers(source: Source, classes: Sequence[str]) -> AnswerTable:
@@ -101,7 +100,7 @@ def _table_rows(
     for header in roles.headers:
         batch.columns.setdefault(header, [None] * len(batch))
     items = _required(batch, item, "item", limits.MAX_ID_LENGTH)
-    annotators = [_ANONYMOUS] * len(batch)
+    annotators = [ANONYMOUS] * len(batch)
     if annotator is not None:
         annotators = _required(batch, annotator, "annotator", limits.MAX_NAME_LENGTH)
     codes = coder.columns(batch, [label], lenient).ravel().tolist()
@@ -168,7 +167,7 @@ def _gap_warnings(rows: list[AnswerRow], roles: Roles) -> list[str]:
     warnings = []
     if roles.one("annotator") is None:
         warnings.append(
-            f'There is no column "annotator", so every answer is credited to "{_ANONYMOUS}".'
+            f'There is no column "annotator", so every answer is credited to "{ANONYMOUS}".'
         )
     if skips := [row for row in rows if row.label is None]:
         warnings.append(

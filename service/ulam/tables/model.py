@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+ANONYMOUS = "imported"  # the annotator of rows that name none
 Role = Literal["id", "text", "image", "hypothesis", "feature", "gold", "metadata"]
 
 

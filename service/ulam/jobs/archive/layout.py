@@ -16,7 +16,7 @@ ARRAYS = ("predictions", "features", "gold")  # each as NAME.npy
 
 Text = Annotated[str, StringConstraints(pattern=WITHOUT_NUL)]
 Revision = Annotated[int, Field(ge=0, le=2**53)]
-Moment = Annotated[float, Field(ge=-1e10, le=1e11)]
+Moment = Annotated[float, Field(ge=-62_135_596_800, lt=253_402_300_800)]  # the years 1 to 9999
 
 
 def model_file(version: int) -> str:

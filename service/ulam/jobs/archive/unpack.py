@@ -17,7 +17,7 @@ from ulam.jobs import answer_log, lifecycle, model_store, rounds
 from ulam.jobs.archive import layout
 from ulam.jobs.archive.layout import Manifest
 from ulam.jobs.pool import Array, Columns, Header, prior_weights
-from ulam.jobs.records import Outline, new_id, update_job
+from ulam.jobs.records import JobRecord, Outline, load_job, new_id, update_job
 from ulam.jobs.service import Service
 from ulam.schemas.jobs import Job
 from ulam.schemas.users import User
@@ -63,7 +63,8 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
         with service.database.write() as connection:
             job_id = lifecycle.insert_job(connection, caller, manifest.settings).id
             staging.attach(connection, job_id)
-            note_width = _replay(connection, job_id, manifest, log)
+            update_job(connection, job_id, outline=outline.model_dump_json())
+            note_width = _replay(connection, load_job(connection, job_id), manifest, log)
             history = [{"revision": at, "point": p.model_dump_json()} for at, p in points.items()]
             _insert(connection, schema.history, job_id, history)
             _insert(connection, schema.models, job_id, ready)
@@ -75,7 +76,6 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
             update_job(
                 connection,
                 job_id,
-                outline=outline.model_dump_json(),
                 paused=manifest.paused,
                 note_width=note_width,
                 revision=revision + 1,
@@ -150,7 +150,7 @@ def _model(archive: ZipFile, archived: layout.ArchivedModel) -> dict[str, Any]:
 
 
 def _replay(
-    connection: Connection, job_id: str, manifest: Manifest, log: list[layout.LogRow]
+    connection: Connection, job: JobRecord, manifest: Manifest, log: list[layout.LogRow]
 ) -> int | None:
     """Store the log and the queries and members that it implies. Returns the notes' width."""
     n_classes, now = len(manifest.settings.classes or []), time.time()
@@ -165,7 +165,7 @@ def _replay(
         well_formed = has_label if row.action == "answer" else row.label is None
         _require(in_order and well_formed and row.item < manifest.items, f"{place} is wrong")
         width = answer_log.checked_width(width, row.note_vector, f"The note_vector at {place}")
-        query_id = answer_log.query_id_for(job_id, row.annotator, row.item, row.repeat)
+        query_id = answer_log.query_id_for(job, row.annotator, row.item, row.repeat)
         asked = row.model_dump(include={"annotator", "item", "repeat", "purpose", "revision"})
         queries[query_id] = {**asked, "id": query_id, "asked_at": now}
         said = row.model_dump(exclude={"repeat", "purpose"})
@@ -176,9 +176,9 @@ def _replay(
         {"name": name, "admitted": False, "excluded": name in manifest.excluded}
         for name in {row.annotator for row in log}
     ]
-    _insert(connection, schema.members, job_id, members)
-    _insert(connection, schema.queries, job_id, list(queries.values()))
-    _insert(connection, schema.answers, job_id, answers)
+    _insert(connection, schema.members, job.id, members)
+    _insert(connection, schema.queries, job.id, list(queries.values()))
+    _insert(connection, schema.answers, job.id, answers)
     return width
 
 

@@ -1,0 +1,143 @@
+"""Which of a file's answers are new to a job, which correct one, and which it already has."""
+
+import time
+from collections import defaultdict
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from ulam.errors import Invalid
+from ulam.jobs import answer_log
+from ulam.jobs.answer_log import QUERIES, Entry, NewQuery, stored_note, stored_vector
+from ulam.jobs.records import JobRecord
+from ulam.schemas.pools import AnswersImport
+from ulam.store import parts
+from ulam.store.schema import queries
+from ulam.tables import AnswerRow
+from ulam.tables.errors import counted, quoted
+from ulam.tables.model import ANONYMOUS
+
+Query = Row[*tuple[Any, ...]]
+_PURPOSES = {"search", "teach", "judge"}
+_NOTES = ("note", "note_vector")
+_SAME_MOMENT = 0.002  # exports round times
+
+
+class Merge:
+    def __init__(self, connection: Connection, job: JobRecord, rows: list[AnswerRow]) -> None:
+        self._job, self._now = job, time.time()
+        self.annotators = {row.annotator for row in rows}
+        self.outcome = AnswersImport(answers=0, added=0, corrected=0, unchanged=0, warnings=[])
+        self.entries: list[Entry] = []
+        self.new_queries: dict[str, NewQuery] = {}
+        self.note_width: int | None = job.row.note_width
+        self._ignored: defaultdict[str, list[AnswerRow]] = defaultdict(list)  # by reason
+        self._premises = self._premises_in(connection, job)
+
+        incoming = self._by_annotator_and_item(rows, parts.positions_by_id(connection, job.id))
+        existing = defaultdict(list)
+        for query in connection.execute(QUERIES.where(queries.c.job_id == job.id)):
+            existing[query.annotator, query.item].append(query)
+        for (annotator, item), group in incoming.items():
+            self._merge(item, group, existing[annotator, item])
+        self.outcome.warnings = [
+            f"Ignored {counted(len(ignored), 'row')}, the first at {ignored[0].place}: {reason}."
+            for reason, ignored in self._ignored.items()
+        ]
+
+    def still_holds(self, connection: Connection, job: JobRecord) -> bool:
+        return self._premises == self._premises_in(connection, job)
+
+    def _premises_in(self, connection: Connection, job: JobRecord) -> object:
+        """Changes with the pool, and whenever one of the file's annotators does anything."""
+        activity = connection.execute(
+            select(queries.c.annotator, func.count(), func.max(queries.c.revision))
+            .where(queries.c.job_id == job.id)
+            .group_by(queries.c.annotator)
+        )
+        theirs = {tuple(row) for row in activity if row.annotator in self.annotators}
+        return job.epoch, job.row.note_width, theirs
+
+    def _by_annotator_and_item(
+        self, rows: list[AnswerRow], positions: dict[str, int]
+    ) -> dict[tuple[str, int], list[AnswerRow]]:
+        groups = defaultdict(list)
+        for row in rows:
+            if row.item not in positions:
+                raise Invalid(f"The job has no item {quoted(row.item)} ({row.place}).")
+            place = f"The note_vector at {row.place}"
+            self.note_width = answer_log.checked_width(self.note_width, row.note_vector, place)
+            groups[row.annotator, positions[row.item]].append(row)
+        return groups
+
+    def _merge(self, item: int, rows: list[AnswerRow], asked: list[Query]) -> None:
+        """One annotator's rows about one item, and the queries that they have had about it."""
+        # A person has one opinion of an item. Repeats, and rows by unnamed people, are readings.
+        are_readings = self._job.settings.reask or rows[0].annotator == ANONYMOUS
+        if not are_readings and len(rows) > 1:
+            *earlier, last = sorted(rows, key=lambda r: (r.label is not None, r.answered_at or 0))
+            reason = "the file has a later answer by that annotator, and `reask` is off"
+            self._ignored[reason] += earlier
+            rows = [last]
+        # Counting down keeps clear of the repeats that leases number.
+        repeat = min([1, *(query.repeat for query in asked)])
+        unmatched = []
+        for row in rows:
+            if twin := next((query for query in asked if self._is_same(row, query)), None):
+                asked.remove(twin)
+                self.outcome.unchanged += 1
+            else:
+                unmatched.append(row)
+        for row in unmatched:
+            if asked and not self._job.settings.reask:
+                self._revise(asked.pop(), row)
+                continue
+            repeat -= 1
+            query_id = answer_log.query_id_for(self._job, row.annotator, item, repeat)
+            purpose = row.purpose if row.purpose in _PURPOSES else "import"
+            self.new_queries[query_id] = NewQuery(repeat, purpose, self._now)
+            self._append(self._entry(query_id, item, row))
+
+    def _is_same(self, row: AnswerRow, query: Query) -> bool:
+        if query.action != ("skip" if row.label is None else "answer"):
+            return False
+        timed = self._job.settings.reask and row.answered_at is not None
+        if timed and abs(row.answered_at - query.created_at) > _SAME_MOMENT:
+            return False
+        # A file without notes says nothing against the notes that the job has.
+        return (
+            row.label == query.label
+            and stored_note(row.note) in (None, query.note)
+            and stored_vector(row.note_vector) in (None, query.note_vector)
+        )
+
+    def _revise(self, query: Query, row: AnswerRow) -> None:
+        entry = self._entry(query.id, query.item, row)._replace(replaces=query.label)
+        if query.action and entry.created_at < query.created_at - _SAME_MOMENT:
+            reason = "the job has a newer answer from them; drop `answered_at` to overrule it"
+            self._ignored[reason].append(row)
+        elif row.label is None and query.action == "answer":
+            self._ignored["a skip does not withdraw an answer"].append(row)
+        elif row.label == query.label:
+            notes = {name: getattr(entry, name) or getattr(query, name) for name in _NOTES}
+            self._append(entry._replace(**notes))
+        else:
+            self._append(entry)
+
+    def _entry(self, query_id: str, item: int, row: AnswerRow) -> Entry:
+        return Entry(
+            query_id,
+            item,
+            row.annotator,
+            "skip" if row.label is None else "answer",
+            label=row.label,
+            note=stored_note(row.note),
+            note_vector=stored_vector(row.note_vector),
+            seconds=row.seconds,
+            created_at=row.answered_at or self._now,
+        )
+
+    def _append(self, entry: Entry) -> None:
+        self.outcome.added += entry.label is not None and entry.replaces is None
+        self.outcome.corrected += entry.replaces is not None
+        self.entries.append(entry)
