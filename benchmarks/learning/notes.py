@@ -1,6 +1,6 @@
 """What real notes buy the job's model at 100 labels, over a tuned SVM on the same features.
 
-python -m benchmarks.learning.notes DATA/notes [--runs 12] [--features tfidf]
+python -m benchmarks.learning.notes DATA/notes [--runs 20] [--features tfidf]
 """
 
 import argparse
@@ -42,15 +42,14 @@ def run(rows, text_features, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=12)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--features", default="tfidf", choices=["tfidf", "auto", "embeddings"])
     options = parser.parse_args()
     print(f"{'set':17}{'model':>6}{'SVM':>6}{'gain':>13}{'served SVM+':>13}  target")
     for name, target in TARGETS.items():
         with (options.folder / f"{name}.jsonl").open(encoding="utf-8") as file:
             rows = [json.loads(line) for line in file]
-        seeds = range(options.first_seed, options.first_seed + options.runs)
+        seeds = range(options.runs)
         model, svm, plus = np.transpose([run(rows, options.features, seed) for seed in seeds])
         print(
             f"{name:17}{model.mean():6.1f}{svm.mean():6.1f}{mean_and_error(model - svm):>13}"

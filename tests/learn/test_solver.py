@@ -104,7 +104,7 @@ def test_an_unconverged_model_is_never_silent(monkeypatch):
 def test_small_blocks_and_a_small_cache_change_nothing(notes, monkeypatch):
     X, y, privileged = draw(3, 500, notes, blank_share=0.1)
     whole = SVMPlus().fit(X, y, privileged=privileged)
-    monkeypatch.setattr(solve, "LARGEST_BLOCK", 160)
+    monkeypatch.setattr(solve, "MOST_FREE_ROWS", 200)
     pieces = SVMPlus(cache_size=0.05).fit(X, y, privileged=privileged)
     assert whole.solver_ == pieces.solver_ == ["smo"]
     assert pieces.decision_function(X) == pytest.approx(whole.decision_function(X), abs=1e-2)

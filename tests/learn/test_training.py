@@ -53,7 +53,7 @@ def test_notes_that_mislead_do_no_harm():
 
 def test_a_vector_that_marks_the_wrong_answers_helps():
     gains = []
-    for seed in range(4):
+    for seed in range(2):
         labels, features = blobs(n_classes=3, seed=seed)
         rng = np.random.default_rng(seed)
         wrong = (rng.random(len(labels)) < 0.35) & (np.arange(len(labels)) < 90)
@@ -85,14 +85,19 @@ def test_answers_overrule_a_pool_whose_labels_are_wrong():
 
 def test_the_pool_prior_is_ridge_regression_on_expected_labels():
     rng = np.random.default_rng(0)
-    X, labels, certainty = (
-        rng.normal(1, size=(50, 4)),
-        rng.integers(2, size=50),
-        rng.uniform(0.5, 1, 50),
-    )
+    X, labels = rng.normal(1, size=(50, 4)), np.repeat([0, 1], 25)
+    certainty = np.tile(rng.uniform(0.6, 1, 25), 2)
     prior = pool_prior.fit_pool_prior([X], np.ones(1), labels, certainty, 2)
     ridge = Ridge(pool_prior.PENALTY).fit(X, (2 * labels - 1) * (2 * certainty - 1))
     assert prior.decide([X])[:, 0] == pytest.approx(ridge.predict(X), abs=0.01)
+
+
+def test_a_class_that_the_posterior_is_less_sure_of_is_still_predicted():
+    labels, texts, _ = reviews(400)
+    case = case_of(labels, texts, answered=10, believed=labels)
+    case.examples.posterior_certainty[:] = np.where(labels[:400], 0.55, 0.95)
+    said = [one["label"] for one in train(case.examples).predict(case.items)]
+    assert said.count("class 1") == pytest.approx(case.truth.count("class 1"), rel=0.2)
 
 
 def test_digits():

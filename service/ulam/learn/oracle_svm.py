@@ -11,7 +11,7 @@ from ulam.learn.kernels import KERNELS, Kernel
 from ulam.learn.solver.problem import Problem
 from ulam.learn.solver.solve import solve
 
-CACHE_MEGABYTES = 400
+CACHE_MEGABYTES = 200
 # The margins are hard. They are solved as soft ones, at a rising cost, until none gives way.
 COSTS = (1e1, 1e3, 1e5, 1e7, 1e9)
 

@@ -10,9 +10,11 @@ import numpy as np
 
 from ulam.learn.encoders import Block
 from ulam.learn.examples import Array
+from ulam.learn.labels import above_chance
 from ulam.learn.scores import machines
 
 PENALTY = 0.5
+MOST_STRENGTH = 2.0
 MOST_STEPS = 100
 TOLERANCE = 3e-3
 
@@ -32,13 +34,8 @@ class PoolPrior:
 def fit_pool_prior(
     blocks: list[Block], shares: Array, labels: Array, certainty: Array, n_classes: int
 ) -> PoolPrior:
-    """Fit with the blocks' kernels mixed in `shares`.
-
-    A row's target is the expected value of its ±1 label, so a label counts as far as it is certain.
-    """
-    chances = np.repeat(((1 - certainty) / (n_classes - 1))[:, None], n_classes, axis=1)
-    chances[np.arange(len(labels)), labels] = certainty
-    targets = (2 * chances[:, machines(n_classes)] - 1).astype(np.float32)
+    """Fit with the blocks' kernels mixed in `shares`."""
+    targets = _targets(labels, certainty, n_classes)
 
     def weights_of(duals: Array) -> list[Array]:
         return [block.T @ duals * float(share) for block, share in zip(blocks, shares, strict=True)]
@@ -49,6 +46,19 @@ def fit_pool_prior(
 
     weights = weights_of(_conjugate_gradients(system, targets - targets.mean(axis=0)))
     return PoolPrior(weights, (targets - _apply(blocks, weights)).mean(axis=0), len(labels))
+
+
+def _targets(labels: Array, certainty: Array, n_classes: int) -> Array:
+    """±1 labels, each shrunk towards a guess as far as it is in doubt.
+
+    Doubt is judged within a class. A posterior is often surer of one class than of another, and
+    least squares would then all but stop predicting the other.
+    """
+    strength = above_chance(certainty, n_classes)
+    usual = np.bincount(labels, strength)[labels] / np.bincount(labels)[labels]
+    strength = np.minimum(strength * strength.mean() / usual, MOST_STRENGTH)[:, None]
+    chances = (1 - strength) / n_classes + strength * (labels[:, None] == machines(n_classes))
+    return np.asarray(2 * chances - 1, np.float32)
 
 
 def _apply(blocks: list[Block], weights: list[Array]) -> Array:

@@ -28,6 +28,8 @@ class Judgement:
     def better(self) -> str:
         """SVM+, unless the plain SVM leads by more than the standard error of their difference."""
         lead = self._judged(SVM).astype(float) - self._judged(SVM_PLUS)
+        if len(lead) < FEWEST_TO_JUDGE:
+            return SVM_PLUS
         return SVM if lead.mean() > lead.std(ddof=1) / np.sqrt(len(lead)) + 1e-12 else SVM_PLUS
 
     def score(self, contender: str) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class SVMPlus(KernelClassifier):
         class_weight: str | dict[Any, float] | None = None,
         tol: float = 1e-6,
         max_iter: int | None = None,
-        cache_size: float = 400,
+        cache_size: float = 200,
         warm_start: bool = False,
     ):
         self.C = C

@@ -79,7 +79,7 @@ def gather(matrix: Array, rows: Array, columns: Array, out: Array, out_rows: Arr
     for r in range(len(rows)):
         source, target = matrix[rows[r]], out[out_rows[r]]
         for c in range(len(columns)):
-            target[c] = source[columns[c]]
+            target[c] = source[np.uint64(columns[c])]  # Unsigned, to skip the wrap-around test.
 
 
 @compiled

@@ -102,7 +102,10 @@ def certify(state: Array, steps: int, solver: str = "smo") -> Solution:
 
 
 def _intercepts(offers: Array) -> tuple[float, float]:
-    """b is the middle of the range that the optimality conditions leave it; b* is the least."""
+    """b is the middle of the range that the optimality conditions leave it; b* is the least.
+
+    With no notes there is no b*, and it is NaN.
+    """
     best = offers.max(axis=2).tolist()
     (low_p, high_p), (low_n, high_n), (low_s, high_s), (low_j, high_j) = [
         (up, -down) for up, down in best
@@ -112,4 +115,4 @@ def _intercepts(offers: Array) -> tuple[float, float]:
     ends = [end for end in (low, high) if np.isfinite(end)]
     intercept = sum(ends) / max(1, len(ends))
     slack_intercept = max(low_p - intercept, low_n + intercept, low_s)
-    return intercept, slack_intercept if np.isfinite(slack_intercept) else 0.0
+    return intercept, slack_intercept if np.isfinite(slack_intercept) else np.nan

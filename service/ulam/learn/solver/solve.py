@@ -9,7 +9,8 @@ from ulam.learn.solver.problem import Problem, Solution, certify, offers_at
 
 # A block has the free rows and, for each of the eight moves, this many rows that offer the most.
 ROWS_A_MOVE = 48
-LARGEST_BLOCK = 2500
+MOST_FREE_ROWS = 6000
+MOST_NEWTON_VARIABLES = 3000
 FIRST_TOLERANCE, LAST_TOLERANCE = 1e-3, 1e-12
 BURSTS_A_BLOCK = 10
 
@@ -51,7 +52,7 @@ def _decompose(problem: Problem, state: Array, tol: float, most_steps: int) -> S
         rows = _choose_block(state, offers)
         block = np.ascontiguousarray(state[:, rows])
         # There is no point in polishing a block while rows outside it are far from settled.
-        goal = tolerance if len(rows) == state.shape[1] else max(tolerance, violation / 10)
+        goal = tolerance if len(rows) == state.shape[1] else max(tolerance / 10, violation / 30)
         steps += _optimise(block, *problem.blocks(rows), goal, most_steps - steps)
         problem.move(state, rows, block[smo.ALPHA], block[smo.BETAS])
     return certify(state, steps)
@@ -61,17 +62,13 @@ def _choose_block(state: Array, offers: Array) -> Array:
     n = state.shape[1]
     if n <= 8 * ROWS_A_MOVE:
         return np.arange(n)
-    free = np.logical_or.reduce(free_variables(state))
-    count = min(max(ROWS_A_MOVE, free.sum() // 8), LARGEST_BLOCK // 16)
-    lines = offers.reshape(8, n)
-    best = np.argpartition(-np.where(free, -np.inf, lines), count, axis=1)[:, :count]
-    chosen = np.zeros(n, bool)
+    chosen = np.logical_or.reduce(free_variables(state))
+    count = max(ROWS_A_MOVE, min(chosen.sum(), MOST_FREE_ROWS - chosen.sum()) // 8)
+    if chosen.sum() > MOST_FREE_ROWS:  # They no longer fit, and must compete like the rest.
+        chosen[:], count = False, MOST_FREE_ROWS // 12
+    lines = np.where(chosen, -np.inf, offers.reshape(8, n))
+    best = np.argpartition(-lines, count, axis=1)[:, :count]
     chosen[best[np.isfinite(np.take_along_axis(lines, best, axis=1))]] = True
-    chosen[lines.argmax(axis=1)] = True
-    others = np.flatnonzero(free & ~chosen)
-    if len(others) > (room := LARGEST_BLOCK - chosen.sum()):
-        others = np.random.default_rng(np.flatnonzero(chosen)).choice(others, room, replace=False)
-    chosen[others] = True
     return np.flatnonzero(chosen)
 
 
@@ -79,11 +76,12 @@ def _optimise(block: Array, K: Array, K_star: Array, tolerance: float, most_step
     """Alternate bursts of SMO with Newton steps, giving each about the same time."""
     size, steps = block.shape[1], 0
     for _ in range(BURSTS_A_BLOCK):
-        free = sum(int(mask.sum()) for mask in free_variables(block))
+        free = int(np.count_nonzero(free_variables(block)))
         burst = min(most_steps - steps, 50 + size // 2 + free**3 // (500 * size))
         taken = smo.run_smo(block, K, K_star, tolerance, burst)
         steps += taken
         if taken < burst or steps == most_steps:
             break
-        run_newton(block, K, K_star)
+        if np.count_nonzero(free_variables(block)) <= MOST_NEWTON_VARIABLES:
+            run_newton(block, K, K_star)
     return max(steps, 1)
