@@ -11,6 +11,8 @@ from ulam.learn.solver.problem import Problem, Solution, certify, offers_at
 ROWS_A_MOVE = 48
 MOST_FREE_ROWS = 6000
 MOST_NEWTON_VARIABLES = 3000
+# So few are solved for even after SMO has settled, which makes a small fit exact to rounding.
+CHEAP_NEWTON_VARIABLES = 100
 FIRST_TOLERANCE, LAST_TOLERANCE = 1e-3, 1e-12
 BURSTS_A_BLOCK = 10
 
@@ -76,12 +78,16 @@ def _optimise(block: Array, K: Array, K_star: Array, tolerance: float, most_step
     """Alternate bursts of SMO with Newton steps, giving each about the same time."""
     size, steps = block.shape[1], 0
     for _ in range(BURSTS_A_BLOCK):
-        free = int(np.count_nonzero(free_variables(block)))
-        burst = min(most_steps - steps, 50 + size // 2 + free**3 // (500 * size))
+        burst = min(most_steps - steps, 50 + size // 2 + _count_free(block) ** 3 // (500 * size))
         taken = smo.run_smo(block, K, K_star, tolerance, burst)
         steps += taken
-        if taken < burst or steps == most_steps:
-            break
-        if np.count_nonzero(free_variables(block)) <= MOST_NEWTON_VARIABLES:
+        settled = taken < burst or steps == most_steps
+        if _count_free(block) <= (CHEAP_NEWTON_VARIABLES if settled else MOST_NEWTON_VARIABLES):
             run_newton(block, K, K_star)
+        if settled:
+            break
     return max(steps, 1)
+
+
+def _count_free(block: Array) -> int:
+    return int(np.count_nonzero(free_variables(block)))
