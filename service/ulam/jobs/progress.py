@@ -8,6 +8,7 @@ from ulam.jobs.live import LiveJob
 from ulam.jobs.records import JobRecord
 from ulam.schemas.jobs import State
 from ulam.schemas.reports import Claim, Convergence, Hypothesis, Missing
+from ulam.tables.errors import counted
 
 Aim = Literal["search", "teach"]
 _TOP_FEW = 10
@@ -96,11 +97,14 @@ def reason(live: LiveJob, job: JobRecord, summary: Convergence, reachable: list[
         return None
     sentences = []
     if summary.converged:
-        sentences.append(f"The search converged after {summary.converged.answers:,} answers.")
+        sentences.append(
+            f"The search converged after {counted(summary.converged.answers, 'answer')}."
+        )
     if not live.hypotheses:
         sentences.append("The pool has no hypotheses to tell apart.")
     if _budget_spent(job, summary):
-        sentences.append(f"The budget of {job.settings.budget:,} answers is spent.")
+        budget = counted(job.settings.budget or 0, "answer")
+        sentences.append(f"The budget of {budget} is spent.")
     elif live.search.halted:
         sentences.append(live.search.halted)
     elif reachable != aims(live, job, summary):
