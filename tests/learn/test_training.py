@@ -236,3 +236,11 @@ def test_a_run_that_cannot_go_on_says_why(changes, message):
     labels, texts, _ = reviews()
     with pytest.raises(LearningError, match=message):
         train(replace(case_of(labels, texts, believed=labels).examples, **changes))
+
+
+def test_hundreds_of_classes_are_learned_from_the_pool():
+    labels = np.arange(1600) % 400
+    case = case_of(labels, [f"part {label}" for label in labels], answered=6, believed=labels)
+    model = train(case.examples)
+    assert model.report["trained_on"]["pool_labels"] == 1194
+    assert case.accuracy(model) > 0.95

@@ -33,7 +33,8 @@ VOCABULARY_SAMPLE = 3_000_000
 FEATURE_SAMPLE = 5000
 MOST_TERMS, MOST_WEIGHTS = 200_000, 4_000_000
 # Nonzero values in the pool's vectors, and those times the machines, past which it is sampled.
-MOST_VALUES, MOST_WORK = 60_000_000, 1_000_000_000
+MOST_VALUES, MOST_WORK = 60_000_000, 3_000_000_000
+VALUES_A_CLASS = 5  # What the prior's solver holds for each item and class.
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,10 @@ class Inputs:
             Embeddings: Embeddings.width,
             Numbers: LANDMARKS + self.features.shape[1],
         }
-        each = sum(
-            (values[type(encoder)] for encoder in self.encoders), 10.0 * n_classes + 0 * lengths
-        )
-        return np.asarray(
-            items[each.cumsum() <= min(MOST_VALUES, MOST_WORK / len(machines(n_classes)))]
-        )
+        total = sum((values[type(encoder)] for encoder in self.encoders), 0 * lengths).cumsum()
+        solver = VALUES_A_CLASS * n_classes * np.arange(len(items))
+        fits = (total + solver <= MOST_VALUES) & (total * len(machines(n_classes)) <= MOST_WORK)
+        return np.asarray(items[fits])
 
 
 def choose_inputs(

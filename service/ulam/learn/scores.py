@@ -5,6 +5,7 @@ import numpy as np
 from ulam.learn.examples import Array
 
 # Decision values estimate ±1 labels, so the softmax's scale is known roughly before any is judged.
+# It grows with the number of rivals that the best class has to outweigh.
 USUAL_SHARPNESS = 4.0
 SHARPNESS_DOUBT = 0.5
 SHARPNESSES = USUAL_SHARPNESS * np.exp(np.linspace(-2.5, 2.5, 21))
@@ -37,6 +38,7 @@ def log_losses(values: Array, labels: Array, certainty: Array, sharpness: float)
 
 def fit_sharpness(values: Array, labels: Array, certainty: Array) -> float:
     """The softmax's most probable scale, given held-out decision values."""
-    doubts = np.log(SHARPNESSES / USUAL_SHARPNESS) ** 2 / (2 * SHARPNESS_DOUBT**2)
+    usual = USUAL_SHARPNESS + np.log(max(1, values.shape[1] - 1))
+    doubts = np.log(SHARPNESSES / usual) ** 2 / (2 * SHARPNESS_DOUBT**2)
     losses = [log_losses(values, labels, certainty, s).sum() for s in SHARPNESSES]
     return float(SHARPNESSES[np.argmin(doubts + losses)])
