@@ -9,7 +9,7 @@ import ulam
 TOLERANCE, CONFIDENCE = 0.01, 0.95
 # The label model's constants were chosen on the other pools, and on none of these.
 HELD_OUT = ("cifar10_1_v6", "glue_cola", "mmlu_pro_math", "pacs")
-FIRST_SEED = 50_000  # and on other seeds
+FIRST_SEED = 60_000  # and on other seeds
 
 
 def ulam_search(predictions, n_classes, seed, **settings):

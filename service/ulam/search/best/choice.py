@@ -14,11 +14,12 @@ from ulam.search.posterior import Turn
 from ulam.search.splitting import pick
 
 SHORTLIST = 32
-# Asking only where the label model is unsure would never test it where it is sure and wrong. So its
-# doubt counts weakly in the shortlist, its chances are flattened, and near-ties fall at random.
-DOUBT_POWER = 0.25
-JITTER = 0.15
-FLATTEN = 0.5
+# Asking what the label model deems most useful never tests it where it is sure and wrong. So the
+# even split decides, and the model's opinions enter only through these small powers.
+DOUBT_POWER = 0.03
+LOOK_AHEAD_POWER = 0.15
+FLATTEN = 0.5  # the power on the model's chances for a fresh item
+JITTER = 0.02  # values this close, relatively, fall at random
 
 
 class Outlook(NamedTuple):
@@ -29,6 +30,10 @@ class Outlook(NamedTuple):
     on_weights: Singles  # its covariance with the weights
     effect: Singles  # its covariance with each finalist's lead, times the root of their stake
 
+    def worth(self, effect: Singles, n_items: int) -> Floats:
+        """For each item, the variance between contenders that these effects remove."""
+        return np.bincount(self.owner, np.vecdot(effect, effect), n_items).astype(float) + 1e-30
+
 
 class Chooser:
     """Ranks the items after one refit. A *place* counts the fresh items, then the labelled ones."""
@@ -36,23 +41,24 @@ class Chooser:
     def __init__(self, accuracies: Accuracies, race: Race, neighbour_step: bool) -> None:
         self._accuracies, self._race = accuracies, race
         self._stake = stakes(race, neighbour_step)
-        crowd, fresh = accuracies.crowd, accuracies.fresh.ballots
+        crowd, fresh, old = (
+            accuracies.crowd,
+            accuracies.fresh.ballots,
+            accuracies.crowd.rows.ballots,
+        )
         self._items = np.concatenate([accuracies.fresh.items, crowd.rows.items])
         self._place = np.full(accuracies.n_items, -1)
         self._place[self._items] = np.arange(len(self._items))
         p_fresh = fresh.normalise(accuracies.p_fresh**FLATTEN)
         self._p = np.concatenate([p_fresh, accuracies.p_labelled])
-        self._start = np.concatenate([fresh.start[:-1], crowd.rows.ballots.start + fresh.start[-1]])
+        self._start = np.concatenate([fresh.start[:-1], old.start + fresh.start[-1]])
         second = crowd.second_opinions(accuracies.weights.held_out)
         self._clarity = np.concatenate([self._first_opinions(p_fresh), second]) + 1e-12
         weights = np.zeros(accuracies.design.pool.n_hypotheses)
         weights[race.finalists] = self._stake
-        self._value = self._clarity**DOUBT_POWER * np.concatenate(
-            [
-                _split(fresh, p_fresh, weights),
-                _split(crowd.rows.ballots, accuracies.p_labelled, weights),
-            ]
-        )
+        splits = _split(fresh, p_fresh, weights), _split(old, accuracies.p_labelled, weights)
+        evenness, doubt = np.concatenate(splits, axis=1)
+        self._value = evenness * _news(doubt * self._clarity, evenness[: len(fresh)])
         self._shortlist = self._most_valuable(np.arange(len(self._items)))
         self._outlook = self._look(self._shortlist)
 
@@ -84,8 +90,10 @@ class Chooser:
             outlook = self._look(places)
         pending = self._place[turn.pending]
         pending = pending[pending >= 0]
-        effect = _beyond(outlook, self._look(pending)) if len(pending) else outlook.effect
-        worth = np.bincount(outlook.owner, np.vecdot(effect, effect), len(places))
+        alone = outlook.worth(outlook.effect, len(places))
+        worth = self._value[places] * alone**LOOK_AHEAD_POWER
+        if len(pending):
+            worth *= outlook.worth(_beyond(outlook, self._look(pending)), len(places)) / alone
         worth *= np.exp(JITTER * turn.rng.gumbel(size=len(worth)))
         items = self._items[places]
         worth = np.where(turn.askable[items], worth, -1)
@@ -93,8 +101,8 @@ class Chooser:
 
     def learning_rate(self) -> float:
         """The share of the variance between contenders that a good next answer removes."""
-        effect, c, stake = self._outlook.effect, self._race.covariance, self._stake
-        worth = np.bincount(self._outlook.owner, np.vecdot(effect, effect), len(self._shortlist))
+        c, stake = self._race.covariance, self._stake
+        worth = self._outlook.worth(self._outlook.effect, len(self._shortlist))
         return float(worth.mean() / max(stake @ c.diagonal() - stake @ c @ stake, 1e-12))
 
     def _look(self, places: Indices) -> Outlook:
@@ -131,14 +139,23 @@ def stakes(race: Race, neighbour_step: bool) -> Floats:
 
 
 def _split(ballots: Ballots, p: Floats, stake: Floats) -> Floats:
-    """How evenly each item splits the stake, times a power of the doubt between those sides.
+    """Two rows: how evenly each item splits the stake, and the doubt between those sides.
 
-    With two classes, a stake u on one side and a chance p of it: 2u(1 − u) · (2p(1 − p)) ** power.
+    With two classes, a stake u on one side and a chance p of it: 2u(1 − u) and 2p(1 − p).
     """
     side = ballots.tally(stake)
     evenness = np.maximum(1 - ballots.dot(side, side), 1e-12)
     moved = np.maximum(ballots.dot(side * p, 1 - p - side) + ballots.dot(p, side) ** 2, 0)
-    return evenness * (moved / evenness) ** DOUBT_POWER
+    return np.stack([evenness, np.minimum(moved / evenness, 1)])
+
+
+def _news(removable: Floats, fresh_evenness: Floats) -> Floats:
+    """The doubt that an answer removes, against a typical even item's. Fresh items come first."""
+    count, weight = len(fresh_evenness), fresh_evenness**2
+    usual = (removable[:count] @ weight + 1e-30) / (weight.sum() + 1e-29)
+    news: Floats = (removable / usual) ** DOUBT_POWER
+    news[count:] = np.minimum(news[count:], removable[count:] / usual)
+    return news
 
 
 def _beyond(outlook: Outlook, pending: Outlook) -> Singles:
