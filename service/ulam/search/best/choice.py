@@ -32,7 +32,8 @@ class Outlook(NamedTuple):
 
     def worth(self, effect: Singles, n_items: int) -> Floats:
         """For each item, the variance between contenders that these effects remove."""
-        return np.bincount(self.owner, np.vecdot(effect, effect), n_items).astype(float) + 1e-30
+        removed: Floats = np.bincount(self.owner, np.vecdot(effect, effect), n_items).astype(float)
+        return removed + 1e-30
 
 
 class Chooser:
