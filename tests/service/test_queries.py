@@ -91,7 +91,7 @@ def test_nobody_gets_an_item_twice_unless_reask_is_set(new_job):
 @pytest.mark.parametrize(
     ("body", "named"),
     [
-        ({"label": "maybe"}, "'maybe' is not one of this job's classes: neg, pos"),
+        ({"label": "maybe"}, '\'maybe\' is not one of this job\'s classes: "neg", "pos"'),
         ({"label": "pos", "note": "a\x00b"}, "note: text cannot hold the NUL"),
         ({"label": "pos", "note": "x" * 20_001}, "note"),
         ({"label": "pos", "notes": "typo"}, "notes: there is no such field"),

@@ -1,5 +1,6 @@
 """`ulam serve`: migrate, make sure that there is an admin, and listen."""
 
+import gc
 import logging
 import socket
 
@@ -35,9 +36,11 @@ def serve(settings: Settings, host: str, port: int) -> None:
     if new_token:
         print(f"The admin's token, which is shown only this once: {new_token}")
         print(f"Sign in at {url}/#token={new_token}", flush=True)
+    server = _Server(create_app(service))
+    gc.freeze()  # or each full collection walks every library's objects, and stalls an answer
     # A refit's matrices are small, and BLAS threads would only spin against the requests.
     with threadpool_limits(1, "blas"):
-        _Server(create_app(service)).run([listener])
+        server.run([listener])
 
 
 class _Server(uvicorn.Server):

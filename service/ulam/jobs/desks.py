@@ -3,18 +3,26 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from ulam import metrics
 from ulam.jobs.live import LiveJob
+from ulam.jobs.recording import Submission
 from ulam.jobs.records import JobRecord
 from ulam.schemas.queries import Turn
 from ulam.store.database import Database
 
 _MOST_DESKS = 256
 _LONGEST_LINGER = 0.025
+Outcomes = Sequence[Turn | Exception]
+
+
+class Visit(NamedTuple):
+    annotator: str
+    submission: Submission | None
 
 
 class Desk:
@@ -25,7 +33,7 @@ class Desk:
         self._company = 0  # how many the last round served or kept waiting
         self._linger_until = 0.0
         self._busy = False
-        self._waiting: dict[str, Future[Turn]] = {}
+        self._waiting: dict[Future[Turn], Visit] = {}
         self._live: LiveJob | None = None
 
     @property
@@ -33,13 +41,14 @@ class Desk:
         live = self._live
         return live.size if live else 0
 
-    def take_turn(self, annotator: str, serve: Callable[[list[str]], dict[str, Turn]]) -> Turn:
+    def take_turn(self, visit: Visit, serve: Callable[[list[Visit]], Outcomes]) -> Turn:
         """Wait for a round that starts after this call, playing it if nobody else does.
 
-        So answers that arrive together share one refit, and a turn reflects the caller's answers.
+        So answers that arrive together share one commit and one refit.
         """
+        turn: Future[Turn] = Future()
         with self._changed:
-            turn = self._waiting.setdefault(annotator, Future())
+            self._waiting[turn] = visit
             if len(self._waiting) >= self._company:
                 self._arrived.notify()
             self._changed.wait_for(lambda: turn.done() or not self._busy)
@@ -50,17 +59,18 @@ class Desk:
             batch, self._waiting = self._waiting, {}
         began = time.monotonic()
         try:
-            turns = serve(list(batch))
-            for name, future in batch.items():
-                future.set_result(turns[name])
+            outcomes = serve(list(batch.values()))
         except Exception as error:
-            for future in batch.values():
-                future.set_exception(error)
-        finally:
-            ended = time.monotonic()
-            self._company = len(batch) + len(self._waiting)
-            self._linger_until = ended + min(ended - began, _LONGEST_LINGER)
-            self._leave()
+            outcomes = [error] * len(batch)
+        for future, outcome in zip(batch, outcomes, strict=True):
+            if isinstance(outcome, Exception):
+                future.set_exception(outcome)
+            else:
+                future.set_result(outcome)
+        ended = time.monotonic()
+        self._company = len(batch) + len(self._waiting)
+        self._linger_until = ended + min(ended - began, _LONGEST_LINGER)
+        self._leave()
         return turn.result()
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""A round: catch up with the answers, refit once, lease an item to each asker, and store it all.
+"""A round: commit the answers, refit once, lease an item to each asker, and store the result.
 
 The thinking happens outside any transaction, so the job may have moved on by the time its result
 is written. The write therefore checks under the job's lock, and those who lose go round again.
@@ -15,10 +15,11 @@ from sqlalchemy import Connection, bindparam, delete, insert
 from ulam import metrics
 from ulam.jobs import model_store
 from ulam.jobs.answer_log import query_id_for
-from ulam.jobs.desks import Desk
+from ulam.jobs.desks import Desk, Outcomes, Visit
 from ulam.jobs.live import ANSWERS_BETWEEN, LiveJob
 from ulam.jobs.planning import Lease, Plan, Planner, load_leases
 from ulam.jobs.pool import shown_item
+from ulam.jobs.recording import record
 from ulam.jobs.records import JobRecord, load_job, moment, update_job
 from ulam.jobs.service import Service
 from ulam.schemas.queries import Query, QueryTurn, Turn, WaitTurn
@@ -34,9 +35,9 @@ _DELETE_EXPIRED = delete(leases).where(
 )
 
 
-def next_turn(service: Service, job_id: str, annotator: str) -> Turn:
+def next_turn(service: Service, job_id: str, visit: Visit) -> Turn:
     desk = service.desks[job_id]
-    return desk.take_turn(annotator, partial(_play, service, desk, job_id))
+    return desk.take_turn(visit, partial(_serve, service, desk, job_id))
 
 
 def refresh(service: Service, job_id: str) -> JobRecord:
@@ -56,6 +57,15 @@ def current(service: Service, job_id: str) -> Iterator[tuple[JobRecord, LiveJob]
         with service.database.read() as connection:
             job = load_job(connection, job_id)
         yield job, desk.live(service.database, job)
+
+
+def _serve(service: Service, desk: Desk, job_id: str, visits: list[Visit]) -> Outcomes:
+    """Answers are committed first, so that no failure in choosing what comes next loses them."""
+    submissions = {at: visit.submission for at, visit in enumerate(visits) if visit.submission}
+    refusals = record(service.database, job_id, submissions) if submissions else {}
+    askers = dict.fromkeys(visit.annotator for at, visit in enumerate(visits) if at not in refusals)
+    turns = _play(service, desk, job_id, list(askers)) if askers else {}
+    return [refusals.get(at) or turns[visit.annotator] for at, visit in enumerate(visits)]
 
 
 def _play(service: Service, desk: Desk, job_id: str, askers: list[str]) -> dict[str, Turn]:

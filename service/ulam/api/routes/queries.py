@@ -1,40 +1,41 @@
-"""These routes check access inside the handler, which saves each a trip to another thread."""
+"""The busiest routes. Checking access and making JSON here saves each two changes of thread."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from ulam.api.dependencies import Answerer, Id, Token, Ulam
 from ulam.jobs import access, answering
+from ulam.jobs.recording import Submission
+from ulam.jobs.service import Service
+from ulam.schemas.base import Reply
 from ulam.schemas.queries import Answer, Next, OwnAnswers, Turn
 
 router = APIRouter(prefix="/v1", tags=["labelling"])
 
 
-@router.post("/jobs/{job}/queries")
-def ask(service: Ulam, token: Token, job: Id) -> Turn:
+@router.post("/jobs/{job}/queries", response_model=Turn)
+def ask(service: Ulam, token: Token, job: Id) -> Response:
     """Lease the next item. Asking again returns the caller's open query."""
-    return answering.ask(service, access.to_job(service, token, job, "answer"))
+    return _json(answering.take_turn(service, access.to_job(service, token, job, "answer")))
 
 
-@router.put("/queries/{query}/answer")
-def answer(service: Ulam, token: Token, query: Id, given: Answer) -> Next:
+@router.put("/queries/{query}/answer", response_model=Next)
+def answer(service: Ulam, token: Token, query: Id, given: Answer) -> Response:
     """The same body again changes nothing; another is a correction. A late answer is kept."""
-    return Next(
-        next=answering.answer(service, access.to_query(service, token, query), query, given)
-    )
+    return _submit(service, token, Submission(query, "answer", given))
 
 
-@router.delete("/queries/{query}/answer")
-def undo(service: Ulam, token: Token, query: Id) -> Next:
+@router.delete("/queries/{query}/answer", response_model=Next)
+def undo(service: Ulam, token: Token, query: Id) -> Response:
     """Withdraw the answer. The query can be answered again."""
-    return Next(next=answering.undo(service, access.to_query(service, token, query), query))
+    return _submit(service, token, Submission(query, "undo"))
 
 
-@router.post("/queries/{query}/skip")
-def skip(service: Ulam, token: Token, query: Id) -> Next:
+@router.post("/queries/{query}/skip", response_model=Next)
+def skip(service: Ulam, token: Token, query: Id) -> Response:
     """The caller will not get the item again, but others may."""
-    return Next(next=answering.skip(service, access.to_query(service, token, query), query))
+    return _submit(service, token, Submission(query, "skip"))
 
 
 @router.get("/jobs/{job}/my-answers")
@@ -43,3 +44,12 @@ def list_own_answers(
 ) -> OwnAnswers:
     """How many answers the caller has given, and the latest of them."""
     return answering.own_answers(service, access, limit)
+
+
+def _submit(service: Service, token: str, submission: Submission) -> Response:
+    granted = access.to_query(service, token, submission.query_id)
+    return _json(Next(next=answering.take_turn(service, granted, submission)))
+
+
+def _json(reply: Reply) -> Response:
+    return Response(reply.model_dump_json(), media_type="application/json")
