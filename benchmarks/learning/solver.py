@@ -34,7 +34,7 @@ def draw(rows, note_width):
 
 
 def by_piqp(X, y, notes, slack):
-    """The dual's optimum, αy and b, at C = γ = 1 and PIQP's default settings."""
+    """The dual's optimum, αy and b, at C = γ = 1."""
     n = len(y)
     K_star = rbf_kernel(notes, gamma=GAMMA)
     P = np.block(
@@ -44,6 +44,8 @@ def by_piqp(X, y, notes, slack):
     A = np.asfortranarray([np.append(y, np.zeros(n)), np.repeat([1.0, -1.0], n)])
     low = np.repeat([0.0, 0.0 if slack == "hinge" else -np.inf], n)
     solver = piqp.DenseSolver()
+    # On low-rank notes PIQP can go on for minutes after it has the answer. This is in its favour.
+    solver.settings.max_iter = 30
     solver.setup(P.T, c, A, np.zeros(2), x_l=low, x_u=np.repeat([np.inf, 1.0], n))
     solver.solve()
     x = solver.result.x
