@@ -3,6 +3,8 @@
 import signal
 from urllib.parse import urlsplit
 
+import psycopg
+
 from tests.faults.audit import audit
 from tests.faults.crowd import Crowd
 from tests.faults.watching import events, wait_for_model
@@ -16,9 +18,12 @@ def test_a_worker_is_killed_mid_training(running, shared):
     server, worker = running(Server(**shared), Worker(**shared))
     with Crowd(server.admin, [server.url], text_features="tfidf") as crowd:
         crowd.wait_for_answers(60)
-        model = checked(server.admin.post(f"/v1/jobs/{crowd.job}/models"))["id"]
-        wait_for_model(server.admin, crowd.job, "training")
-        worker.kill()
+        # The run cannot finish before the kill while the pool that it reads is locked.
+        with psycopg.connect(server.database_url) as blocker:
+            blocker.execute("LOCK TABLE chunks")
+            model = checked(server.admin.post(f"/v1/jobs/{crowd.job}/models"))["id"]
+            wait_for_model(server.admin, crowd.job, "training")
+            worker.kill()
         assert checked(server.admin.get(f"/v1/models/{model}"))["state"] == "training"
         crowd.wait_for_answers()
     worker.start()
