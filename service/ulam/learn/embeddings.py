@@ -34,7 +34,7 @@ def load_encoder() -> tuple[Any, Any]:
         tokenizer_path, network_path = _fetch("tokenizer.json"), _fetch("onnx/model.onnx")
     except ImportError as error:
         raise LearningError(
-            "MiniLM embeddings are not installed: run pip install 'ulam[embeddings]'."
+            "MiniLM embeddings are not installed: reinstall Ulam with its embeddings extra."
         ) from error
     tokenizer = Tokenizer.from_file(tokenizer_path)
     tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
