@@ -46,7 +46,7 @@ def together(results, pools):
 def row(title, runs):
     regrets = "".join("{:9.2f} ±{:4.2f} ".format(*r.mean_regret()) for r in runs.values())
     ours, theirs = runs["Ulam"], runs["Model Selector"]
-    ratio = ours.mean_regret()[0] / max(theirs.mean_regret()[0], 1e-9)
+    ratio = ours.mean_regret()[0] / (theirs.mean_regret()[0] or np.nan)
     claims, wrong = ours.claims()
     print(f"{title:20}{regrets}{ratio:8.2f} {claims:5}/{len(ours.regret):<4}{wrong:5}", flush=True)
     return ratio, claims / len(ours.regret), wrong / max(claims, 1)
@@ -76,7 +76,7 @@ def table(paths, error, runs, methods):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds pools/NAME.npz")
-    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--errors", type=float, nargs="+", default=[0.1, 0.0, 0.2])
     parser.add_argument("--plots", type=Path, help="where to draw the first error's results")
     parser.add_argument("--ngbs", action="store_true", help="also run without the neighbour step")

@@ -13,11 +13,12 @@ from ulam.search.best.race import DRAWS, Race
 from ulam.search.posterior import Turn
 from ulam.search.splitting import pick
 
-SHORTLIST = 32
-# Asking what the label model deems most useful never tests it where it is sure and wrong. So the
-# even split decides, and the model's opinions enter only through these small powers.
+# Asking what the label model deems most useful never tests it where it is sure and wrong. So in a
+# scattered pool the even split decides, and the model's opinions enter through small powers. In a
+# clustered pool (the second of each pair) the split alone would ask within one cell over and over.
+SHORTLIST = 32, 200
+LOOK_AHEAD_POWER = 0.15, 1.0
 DOUBT_POWER = 0.03
-LOOK_AHEAD_POWER = 0.15
 FLATTEN = 0.5  # the power on the model's chances for a fresh item
 JITTER = 0.02  # values this close, relatively, fall at random
 
@@ -42,6 +43,7 @@ class Chooser:
     def __init__(self, accuracies: Accuracies, race: Race, neighbour_step: bool) -> None:
         self._accuracies, self._race = accuracies, race
         self._stake = stakes(race, neighbour_step)
+        self._list_size = round(accuracies.design.between(SHORTLIST))
         crowd, fresh, old = (
             accuracies.crowd,
             accuracies.fresh.ballots,
@@ -77,13 +79,13 @@ class Chooser:
         chosen = np.full(self._accuracies.design.pool.n_cells, -1)
         chosen[cells[fresh]] = fresh
         places = np.concatenate([chosen[chosen >= 0], labelled])
-        if len(places) <= SHORTLIST:
+        if len(places) <= self._list_size:
             return places
-        return places[np.argpartition(self._value[places], -SHORTLIST)[-SHORTLIST:]]
+        return places[np.argpartition(self._value[places], -self._list_size)[-self._list_size :]]
 
     def choose(self, turn: Turn) -> int:
         places, outlook = self._shortlist, self._outlook
-        if turn.askable[self._items[places]].sum() < max(len(places), SHORTLIST) / 2:
+        if turn.askable[self._items[places]].sum() < max(len(places), SHORTLIST[0]) / 2:
             askable = np.flatnonzero(turn.askable[self._items])
             if not len(askable):  # only items outside this refit's sample are left
                 return pick(np.flatnonzero(turn.askable), turn.rng)
@@ -92,7 +94,7 @@ class Chooser:
         pending = self._place[turn.pending]
         pending = pending[pending >= 0]
         alone = outlook.worth(outlook.effect, len(places))
-        worth = self._value[places] * alone**LOOK_AHEAD_POWER
+        worth = self._value[places] * alone ** self._accuracies.design.between(LOOK_AHEAD_POWER)
         if len(pending):
             worth *= outlook.worth(_beyond(outlook, self._look(pending)), len(places)) / alone
         worth *= np.exp(JITTER * turn.rng.gumbel(size=len(worth)))

@@ -15,8 +15,10 @@ from ulam.search.best.ballots import Ballots
 from ulam.search.best.loops import UNNAMED, Singles
 from ulam.search.pool import Pool
 
-LANDMARKS = 32
-LOCALITY = 1.5  # nearness is exp(-LOCALITY) at the mean distance between landmarks
+# A pair holds the value for a scattered pool, then for a clustered one. See `Design.between`.
+TWINS = 0.35, 0.7  # the share of 512 disputed items whose votes equal another's among them
+LANDMARKS = 32, 128
+LOCALITY = 1.5, 3.0  # nearness is exp(-LOCALITY) at the mean distance between landmarks
 KINSHIP = 5.0  # likeness is exp(-KINSHIP) between a hypothesis and those least like it
 MOST_CLASS_BIASES = 32
 
@@ -27,14 +29,17 @@ class Design:
     def __init__(self, pool: Pool, rng: np.random.Generator) -> None:
         self.pool, self.ballots = pool, Ballots.of(pool)
         n = pool.n_hypotheses
-        self.say = _say(pool, rng)
+        disputed = rng.permutation(np.flatnonzero(pool.disputed[pool.cell_of]))[:512]
+        self._twins = _share_with_twins(pool.cell_of[disputed])
+        self.say = _say(pool.votes_on(disputed), rng)
         voted = self.ballots.tally(np.ones(n)) > 0
         self.share = np.where(voted, self.ballots.tally(self.say).clip(1e-9), 0)
-        cells, labels = _landmarks(self.ballots, self.share, pool, rng)
+        cells, labels = _landmarks(self, round(self.between(LANDMARKS)), rng)
         # A class's bias is a landmark that is near to everything.
         biased = np.arange(pool.n_classes if pool.n_classes <= MOST_CLASS_BIASES else 0)
         self.landmark_label = np.append(labels, biased).astype(pool.votes.dtype)
-        self.nearness = _nearness(pool.votes, cells, labels, len(self.landmark_label))
+        locality = self.between(LOCALITY)
+        self.nearness = _nearness(pool.votes, cells, labels, len(self.landmark_label), locality)
         self.voters = slice(0, n)
         self.landmarks = slice(n, n + len(cells))
         self.biases = slice(n + len(cells), n + len(self.landmark_label))
@@ -44,6 +49,14 @@ class Design:
         self.class_masks = (classes[:, None] == self.landmark_label).astype(np.float32)
         self.mask_of = np.zeros(pool.n_classes + 2, np.intp)  # UNNAMED counts from the end
         self.mask_of[classes] = np.arange(len(classes))
+
+    def between(self, pair: tuple[float, float]) -> float:
+        """The value that suits how clustered this pool is.
+
+        Where many items get the same votes, one label says much about its neighbours, and the
+        search does well to model that and to rely on it. Where votes are scattered, it does not.
+        """
+        return float(np.interp(self._twins, TWINS, pair))
 
     def of(self, items: Indices) -> "Rows":
         return Rows(self, items)
@@ -85,10 +98,14 @@ class Rows:
         return root
 
 
-def _say(pool: Pool, rng: np.random.Generator) -> Floats:
+def _share_with_twins(cells: Indices) -> float:
+    sizes = np.unique(cells, return_counts=True)[1]
+    return float(sizes[sizes > 1].sum() / max(len(cells), 1))
+
+
+def _say(votes: Votes, rng: np.random.Generator) -> Floats:
     """Each hypothesis's part in the consensus. A family of near-copies shares one voice."""
-    disputed = np.flatnonzero(pool.disputed[pool.cell_of])
-    columns = np.ascontiguousarray(pool.votes_on(rng.permutation(disputed)[:512]).T)
+    columns = np.ascontiguousarray(votes.T)
     peers = columns[rng.permutation(len(columns))[:1024]]
     columns.flags.writeable = False  # as the pool's votes are, so that the loop compiles once
     distance = np.empty((len(columns), len(peers)), np.float32)
@@ -98,24 +115,23 @@ def _say(pool: Pool, rng: np.random.Generator) -> Floats:
     return say / float(say.sum())
 
 
-def _landmarks(
-    ballots: Ballots, share: Floats, pool: Pool, rng: np.random.Generator
-) -> tuple[Indices, Votes]:
+def _landmarks(design: Design, most: int, rng: np.random.Generator) -> tuple[Indices, Votes]:
     """The cells and labels of some disputed options, common and well supported ones first."""
+    pool, ballots, share = design.pool, design.ballots, design.share
     weight = (pool.cell_sizes * pool.disputed).repeat(ballots.counts) * (share + 0.1) * (share > 0)
-    count = min(LANDMARKS, int(np.count_nonzero(weight)))
+    count = min(most, int(np.count_nonzero(weight)))
     if not count:
         return ballots.cells[:0], ballots.label[:0]
     options = rng.choice(len(weight), count, replace=False, p=weight / weight.sum())
     return ballots.start.searchsorted(options, "right") - 1, ballots.label[options]
 
 
-def _nearness(votes: Votes, cells: Indices, labels: Votes, width: int) -> Singles:
+def _nearness(votes: Votes, cells: Indices, labels: Votes, width: int, locality: float) -> Singles:
     """Nyström features of a kernel on the votes, one process for each class; then ones."""
     nearness = np.ones((len(votes), width), np.float32)
     if len(cells):
         loops.count_differences(votes, votes[cells], nearness)
-        rate = np.float32(LOCALITY / max(nearness[cells, : len(cells)].mean(), 1))
+        rate = np.float32(locality / max(nearness[cells, : len(cells)].mean(), 1))
         among = np.exp(-rate * nearness[cells, : len(cells)]) * (labels[:, None] == labels)
         whitener = np.linalg.inv(np.linalg.cholesky(among + 1e-3 * np.eye(len(cells))))
         for block in np.array_split(nearness[:, : len(cells)], 1 + len(votes) // 8192):

@@ -9,7 +9,7 @@ from ulam.search.best.design import Design
 CONSENSUS = 2.5, 1.5
 STAR = 1.7, 0.8  # the extra weight of one hypothesis that knows what the others don't
 VOTER_WIDTH = 1.3  # divided by the fourth root of the number of hypotheses
-LANDMARK_WIDTH = 0.9
+LANDMARK_WIDTH = 0.9, 2.0  # in a scattered pool, and in a clustered one
 BIAS_WIDTH = 0.3
 UNVOTED_WIDTH = 1.0
 WIDTH_EVIDENCE = 4.0  # a stated width counts as this many well-measured weights
@@ -24,17 +24,18 @@ class Prior:
     def __init__(self, design: Design) -> None:
         self._design = design
         self._usual = self._voter_variance = VOTER_WIDTH**2 / design.pool.n_hypotheses**0.5
+        self._usual_local = design.between(LANDMARK_WIDTH) ** 2
         self.mean, self.variance = np.zeros(design.width), np.empty(design.width)
         self.mean[design.consensus] = CONSENSUS[0]
         self.variance[design.voters] = self._usual
-        self.variance[design.landmarks] = LANDMARK_WIDTH**2
+        self.variance[design.landmarks] = self._usual_local
         self.variance[design.biases] = BIAS_WIDTH**2
         self.variance[design.consensus] = CONSENSUS[1] ** 2
         self.variance[design.unvoted] = UNVOTED_WIDTH**2
 
     def score_variance(self) -> float:
         """About how much one option's score varies."""
-        return float(self.variance[self._design.voters].sum() / 2 + LANDMARK_WIDTH**2 / 2)
+        return float(self.variance[self._design.voters].sum() / 2 + self._usual_local / 2)
 
     def adapt(self, mean: Floats, variance: Floats) -> None:
         """Move towards the prior that best explains a posterior with these marginals."""
@@ -45,7 +46,7 @@ class Prior:
         precision = np.maximum(1 / variance - 1 / self.variance, 1e-9)[voters]
         shift = (mean / variance - self.mean / self.variance)[voters]
         self.variance[landmarks] = _reestimate(
-            self.variance[landmarks], pull[landmarks], curvature[landmarks], LANDMARK_WIDTH**2
+            self.variance[landmarks], pull[landmarks], curvature[landmarks], self._usual_local
         )
         self._voter_variance = _reestimate(
             self._voter_variance, pull[voters], curvature[voters], self._usual
