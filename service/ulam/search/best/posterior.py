@@ -1,7 +1,7 @@
 """The posterior for pools in which no hypothesis need be perfect."""
 
 from collections.abc import Sequence
-from math import ceil
+from math import ceil, log
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from ulam.search.pool import Pool
 from ulam.search.posterior import Estimate, Settings, State, Turn
 
 CONTENDER = 0.025  # the chance of being within the tolerance that keeps a hypothesis listed
+# The confidence wanders, and first touches its goal long before it would settle there.
+FIRST_TOUCH = 1 / 3
 
 
 class BestPosterior:
@@ -98,10 +100,10 @@ class BestPosterior:
         return self._accuracies.crowd.errors(self._accuracies.weights.held_out)
 
     def answers_needed(self, confidence: float) -> int | None:
-        """Precision is taken to grow in step with the answers, at the rate of the next few."""
+        """Each answer is taken to remove the same share of the variance as the next few."""
         share = self._race.share_to_learn(confidence)
-        needed = share / (1 - share) / max(self._chooser(True).learning_rate(), 1e-12)
+        needed = FIRST_TOUCH * -log(1 - share) / max(self._chooser(True).learning_rate(), 1e-12)
         disputed = self._pool.cell_sizes @ self._pool.disputed
-        if needed > 3 * disputed:  # further opinions on an item teach next to nothing
+        if needed > disputed:  # further opinions on an item teach next to nothing
             return None
         return max(1, ceil(needed), self._race.labels_for_trust(confidence))
