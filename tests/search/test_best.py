@@ -229,3 +229,20 @@ def test_the_estimate_of_answers_needed_is_of_the_right_size():
             assert (search.answers_needed(0.99) or np.inf) >= needed
             ratios.append(answer(search, said, 120, until=0.9) / min(needed, 120))
     assert len(ratios) >= 8 and 0.4 < np.median(ratios) < 2.5
+
+
+def test_a_clustered_pool_is_searched_across_its_clusters():
+    clusters_asked, regrets = [], []
+    for seed in range(20):
+        predictions, truth = families(seed, 40, 4, sizes=(3, 3, 2))
+        cluster = np.random.default_rng(seed).integers(40, size=600)
+        predictions, truth = predictions[cluster], truth[cluster]
+        search, asked = ulam.Search(predictions, 4, seed=seed), set()
+        for _ in range(20):
+            item = search.ask()
+            search.tell(item, truth[item])
+            asked.add(cluster[item])
+        true = accuracies(predictions, truth)
+        clusters_asked.append(len(asked))
+        regrets.append(true.max() - true[search.leader])
+    assert np.mean(clusters_asked) > 13 and np.mean(regrets) < 0.015
