@@ -90,7 +90,7 @@ def report(title, traces):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds crowd/NAME/{pool,answers,truth}.csv")
-    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--runs", type=int, default=80)
     parser.add_argument("--items", type=int, default=1200)
     parser.add_argument("--plots", type=Path)
     args = parser.parse_args()

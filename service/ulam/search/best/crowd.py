@@ -44,6 +44,7 @@ class Crowd:
         self._other_options = np.maximum(self._ballots.counts - 1, 1)[self._ballots.owner]
         self._rates = Rates(pool.n_classes, len(ledger.names))
         self._hear(self._rates.expected(stated))
+        self._usual_misleading = self.noise.misleading
 
     def _locate_claims(self) -> tuple[Indices, Floats]:
         """The option that holds each claim, and how much of that option its class is."""
@@ -100,7 +101,9 @@ class Crowd:
         if self._stated is not None:
             return
         slip = self._rates.mean_slip(self._slip_posterior(p))
-        self._hear(Noise(slip, self._misleading(usual_misleading(slip[-1]))))
+        # Slips and misleading items explain the same mistakes, so whole steps would see-saw.
+        self._usual_misleading = (self._usual_misleading + usual_misleading(slip[-1])) / 2
+        self._hear(Noise(slip, self._misleading(self._usual_misleading)))
 
     def _misleading(self, usual: float) -> float:
         """Only answers to gold items can show how many items mislead."""

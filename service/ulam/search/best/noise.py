@@ -9,12 +9,13 @@ from ulam.search.arrays import Floats, Indices
 from ulam.search.best import loops
 from ulam.search.posterior import Estimate
 
-TYPICAL_SLIP = 0.07
+TYPICAL_SLIP = 0.055
 BETWEEN_CROWDS = 0.7  # standard deviations of the log of a rate
 WITHIN_CROWD = 0.5
 CARELESS = 0.05  # the share of annotators who are nothing like their crowd
 MISLEADING = 0.04
-MISLEADING_PER_SLIP = 0.6
+MISLEADING_PER_SLIP = 1.2  # high, as people err most on the disputed items that a search asks about
+MOST_MISLEADING_WITHOUT_GOLD = 0.12
 MOST_MISLEADING = 0.2
 SHARED_PART = 0.3  # the most that misleading items explain of a stated error
 
@@ -71,7 +72,7 @@ class Rates:
 
 def usual_misleading(slip: float) -> float:
     """A task on which people slip often is also one on which more items mislead them all."""
-    return float(np.clip(MISLEADING_PER_SLIP * slip, MISLEADING / 2, MOST_MISLEADING))
+    return float(np.clip(MISLEADING_PER_SLIP * slip, MISLEADING / 2, MOST_MISLEADING_WITHOUT_GOLD))
 
 
 def misleading_rate(usual: float, plain: Floats, misled: Floats) -> float:
