@@ -76,7 +76,7 @@ def main():
             worst = max(worst, report(title, laps))
             report("  Round trip to /healthz", trips)
     print(f"Target: p95 under {TARGET_MS} ms. {'Met' if worst < TARGET_MS else 'MISSED'}.")
-    return worst >= TARGET_MS
+    return int(worst >= TARGET_MS)
 
 
 if __name__ == "__main__":

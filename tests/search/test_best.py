@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import ulam
 from tests.search.best_pools import accuracies, answer, families, with_errors
+from ulam.search.best.threads import one_thread
 
 
 def test_confidence_intervals_and_labels_are_calibrated():
@@ -246,3 +248,14 @@ def test_a_clustered_pool_is_searched_across_its_clusters():
         clusters_asked.append(len(asked))
         regrets.append(true.max() - true[search.leader])
     assert np.mean(clusters_asked) > 13 and np.mean(regrets) < 0.015
+
+
+def test_blas_threads_come_back_when_the_last_refit_ends():
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        with one_thread:
+            ulam.Search(families(0)[0]).ask()
+            assert threads() == {1}
+        assert threads() == {2}

@@ -1,10 +1,11 @@
 """Who is calling, and what they may do. One statement answers both, to keep a poll cheap."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Row, Select, and_, bindparam, select
+from sqlalchemy import Column, Row, Select, and_, bindparam, select
 
 from ulam.errors import Forbidden, NotFound, Unauthenticated
 from ulam.jobs.records import JobRecord, no_such_job
@@ -32,16 +33,19 @@ _CALLER = (
 )
 
 
-def _with_job(statement: Select[*tuple[Any, ...]], job_id: Any) -> Select[*tuple[Any, ...]]:
+def _with_job(
+    statement: Select[*tuple[Any, ...]], job_id: Any, columns: Iterable[Column[Any]] = jobs.c
+) -> Select[*tuple[Any, ...]]:
     membership = and_(members.c.job_id == jobs.c.id, members.c.user_id == users.c.id)
     return (
-        statement.add_columns(jobs, members.c.name.label("member_name"), members.c.admitted)
+        statement.add_columns(*columns, members.c.name.label("member_name"), members.c.admitted)
         .outerjoin(jobs, jobs.c.id == job_id)
         .outerjoin(members, membership)
     )
 
 
 _TO_JOB = _with_job(_CALLER, bindparam("id"))
+_TO_SUMMARY = _with_job(_CALLER, bindparam("id"), (jobs.c.id, jobs.c.owner_id, jobs.c.summary))
 _TO_MODEL = _with_job(_CALLER.outerjoin(models, models.c.id == bindparam("id")), models.c.job_id)
 _TO_QUERY = _with_job(
     _CALLER.add_columns(queries.c.annotator).outerjoin(queries, queries.c.id == bindparam("id")),
@@ -76,6 +80,13 @@ def to_job(service: Service, token: str, job_id: str, right: Right) -> Access:
     return _granted(_look_up(service, _TO_JOB, token, id=job_id), right, no_such_job(job_id))
 
 
+def summary_of(service: Service, token: str, job_id: str) -> str:
+    """A job's convergence as JSON, for those who may watch it. Nothing else is read."""
+    row = _look_up(service, _TO_SUMMARY, token, id=job_id)
+    _rights_including("watch", row, no_such_job(job_id))
+    return str(row.summary)
+
+
 def to_model(service: Service, token: str, model_id: str) -> Access:
     missing = NotFound(f"There is no model {model_id!r} in a job of yours.")
     return _granted(_look_up(service, _TO_MODEL, token, id=model_id), "watch", missing)
@@ -104,10 +115,14 @@ def _user(row: Row[*tuple[Any, ...]]) -> User:
 
 
 def _granted(row: Row[*tuple[Any, ...]], right: Right, missing: NotFound) -> Access:
-    user = _user(row)
-    rights = rights_of(user, row.owner_id, row.admitted)
+    rights = _rights_including(right, row, missing)
+    return Access(_user(row), JobRecord(row), row.member_name, rights)
+
+
+def _rights_including(right: Right, row: Row[*tuple[Any, ...]], missing: NotFound) -> set[str]:
+    rights = rights_of(_user(row), row.owner_id, row.admitted)
     if row.id is None or not rights:
         raise missing
     if right not in rights:
         raise Forbidden(_REFUSALS[right])
-    return Access(user, JobRecord(row), row.member_name, rights)
+    return rights

@@ -28,9 +28,8 @@ _SECONDS_BETWEEN_CHECKS = 2
 )
 async def read_convergence(request: Request, token: Token, job: Id) -> Response:
     """Who leads, how sure that is, and what is still missing."""
-    granted = await run_in_threadpool(access.to_job, request.app.state.service, token, job, "watch")
-    summary = granted.job.row.summary.encode()
-    etag = f'"{hashlib.blake2b(summary, digest_size=12).hexdigest()}"'
+    summary = await run_in_threadpool(access.summary_of, request.app.state.service, token, job)
+    etag = f'"{hashlib.blake2b(summary.encode(), digest_size=12).hexdigest()}"'
     headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
     if etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
@@ -48,9 +47,9 @@ async def stream_convergence(
     with service.events.listen(job_id) as changed, suppress(UlamError):
         while not stopping.is_set():
             changed.clear()
-            granted = await run_in_threadpool(access.to_job, service, token, job_id, "watch")
-            if granted.job.row.summary != sent:
-                sent = granted.job.row.summary
+            summary = await run_in_threadpool(access.summary_of, service, token, job_id)
+            if summary != sent:
+                sent = summary
                 yield ServerSentEvent(event="convergence", raw_data=sent)
             await asyncio.sleep(_SECONDS_BETWEEN_EVENTS)
             with suppress(TimeoutError):

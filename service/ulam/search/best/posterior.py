@@ -11,6 +11,7 @@ from ulam.search.best.choice import Chooser
 from ulam.search.best.crowd import Crowd
 from ulam.search.best.design import Design
 from ulam.search.best.race import Race, standard_draws
+from ulam.search.best.threads import one_thread
 from ulam.search.best.weights import fit_weights
 from ulam.search.ledger import Change, Ledger
 from ulam.search.pool import Pool
@@ -46,9 +47,10 @@ class BestPosterior:
 
     def _fit(self) -> tuple[Accuracies, Race]:
         if self._fitted is None:
-            crowd = Crowd(self._design, self._ledger, self._settings.noise)
-            accuracies = Accuracies(self._survey, crowd, fit_weights(crowd))
-            self._fitted = accuracies, Race(accuracies, self._settings, self._normals)
+            with one_thread:
+                crowd = Crowd(self._design, self._ledger, self._settings.noise)
+                accuracies = Accuracies(self._survey, crowd, fit_weights(crowd))
+                self._fitted = accuracies, Race(accuracies, self._settings, self._normals)
         return self._fitted
 
     @property
@@ -85,6 +87,7 @@ class BestPosterior:
         alive = race.within >= CONTENDER * min(1, race.within[race.leader])
         return race.finalists.compress(alive)
 
+    @one_thread
     def choose(self, turn: Turn, neighbour_step: bool) -> int | None:
         return self._chooser(neighbour_step).choose(turn)
 
@@ -99,6 +102,7 @@ class BestPosterior:
     def annotator_errors(self) -> Estimate:
         return self._accuracies.crowd.errors(self._accuracies.weights.held_out)
 
+    @one_thread
     def answers_needed(self, confidence: float) -> int | None:
         """Each answer is taken to remove the same share of the variance as the next few."""
         share = self._race.share_to_learn(confidence)
