@@ -56,7 +56,7 @@ def test_without_the_extra_auto_says_why_and_embeddings_fails(without_extra):
     report = train(animals_and_vehicles()).report
     assert report["encoders"] == ["words", "characters"]
     assert "not installed" in report["summary"]
-    with pytest.raises(LearningError, match=r"ulam\[embeddings\]"):
+    with pytest.raises(LearningError, match="its embeddings extra"):
         train(animals_and_vehicles(), text_features="embeddings")
 
 
