@@ -83,7 +83,7 @@ def to_job(service: Service, token: str, job_id: str, right: Right) -> Access:
 def summary_of(service: Service, token: str, job_id: str) -> str:
     """A job's convergence as JSON, for those who may watch it. Nothing else is read."""
     row = _look_up(service, _TO_SUMMARY, token, id=job_id)
-    _rights_including("watch", row, no_such_job(job_id))
+    _rights_including("watch", _user(row), row, no_such_job(job_id))
     return str(row.summary)
 
 
@@ -115,12 +115,15 @@ def _user(row: Row[*tuple[Any, ...]]) -> User:
 
 
 def _granted(row: Row[*tuple[Any, ...]], right: Right, missing: NotFound) -> Access:
-    rights = _rights_including(right, row, missing)
-    return Access(_user(row), JobRecord(row), row.member_name, rights)
+    user = _user(row)
+    rights = _rights_including(right, user, row, missing)
+    return Access(user, JobRecord(row), row.member_name, rights)
 
 
-def _rights_including(right: Right, row: Row[*tuple[Any, ...]], missing: NotFound) -> set[str]:
-    rights = rights_of(_user(row), row.owner_id, row.admitted)
+def _rights_including(
+    right: Right, user: User, row: Row[*tuple[Any, ...]], missing: NotFound
+) -> set[str]:
+    rights = rights_of(user, row.owner_id, row.admitted)
     if row.id is None or not rights:
         raise missing
     if right not in rights:

@@ -35,7 +35,7 @@ class Outline(BaseModel):
 
 
 class JobRecord:
-    """Parses the JSON columns on demand, since a poll needs none of them."""
+    """Parses the JSON columns on demand, since most requests need few of them."""
 
     def __init__(self, row: Row[*tuple[Any, ...]]) -> None:
         self.row = row

@@ -34,7 +34,8 @@ class Design:
         self.say = _say(pool.votes_on(disputed), rng)
         voted = self.ballots.tally(np.ones(n)) > 0
         self.share = np.where(voted, self.ballots.tally(self.say).clip(1e-9), 0)
-        cells, labels = _landmarks(self, round(self.between(LANDMARKS)), rng)
+        most = round(self.between(LANDMARKS))
+        cells, labels = _landmarks(self.ballots, self.share, pool, most, rng)
         # A class's bias is a landmark that is near to everything.
         biased = np.arange(pool.n_classes if pool.n_classes <= MOST_CLASS_BIASES else 0)
         self.landmark_label = np.append(labels, biased).astype(pool.votes.dtype)
@@ -115,9 +116,10 @@ def _say(votes: Votes, rng: np.random.Generator) -> Floats:
     return say / float(say.sum())
 
 
-def _landmarks(design: Design, most: int, rng: np.random.Generator) -> tuple[Indices, Votes]:
+def _landmarks(
+    ballots: Ballots, share: Floats, pool: Pool, most: int, rng: np.random.Generator
+) -> tuple[Indices, Votes]:
     """The cells and labels of some disputed options, common and well supported ones first."""
-    pool, ballots, share = design.pool, design.ballots, design.share
     weight = (pool.cell_sizes * pool.disputed).repeat(ballots.counts) * (share + 0.1) * (share > 0)
     count = min(most, int(np.count_nonzero(weight)))
     if not count:
