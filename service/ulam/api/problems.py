@@ -10,9 +10,9 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from ulam.errors import UlamError
+from ulam.files import TableError, TooLarge
 from ulam.learn.examples import LearningError
 from ulam.schemas.base import Problem
-from ulam.tables import TableError, TooLarge
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}

@@ -15,8 +15,8 @@ from starlette.datastructures import UploadFile
 
 from ulam.api.problems import describe
 from ulam.errors import Invalid
+from ulam.files import Source
 from ulam.schemas import base
-from ulam.tables import Source
 
 
 class TableForm(base.Request):

@@ -15,8 +15,8 @@ from ulam.cli.transfer import FormatOption, Output, chosen_format, writing
 from ulam.errors import Invalid
 
 if TYPE_CHECKING:
+    from ulam.files import Pool
     from ulam.schemas.models import Model
-    from ulam.tables import Pool
 
 ModelName = Annotated[
     str, typer.Argument(metavar="MODEL", help="A job, for its newest model, or a model's id.")
@@ -115,7 +115,7 @@ def predict(
 
     With a model file, it needs no server.
     """
-    from ulam.tables import write_table
+    from ulam.files import write_table
 
     chosen = chosen_format(output, format, session.as_json)
     if chosen == "label-studio":

@@ -12,7 +12,7 @@ from ulam.cli.terminal import progress
 from ulam.errors import Invalid
 
 if TYPE_CHECKING:
-    from ulam.tables import Pool
+    from ulam.files import Pool
 
 TableFile = Annotated[
     Path,
@@ -68,7 +68,7 @@ class Reading:
 
     def read_here(self, file: Path, classes: list[str] | None = None) -> "Pool":
         """Read a table as the server would, without one."""
-        from ulam.tables import Source, TableError, read_pool
+        from ulam.files import Source, TableError, read_pool
 
         try:
             with progress(f"Reading {file.name}"):

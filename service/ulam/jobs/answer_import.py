@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, insert, select
 
-from ulam import metrics, tables
+from ulam import files, metrics
 from ulam.jobs import answer_log, rounds
 from ulam.jobs.access import Access
 from ulam.jobs.answer_merging import Merge
@@ -13,12 +13,12 @@ from ulam.store.schema import members
 
 
 def import_answers(
-    service: Service, access: Access, source: tables.Source, dry_run: bool
+    service: Service, access: Access, source: files.Source, dry_run: bool
 ) -> AnswersImport:
     job = access.job
     job.check_started()
     with service.import_slots:
-        file = tables.read_answers(source, job.classes)
+        file = files.read_answers(source, job.classes)
         with service.database.read() as connection:
             merge = Merge(connection, job, file.rows)
         if dry_run:
@@ -33,7 +33,7 @@ def import_answers(
 
 
 def store(
-    connection: Connection, job_id: str, rows: list[tables.AnswerRow], merge: Merge | None = None
+    connection: Connection, job_id: str, rows: list[files.AnswerRow], merge: Merge | None = None
 ) -> AnswersImport:
     """A merge that was worked out before the lock was taken is used, if it still holds."""
     job = load_job(connection, job_id, lock=True)

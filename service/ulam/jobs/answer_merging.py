@@ -7,15 +7,15 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from ulam.errors import Invalid
+from ulam.files import AnswerRow
+from ulam.files.errors import counted, quoted
+from ulam.files.model import ANONYMOUS
 from ulam.jobs import answer_log
 from ulam.jobs.answer_log import QUERIES, Entry, NewQuery, stored_note, stored_vector
 from ulam.jobs.records import JobRecord
 from ulam.schemas.pools import AnswersImport
 from ulam.store import parts
 from ulam.store.schema import queries
-from ulam.tables import AnswerRow
-from ulam.tables.errors import counted, quoted
-from ulam.tables.model import ANONYMOUS
 
 Query = Row[*tuple[Any, ...]]
 _PURPOSES = {"search", "teach", "judge"}

@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from sqlalchemy import Row
 
-from ulam import tables
+from ulam import files
+from ulam.files.labels import folded
 from ulam.jobs import answer_log, reports, rounds
 from ulam.jobs.access import Access
 from ulam.jobs.answer_log import LOG, standing_at
@@ -19,7 +20,6 @@ from ulam.jobs.service import Service
 from ulam.schemas.pools import Item
 from ulam.schemas.reports import Hypothesis
 from ulam.store import parts
-from ulam.tables.labels import folded
 
 TableFormat = Literal["jsonl", "csv", "parquet"]
 Format = Literal["jsonl", "csv", "parquet", "label-studio"]
@@ -59,7 +59,7 @@ def export_answers(
                         *(said.purpose, said.excluded),
                     )
 
-    return tables.write_table(_ANSWER_FIELDS, rows(), format)
+    return files.write_table(_ANSWER_FIELDS, rows(), format)
 
 
 def export_labels(service: Service, access: Access, format: Format) -> Iterator[bytes]:
@@ -69,8 +69,8 @@ def export_labels(service: Service, access: Access, format: Format) -> Iterator[
     names: list[str | None] = [*job.classes, None]
     stored = parts.items_between(service.database, job.id, 0, job.outline.items)
     if format == "label-studio":
-        return tables.write_tasks(
-            tables.Task(
+        return files.write_tasks(
+            files.Task(
                 item.id,
                 item.text,
                 item.image,
@@ -86,14 +86,14 @@ def export_labels(service: Service, access: Access, format: Format) -> Iterator[
             stored, labels, probabilities, counts, strict=False
         )
     )
-    return tables.write_table(_LABEL_FIELDS, rows, format)
+    return files.write_table(_LABEL_FIELDS, rows, format)
 
 
 def export_ranking(service: Service, access: Access, format: TableFormat) -> Iterator[bytes]:
     fields: dict[str, Any] = {name: f.annotation for name, f in Hypothesis.model_fields.items()}
     ranked = enumerate(reports.ranking(service, access), 1)
     rows = [(rank, *hypothesis.model_dump().values()) for rank, hypothesis in ranked]
-    return tables.write_table({"rank": int, **fields}, rows, format)
+    return files.write_table({"rank": int, **fields}, rows, format)
 
 
 def export_pool(service: Service, access: Access, format: Format) -> Iterator[bytes]:
@@ -106,7 +106,7 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
 
     items = (columns.item(item, job.classes, job.outline.features) for item in stored())
     if format == "label-studio":
-        return tables.write_tasks(_tasks(service, job, items))
+        return files.write_tasks(_tasks(service, job, items))
     has_images = False
     metadata: dict[str, None] = {}
     for item in stored():
@@ -129,25 +129,21 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
         )
         for item in items
     )
-    return tables.write_table(fields, rows, format)
+    return files.write_table(fields, rows, format)
 
 
-def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[tables.Task]:
+def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[files.Task]:
     excluded, said = _excluded(service, job), defaultdict(list)
     for page in answer_log.pages(service.database, job, standing_at(job.revision)):
         for row in page:
             said[row.item].append(_annotation(row, job, excluded))
     for position, item in enumerate(items):
         features = {name: value for name, value in item.features.items() if value is not None}
-        yield tables.Task(
-            **{**vars(item), "features": features}, annotations=said.pop(position, ())
-        )
+        yield files.Task(**{**vars(item), "features": features}, annotations=said.pop(position, ()))
 
 
-def _annotation(
-    row: Row[*tuple[Any, ...]], job: JobRecord, excluded: set[str]
-) -> tables.Annotation:
-    return tables.Annotation(
+def _annotation(row: Row[*tuple[Any, ...]], job: JobRecord, excluded: set[str]) -> files.Annotation:
+    return files.Annotation(
         annotator=row.annotator,
         label=job.classes[row.label],
         note=row.note,

@@ -8,8 +8,9 @@ from itertools import islice
 import numpy as np
 from sqlalchemy import Connection, delete, exists, select
 
-from ulam import tables
+from ulam import files
 from ulam.errors import Conflict, Invalid
+from ulam.files.errors import counted
 from ulam.jobs import answer_import, merging, progress, rounds
 from ulam.jobs.access import Access
 from ulam.jobs.pool import Columns, Header, columns_of, load_columns, prior_weights, rows_of
@@ -19,7 +20,6 @@ from ulam.schemas.pools import Column, Halfspace, PoolChange, Preview
 from ulam.store import parts
 from ulam.store.parts import StoredItem
 from ulam.store.schema import answers, history, leases, queries
-from ulam.tables.errors import counted
 
 _PREVIEWED_ITEMS = 5
 # Long enough for a replica that is loading the old arrays to finish.
@@ -30,18 +30,18 @@ _GRACE_SECONDS = 60
 class _Edit:
     outline: Outline
     columns: Columns | None = None  # None when the pool stays as it is
-    file: tables.Pool | None = None
+    file: files.Pool | None = None
     new_rows: Sequence[int] = ()  # of the file
     replaces_pool: bool = False
     warnings: list[str] = field(default_factory=list)
 
 
-def preview(service: Service, source: tables.Source, classes: list[str] | None) -> Preview:
+def preview(service: Service, source: files.Source, classes: list[str] | None) -> Preview:
     with service.import_slots:
-        return _preview(tables.read_pool(source, classes))
+        return _preview(files.read_pool(source, classes))
 
 
-def put_pool(service: Service, access: Access, source: tables.Source, dry_run: bool) -> PoolChange:
+def put_pool(service: Service, access: Access, source: files.Source, dry_run: bool) -> PoolChange:
     job = access.job
     inferred = job.settings.classes is None if job.is_draft else job.outline.classes_inferred
     with service.import_slots:
@@ -49,11 +49,11 @@ def put_pool(service: Service, access: Access, source: tables.Source, dry_run: b
         if not job.is_draft and job.outline.uploads[:1] == [digest]:
             same = _Edit(job.outline, warnings=["This file is already the job's pool."])
             if dry_run:
-                same.file = tables.read_pool(source, job.classes)
+                same.file = files.read_pool(source, job.classes)
             return _apply(service, job, same, dry_run)
         with service.database.read() as connection:
             _check_unanswered(connection, job)
-        file = tables.read_pool(source, None if inferred else job.classes)
+        file = files.read_pool(source, None if inferred else job.classes)
         _check_pool(file, job)
         warnings = progress.too_few_hypotheses(len(file.hypotheses))
         outline = Outline(
@@ -69,10 +69,10 @@ def put_pool(service: Service, access: Access, source: tables.Source, dry_run: b
         return _apply(service, job, edit, dry_run)
 
 
-def add_items(service: Service, access: Access, source: tables.Source, dry_run: bool) -> PoolChange:
+def add_items(service: Service, access: Access, source: files.Source, dry_run: bool) -> PoolChange:
     job, outline = access.job, access.job.outline
     with service.import_slots:
-        digest, file = _digest(source), tables.read_pool(source, job.classes)
+        digest, file = _digest(source), files.read_pool(source, job.classes)
         if digest in outline.uploads:
             again = _Edit(outline, warnings=["This file has been added before."])
             return _apply(service, job, replace(again, file=file if dry_run else None), dry_run)
@@ -90,13 +90,13 @@ def add_items(service: Service, access: Access, source: tables.Source, dry_run: 
 
 
 def add_hypotheses(
-    service: Service, access: Access, source: tables.Source, dry_run: bool
+    service: Service, access: Access, source: files.Source, dry_run: bool
 ) -> PoolChange:
     job = access.job
     with service.import_slots:
         old, file = (
             load_columns(service.database, job.outline),
-            tables.read_pool(source, job.classes),
+            files.read_pool(source, job.classes),
         )
         predictions, warnings = merging.aligned_predictions(file, _stored_items(service, job))
         columns = merging.with_hypotheses(old, Header(hypotheses=file.hypotheses), predictions)
@@ -187,7 +187,7 @@ def _check_unanswered(connection: Connection, job: JobRecord) -> None:
         )
 
 
-def _check_pool(file: tables.Pool, job: JobRecord) -> None:
+def _check_pool(file: files.Pool, job: JobRecord) -> None:
     """Refuse a pool that no job could run on."""
     votes = file.predictions
     if len(file.hypotheses) > 1 and np.array_equal(votes.min(axis=1), votes.max(axis=1)):
@@ -204,7 +204,7 @@ def _check_pool(file: tables.Pool, job: JobRecord) -> None:
     prior_weights(job.settings.prior, file.hypotheses)
 
 
-def _preview(file: tables.Pool) -> Preview:
+def _preview(file: files.Pool) -> Preview:
     columns = columns_of(file)
     first_rows = islice(rows_of(file, range(len(file.ids)), 0), _PREVIEWED_ITEMS)
     return Preview(
@@ -221,7 +221,7 @@ def _preview(file: tables.Pool) -> Preview:
     )
 
 
-def _digest(source: tables.Source) -> str:
+def _digest(source: files.Source) -> str:
     """Of the file and of how it is to be read."""
     with source.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")

@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import Connection, and_, delete, insert, or_, select
 
 from ulam.errors import Conflict, Invalid
+from ulam.files.labels import class_matcher
 from ulam.jobs import rounds
 from ulam.jobs.access import Access, rights_of
 from ulam.jobs.live import SEARCH_SETTINGS, new_search
@@ -18,7 +19,6 @@ from ulam.schemas.reports import Convergence
 from ulam.schemas.users import User
 from ulam.store import parts
 from ulam.store.schema import jobs, members
-from ulam.tables.labels import class_matcher
 
 
 def create_job(service: Service, caller: User, settings: JobSettings) -> Job:

@@ -7,21 +7,21 @@ from itertools import count
 
 import numpy as np
 
-from ulam import tables
+from ulam import files
 from ulam.errors import Conflict, Invalid
+from ulam.files import limits
+from ulam.files.errors import TooLarge, listed, quoted
+from ulam.files.labels import folded
 from ulam.jobs.pool import Array, Columns, Header, metadata_text, rows_of
 from ulam.jobs.records import Outline
 from ulam.schemas.pools import Halfspace
 from ulam.search.halfspaces import halfspace_predictions
 from ulam.store.parts import StoredItem
-from ulam.tables import limits
-from ulam.tables.errors import TooLarge, listed, quoted
-from ulam.tables.labels import folded
 
 
 def with_items(
-    old: Columns, outline: Outline, stored: list[StoredItem], file: tables.Pool
-) -> tuple[tables.Pool, list[int], Columns]:
+    old: Columns, outline: Outline, stored: list[StoredItem], file: files.Pool
+) -> tuple[files.Pool, list[int], Columns]:
     """The file with its final ids, which of its rows are new, and the longer pool."""
     if outline.has_text != (file.texts is not None):
         lacking, having = ("file", "job") if outline.has_text else ("job", "file")
@@ -44,7 +44,7 @@ def with_items(
     return file, new_rows, Columns(old.header, *longer)
 
 
-def aligned_predictions(file: tables.Pool, stored: list[StoredItem]) -> tuple[Array, list[str]]:
+def aligned_predictions(file: files.Pool, stored: list[StoredItem]) -> tuple[Array, list[str]]:
     """The file's predictions in the order of the job's items, which it must cover; and warnings."""
     if not file.hypotheses:
         raise Invalid("The file has no hypotheses. Name columns pred:NAME, or give `columns`.")
@@ -61,7 +61,7 @@ def aligned_predictions(file: tables.Pool, stored: list[StoredItem]) -> tuple[Ar
     return aligned, warnings
 
 
-def _items_by_id(file: tables.Pool, stored: list[StoredItem]) -> list[StoredItem]:
+def _items_by_id(file: files.Pool, stored: list[StoredItem]) -> list[StoredItem]:
     known = {item.id: item for item in stored}
     if unknown := [item_id for item_id in file.ids if item_id not in known]:
         raise Invalid(f"The job has no items with the ids {listed(unknown, 5)}.")
@@ -74,7 +74,7 @@ def _items_by_id(file: tables.Pool, stored: list[StoredItem]) -> list[StoredItem
     return items
 
 
-def _items_by_order(file: tables.Pool, stored: list[StoredItem]) -> list[StoredItem]:
+def _items_by_order(file: files.Pool, stored: list[StoredItem]) -> list[StoredItem]:
     """Trust the order only where the texts confirm it, or the job has nothing else to go by."""
     if len(file.ids) != len(stored):
         fault = f"it has {len(file.ids):,} rows for the job's {len(stored):,} items"
@@ -87,7 +87,7 @@ def _items_by_order(file: tables.Pool, stored: list[StoredItem]) -> list[StoredI
     raise Invalid(f"The file needs an `id` column: {fault}.")
 
 
-def _with_other_text(file: tables.Pool, items: list[StoredItem]) -> list[str]:
+def _with_other_text(file: files.Pool, items: list[StoredItem]) -> list[str]:
     pairs = zip(items, file.texts or (), strict=False)
     return [item.id for item, text in pairs if item.text not in (None, text)]
 
@@ -142,7 +142,7 @@ def _sides(features: Array, planes: dict[str, list[float]]) -> Array:
     return np.where(missing @ (weights != 0).T, np.int8(-1), sides)
 
 
-def _in_order_of(header: Header, features: list[str], file: tables.Pool) -> Columns:
+def _in_order_of(header: Header, features: list[str], file: files.Pool) -> Columns:
     numbers = file.features[:, _matched(features, file.feature_names, "features")]
     names, predictions = list(file.hypotheses), file.predictions
     given = set(map(folded, names))
@@ -163,9 +163,7 @@ def _matched(wanted: list[str], given: list[str], what: str) -> list[int]:
     return order
 
 
-def _with_ids(
-    file: tables.Pool, new: Columns, stored: list[StoredItem], old: Columns
-) -> tables.Pool:
+def _with_ids(file: files.Pool, new: Columns, stored: list[StoredItem], old: Columns) -> files.Pool:
     """A row without an id takes that of an item with the same content, or else the next number."""
 
     def content(columns: Columns, row: int, text: str | None, image: str | None) -> object:
@@ -189,7 +187,7 @@ def _with_ids(
 
 
 def _difference(
-    old: Columns, twin: StoredItem, new: Columns, file: tables.Pool, row: int
+    old: Columns, twin: StoredItem, new: Columns, file: files.Pool, row: int
 ) -> str | None:
     """An item that comes again is ignored, but only if nothing would be lost by that."""
     for name, values in (("text", file.texts), ("image", file.images)):

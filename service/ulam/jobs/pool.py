@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from ulam import tables
+from ulam import files
 from ulam.errors import Invalid
+from ulam.files.labels import folded
 from ulam.jobs.records import Outline
 from ulam.schemas.pools import Item
 from ulam.schemas.queries import ShownItem
 from ulam.store import parts
 from ulam.store.database import Database
 from ulam.store.parts import StoredItem
-from ulam.tables.labels import folded
 
 Array = NDArray[Any]
 
@@ -60,11 +60,11 @@ class Columns:
         )
 
 
-def columns_of(file: tables.Pool) -> Columns:
+def columns_of(file: files.Pool) -> Columns:
     return Columns(Header(hypotheses=file.hypotheses), file.predictions, file.features, file.gold)
 
 
-def rows_of(file: tables.Pool, rows: Sequence[int], first: int) -> Iterator[tuple[Any, ...]]:
+def rows_of(file: files.Pool, rows: Sequence[int], first: int) -> Iterator[tuple[Any, ...]]:
     """Some of a file's items, with the fields of `StoredItem` and positions from `first`."""
     fields = (file.ids, file.texts, file.images, file.metadata)
     values = (repeat(None) if field is None else map(field.__getitem__, rows) for field in fields)

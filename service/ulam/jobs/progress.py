@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
+from ulam.files.errors import counted
 from ulam.jobs.live import LiveJob
 from ulam.jobs.records import JobRecord
 from ulam.schemas.jobs import State
 from ulam.schemas.reports import Claim, Convergence, Hypothesis, Missing
-from ulam.tables.errors import counted
 
 Aim = Literal["search", "teach"]
 _TOP_FEW = 10

@@ -9,14 +9,14 @@ from sqlalchemy import Row, bindparam
 
 from ulam import metrics
 from ulam.errors import Conflict, Invalid, NotFound, UlamError
+from ulam.files.errors import listed
+from ulam.files.labels import class_matcher
 from ulam.jobs import answer_log
 from ulam.jobs.answer_log import QUERIES, Action, Entry
 from ulam.jobs.records import JobRecord, load_job
 from ulam.schemas.queries import Answer
 from ulam.store.database import Database
 from ulam.store.schema import queries
-from ulam.tables.errors import listed
-from ulam.tables.labels import class_matcher
 
 _QUERIES = QUERIES.where(queries.c.id.in_(bindparam("ids", expanding=True)))
 _CONTENT = ("action", "label", "note", "note_vector")

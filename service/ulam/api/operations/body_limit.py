@@ -5,7 +5,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ulam.api.operations.headers import header
 from ulam.api.problems import problem
-from ulam.tables.limits import MAX_BYTES
+from ulam.files.limits import MAX_BYTES
 
 MEBIBYTE = 2**20
 MAX_JSON_BYTES = MEBIBYTE

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, Json, StringConstraints
 
+from ulam.files import limits
 from ulam.jobs.answer_log import Action
 from ulam.schemas.base import WITHOUT_NUL, Name, Request
 from ulam.schemas.jobs import JobSettings
 from ulam.schemas.reports import Claim, HistoryPoint
-from ulam.tables import limits
 
 FORMAT = 1
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"

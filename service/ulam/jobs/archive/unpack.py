@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection, insert
 
 from ulam.errors import Invalid
+from ulam.files import TooLarge, limits
 from ulam.jobs import answer_log, lifecycle, model_store, rounds
 from ulam.jobs.archive import layout
 from ulam.jobs.archive.layout import Manifest
@@ -22,7 +23,6 @@ from ulam.jobs.service import Service
 from ulam.schemas.jobs import Job
 from ulam.schemas.users import User
 from ulam.store import parts, schema
-from ulam.tables import TooLarge, limits
 
 Line = TypeVar("Line", bound=BaseModel)
 Rows = list[dict[str, Any]]

@@ -1,0 +1,146 @@
+"""Labels to class indexes, a batch at a time, learning the classes if none are given."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ulam.files.batch import Batch, flaw, too_long
+from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
+from ulam.files.labels import class_matcher, class_name, label_key, sorted_classes
+from ulam.files.limits import MAX_CLASSES, MAX_NAME_LENGTH
+
+NO_LABEL = -1
+_UNKNOWN = -2
+_LOOKS_MISSING = re.compile(r"n/?a|nan|null|none|<na>|-|\?|#.+[!?a]")
+_LOOKS_LIKE_SCORE = re.compile(r"-?[0-9]*[.,][0-9]{2,}")
+_PUNCTUATION = ".!*\"'`"
+_GIVE_CLASSES = "Give the job's `classes`, and `unknown_labels=abstain` to let others abstain."
+
+
+class LabelCoder:
+    """Codes are final for given classes. Inferred ones are numbered as met, then `sorted`."""
+
+    def __init__(self, classes: Sequence[str] | None) -> None:
+        self._given = list(classes) if classes else None
+        self._match = class_matcher(self._given or ())
+        self._codes: dict[str, int] = {}
+        self._spellings: list[Counter[str]] = []
+        self._unknown: Counter[str] = Counter()  # by header
+        self._first_unknown = ""
+
+    def columns(self, batch: Batch, headers: Sequence[str], lenient: bool) -> NDArray[np.int16]:
+        """Code these columns, as rows × headers. `lenient` lets an unknown label be no label."""
+        labels, indexes = _spellings(batch, headers)
+        if self._given is None:
+            counts = np.bincount(indexes, minlength=len(labels)).tolist()
+            table = list(map(self._learn, labels, counts))
+        else:
+            table = list(map(self._look_up, labels))
+        codes: NDArray[np.int16] = np.array(table, np.int16).take(indexes)
+        codes = codes.reshape(len(headers), -1).T
+        if _UNKNOWN in table and (unknown := codes == _UNKNOWN).any():
+            row, column = divmod(int(unknown.argmax()), len(headers))
+            label = labels[indexes[column * len(batch) + row]]
+            self._reject(label, batch.place(row, headers[column]), lenient)
+            self._unknown.update(dict(zip(headers, unknown.sum(axis=0).tolist(), strict=True)))
+            codes[unknown] = NO_LABEL
+        return codes
+
+    def one(self, label: str, place: str, lenient: bool) -> int:
+        code = self._learn(label, 1) if self._given is None else self._look_up(label)
+        if code == _UNKNOWN:
+            self._reject(label, place, lenient)
+            self._unknown["annotations"] += 1
+            return NO_LABEL
+        return code
+
+    def sorted(self) -> tuple[list[str], NDArray[np.int16]]:
+        """The classes, and a table from each code to its final index (-1 stays -1)."""
+        met = self._given or [spellings.most_common(1)[0][0] for spellings in self._spellings]
+        classes = self._given or sorted_classes(met)
+        final = {name: index for index, name in enumerate(classes)}
+        return classes, np.array([*(final[name] for name in met), NO_LABEL], np.int16)
+
+    def warnings(self, outcome: str) -> list[str]:
+        """`outcome` is what an unknown label was counted as."""
+        if self._given is None:
+            return _doubts(self.sorted()[0])
+        if not self._unknown:
+            return []
+        most = ", ".join(f"{n:,} in {quoted(name)}" for name, n in (+self._unknown).most_common(5))
+        return [
+            f"{counted(self._unknown.total(), 'label')} matched no class and counted as {outcome} "
+            f"({most}). The first is {self._first_unknown}."
+        ]
+
+    def _look_up(self, label: str) -> int:
+        if (code := self._match(label)) is not None:
+            return code
+        return _UNKNOWN if label_key(label) else NO_LABEL
+
+    def _learn(self, label: str, count: int) -> int:
+        if not count or not (key := label_key(label)):
+            return NO_LABEL
+        if key not in self._codes:
+            if len(self._codes) == MAX_CLASSES or len(key) > MAX_NAME_LENGTH or flaw(label):
+                return _UNKNOWN
+            self._codes[key] = len(self._codes)
+            self._spellings.append(Counter())
+        self._spellings[self._codes[key]][class_name(label)] += count
+        return self._codes[key]
+
+    def _reject(self, label: str, place: str, lenient: bool) -> None:
+        if self._given is None:
+            if cause := flaw(label):
+                raise TableError(f"At {place}: {cause}")
+            if len(label) > MAX_NAME_LENGTH:
+                raise TooLarge(f"At {place}: {too_long(label, MAX_NAME_LENGTH)} {_GIVE_CLASSES}")
+            raise TooLarge(
+                f"At {place}: with {quoted(label)} there are more than the limit of "
+                f"{MAX_CLASSES:,} classes. Predictions must be labels, not scores or free text. "
+                f"{_GIVE_CLASSES}"
+            )
+        if not lenient:
+            raise TableError(
+                f"At {place}: {quoted(label)} is not one of the classes ({listed(self._given)}). "
+                "Correct it or, unless it is a gold label, set `unknown_labels=abstain`."
+            )
+        self._first_unknown = self._first_unknown or f"{quoted(label)} at {place}"
+
+
+def _spellings(batch: Batch, headers: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:
+    """One dictionary for all the columns, so that a spelling is matched once, not once a cell.
+
+    The indexes into it run column by column. Some of its entries may be unused.
+    """
+    columns = [batch.columns[header] for header in headers]
+    if all(isinstance(cells, list | pa.StringArray) for cells in columns):
+        encoded = pa.chunked_array(map(batch.text, headers)).dictionary_encode()
+    else:
+        encoded = pa.chunked_array(map(batch.coded, headers)).unify_dictionaries()
+    labels = [*encoded.chunk(0).dictionary.to_pylist(), ""]
+    indexes = pa.concat_arrays([chunk.indices for chunk in encoded.chunks])
+    if indexes.null_count:
+        indexes = indexes.fill_null(len(labels) - 1)
+    return labels, indexes.to_numpy()
+
+
+def _doubts(classes: list[str]) -> list[str]:
+    """Inferred classes that are probably accidents."""
+    keys = {label_key(name): name for name in classes}
+    kinds = {
+        "a missing value": [name for key, name in keys.items() if _LOOKS_MISSING.fullmatch(key)],
+        "a score": [name for key, name in keys.items() if _LOOKS_LIKE_SCORE.fullmatch(key)],
+        "another class with punctuation": [
+            name for key, name in keys.items() if key != key.strip(_PUNCTUATION) in keys
+        ],
+    }
+    return [
+        f"Taken as a class, though it looks like {kind}: {listed(names, 5)}. {_GIVE_CLASSES}"
+        for kind, names in kinds.items()
+        if names
+    ]

@@ -1,0 +1,190 @@
+"""Label Studio tasks: `data` as columns, one hypothesis a `model_version`, and the annotations."""
+
+import math
+from collections.abc import Generator, Iterable
+from dataclasses import replace
+from typing import Any
+
+from ulam.files.batch import Batch, flaw, scalar_text, too_long
+from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
+from ulam.files.json_stream import Record
+from ulam.files.labels import folded
+from ulam.files.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
+from ulam.files.model import Annotation
+from ulam.files.records import Batcher, check_nesting
+from ulam.files.roles import Roles
+from ulam.files.values import flag, timestamp, vector
+
+_PARTS = ("predictions", "annotations", "completions")
+_UNNAMED_MODEL = "model"
+_UNNAMED_ANNOTATOR = "label-studio"
+
+
+def is_task(record: Record, roles: Roles) -> bool:
+    if not isinstance(record.get("data"), dict):
+        return False
+    if any(isinstance(record.get(part), list) for part in _PARTS):
+        return True
+    outer = [key for key in record if key not in ("id", "data")]
+    return not any(map(roles.knows, outer)) and any(map(roles.knows, record["data"]))
+
+
+class TaskReader:
+    """In `columns`, label and note name the `from_name` to read where tasks have several."""
+
+    def __init__(self, roles: Roles, warnings: list[str]) -> None:
+        self._wants_predictions = "hypotheses" in roles.keys
+        self._controls = {"choices": roles.take("label"), "textarea": roles.take("note")}
+        self._unmet = {kind for kind, name in self._controls.items() if name}
+        self._warnings = warnings
+        self._unanswered = 0
+
+    def batches(self, tasks: Iterable[tuple[int, Record]], unit: str) -> Generator[Batch]:
+        batcher = Batcher(unit)
+        annotations: list[list[Annotation]] = []
+        meta: list[Record] = []
+        for position, task in tasks:
+            try:
+                row = self._row(task)
+                annotations.append(self._annotations(task))
+            except TableError as error:
+                raise type(error)(f"At {unit} {position}: {error}") from None
+            batcher.add(position, row)
+            meta.append(task["meta"] if isinstance(task.get("meta"), dict) else {})
+            check_nesting(list(meta[-1].values()), f"{unit} {position}")
+            if batcher.full:
+                yield replace(batcher.take(), annotations=annotations, meta=meta)
+                annotations, meta = [], []
+        if batcher:
+            yield replace(batcher.take(), annotations=annotations, meta=meta)
+        self._finish()
+
+    def _finish(self) -> None:
+        for kind in self._unmet:
+            raise TableError(
+                f"`columns` gives {quoted(self._controls[kind])}, but no {kind} result has that "
+                "from_name."
+            )
+        if self._unanswered:
+            self._warnings.append(
+                f"Left out: {counted(self._unanswered, 'annotation')} with no choice and no skip."
+            )
+
+    def _row(self, task: Record) -> Record:
+        if not isinstance(task.get("data"), dict):
+            raise TableError('a Label Studio task needs an object called "data".')
+        row = dict(task["data"])
+        if task.get("id") is not None and "id" not in map(folded, row):
+            row = {"id": task["id"], **row}
+        for prediction in _objects(task, "predictions") if self._wants_predictions else ():
+            name = scalar_text(prediction.get("model_version")) or _UNNAMED_MODEL
+            label = self._choice(_objects(prediction, "result"))
+            if row.setdefault(f"pred:{name}", label) != label:
+                raise TableError(f"two predictions by model_version {quoted(name)} disagree.")
+        return row
+
+    def _choice(self, results: list[Record]) -> str | None:
+        found = self._results(results, "choices")
+        if not found:
+            others = [result.get("type") for result in results if result.get("type") != "textarea"]
+            if others and not self._controls["choices"]:
+                raise TableError(f'a result has the type {quoted(others[0])}, not "choices".')
+            return None
+        if len(found) > 1:
+            raise TableError(
+                f"there are several choices, from {listed([r.get('from_name') for r in found])}. "
+                'Pick one with `columns`, as in {"label": "its from_name"}.'
+            )
+        choices = _value(found[0], "choices")
+        if len(choices) > 1 or (choices and isinstance(choices[0], list | dict)):
+            raise TableError(f"an item takes one label, not {listed(choices)}.")
+        return scalar_text(choices[0]) if choices else None
+
+    def _results(self, results: list[Record], kind: str) -> list[Record]:
+        found = [result for result in results if result.get("type") == kind]
+        if name := self._controls[kind]:
+            found = [one for one in found if folded(str(one.get("from_name"))) == folded(name)]
+            if found:
+                self._unmet.discard(kind)
+        return found
+
+    def _annotations(self, task: Record) -> list[Annotation]:
+        annotations = []
+        written = _objects(task, "annotations") or _objects(task, "completions")
+        for number, annotation in enumerate(written, 1):
+            results = _objects(annotation, "result")
+            skipped = flag(annotation.get("was_cancelled"))
+            label = None if skipped else self._choice(results)
+            if label is None and not skipped:
+                self._unanswered += 1
+                continue
+            own = annotation["ulam"] if isinstance(annotation.get("ulam"), dict) else {}
+            annotations.append(
+                Annotation(
+                    annotator=_annotator(own.get("annotator") or annotation.get("completed_by"))
+                    or f"{_UNNAMED_ANNOTATOR}-{number}",
+                    label=label,
+                    note=self._note(results),
+                    note_vector=vector(own.get("note_vector")),
+                    seconds=_seconds(annotation.get("lead_time")),
+                    answered_at=timestamp(annotation.get("created_at")),
+                    purpose=_storable(own.get("purpose"), MAX_NAME_LENGTH),
+                    excluded=bool(flag(own.get("excluded"))),
+                )
+            )
+        return annotations
+
+    def _note(self, results: list[Record]) -> str | None:
+        areas = self._results(results, "textarea")
+        lines = [scalar_text(line) for area in areas for line in _value(area, "text")]
+        return _storable("\n".join(filter(None, lines)), MAX_NOTE_LENGTH)
+
+
+def _objects(holder: Record, key: str) -> list[Record]:
+    objects = holder.get(key) or []
+    if isinstance(objects, list):
+        for one in objects:
+            if not isinstance(one, dict):
+                break
+        else:
+            return objects
+        if key != "result" and isinstance(objects[0], int):
+            raise TableError(
+                f"the {key} are only ids ({quoted(objects)}), which carry no labels. "
+                f"Export the tasks from Label Studio with their {key} in full."
+            )
+    raise TableError(f'"{key}" must be a list of objects, not {quoted(objects)}.')
+
+
+def _value(result: Record, key: str) -> list[Any]:
+    value = result.get("value")
+    if not isinstance(value, dict) or key not in value:
+        raise TableError(f'a result\'s value must hold "{key}", but is {quoted(value)}.')
+    return value[key] if isinstance(value[key], list) else [value[key]]
+
+
+def _annotator(person: object) -> str | None:
+    if isinstance(person, dict):
+        person = person.get("email") or person.get("username") or person.get("id")
+    return _storable(person, MAX_NAME_LENGTH)
+
+
+def _seconds(value: object) -> float | None:
+    if value is None:
+        return None
+    try:
+        seconds = float(str(value))
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        raise TableError(f"the lead_time {quoted(value)} is not a number of seconds.")
+    return seconds
+
+
+def _storable(value: object, limit: int) -> str | None:
+    text = scalar_text(value) or ""
+    if len(text) > limit:
+        raise TooLarge(too_long(text, limit))
+    if cause := flaw(text):
+        raise TableError(cause)
+    return text if text.strip() else None

@@ -1,0 +1,62 @@
+"""One item as a Label Studio task, for the labelling set-up that docs/files.md gives."""
+
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+from ulam.files.model import Annotation, Task
+
+
+def task_object(task: Task) -> dict[str, Any]:
+    features = {f"feature:{name}": float(value) for name, value in task.features.items()}
+    data: dict[str, Any] = {
+        "id": task.id,
+        "text": task.text,
+        "image": task.image,
+        "gold": task.gold,
+    }
+    data |= {name: value if math.isfinite(value) else None for name, value in features.items()}
+    shown = "image" if task.image and not task.text else "text"
+    return {
+        "data": {
+            name: value for name, value in data.items() if value is not None or name in features
+        },
+        "meta": dict(task.metadata),
+        "predictions": [
+            {"model_version": name, "result": _result(shown, label, None)}
+            for name, label in task.predictions.items()
+        ],
+        "annotations": [_annotation(shown, annotation) for annotation in task.annotations],
+    }
+
+
+def _annotation(shown: str, annotation: Annotation) -> dict[str, Any]:
+    # Label Studio's own `completed_by` must be one of its accounts, so the name travels here.
+    own = {
+        "annotator": annotation.annotator,
+        "note_vector": annotation.note_vector,
+        "purpose": annotation.purpose,
+        "excluded": annotation.excluded or None,
+    }
+    written = {
+        "result": _result(shown, annotation.label, annotation.note),
+        "was_cancelled": annotation.label is None,
+        "ground_truth": False,  # Label Studio takes an imported annotation as truth otherwise.
+        "ulam": {name: value for name, value in own.items() if value is not None},
+    }
+    if annotation.seconds is not None:
+        written["lead_time"] = annotation.seconds
+    if annotation.answered_at is not None:
+        written["created_at"] = datetime.fromtimestamp(annotation.answered_at, UTC).isoformat()
+    return written
+
+
+def _result(shown: str, label: str | None, note: str | None) -> list[dict[str, Any]]:
+    result = []
+    if label is not None:
+        value = {"choices": [label]}
+        result.append({"from_name": "label", "to_name": shown, "type": "choices", "value": value})
+    if note:
+        value = {"text": [note]}
+        result.append({"from_name": "note", "to_name": shown, "type": "textarea", "value": value})
+    return result

@@ -1,0 +1,201 @@
+"""Read a pool: items, the hypotheses' predictions, features and known labels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ulam.files import limits
+from ulam.files.answers import annotation_rows
+from ulam.files.batch import Batch, Table, check_shape
+from ulam.files.coding import NO_LABEL, LabelCoder
+from ulam.files.errors import TableError, check_limit, counted, listed, quoted
+from ulam.files.formats import open_table
+from ulam.files.ids import Ids
+from ulam.files.metadata import metadata_objects, sample_labels, unmapped_warnings
+from ulam.files.model import AnswerRow, Column, Pool, Role, Source
+from ulam.files.numbers import NumberReader
+from ulam.files.roles import POOL_KEYS, Roles
+
+_ROLES: dict[str, Role] = {
+    "id": "id",
+    "text": "text",
+    "image": "image",
+    "gold": "gold",
+    "hypotheses": "hypothesis",
+    "features": "feature",
+    "metadata": "metadata",
+}
+_IMAGE_SCHEMES = ("https://", "http://", "data:")
+
+
+def read_pool(source: Source, classes: Sequence[str] | None = None) -> Pool:
+    """Read the whole file or raise TableError. Without `classes`, its labels are the classes."""
+    roles = Roles(source.columns, POOL_KEYS)
+    with open_table(source, roles) as table:
+        builder = _PoolBuilder(source, table, roles, classes)
+        for batch in table.batches:
+            builder.add(batch)
+        return builder.finish()
+
+
+class _Matrix:
+    """Rows gathered in pieces, which need not all have every column."""
+
+    def __init__(self) -> None:
+        self._pieces: list[tuple[int, list[str], NDArray[Any]]] = []
+
+    def add(self, start: int, headers: list[str], values: NDArray[Any]) -> None:
+        self._pieces.append((start, headers, values))
+
+    def fill(
+        self, matrix: NDArray[Any], headers: list[str], recode: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        position = {header: index for index, header in enumerate(headers)}
+        while self._pieces:
+            start, own, values = self._pieces.pop()
+            where = slice(None) if own == headers else [position[header] for header in own]
+            matrix[start : start + len(values), where] = (
+                values if recode is None else recode.take(values.T).T
+            )
+        return matrix
+
+
+class _PoolBuilder:
+    def __init__(
+        self, source: Source, table: Table, roles: Roles, classes: Sequence[str] | None
+    ) -> None:
+        self._table, self._roles = table, roles
+        self._lenient = source.unknown_labels == "abstain"
+        self._coder = LabelCoder(classes)
+        self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
+        self._ids = Ids()
+        self._texts: list[str] = []
+        self._images: list[str] = []
+        self._metadata: list[str] = []
+        self._characters = 0
+        self._predictions, self._features, self._gold = _Matrix(), _Matrix(), _Matrix()
+        self._answers: list[AnswerRow] = []
+        self._samples: dict[str, list[str]] = {}
+
+    def add(self, batch: Batch) -> None:
+        self._roles.add(batch.columns)
+        start = len(self._ids.values)
+        self._check_limits(start + len(batch))
+        ids = self._ids.add(batch, self._roles.one("id"))
+        self._keep(self._texts, self._strings(batch, "text", limits.MAX_TEXT_LENGTH))
+        self._keep(self._images, self._strings(batch, "image", limits.MAX_IMAGE_LENGTH))
+        if headers := self._present(batch, "hypotheses"):
+            codes = self._coder.columns(batch, headers, self._lenient)
+            self._predictions.add(
+                start, headers, codes.astype(_smallest_type(int(codes.max()) + 1))
+            )
+        if headers := self._present(batch, "gold"):
+            self._gold.add(start, headers, self._coder.columns(batch, headers, lenient=False))
+        if headers := self._present(batch, "features"):
+            values = [self._numbers.column(batch, header) for header in headers]
+            self._features.add(start, headers, np.column_stack(values))
+        self._add_metadata(batch)
+        self._answers += annotation_rows(batch, ids, self._coder, self._lenient)
+        check_limit(len(self._answers), limits.MAX_ROWS, "annotations")
+
+    def finish(self) -> Pool:
+        if not self._ids.values:
+            raise TableError("The table is empty: it has no rows of data.")
+        roles, size = self._roles, len(self._ids.values)
+        roles.check_all_found()
+        self._numbers.finish()
+        classes, recode = self._coder.sorted()
+        hypotheses, features = roles.all("hypotheses"), roles.all("features")
+        predictions = np.full((size, len(hypotheses)), NO_LABEL, _smallest_type(len(classes)))
+        gold = np.full((size, 1), NO_LABEL, np.int16)
+        pool = Pool(
+            ids=self._ids.values,
+            has_ids=roles.one("id") is not None,
+            texts=self._texts if roles.one("text") else None,
+            images=[url.strip() or None for url in self._images] if roles.one("image") else None,
+            metadata=self._metadata if self._metadata.count("{}") < size else None,
+            classes=classes,
+            hypotheses=roles.names("hypotheses"),
+            predictions=self._predictions.fill(predictions, hypotheses, recode),
+            feature_names=roles.names("features"),
+            features=self._features.fill(np.full((size, len(features)), np.nan), features),
+            gold=self._gold.fill(gold, roles.all("gold"), recode).ravel(),
+            answers=[
+                row if row.label is None else replace(row, label=int(recode[row.label]))
+                for row in self._answers
+            ],
+            warnings=[*self._table.warnings, *self._ids.warnings()],
+            format=self._table.format,
+            encoding=self._table.encoding,
+            columns=[
+                Column(header, _ROLES[key], name) for header, (key, name) in roles.headers.items()
+            ],
+        )
+        pool.warnings.extend(self._coder.warnings("abstentions"))
+        pool.warnings.extend(unmapped_warnings(self._samples, classes))
+        pool.warnings.extend(_gap_warnings(pool))
+        if not (pool.has_ids or pool.texts or pool.metadata) and (gap := self._ids.first_gap()):
+            pool.warnings.append(
+                f"Items are numbered without the empty rows, the first at {gap}. "
+                "If those are items on which every hypothesis abstains, add an id column."
+            )
+        return pool
+
+    def _check_limits(self, rows: int) -> None:
+        roles = self._roles
+        check_shape(rows, len(roles.headers))
+        check_limit(len(roles.all("hypotheses")), limits.MAX_HYPOTHESES, "hypotheses")
+        check_limit(rows * len(roles.all("features")), limits.MAX_FEATURE_CELLS, "feature values")
+
+    def _present(self, batch: Batch, key: str) -> list[str]:
+        return [header for header in self._roles.all(key) if header in batch.columns]
+
+    def _strings(self, batch: Batch, key: str, limit: int) -> list[str]:
+        headers = self._present(batch, key)
+        return batch.strings(headers[0], limit) if headers else [""] * len(batch)
+
+    def _keep(self, kept: list[str], strings: list[str]) -> None:
+        self._characters += sum(map(len, strings))
+        check_limit(self._characters, limits.MAX_TOTAL_TEXT, "characters of text and metadata")
+        kept += strings
+
+    def _add_metadata(self, batch: Batch) -> None:
+        headers = self._present(batch, "metadata")
+        if headers or batch.meta:
+            names = {header: self._roles.headers[header][1] for header in headers}
+            self._keep(self._metadata, metadata_objects(batch, names))
+        else:
+            self._metadata += ["{}"] * len(batch)
+        if "metadata" not in self._roles.mapped:  # Else the user has already looked.
+            self._samples |= sample_labels(batch, [h for h in headers if h not in self._samples])
+
+
+def _smallest_type(classes: int) -> type[np.signedinteger[Any]]:
+    return np.int8 if classes <= np.iinfo(np.int8).max else np.int16
+
+
+def _gap_warnings(pool: Pool) -> list[str]:
+    warnings = []
+    if all(column.role == "metadata" for column in pool.columns):
+        warnings.append(
+            f"No header is one of Ulam's: {listed([column.header for column in pool.columns])}. "
+            'Use id, text and pred:NAME, or map them with `columns`, such as {"text": "body"}.'
+        )
+    urls = filter(None, pool.images or ())
+    if other := next((url for url in urls if not url[:8].lower().startswith(_IMAGE_SCHEMES)), None):
+        warnings.append(f"A browser cannot show the image {quoted(other)}: give a URL or data URI.")
+    highest = pool.predictions.max(axis=0).tolist()
+    if silent := [name for name, top in zip(pool.hypotheses, highest, strict=True) if top < 0]:
+        warnings.append(f"These hypotheses abstain on every item: {listed(silent)}.")
+    if pool.texts is not None:
+        shown = zip(pool.ids, pool.texts, pool.images or [None] * len(pool.ids), strict=True)
+        if blank := [id for id, text, image in shown if not image and not text.strip()]:
+            warnings.append(
+                f"There is no text for {counted(len(blank), 'item')}: {listed(blank, 5)}."
+            )
+    if missing := int(np.isnan(pool.features).sum()):
+        warnings.append(f"Read as missing: {counted(missing, 'feature value')}.")
+    return warnings

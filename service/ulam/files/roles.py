@@ -1,0 +1,166 @@
+"""Which column is what: the standard headers, and the user's own as `columns` maps them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ulam.files.batch import flaw
+from ulam.files.errors import TableError, TooLarge, listed, quoted
+from ulam.files.labels import folded
+from ulam.files.limits import MAX_COLUMNS, MAX_GLOBS, MAX_NAME_LENGTH
+
+POOL_KEYS = ("id", "text", "image", "gold", "hypotheses", "features", "metadata")
+ANSWER_KEYS = ("item", "annotator", "label", "note")
+ANSWER_DETAILS = ("note_vector", "seconds", "answered_at", "purpose", "excluded")
+
+_CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
+_GROUPS = {"pred": "hypotheses", "feature": "features", "metadata": "metadata"}
+_PREFIXED = re.compile(
+    r"\s*(pred|feature|metadata)\s*[:：](.*)", re.IGNORECASE | re.DOTALL | re.ASCII
+)
+_MAX_PATTERN_LENGTH = 1_000
+
+
+class Roles:
+    """Sorts headers, as they turn up, under the keys of `columns`."""
+
+    def __init__(self, columns: Mapping[str, Any] | None, keys: tuple[str, ...]) -> None:
+        self.keys = keys
+        self.mapped = _checked(columns, keys)
+        self.headers: dict[str, tuple[str, str]] = {}  # header → its key and its name
+        self._named: dict[tuple[str, str], str] = {}
+        self._used: set[tuple[str, str]] = set()
+        self._exact: dict[str, list[tuple[str, str]]] = {}
+        self._globs: list[tuple[str, str]] = []
+        for key, patterns in self.mapped.items():
+            for pattern in patterns:
+                self._exact.setdefault(folded(pattern), []).append((key, pattern))
+                if key in _GROUPS.values() and ("*" in pattern or "?" in pattern):
+                    self._globs.append((key, pattern))
+        if len(self._globs) > MAX_GLOBS:
+            raise TooLarge(f"`columns` has more than the limit of {MAX_GLOBS} globs.")
+
+    def add(self, headers: Iterable[str]) -> None:
+        for header in headers:
+            if header not in self.headers:
+                self.headers[header] = self._assign(header)
+
+    def one(self, key: str) -> str | None:
+        return self._named.get((key, key))
+
+    def all(self, key: str) -> list[str]:
+        return [header for header, (found, _) in self.headers.items() if found == key]
+
+    def names(self, key: str) -> list[str]:
+        return [name for found, name in self.headers.values() if found == key]
+
+    def knows(self, cell: str) -> bool:
+        """Whether this cell would mean something as a header, which marks the header row."""
+        name = folded(cell)
+        return bool(
+            name in self._exact
+            or (name in self.keys and name not in _GROUPS.values())
+            or _PREFIXED.match(cell)
+            or any(folded(glob) != "*" for _, glob in self._matching_globs(name))
+        )
+
+    def take(self, key: str) -> str | None:
+        """Withdraw a mapping that the format's reader applies itself."""
+        names = self.mapped.get(key, [])
+        for name in names:
+            self._exact[folded(name)].remove((key, name))
+            del self.mapped[key]
+        return names[0] if names else None
+
+    def check_all_found(self) -> None:
+        for key, patterns in self.mapped.items():
+            for pattern in patterns:
+                if (key, pattern) not in self._used:
+                    raise TableError(
+                        f"`columns` gives {quoted(pattern)} for {key}, but no header matches it. "
+                        f"The headers are {listed(self.headers, 30)}."
+                    )
+
+    def _matching_globs(self, name: str) -> list[tuple[str, str]]:
+        # Only * and ? are wild: brackets are common in the names of models.
+        return [
+            (key, glob)
+            for key, glob in self._globs
+            if fnmatchcase(name, folded(glob).replace("[", "[[]"))
+        ]
+
+    def _assign(self, header: str) -> tuple[str, str]:
+        if cause := flaw(header):
+            raise TableError(f"The header {cause}")
+        key = self._key(header)
+        name = _own_name(header, key) if key in _GROUPS.values() else key
+        if (other := self._named.setdefault((key, folded(name)), header)) != header:
+            raise TableError(
+                f"The columns {quoted(other)} and {quoted(header)} have the same name, "
+                f"{quoted(name)}. Rename or remove one."
+            )
+        return key, name
+
+    def _key(self, header: str) -> str:
+        """An exact mapping comes first, then a standard header, then a glob."""
+        name = folded(header)
+        exact, globs = self._exact.get(name, []), self._matching_globs(name)
+        self._used.update(exact, globs)
+        if not exact:
+            key = name.replace(" ", "_")
+            if key in self.keys and key not in (*self.mapped, *_GROUPS.values()):
+                return key
+            if (prefixed := _PREFIXED.match(header)) and "hypotheses" in self.keys:
+                return _GROUPS[prefixed[1].lower()]
+        keys = sorted({key for key, _ in exact or globs})
+        if len(keys) > 1:
+            raise TableError(f"`columns` gives {quoted(header)} for both {' and '.join(keys)}.")
+        if keys and keys[0] not in self.keys:
+            raise TableError(
+                f"`columns` takes {keys[0]} for answers and Label Studio tasks only. "
+                f"Its keys here are {', '.join(self.keys)}."
+            )
+        return keys[0] if keys else "metadata"
+
+
+def is_prefixed(cell: str) -> bool:
+    return _PREFIXED.match(cell) is not None
+
+
+def _own_name(header: str, key: str) -> str:
+    prefixed = _PREFIXED.match(header)
+    if key == "metadata":
+        return (prefixed[2] if prefixed and prefixed[1].lower() == key else header).strip()
+    name = (prefixed[2] if prefixed else header).strip()
+    if not name:
+        raise TableError(f"The header {quoted(header)} needs a name after the colon.")
+    if len(name) > MAX_NAME_LENGTH:
+        raise TooLarge(
+            f"The header {quoted(header)} is longer than the limit of {MAX_NAME_LENGTH} characters."
+        )
+    return name
+
+
+def _checked(columns: object, keys: tuple[str, ...]) -> dict[str, list[str]]:
+    if columns is None:
+        return {}
+    if not isinstance(columns, Mapping):
+        raise TableError('`columns` must be an object, such as {"text": "body"}.')
+    mapped = {}
+    for key, value in columns.items():
+        if key not in (*keys, *_CONTROL_KEYS):
+            raise TableError(f"`columns` has no key {quoted(key)}. Its keys are {', '.join(keys)}.")
+        many = key in _GROUPS.values()
+        if value is None:
+            continue
+        names = list(value) if many and isinstance(value, list | tuple) else [value]
+        if len(names) > MAX_COLUMNS or not all(map(_is_pattern, names)):
+            wanted = "a list of headers or globs" if many else "one header"
+            raise TableError(f"`columns` must give {wanted} for {key}, not {quoted(value)}.")
+        mapped[key] = names
+    return mapped
+
+
+def _is_pattern(name: object) -> bool:
+    return isinstance(name, str) and 0 < len(name.strip()) <= _MAX_PATTERN_LENGTH

@@ -1,0 +1,59 @@
+"""An answer's details, from text or from a format's own types. An empty cell gives None."""
+
+import json
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+from ulam.files.batch import scalar_text
+from ulam.files.errors import TableError, TooLarge, quoted
+from ulam.files.labels import label_key
+from ulam.files.limits import MAX_NOTE_VECTOR
+
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def timestamp(value: object) -> float | None:
+    """Seconds since the epoch. A time with no offset is in UTC, wherever the server is."""
+    if not (text := _text(value)):
+        return None
+    try:
+        if text.isdigit():  # Python would read some epoch times as dates with no hyphens.
+            raise ValueError(text)
+        moment = datetime.fromisoformat(text.removesuffix(" UTC"))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
+    except (ValueError, OverflowError):
+        raise TableError(
+            f"{quoted(text)} is not a time in ISO 8601, such as 2025-01-31T14:05:00Z."
+        ) from None
+
+
+def vector(value: object) -> list[float] | None:
+    if not isinstance(value, list) and not _text(value):
+        return None
+    try:
+        numbers: Any = json.loads(value) if isinstance(value, str) else value
+        valid = isinstance(numbers, list) and all(
+            type(number) in (int, float) and math.isfinite(number) for number in numbers
+        )
+    except (ValueError, OverflowError, RecursionError):
+        valid = False
+    if not valid:
+        raise TableError(f"{quoted(value)} is not a list of numbers, such as [0.5, 1].")
+    if len(numbers) > MAX_NOTE_VECTOR:
+        raise TooLarge(
+            f"the vector has {len(numbers):,} numbers; the limit is {MAX_NOTE_VECTOR:,}."
+        )
+    return [float(number) for number in numbers] or None
+
+
+def flag(value: object) -> bool | None:
+    if not (text := _text(value)):
+        return None
+    if (key := label_key(text)) not in _FLAGS:
+        raise TableError(f"{quoted(text)} is neither true nor false.")
+    return _FLAGS[key]
+
+
+def _text(value: object) -> str:
+    return (scalar_text(value) or "").strip()

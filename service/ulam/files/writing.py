@@ -1,0 +1,154 @@
+"""Stream rows out as CSV, JSON Lines, Parquet or Label Studio tasks."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.parquet as parquet
+
+from ulam.files.escape import escaped
+from ulam.files.label_studio_out import task_object
+from ulam.files.model import Task
+
+_Rows = Iterable[Sequence[Any]]
+
+_CHUNK_LENGTH = 2**16
+_ROW_GROUP_BYTES = 2**23
+_ARROW_TYPES = {
+    str: pa.string(),
+    int: pa.int64(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+    list: pa.list_(pa.float64()),
+}
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
+
+
+def write_table(
+    fields: Mapping[str, type], rows: _Rows, format: Literal["csv", "jsonl", "parquet"]
+) -> Iterator[bytes]:
+    """`fields` gives each column's type: str, int, float, bool, or list for a list of floats.
+
+    None is an empty cell, and so is a float that is not finite.
+    """
+    writer = {"csv": _csv, "jsonl": _json_lines, "parquet": _parquet}[format]
+    casts = [_CASTS[kind] for kind in fields.values()]
+    plain = (
+        [None if cell is None else cast(cell) for cast, cell in zip(casts, row, strict=True)]
+        for row in rows
+    )
+    return writer(fields, plain)
+
+
+def write_tasks(tasks: Iterable[Task]) -> Iterator[bytes]:
+    """A JSON array that Label Studio imports, with one task a line."""
+
+    def pieces() -> Iterator[str]:
+        yield "["
+        for index, task in enumerate(tasks):
+            yield (",\n" if index else "\n") + _json(task_object(task))
+        yield "\n]\n"
+
+    return _chunks(pieces())
+
+
+def _finite(number: float) -> float | None:
+    return float(number) if math.isfinite(number) else None
+
+
+# Callers may hand over NumPy's scalars, which the writers do not all know.
+_CASTS: dict[type, Callable[[Any], Any]] = {
+    str: str,
+    int: int,
+    float: _finite,
+    bool: bool,
+    list: lambda numbers: [_finite(number) for number in numbers],
+}
+
+
+def _json(value: object) -> str:
+    text = _ENCODER.encode(value)
+    # JSON allows these bare, but Python's splitlines, and so many readers, break lines at them.
+    for letter in "\x85\u2028\u2029":
+        text = text.replace(letter, f"\\u{ord(letter):04x}")
+    return text
+
+
+def _chunks(pieces: Iterable[str]) -> Iterator[bytes]:
+    held, length = [], 0
+    for piece in pieces:
+        held.append(piece)
+        length += len(piece)
+        if length >= _CHUNK_LENGTH:
+            yield "".join(held).encode()
+            held, length = [], 0
+    if held:
+        yield "".join(held).encode()
+
+
+def _json_lines(fields: Mapping[str, type], rows: _Rows) -> Iterator[bytes]:
+    return _chunks(_json(dict(zip(fields, row, strict=True))) + "\n" for row in rows)
+
+
+def _csv(fields: Mapping[str, type], rows: _Rows) -> Iterator[bytes]:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(escaped, fields))
+    for row in rows:
+        writer.writerow(map(_csv_cell, row))
+        if text.tell() >= _CHUNK_LENGTH:
+            yield text.getvalue().encode()
+            text.seek(0)
+            text.truncate()
+    yield text.getvalue().encode()
+
+
+def _csv_cell(cell: object) -> object:
+    if isinstance(cell, str):
+        return escaped(cell)
+    return json.dumps(cell) if isinstance(cell, bool | list) else cell
+
+
+class _Outbox(io.RawIOBase):
+    """A file that hands over what was written to it instead of keeping it."""
+
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._pieces.append(bytes(data))
+        return len(data)
+
+    def take(self) -> bytes:
+        pieces, self._pieces = self._pieces, []
+        return b"".join(pieces)
+
+
+def _parquet(fields: Mapping[str, type], rows: _Rows) -> Iterator[bytes]:
+    schema = pa.schema({name: _ARROW_TYPES[kind] for name, kind in fields.items()})
+    outbox = _Outbox()
+    with parquet.ParquetWriter(outbox, schema) as writer:
+        for group in _row_groups(rows):
+            writer.write_batch(pa.record_batch(list(map(list, zip(*group, strict=True))), schema))
+            yield outbox.take()
+    yield outbox.take()
+
+
+def _row_groups(rows: _Rows) -> Iterator[list[Sequence[Any]]]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += sum(8 + len(cell) if isinstance(cell, str) else 8 for cell in row)
+        size += sum(8 * len(cell) for cell in row if isinstance(cell, list))
+        if size >= _ROW_GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
