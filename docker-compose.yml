@@ -1,4 +1,4 @@
-# API replicas behind one port, a worker, PostgreSQL and Redis. See docs/deployment.md.
+# API replicas behind one port, a worker, PostgreSQL and Redis. See docs/how-to/deploy.md.
 
 x-ulam: &ulam
   build:

@@ -1,4 +1,4 @@
-# PostgreSQL and Redis are yours to provide, in a Secret named ulam. See docs/deployment.md.
+# PostgreSQL and Redis are yours to provide, in a Secret named ulam. See docs/how-to/deploy.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [api.yaml, worker.yaml, services.yaml]

@@ -120,7 +120,7 @@ def test_small_files_that_expand_hugely_are_refused_in_bounded_memory(saved):
 
 
 def test_the_manual_states_every_limit():
-    manual = (Path(__file__).parents[2] / "docs" / "files.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "reference" / "files.md").read_text()
     stated = set(re.findall(r"[\d,]*\d(?: GiB)?", manual.partition("## Limits")[2]))
     for name, limit in vars(limits).items():
         if name.startswith("MAX_"):

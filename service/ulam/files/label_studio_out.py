@@ -1,4 +1,4 @@
-"""One item as a Label Studio task, for the labelling set-up that docs/files.md gives."""
+"""One item as a Label Studio task, for the labelling set-up that docs/reference/files.md gives."""
 
 import math
 from datetime import UTC, datetime

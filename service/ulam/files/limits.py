@@ -1,4 +1,4 @@
-"""The most that one file may hold. docs/files.md lists the same figures."""
+"""The most that one file may hold. docs/reference/files.md lists the same figures."""
 
 MAX_BYTES = 4 * 2**30  # of the file, and of a Parquet file's values once expanded
 MAX_ROWS = 2_000_000

@@ -1,4 +1,4 @@
-"""SVM+ as a scikit-learn estimator. docs/svm-plus.md is its reference."""
+"""SVM+ as a scikit-learn estimator. docs/reference/svm-plus.md is its reference."""
 
 from numbers import Integral
 from typing import Any, ClassVar, Self

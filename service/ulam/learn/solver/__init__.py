@@ -1,1 +1,1 @@
-"""The SVM+ dual and its solver. docs/svm-plus.md states the problem in the symbols used here."""
+"""The SVM+ dual and its solver, in the symbols of docs/reference/svm-plus.md."""

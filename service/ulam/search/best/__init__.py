@@ -1,4 +1,4 @@
-"""The search for the best hypothesis, where none need be perfect. docs/best.md has the model."""
+"""The search for the best of imperfect hypotheses. docs/explanation/best.md has the model."""
 
 from ulam.search.best.posterior import BestPosterior
 
