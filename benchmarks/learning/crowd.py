@@ -12,7 +12,7 @@ import numpy as np
 import ulam
 from benchmarks.learning.common import mean_and_error, tuned_svm_accuracy, verdict
 from benchmarks.replay_crowd import read_rows
-from ulam.learn.examples import Answer, TrainingSet
+from ulam.learn.examples import TrainingSet, WeightedAnswer
 from ulam.learn.teaching import choose_lesson, shortfall
 from ulam.learn.training import train
 
@@ -60,7 +60,9 @@ def replay(crowd, pool, rng):
         available[item] = False
         given.append((item, label, annotator, note, at_random))
     errors = {report.name: report.error for report in search.annotators()}
-    answers = [Answer(i, y, 1 - errors[who], note, None, fair) for i, y, who, note, fair in given]
+    answers = [
+        WeightedAnswer(i, y, 1 - errors[who], note, None, fair) for i, y, who, note, fair in given
+    ]
     leader = crowd.predictions[pool, search.leader]
     texts, gold = list(crowd.texts[pool]), np.full(POOL, -1)
     examples = TrainingSet(

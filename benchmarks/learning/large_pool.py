@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from benchmarks.learning.common import accuracy, peak_gigabytes, timed, verdict
-from ulam.learn.examples import Answer, TrainingSet
+from ulam.learn.examples import TrainingSet, WeightedAnswer
 from ulam.learn.training import train
 
 ANSWERS, TEST, VOCABULARY = 1000, 5000, 50_000
@@ -47,7 +47,9 @@ def main():
         return np.where(rng.random(n) < error, rng.integers(n_classes, size=n), truth[:n])
 
     posterior, said = noisy(0.3), noisy(0.2)
-    answers = [Answer(i, int(said[i]), 0.9, notes[i], None, i % 2 == 0) for i in range(ANSWERS)]
+    answers = [
+        WeightedAnswer(i, int(said[i]), 0.9, notes[i], None, i % 2 == 0) for i in range(ANSWERS)
+    ]
     classes, certainty = [str(k) for k in range(n_classes)], np.full(n, 0.7 + 0.3 / n_classes)
     examples = TrainingSet(
         classes, texts[:n], None, [], posterior, certainty, np.full(n, -1), answers, "h", posterior

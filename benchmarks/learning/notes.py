@@ -16,7 +16,7 @@ from benchmarks.learning.common import (
     verdict,
     without_hypotheses,
 )
-from ulam.learn.examples import Answer
+from ulam.learn.examples import WeightedAnswer
 from ulam.learn.training import train
 
 TARGETS = {"film_rationales": 3.0, "amazon_titles": 1.0, "esnli": -0.5}
@@ -30,7 +30,8 @@ def run(rows, text_features, seed):
     rows = [rows[n] for n in np.random.default_rng(seed).permutation(len(rows))[: POOL + TEST]]
     texts, labels = [row["text"] for row in rows], [classes.index(row["label"]) for row in rows]
     answers = [
-        Answer(n, labels[n], RELIABILITY, rows[n]["note"], None, True) for n in range(LABELS)
+        WeightedAnswer(n, labels[n], RELIABILITY, rows[n]["note"], None, True)
+        for n in range(LABELS)
     ]
     examples = without_hypotheses(classes, texts[:POOL], answers)
     model = train(examples, text_features=text_features, seed=seed)

@@ -2,6 +2,8 @@
 
 
 class UlamError(Exception):
+    """The base of every error that Ulam raises for a request. Its message names the cause."""
+
     status = 400
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulam.learn.examples import Answer, TrainingSet
+from ulam.learn.examples import TrainingSet, WeightedAnswer
 
 HELD_OUT = 400
 
@@ -25,7 +25,7 @@ def case_of(
     """The last rows are held out, and the first are answered correctly, as if drawn at random."""
     n, classes = len(labels) - HELD_OUT, [f"class {k}" for k in range(labels.max() + 1)]
     answers = [
-        Answer(i, int(labels[i]), 0.9, notes and notes[i], vectors and vectors[i], True)
+        WeightedAnswer(i, int(labels[i]), 0.9, notes and notes[i], vectors and vectors[i], True)
         for i in range(answered)
     ]
     examples = TrainingSet(

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
 
 from ulam.learn.report import Judgement
 
@@ -17,8 +16,10 @@ def judgement(both, only_plus, only_plain, neither):
 @pytest.mark.parametrize("right", [0, 17, 40])
 def test_a_scores_interval_is_wilsons(right):
     score = judgement(right, 0, 0, 40 - right).score("svm")
-    expected = binomtest(right, 40).proportion_ci(method="wilson")
-    assert (score["low"], score["high"]) == pytest.approx(tuple(expected), abs=1e-4)
+    # Its ends are the two rates from which the observed one lies 1.96 standard errors away.
+    seen, k = right / 40, 1.96**2 / 40
+    expected = sorted(np.roots([1 + k, -2 * seen - k, seen**2]))
+    assert [score["low"], score["high"]] == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_gains_interval_covers_the_truth():

@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 
 from tests.learn.pools import blobs, case_of, reviews
 from ulam.learn import inputs, pool_prior, preparation, training
-from ulam.learn.examples import Answer, LearningError
+from ulam.learn.examples import LearningError, WeightedAnswer
 from ulam.learn.labels import labelled_items
 from ulam.learn.tuning import Tuner
 
@@ -129,8 +129,12 @@ def test_missing_values_blank_texts_and_empty_columns_are_learned_around():
 def test_reliable_annotators_and_gold_settle_an_items_label():
     examples = case_of(*reviews()[:2], answered=0).examples
     examples.gold[1] = 0
-    answers = [Answer(0, 0, 0.6, "wrong"), Answer(0, 0, 0.6), Answer(0, 1, 0.95, " right ")]
-    examples = replace(examples, answers=[*answers, Answer(1, 1, 0.99, "overruled")])
+    answers = [
+        WeightedAnswer(0, 0, 0.6, "wrong"),
+        WeightedAnswer(0, 0, 0.6),
+        WeightedAnswer(0, 1, 0.95, " right "),
+    ]
+    examples = replace(examples, answers=[*answers, WeightedAnswer(1, 1, 0.99, "overruled")])
     rows = sorted(labelled_items(examples, np.random.default_rng(0)), key=lambda row: row.item)
     assert [(row.label, row.note) for row in rows] == [(1, "right"), (0, "")]
     assert rows[0].certainty == pytest.approx(19 / (19 + 1.5**2))
@@ -139,8 +143,8 @@ def test_reliable_annotators_and_gold_settle_an_items_label():
 def test_unreliable_answers_weigh_less():
     labels, features = blobs()
     case = case_of(labels, features=features, answered=0)
-    answers = [Answer(i, int(labels[i]), 0.98) for i in range(20)]
-    answers += [Answer(i, 1 - int(labels[i]), 0.52) for i in range(20, 80)]
+    answers = [WeightedAnswer(i, int(labels[i]), 0.98) for i in range(20)]
+    answers += [WeightedAnswer(i, 1 - int(labels[i]), 0.52) for i in range(20, 80)]
     trusted = [replace(answer, reliability=0.9) for answer in answers]
     weighed, equal = (train(replace(case.examples, answers=a)) for a in (answers, trusted))
     assert case.accuracy(weighed) > 0.8 > 0.2 > case.accuracy(equal)
@@ -225,11 +229,25 @@ def test_the_same_seed_gives_the_same_file():
     ("changes", "message"),
     [
         ({"answers": []}, "no item has a label"),
-        ({"answers": [Answer(0, 1, 0.9), Answer(1, 1, 0.9)]}, "one class only, 'class 1'"),
+        (
+            {"answers": [WeightedAnswer(0, 1, 0.9), WeightedAnswer(1, 1, 0.9)]},
+            "one class only, 'class 1'",
+        ),
         ({"texts": None}, "no text or features"),
         ({"texts": [" "] * 300}, "no text or features"),
-        ({"answers": [Answer(0, 0, 0.9, None, [1]), Answer(1, 1, 0.9, None, [1, 2])]}, "length"),
-        ({"answers": [Answer(0, 0, 0.9, None, [np.nan]), Answer(1, 1, 0.9)]}, "finite"),
+        (
+            {
+                "answers": [
+                    WeightedAnswer(0, 0, 0.9, None, [1]),
+                    WeightedAnswer(1, 1, 0.9, None, [1, 2]),
+                ]
+            },
+            "length",
+        ),
+        (
+            {"answers": [WeightedAnswer(0, 0, 0.9, None, [np.nan]), WeightedAnswer(1, 1, 0.9)]},
+            "finite",
+        ),
     ],
 )
 def test_a_run_that_cannot_go_on_says_why(changes, message):

@@ -9,7 +9,7 @@ from ulam.cli.session import JobName, Session, find
 from ulam.cli.terminal import cell, hint, percent, say, say_table
 
 if TYPE_CHECKING:
-    from ulam.client.job import Invitation
+    from ulam.client.job import InvitationWithLink
     from ulam.schemas.reports import Annotator
     from ulam.schemas.users import User, UserWithToken
 
@@ -36,7 +36,7 @@ def invite(
             say_invitations(invitations)
 
 
-def say_invitations(invitations: list["Invitation"]) -> None:
+def say_invitations(invitations: list["InvitationWithLink"]) -> None:
     for invitation in invitations:
         say(f"Link for {cell(invitation.name)} ({invitation.role}):")
         say(f"  {invitation.link}", "cyan")

@@ -18,11 +18,20 @@ from ulam.schemas.users import Role, User, Users, UserWithToken
 
 
 class Client:
-    """A connection to an Ulam server. Threads may share one.
+    """A connection to an Ulam server, as one user. Threads may share one.
 
-    `url` and `token` default to ULAM_URL and ULAM_TOKEN, and then to the server that runs on
-    this machine. `timeout` bounds the wait for an ordinary reply. A call that is safe to repeat is
-    retried for `retry_seconds`, so that a program outlives a restart of the server.
+    Args:
+        url: The server's address. Without it, ULAM_URL, and then the server on this machine.
+        token: Your token. Without it, ULAM_TOKEN, and then the admin's of the server on this
+            machine.
+        timeout: Seconds to wait for an ordinary reply.
+        retry_seconds: How long to retry a call that is safe to repeat, so that a program outlives
+            a restart of the server.
+
+    Example:
+        >>> with ulam.Client() as client:
+        ...     client.me().role
+        'admin'
     """
 
     def __init__(
@@ -45,18 +54,31 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        """Close the connections, as leaving a `with` block does."""
         self._transport.close()
 
     @property
     def url(self) -> str:
+        """The server's address."""
         return self._transport.url
 
     def create_job(self, pool: Table | None = None, **options: Any) -> RemoteJob:
         """Create a job and, given a pool, start it.
 
-        `options` are the job's settings (`name`, `classes`, `budget`, ...) and how to read the
-        pool (`columns`, `encoding`, `sheet`, ...). The server's warnings about the
-        pool become Python warnings. A pool that is refused leaves no job behind.
+        The server's warnings about the pool become Python warnings. A pool that is refused leaves
+        no job behind.
+
+        Args:
+            pool: A table, as for `RemoteJob.set_pool`. Without one the job is a draft.
+            **options: The job's settings (`name`, `classes`, `budget`, ...), and how to read the
+                pool, as for `RemoteJob.set_pool`.
+
+        Returns:
+            The new job.
+
+        Example:
+            >>> client.create_job("reviews.csv", name="Reviews", budget=500).info().state
+            'searching'
         """
         reading = {name: options.pop(name) for name in Reading.__annotations__ if name in options}
         body = with_named_classes(options)
@@ -69,7 +91,19 @@ class Client:
         return job
 
     def import_job(self, archive: files.Location | IO[bytes]) -> RemoteJob:
-        """Create a job from what `job.export("archive", ...)` saved, here or on another server."""
+        """Create a job from an archive that was saved here or on another server.
+
+        Args:
+            archive: A path or a binary file.
+
+        Returns:
+            The new job.
+
+        Example:
+            >>> job.export("archive", "reviews.zip")
+            >>> client.import_job("reviews.zip").info().items
+            120
+        """
         path = route("archives")
         return self.job(
             files.upload(self._transport, Job, "POST", path, archive, {}, repeatable=False).id
@@ -78,35 +112,101 @@ class Client:
     def preview(
         self, table: Table, *, classes: Sequence[str] | None = None, **reading: Unpack[Reading]
     ) -> Preview:
-        """What the server understands of a pool. Nothing is stored."""
+        """See what the server understands of a pool. Nothing is stored.
+
+        Args:
+            table: As for `RemoteJob.set_pool`.
+            classes: The classes that the job would have. Without them, those in the table.
+            **reading: As for `RemoteJob.set_pool`.
+
+        Returns:
+            The format, encoding, columns, classes, first items and warnings.
+
+        Example:
+            >>> client.preview("reviews.csv").classes
+            ['neg', 'pos']
+        """
         fields = with_named_classes({**reading, "classes": classes})
         return files.upload(self._transport, Preview, "POST", route("previews"), table, fields)
 
     def jobs(self) -> list[Job | JobBrief]:
+        """The jobs that you may see. Annotators get only a brief of each."""
         return self._transport.get(Jobs, route("jobs")).jobs
 
     def job(self, id: str) -> RemoteJob:
+        """A handle on a job that exists. No request is sent yet.
+
+        Args:
+            id: The job's id.
+
+        Example:
+            >>> client.job(job.id).info().hypotheses
+            3
+        """
         return RemoteJob(self._transport, id)
 
     def model(self, id: str) -> RemoteModel:
+        """A handle on one version of a job's model. No request is sent yet.
+
+        Args:
+            id: The model's id.
+
+        Example:
+            >>> client.model(model.id).info().state
+            'ready'
+        """
         return RemoteModel(self._transport, id)
 
     def me(self) -> User:
+        """The user whose token this is."""
         return self._transport.get(User, route("me"))
 
     def users(self) -> list[User]:
+        """Every user for an admin, and for an engineer those that they created."""
         return self._transport.get(Users, route("users")).users
 
     def create_user(self, name: str, role: Role) -> UserWithToken:
+        """Create a user who belongs to no job yet.
+
+        Args:
+            name: What others see them as.
+            role: "admin", "engineer", "viewer" or "annotator".
+
+        Returns:
+            The user, with a `token` that is shown only this once.
+
+        Example:
+            >>> client.create_user("wall-screen", "viewer").token
+            'ulam_...'
+        """
         path, body = route("users"), {"name": name, "role": role}
         return self._transport.call(UserWithToken, "POST", path, repeatable=False, json=body)
 
     def replace_token(self, user: str) -> UserWithToken:
-        """Give a user a new token. The old one stops working."""
+        """Give a user a new token. The old one stops working.
+
+        Args:
+            user: Their id.
+
+        Returns:
+            The user, with the new `token`.
+
+        Example:
+            >>> client.replace_token(user.id).token == user.token
+            False
+        """
         path = route("users", user, "token")
         return self._transport.call(UserWithToken, "POST", path, repeatable=False)
 
     def revoke_token(self, user: str) -> None:
+        """Stop a user's token from working. Their answers stay.
+
+        Args:
+            user: Their id.
+
+        Example:
+            >>> client.revoke_token(user.id)
+        """
         self._transport.send("DELETE", route("users", user, "token"), repeatable=True)
 
 

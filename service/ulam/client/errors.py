@@ -4,7 +4,19 @@ from ulam.errors import UlamError
 
 
 class ApiError(UlamError):
-    """The server refused a request. `detail` is its reason, and `status` the HTTP status."""
+    """The server refused a request.
+
+    Args:
+        status: The HTTP status.
+        detail: The server's reason.
+
+    Example:
+        >>> try:
+        ...     client.job("0123456789abcdef").info()
+        ... except ulam.ApiError as error:
+        ...     error.status
+        404
+    """
 
     def __init__(self, status: int, detail: str) -> None:
         super().__init__(status, detail)

@@ -3,8 +3,8 @@
 import io
 import os
 import secrets
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias, TypedDict
 
@@ -55,15 +55,9 @@ def upload(
         if value is not None
     }
     with _opened(table) as (file_name, content):
-        file = file_name.encode(errors="replace").decode(), content
+        files = {"file": (file_name.encode(errors="replace").decode(), content)}
         return transport.call(
-            shape,
-            method,
-            path,
-            repeatable=repeatable,
-            data=form,
-            files={"file": file},
-            timeout=SLOW,
+            shape, method, path, repeatable=repeatable, data=form, files=files, timeout=SLOW
         )
 
 
@@ -98,22 +92,13 @@ def format_of(destination: Destination, stated: Format | None) -> Format:
     return _FORMATS[suffix]
 
 
-def download(transport: Transport, path: str, destination: Destination, **params: str) -> None:
+def download(transport: Transport, path: str, to: Destination, **params: str) -> None:
     with (
-        _written(destination) as write,
+        replacing(Path(to)) if isinstance(to, str | os.PathLike) else nullcontext(to) as file,
         transport.stream(path, params=params, timeout=SLOW) as reply,
     ):
         for chunk in reply.iter_bytes():
-            write(chunk)
-
-
-@contextmanager
-def _written(destination: Destination) -> Iterator[Callable[[bytes], object]]:
-    if not isinstance(destination, str | os.PathLike):
-        yield destination.write
-        return
-    with replacing(Path(destination)) as file:
-        yield file.write
+            file.write(chunk)
 
 
 @contextmanager

@@ -25,11 +25,22 @@ def as_parquet(frame: Any) -> io.BytesIO:
 def pool_from_models(
     models: Mapping[str, Any], inputs: Any, *, items: Any = None
 ) -> dict[str, Any]:
-    """Run fitted models here, and return a table that the client can upload.
+    """Run fitted models in this process, and make a pool of their predictions.
 
-    `models` maps each hypothesis's name to anything with a `predict` method, and `inputs` is what
-    they take. `items` is a frame, or a dict of columns, with the pool's other columns (`id`,
-    `text`, ...) in the same row order. Without it, they are made from `inputs`.
+    Args:
+        models: Each hypothesis's name, and anything with a `predict` method.
+        inputs: What the models take.
+        items: A frame, or a dict of columns, with the pool's other columns (`id`, `text`, ...) in
+            the same row order. Without it, strings in `inputs` become text and numbers features.
+
+    Returns:
+        A dict of columns, which the client can upload.
+
+    Example:
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> tree = DecisionTreeClassifier().fit([[0], [1]], [0, 1])
+        >>> ulam.pool_from_models({"tree": tree}, [[0.2], [0.9]])
+        {'feature:0': array([0.2, 0.9]), 'pred:tree': array([0, 1])}
     """
     table = _described(inputs) if items is None else dict(_columns(items))
     for name, model in models.items():

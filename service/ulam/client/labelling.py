@@ -13,7 +13,18 @@ _TurnReply = RootModel[Turn]
 
 
 class Labeller:
-    """One annotator's side of a job. Every call is safe to repeat. Get it from `job.labeller`."""
+    """One annotator's side of a job. Get it from `RemoteJob.labeller`.
+
+    Every call is safe to repeat. A *turn* has the `status` "query", "wait" or "done".
+
+    Example:
+        >>> labeller = job.labeller()
+        >>> turn = labeller.ask()
+        >>> turn.query.item.text
+        '... meal'
+        >>> labeller.answer(turn.query.id, "pos").status
+        'query'
+    """
 
     def __init__(self, transport: Transport, job: str) -> None:
         self._transport = transport
@@ -32,31 +43,90 @@ class Labeller:
         *,
         note_vector: Sequence[float] | None = None,
     ) -> Turn:
-        """Answer a query, or correct an earlier answer to it. Returns the next turn."""
+        """Answer a query, or correct an earlier answer to it.
+
+        Args:
+            query: The query's id.
+            label: One of the job's classes. It is sent as `str(label)`.
+            note: Why: best of all, the words that decided it.
+            note_vector: Privileged input as numbers, of one length throughout the job.
+
+        Returns:
+            The next turn.
+
+        Example:
+            >>> turn = labeller.answer(labeller.ask().query.id, "neg", note="cold")
+        """
         vector = None if note_vector is None else [float(number) for number in note_vector]
         body = {"label": str(label), "note": note, "note_vector": vector}
         return self._next("PUT", query, "answer", json=body)
 
     def skip(self, query: str) -> Turn:
-        """Leave an item to others. Returns the next turn."""
+        """Leave an item to others.
+
+        Args:
+            query: The query's id.
+
+        Returns:
+            The next turn.
+
+        Example:
+            >>> turn = labeller.skip(labeller.ask().query.id)
+        """
         return self._next("POST", query, "skip")
 
     def undo(self, query: str) -> Turn:
-        """Withdraw an answer. Its query can be answered again. Returns the next turn."""
+        """Withdraw an answer. Its query can be answered again.
+
+        Args:
+            query: The query's id.
+
+        Returns:
+            The next turn.
+
+        Example:
+            >>> query = labeller.ask().query
+            >>> turn = labeller.answer(query.id, "pos")
+            >>> turn = labeller.undo(query.id)
+            >>> labeller.answers().count
+            0
+        """
         return self._next("DELETE", query, "answer")
 
     def answers(self, limit: int = 20) -> OwnAnswers:
-        """How many answers this annotator has given, and the latest of them."""
+        """This annotator's own answers.
+
+        Args:
+            limit: The most to list.
+
+        Returns:
+            Their `count`, and the `recent` ones, newest first.
+
+        Example:
+            >>> turn = labeller.answer(labeller.ask().query.id, "pos")
+            >>> labeller.answers(limit=1).recent[0].label
+            'pos'
+        """
         path = route("jobs", self._job, "my-answers")
         return self._transport.get(OwnAnswers, path, params={"limit": limit})
 
     def run(
         self, judge: Callable[[ShownItem], Any], *, limit: int | None = None, wait: bool = True
     ) -> int:
-        """Let a function answer until the job is done, and return how many answers it gave.
+        """Let a function answer until the job has nothing more for it.
 
-        `judge` gets an item, and returns a label, a `(label, note)` pair, or None to skip it.
-        It stops early after `limit` answers or, without `wait`, when told to wait.
+        Args:
+            judge: Gets an item, and returns a label, a `(label, note)` pair, or None to skip. If it
+                raises, so does `run`, and the next `run` starts at the same item.
+            limit: The most answers to give.
+            wait: Whether to wait while the job is paused or others hold the remaining items.
+
+        Returns:
+            How many answers it gave.
+
+        Example:
+            >>> labeller.run(lambda item: "pos" if "tasty" in item.text else "neg", limit=3)
+            3
         """
         answered = 0
         turn = self.ask()

@@ -28,7 +28,21 @@ class RemoteModel:
         return self._transport.get(Model, route("models", self.id))
 
     def wait(self, timeout: float | None = None) -> "RemoteModel":
-        """Return it once it is ready, or raise `TrainingFailed` with the reason."""
+        """Wait until it is trained.
+
+        Args:
+            timeout: Seconds, after which `TimeoutError` is raised. None waits for ever.
+
+        Returns:
+            This model.
+
+        Raises:
+            TrainingFailed: With the reason.
+
+        Example:
+            >>> model.wait(timeout=60).info().state
+            'ready'
+        """
         for _ in polls(timeout, "the model"):
             model = self.info()
             if model.state == "failed":
@@ -38,9 +52,18 @@ class RemoteModel:
         return self
 
     def predict(self, inputs: Any) -> list[dict[str, Any]]:
-        """A `label` and a `score` for each input, as from `ulam.load_model`.
+        """Label new items on the server.
 
-        The inputs are texts, rows of features, dicts of `text` and `features`, or a frame.
+        Args:
+            inputs: Any number of texts, rows of features, or dicts of `text` and `features`; or a
+                frame.
+
+        Returns:
+            For each a `label`, and a `score`: the estimated chance that the label is right.
+
+        Example:
+            >>> model.predict(["tasty fresh meal"])
+            [{'label': 'pos', 'score': ...}]
         """
         from ulam.client.frames import input_rows
 
@@ -53,11 +76,26 @@ class RemoteModel:
         return [prediction.model_dump() for prediction in predictions]
 
     def download(self, to: files.Destination) -> None:
-        """Save the file that `ulam.load_model` reads."""
+        """Save the file that `ulam.load_model` reads.
+
+        Args:
+            to: A path or a binary file.
+
+        Example:
+            >>> model.download("model.ulam")
+        """
         files.download(self._transport, route("models", self.id, "file"), to)
 
     def export_answers(self, to: files.Destination, *, format: files.Format | None = None) -> None:
-        """Save the answers that it was trained on."""
+        """Save the answers that it was trained on.
+
+        Args:
+            to: As for `RemoteJob.export`.
+            format: As for `RemoteJob.export`.
+
+        Example:
+            >>> model.export_answers("trained-on.csv")
+        """
         path = route("models", self.id, "answers")
         files.download(self._transport, path, to, format=files.format_of(to, format))
 

@@ -15,7 +15,7 @@ from ulam.store.database import Database
 from ulam.store.schema import models
 
 if TYPE_CHECKING:
-    from ulam.learn.model import Model
+    from ulam.learn.model import TrainedModel
 
 _GROWTH_TO_RETRAIN = 1.25
 _FEWEST_NEW_LABELS = 10
@@ -65,7 +65,7 @@ def evidence(epoch: int, last_change: int) -> str:
     return f"{epoch}:{last_change}"
 
 
-def ready_values(model: "Model", file: bytes, answer_revisions: list[int]) -> dict[str, Any]:
+def ready_values(model: "TrainedModel", file: bytes, answer_revisions: list[int]) -> dict[str, Any]:
     return {
         "state": "ready",
         "method": model.method,
@@ -86,7 +86,7 @@ def read_ready(database: Database, model_id: str, column: str) -> Any:
     return row[1]
 
 
-def load(database: Database, model_id: str) -> "Model":
+def load(database: Database, model_id: str) -> "TrainedModel":
     from ulam.learn.model_file import load_model  # scikit-learn is slow to import
 
     return load_model(read_ready(database, model_id, "file"))

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, select, update
 from ulam.errors import NotFound, Unavailable
 from ulam.jobs import answer_log, model_store, rounds
 from ulam.jobs.service import Service
-from ulam.learn.examples import Answer, LearningError, TrainingSet
+from ulam.learn.examples import LearningError, TrainingSet, WeightedAnswer
 from ulam.schemas.jobs import JobSettings, Method
 from ulam.store import parts
 from ulam.store.schema import models
@@ -98,7 +98,7 @@ def _gather(service: Service, job_id: str) -> tuple[TrainingSet, JobSettings, li
         posterior_certainty=certainty,
         gold=columns.gold,
         answers=[
-            Answer(
+            WeightedAnswer(
                 row.item,
                 row.label,
                 reliability=1 - errors[row.annotator],

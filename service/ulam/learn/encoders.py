@@ -50,7 +50,7 @@ def _character_grams(word: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Words:
-    """TF-IDF of words and pairs of words."""
+    """TF-IDF of words and pairs of words, as in TfidfVectorizer with `sublinear_tf=True`."""
 
     kind: ClassVar[str] = "words"
     terms: list[str]
@@ -144,7 +144,8 @@ class Numbers:
     """Numeric features, mapped so that inner products give a linear plus an RBF kernel.
 
     Each feature is scaled by its range without the outer percentiles, and a missing value is the
-    mean. The RBF part is Nyström's approximation, exact when every item is a landmark.
+    mean. The RBF part is Nyström's approximation, exact when every item is a landmark: Williams
+    and Seeger (2001), "Using the Nyström Method to Speed Up Kernel Machines".
     """
 
     kind: ClassVar[str] = "numbers"

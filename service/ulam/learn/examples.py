@@ -14,7 +14,7 @@ class LearningError(ValueError):
 
 
 @dataclass(frozen=True)
-class Answer:
+class WeightedAnswer:
     """One standing answer. `reliability` is one minus its annotator's estimated error."""
 
     item: int
@@ -40,6 +40,6 @@ class TrainingSet:
     posterior_labels: Array
     posterior_certainty: Array
     gold: Array
-    answers: list[Answer]
+    answers: list[WeightedAnswer]
     leader_name: str | None = None
     leader_predictions: Array | None = None

@@ -38,7 +38,7 @@ VALUES_A_CLASS = 5  # What the prior's solver holds for each item and class.
 
 
 @dataclass(frozen=True)
-class Inputs:
+class EncoderSet:
     """The encoders, and why the text is read as it is."""
 
     texts: Sequence[str]
@@ -75,7 +75,7 @@ class Inputs:
 
 def choose_inputs(
     examples: TrainingSet, learned_from: Array, text_features: str, rng: np.random.Generator
-) -> Inputs:
+) -> EncoderSet:
     """`learned_from` holds the items that will be encoded, those that matter most first."""
     n_items = len(examples.gold)
     texts = [""] * n_items if examples.texts is None else [text or "" for text in examples.texts]
@@ -99,7 +99,7 @@ def choose_inputs(
             "The labelled items have no text or features to learn from. "
             "Give the pool a text column or feature:NAME columns."
         )
-    return Inputs(texts, features, encoders, " ".join(said))
+    return EncoderSet(texts, features, encoders, " ".join(said))
 
 
 def _text_encoders(

@@ -28,7 +28,15 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     tol: float
 
     def decision_function(self, X: Any) -> Array:
-        """Positive for `classes_[1]`. With more classes, a column a class, as SVC gives them."""
+        """How firmly each row falls on the side of each class.
+
+        Args:
+            X: Rows × features; or their kernel against the training rows, if it is precomputed.
+
+        Returns:
+            A value a row, positive for `classes_[1]`. With more classes, a column a class, as SVC
+            gives them.
+        """
         values = self._pair_values(X)
         if len(self.classes_) == 2:
             return values[:, 0]
@@ -37,6 +45,14 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self._votes(values) + totals / (3 * (np.abs(totals) + 1)))
 
     def predict(self, X: Any) -> Array:
+        """The class that wins most of its pairs.
+
+        Args:
+            X: As for `decision_function`.
+
+        Returns:
+            A class a row.
+        """
         votes = self._votes(self._pair_values(X))
         return np.asarray(self.classes_[votes.argmax(axis=1)])
 

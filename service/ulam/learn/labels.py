@@ -1,11 +1,16 @@
-"""From answers to one label, weight and note an item."""
+"""From answers to one label, weight and note an item.
+
+Each answer weighs its annotator's log odds of being right, the rule of Nitzan and Paroush (1982),
+"Optimal Decision Rules in Uncertain Dichotomous Choice Situations". With more than two classes,
+mistakes are taken to fall evenly on the others.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
-from ulam.learn.examples import Answer, Array, LearningError, TrainingSet
+from ulam.learn.examples import Array, LearningError, TrainingSet, WeightedAnswer
 
 LEAST_WEIGHT = 0.02
 GOLD_RELIABILITY = 0.999
@@ -30,7 +35,7 @@ class Labelled:
 def labelled_items(examples: TrainingSet, rng: np.random.Generator) -> list[Labelled]:
     """The items that have answers or a gold label, shuffled."""
     _check_note_vectors(examples.answers)
-    answers: dict[int, list[Answer]] = defaultdict(list)
+    answers: dict[int, list[WeightedAnswer]] = defaultdict(list)
     for answer in examples.answers:
         answers[answer.item].append(answer)
     items = np.union1d(np.flatnonzero(examples.gold >= 0), list(answers)).astype(int)
@@ -56,7 +61,11 @@ def above_chance(certainty: Array, n_classes: int) -> Array:
 
 
 def _settle(
-    item: int, answers: list[Answer], examples: TrainingSet, census: bool, rng: np.random.Generator
+    item: int,
+    answers: list[WeightedAnswer],
+    examples: TrainingSet,
+    census: bool,
+    rng: np.random.Generator,
 ) -> Labelled:
     n_classes = len(examples.classes)
     if examples.gold[item] >= 0:
@@ -81,11 +90,11 @@ def _settle(
     )
 
 
-def _width(answer: Answer) -> int:
+def _width(answer: WeightedAnswer) -> int:
     return 0 if answer.note_vector is None else len(answer.note_vector)
 
 
-def _check_note_vectors(answers: list[Answer]) -> None:
+def _check_note_vectors(answers: list[WeightedAnswer]) -> None:
     widths = sorted({_width(answer) for answer in answers} - {0})
     if len(widths) > 1:
         raise LearningError(

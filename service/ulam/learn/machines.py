@@ -1,4 +1,9 @@
-"""Fitting one recipe to some of the labelled items."""
+"""Fitting one recipe to some of the labelled items.
+
+Rows made from the words that decided a label go back to Zaidan, Eisner and Piatko (2007), "Using
+'Annotator Rationales' to Improve Machine Learning for Text Categorization". Here the note itself is
+the row.
+"""
 
 from dataclasses import dataclass
 
@@ -7,8 +12,8 @@ import numpy as np
 from ulam.learn.examples import Array
 from ulam.learn.notes import Notes
 from ulam.learn.scores import machines
-from ulam.learn.solver.gram import Gram
-from ulam.learn.solver.problem import Problem
+from ulam.learn.solver.gram import Gram, WholeGram
+from ulam.learn.solver.problem import DualProblem
 from ulam.learn.solver.solve import solve
 
 TOLERANCE = 1e-3
@@ -41,7 +46,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Layout:
+class SolverRows:
     """The solver's rows as sums of points: the items, then the evidence rows, then the pins.
 
     An evidence row is a note, moved by the difference between the average item and the average
@@ -54,7 +59,7 @@ class Layout:
     takes: Array  # Rows × 2: which offset a row takes.
 
     @classmethod
-    def of(cls, n_items: int, quoted: Array, n_pins: int) -> "Layout":
+    def of(cls, n_items: int, quoted: Array, n_pins: int) -> "SolverRows":
         offsets = np.zeros((2, n_items + len(quoted)))
         offsets[0, quoted] = 1 / max(1, len(quoted))
         offsets[0, n_items:] = -offsets[0, quoted]
@@ -98,10 +103,10 @@ class Material:
         sources = np.append(items, items[quoted])
         pins = np.array([1.0, -1.0] if recipe.pool_labels else [])
         counts = [len(items), len(quoted), len(pins)]
-        layout = Layout.of(len(items), quoted, len(pins))
+        layout = SolverRows.of(len(items), quoted, len(pins))
 
         kernel = self.kernels[recipe.view][np.ix_(points, points)]
-        gram = Gram.of(layout.at_rows(layout.at_rows(kernel).T))
+        gram = WholeGram(layout.at_rows(layout.at_rows(kernel).T))
         noted, note_gram = self._privileged(recipe, authors, sum(counts))
         costs = recipe.C * np.repeat([1.0, recipe.evidence_weight, len(points)], counts)
         costs[: len(points)] *= self.weights[sources]
@@ -117,7 +122,9 @@ class Material:
                 intercepts[machine] = 0.0 if recipe.pool_labels else signs[0]
                 continue
             left = margins - signs * prior[:, machine]
-            problem = Problem(gram, signs, costs, noted, left, note_gram, recipe.slack_penalty or 1)
+            problem = DualProblem(
+                gram, signs, costs, noted, left, note_gram, recipe.slack_penalty or 1
+            )
             solution = solve(problem, TOLERANCE)
             duals[:, machine], intercepts[machine] = solution.alpha * signs, solution.intercept
             gap = max(gap, solution.gap)
@@ -138,7 +145,7 @@ class Material:
             return np.zeros(size, bool), None
         rest = 0, size - len(authors)
         kernel = np.pad(self.notes.kernel(authors), rest)
-        return np.pad(self.notes.present[authors], rest), Gram.of(kernel)
+        return np.pad(self.notes.present[authors], rest), WholeGram(kernel)
 
     def _authors(self, recipe: Recipe, items: Array) -> Array:
         """Whose note each item gets. The control deals the notes out again among the same items."""

@@ -16,8 +16,14 @@ Item = str | Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """What a job trains. `method` is "svm+" or "svm", and `report` says how good it is."""
+class TrainedModel:
+    """What a job trains. Get it from `ulam.load_model`.
+
+    Attributes:
+        method: "svm+" or "svm".
+        classes: The job's classes, in order.
+        report: How good it is. `report["summary"]` says so in words.
+    """
 
     method: str
     classes: list[str]
@@ -28,10 +34,22 @@ class Model:
     _sharpness: float = field(repr=False)
 
     def predict(self, items: Iterable[Item]) -> list[dict[str, Any]]:
-        """A `label` for each item, and a `score`: the estimated chance that the label is right.
+        """Label new items.
 
-        An item is a string, or a mapping with `text`, `features` or both. Features are a list in
-        the pool's column order or a mapping by name, with None for a missing value.
+        Args:
+            items: Each is a string, or a mapping with `text`, `features` or both. Features are a
+                list in the pool's column order or a mapping by name, with None for a missing value.
+
+        Returns:
+            For each item a `label`, and a `score`: the estimated chance that the label is right.
+
+        Raises:
+            ValueError: An item cannot be read. The message names it.
+
+        Example:
+            >>> model = ulam.load_model("model.ulam")
+            >>> model.predict(["tasty fresh meal", {"text": "cold slow meal"}])
+            [{'label': 'pos', 'score': ...}, {'label': 'neg', 'score': ...}]
         """
         if isinstance(items, str | Mapping):
             raise LearningError("predict takes a list of items. Put a single item in a list.")

@@ -13,7 +13,7 @@ import numpy as np
 
 from ulam.learn.encoders import Characters, Embeddings, Encoder, Numbers, Words
 from ulam.learn.examples import Array, LearningError
-from ulam.learn.model import Model
+from ulam.learn.model import TrainedModel
 from ulam.learn.scores import machines
 
 FORMAT, VERSION = "ulam-model", 1
@@ -32,7 +32,7 @@ DAMAGE = (
 )
 
 
-def write_model(model: Model) -> bytes:
+def write_model(model: TrainedModel) -> bytes:
     arrays = {"intercepts": model._intercepts}
     encoders = []
     for number, (encoder, weights) in enumerate(zip(model._encoders, model._weights, strict=True)):
@@ -62,10 +62,21 @@ def write_model(model: Model) -> bytes:
     return file.getvalue()
 
 
-def load_model(source: str | PathLike[str] | bytes) -> Model:
-    """Read a model from the path of a downloaded file, or from its bytes.
+def load_model(source: str | PathLike[str] | bytes) -> TrainedModel:
+    """Read a model that a job trained. It predicts with no server.
 
-    Raises a ValueError that names the cause if the file is damaged or is not a model.
+    Args:
+        source: The path of a downloaded file, or its bytes.
+
+    Returns:
+        The model, with `predict` and `report`.
+
+    Raises:
+        ValueError: The file is damaged, or is not a model. The message names the cause.
+
+    Example:
+        >>> ulam.load_model("model.ulam").classes
+        ['neg', 'pos']
     """
     data = source if isinstance(source, bytes) else Path(source).read_bytes()
     try:
@@ -79,7 +90,7 @@ def load_model(source: str | PathLike[str] | bytes) -> Model:
         ) from error
 
 
-def _read_model(archive: zipfile.ZipFile) -> Model:
+def _read_model(archive: zipfile.ZipFile) -> TrainedModel:
     if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
         raise ValueError("it unpacks to more than any model holds")
     header = json.loads(archive.read("model.json"))
@@ -97,7 +108,7 @@ def _read_model(archive: zipfile.ZipFile) -> Model:
     shapes = [(outputs,)] + [(encoder.width, outputs) for encoder in encoders]
     if not encoders or [array.shape for array in (intercepts, *weights)] != shapes:
         raise ValueError("its parts do not fit together")
-    return Model(
+    return TrainedModel(
         header["method"],
         header["classes"],
         header["report"],

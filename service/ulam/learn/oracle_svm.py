@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_array
 
 from ulam.learn.kernel_classifier import POSITIVE, WIDTH, KernelClassifier
 from ulam.learn.kernels import KERNELS, Kernel
-from ulam.learn.solver.problem import Problem
+from ulam.learn.solver.problem import DualProblem
 from ulam.learn.solver.solve import solve
 
 CACHE_MEGABYTES = 200
@@ -19,7 +19,18 @@ COSTS = (1e1, 1e3, 1e5, 1e7, 1e9)
 class OracleSVM(KernelClassifier):
     """min |w|² subject to yᵢf(xᵢ) ≥ 1 − ξᵢ, for two classes, where the slacks ξ are given.
 
-    `kernel`, `gamma` and `tol` are as in SVMPlus.
+    See V. Vapnik, "Learning with Nontrivial Teacher: Learning Using Privileged Information",
+    slide 9.
+
+    Args:
+        kernel: "rbf", "linear" or "precomputed".
+        gamma: The RBF kernel's width: a number, "scale" or "auto", as in SVC.
+        tol: The relative duality gap at which to stop.
+
+    Example:
+        >>> X, y = [[-1], [0.5], [-0.5], [1]], [0, 0, 1, 1]
+        >>> ulam.OracleSVM(kernel="linear").fit(X, y, slacks=[0, 1.5, 1.5, 0]).coef_.round(3)
+        array([[1.]])
     """
 
     __metadata_request__fit: ClassVar = {"slacks": True}
@@ -35,7 +46,19 @@ class OracleSVM(KernelClassifier):
         self.tol = tol
 
     def fit(self, X: Any, y: Any, *, slacks: Any) -> Self:
-        """`slacks` are the rows' slacks under the best decision function."""
+        """Find the simplest function that meets the margins which the slacks leave.
+
+        Args:
+            X: Rows × features, dense or sparse; or a square kernel matrix, if it is precomputed.
+            y: Each row's class.
+            slacks: Each row's slack under the best decision function.
+
+        Returns:
+            This estimator, fitted.
+
+        Raises:
+            ValueError: No function of this kernel meets those margins.
+        """
         X, labels = self._read(X, y)
         if len(self.classes_) > 2:
             raise ValueError(f"OracleSVM takes two classes, and y has {len(self.classes_)}.")
@@ -46,7 +69,7 @@ class OracleSVM(KernelClassifier):
         kernel = Kernel.fit(self.kernel, self.gamma, X, ones)
         gram = kernel.gram(X, CACHE_MEGABYTES)
         for cost in COSTS:
-            problem = Problem(gram, signs, cost * ones, noted=ones == 0, margins=1 - slacks)
+            problem = DualProblem(gram, signs, cost * ones, noted=ones == 0, margins=1 - slacks)
             solution = solve(problem, self.tol)
             if solution.alpha.max() < cost:
                 self._keep(kernel, (solution.alpha * signs)[None], [solution])

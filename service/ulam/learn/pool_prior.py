@@ -1,6 +1,9 @@
 """A first model from the labels that the posterior gives the rest of the pool.
 
 It is a least-squares SVM, one class against the rest, so its cost is linear in the pool.
+
+Suykens and Vandewalle (1999), "Least Squares Support Vector Machine Classifiers", solved as in
+Hestenes and Stiefel (1952), "Methods of Conjugate Gradients for Solving Linear Systems".
 """
 
 from collections.abc import Callable

@@ -8,7 +8,7 @@ from sklearn.utils.extmath import row_norms
 
 from ulam.learn.encoders import Block, Encoder, encode, inner_products
 from ulam.learn.examples import Array, TrainingSet
-from ulam.learn.inputs import Inputs, choose_inputs
+from ulam.learn.inputs import EncoderSet, choose_inputs
 from ulam.learn.labels import Labelled, above_chance, labelled_items
 from ulam.learn.machines import Material
 from ulam.learn.notes import Notes
@@ -26,7 +26,7 @@ class Prepared:
 
     rows: list[Labelled]
     n_surplus: int
-    inputs: Inputs
+    inputs: EncoderSet
     prior: PoolPrior | None
     blocks: list[Block]
     material: Material
@@ -80,7 +80,7 @@ def _rest_of_pool(
 
 
 def _fit_prior(
-    inputs: Inputs, items: Array, labels: Array, certainty: Array, n_classes: int
+    inputs: EncoderSet, items: Array, labels: Array, certainty: Array, n_classes: int
 ) -> PoolPrior | None:
     items = inputs.affordable(items, n_classes)
     if len(items) < FEWEST_POOL_LABELS:
@@ -89,7 +89,7 @@ def _fit_prior(
     return fit_pool_prior(blocks, inputs.views["all"], labels[items], certainty[items], n_classes)
 
 
-def _encode_items(encoder: Encoder, inputs: Inputs, items: Array) -> Block:
+def _encode_items(encoder: Encoder, inputs: EncoderSet, items: Array) -> Block:
     pieces = [
         encode(encoder, [inputs.texts[item] for item in piece], inputs.features[piece])
         for piece in np.split(items, range(ROWS_AT_ONCE, len(items), ROWS_AT_ONCE))
@@ -97,7 +97,7 @@ def _encode_items(encoder: Encoder, inputs: Inputs, items: Array) -> Block:
     return sparse.vstack(pieces, "csr") if sparse.issparse(pieces[0]) else np.vstack(pieces)
 
 
-def _encode_points(inputs: Inputs, rows: list[Labelled]) -> tuple[list[Block], Array]:
+def _encode_points(inputs: EncoderSet, rows: list[Labelled]) -> tuple[list[Block], Array]:
     """The items, then each note read as if it were an item's text; and where each note went."""
     texts = [inputs.texts[row.item] for row in rows] + [row.note for row in rows]
     features = np.full((len(texts), inputs.features.shape[1]), np.nan)

@@ -1,9 +1,15 @@
-"""What a training run found, in figures and in plain words."""
+"""What a training run found, in figures and in plain words.
+
+A score's interval is from Wilson (1927), "Probable Inference, the Law of Succession, and
+Statistical Inference". A gain's is from Bonett and Price (2012), "Adjusted Wald Confidence Interval
+for a Difference of Binomial Proportions Based on Paired Data".
+"""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.stats import binomtest
 
 from ulam.learn.examples import Array
 from ulam.learn.tuning import CONTROL, SVM, SVM_PLUS
@@ -35,11 +41,8 @@ class Judgement:
     def score(self, contender: str) -> dict[str, Any]:
         """Accuracy with Wilson's 95 % interval."""
         right = self._judged(contender)
-        n, accuracy = len(right), float(right.mean())
-        middle = (accuracy + Z**2 / (2 * n)) / (1 + Z**2 / n)
-        half = Z * (accuracy * (1 - accuracy) / n + Z**2 / (4 * n**2)) ** 0.5 / (1 + Z**2 / n)
-        low, high = max(0.0, min(middle - half, accuracy)), min(1.0, max(middle + half, accuracy))
-        return {"accuracy": accuracy, "low": low, "high": high, "items": n}
+        low, high = map(float, binomtest(right.sum(), len(right)).proportion_ci(method="wilson"))
+        return {"accuracy": float(right.mean()), "low": low, "high": high, "items": len(right)}
 
     def gain(self, first: str, second: str) -> dict[str, Any]:
         """A paired difference in accuracy, with Bonett and Price's 95 % interval."""

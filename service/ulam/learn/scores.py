@@ -1,6 +1,11 @@
-"""From one-against-the-rest decision values to labels and probabilities."""
+"""From one-against-the-rest decision values to labels and probabilities.
+
+A softmax with one fitted scale is temperature scaling: Guo et al. (2017), "On Calibration of Modern
+Neural Networks". Here the scale also has a prior, because few items are held out.
+"""
 
 import numpy as np
+from scipy.special import log_softmax
 
 from ulam.learn.examples import Array
 
@@ -19,8 +24,7 @@ def machines(n_classes: int) -> list[int]:
 def log_probabilities(values: Array, sharpness: float) -> Array:
     """Items × classes, from items × machines."""
     logits = sharpness * (np.hstack([-values, values]) / 2 if values.shape[1] == 1 else values)
-    logits = logits - logits.max(axis=1, keepdims=True)
-    return np.asarray(logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)))
+    return np.asarray(log_softmax(logits, axis=1))
 
 
 def best_classes(values: Array) -> Array:

@@ -7,36 +7,46 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.validation import (
-    _check_sample_weight,
-    check_array,
-    check_is_fitted,
-)
+from sklearn.utils.validation import _check_sample_weight, check_array, check_is_fitted
 
 from ulam.learn.examples import Array
 from ulam.learn.kernel_classifier import POSITIVE, WIDTH, KernelClassifier
 from ulam.learn.kernels import KERNELS, Kernel
-from ulam.learn.solver.problem import Problem
+from ulam.learn.solver.problem import DualProblem
 from ulam.learn.solver.solve import solve
 
 
 class SVMPlus(KernelClassifier):
     """Vapnik's SVM+: a support vector classifier that learns from privileged input.
 
-    The privileged input is needed only in training, where it explains each row's slack.
+    The privileged input is needed only in training, where it explains each row's slack. Without it
+    this is scikit-learn's SVC. See V. Vapnik, "Learning with Nontrivial Teacher: Learning Using
+    Privileged Information", slides 17 and 18.
 
-    Parameters
-    ----------
-    C : the cost of slack.
-    slack_penalty : Vapnik's γ, the penalty on the slack function's norm.
-    slack : "hinge" charges for the positive part of the slack; "nonnegative" forbids the rest.
-    kernel, privileged_kernel : "rbf", "linear" or "precomputed".
-    gamma, privileged_gamma : an RBF kernel's width, as in SVC.
-    class_weight : None, "balanced" or a mapping, multiplying C.
-    tol : the relative duality gap at which to stop.
-    max_iter : SMO steps before the interior-point fallback. None scales with the rows.
-    cache_size : megabytes for each of the two kernel caches.
-    warm_start : whether to start from the last fit, when the labels are the same.
+    Args:
+        C: The cost of slack.
+        slack_penalty: Vapnik's γ, the penalty on the slack function's norm. Small values free the
+            slacks.
+        slack: "hinge" charges for the positive part of a slack. "nonnegative" forbids the rest.
+        kernel: "rbf", "linear" or "precomputed".
+        gamma: The RBF kernel's width: a number, "scale" or "auto", as in SVC.
+        privileged_kernel: As `kernel`, for the privileged input.
+        privileged_gamma: As `gamma`, for the privileged input.
+        class_weight: "balanced", or a mapping from class to weight. It multiplies `C`.
+        tol: The relative duality gap at which to stop.
+        max_iter: SMO steps before the interior-point fallback. None is 20,000 + 200 a row.
+        cache_size: Megabytes for each of the two kernel caches.
+        warm_start: Whether to start from the last fit, if it had the same labels, rows with notes
+            and `slack`.
+
+    Example:
+        >>> X, y = [[-2], [-1], [0.5], [-0.5], [1], [2]], [0, 0, 0, 1, 1, 1]
+        >>> difficulty = [0, 0, 1, 1, 0, 0]
+        >>> svm = ulam.SVMPlus(kernel="linear", slack_penalty=0.1).fit(X, y, privileged=difficulty)
+        >>> svm.predict([[-3], [3]])
+        array([0, 1])
+        >>> svm.slack_function([0, 1]).round(1) + 0.0
+        array([0. , 1.5])
     """
 
     __metadata_request__fit: ClassVar = {"privileged": True}
@@ -85,7 +95,17 @@ class SVMPlus(KernelClassifier):
         self.warm_start = warm_start
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, privileged: Any = None) -> Self:
-        """`privileged` is row for row with X. A row of NaN, or an empty sparse one, is no note."""
+        """Train one machine for each pair of classes.
+
+        Args:
+            X: Rows × features, dense or sparse; or a square kernel matrix, if it is precomputed.
+            y: Each row's class.
+            sample_weight: Each row's weight, which acts as repeating the row would.
+            privileged: Row for row with `X`. A row of NaN, or an empty sparse one, has no note.
+
+        Returns:
+            This estimator, fitted.
+        """
         X, labels = self._read(X, y)
         weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
         costs = self._costs(labels, weights)
@@ -104,7 +124,7 @@ class SVMPlus(KernelClassifier):
         coefficients, slack_coefficients = np.zeros((2, len(self._pairs()), len(labels)))
         for pair, (first, second) in enumerate(self._pairs()):
             rows = np.flatnonzero(((labels == first) | (labels == second)) & (costs > 0))
-            problem = Problem(
+            problem = DualProblem(
                 kernel.restricted(rows).gram(X, self.cache_size),
                 signs=np.where(labels[rows] == second, 1.0, -1.0),
                 costs=costs[rows],
@@ -132,9 +152,14 @@ class SVMPlus(KernelClassifier):
         return self
 
     def slack_function(self, privileged: Any) -> Array:
-        """The learned ξ(x*): how hard each note says that its row is. NaN where there is no note.
+        """The learned ξ(x*): how hard each note says that its row is.
 
-        With more than two classes it has a column for each pair of them.
+        Args:
+            privileged: Notes, in the form that `fit` was given.
+
+        Returns:
+            A slack a row, or NaN where there is no note. With more than two classes, a column for
+            each pair of them.
         """
         check_is_fitted(self)
         if self._slack_support is None:

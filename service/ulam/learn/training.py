@@ -1,25 +1,30 @@
 """One training run: tune the contenders, judge them, and build the winner."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ulam.learn.examples import Array, LearningError, TrainingSet
 from ulam.learn.machines import TOLERANCE, Fit, Recipe
-from ulam.learn.model import Model
+from ulam.learn.model import TrainedModel
 from ulam.learn.preparation import Prepared, prepare
 from ulam.learn.report import LEADER, Judgement, write_report
 from ulam.learn.scores import best_classes, fit_sharpness
 from ulam.learn.tuning import CONTROL, SVM, SVM_PLUS, Tuner, deal_folds
 
+Method = Literal["auto", "svm+", "svm"]
+TextFeatures = Literal["auto", "tfidf", "embeddings"]
+
 
 def train(
-    examples: TrainingSet, *, method: str = "auto", text_features: str = "auto", seed: int = 0
-) -> Model:
+    examples: TrainingSet,
+    *,
+    method: Method = "auto",
+    text_features: TextFeatures = "auto",
+    seed: int = 0,
+) -> TrainedModel:
     """Tune SVM+, a plain SVM and a shuffled-notes control, and return the model to serve."""
-    _check_choice("method", method, ["auto", SVM_PLUS, SVM])
-    _check_choice("text_features", text_features, ["auto", "tfidf", "embeddings"])
     prepared = prepare(examples, text_features, np.random.default_rng(seed))
     material, n = prepared.material, len(prepared.rows)
     certainty = np.array([row.certainty for row in prepared.rows])
@@ -36,7 +41,7 @@ def train(
     typical = judgement.fair | (examples.leader_predictions is None)
     sharpness = fit_sharpness(*(a[typical] for a in (held_out[served], material.labels, certainty)))
     facts = _facts(examples, prepared, recipe, fit)
-    return Model(
+    return TrainedModel(
         served,
         list(examples.classes),
         write_report(judgement, served, method != "auto", examples.leader_name, facts),
@@ -44,11 +49,6 @@ def train(
         *_weights(prepared, recipe, fit),
         sharpness,
     )
-
-
-def _check_choice(name: str, value: str, choices: list[str]) -> None:
-    if value not in choices:
-        raise LearningError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
 def _judge(examples: TrainingSet, prepared: Prepared, held_out: dict[str, Array]) -> Judgement:

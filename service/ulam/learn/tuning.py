@@ -1,4 +1,7 @@
-"""Nested cross-validation: each item is judged by models that were tuned and trained without it."""
+"""Nested cross-validation: each item is judged by models that were tuned and trained without it.
+
+Varma and Simon (2006), "Bias in Error Estimation When Using Cross-Validation for Model Selection".
+"""
 
 from dataclasses import replace
 

@@ -22,11 +22,6 @@ class Gram:
         self._last_used = np.zeros(capacity, np.int64)
         self._clock = 0
 
-    @classmethod
-    def of(cls, matrix: Array) -> "Gram":
-        """Wrap a matrix that is already in memory."""
-        return _WholeGram(matrix)
-
     def block(self, rows: Array) -> Array:
         """K[rows][:, rows]"""
         block = np.empty((len(rows), len(rows)))
@@ -66,7 +61,9 @@ class Gram:
         return slots
 
 
-class _WholeGram(Gram):
+class WholeGram(Gram):
+    """A kernel matrix that is already in memory."""
+
     def __init__(self, matrix: Array):
         self._rows = np.ascontiguousarray(matrix, np.float64)
 

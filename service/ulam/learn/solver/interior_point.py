@@ -1,20 +1,24 @@
-"""The fallback: the whole dual, handed to PIQP."""
+"""The fallback: the whole dual, handed to PIQP.
+
+Schwan, Jiang, Kuhn and Jones (2023), "PIQP: A Proximal Interior-Point Quadratic Programming
+Solver".
+"""
 
 import numpy as np
 import piqp
 
 from ulam.learn.examples import Array
-from ulam.learn.solver.problem import Problem
+from ulam.learn.solver.problem import DualProblem
 
 # PIQP holds several dense copies of a matrix this wide: about 1 GB.
 MOST_VARIABLES = 5000
 
 
-def fits(problem: Problem) -> bool:
+def fits(problem: DualProblem) -> bool:
     return len(problem.signs) + int(problem.noted.sum()) <= MOST_VARIABLES
 
 
-def solve_by_interior_point(problem: Problem) -> Array:
+def solve_by_interior_point(problem: DualProblem) -> Array:
     """A feasible state near the optimum, with the variables that belong on a bound put there."""
     n, noted = len(problem.signs), np.flatnonzero(problem.noted)
     K, K_star = problem.blocks(np.arange(n))

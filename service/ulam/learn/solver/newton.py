@@ -2,27 +2,19 @@
 
 SMO finds out quickly which variables those are, and then crawls when a kernel is nearly low-rank.
 Low rank also means that few of them are free, so one small factorisation finishes the work.
+
+This is an active-set method. For the plain SVM's, see Scheinberg (2006), "An Efficient
+Implementation of an Active Set Method for SVMs".
 """
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from ulam.learn.examples import Array
+from ulam.learn.solver import smo
 from ulam.learn.solver.compiled import compiled
 from ulam.learn.solver.gram import add_rows
-from ulam.learn.solver.smo import (
-    ALPHA,
-    BETAS,
-    COST,
-    DECISION,
-    FLOOR,
-    MARGIN,
-    NOTED,
-    SIGN,
-    SLACK,
-    moved,
-    room,
-)
+from ulam.learn.solver.smo import ALPHA, BETAS, COST, DECISION, FLOOR, MARGIN, NOTED, SIGN, SLACK
 
 # Added to the Hessian's diagonal, in proportion. A flat direction then runs on to a bound.
 RIDGE = 1e-11
@@ -35,12 +27,12 @@ def free_variables(state: Array) -> tuple[Array, Array, Array]:
     return noted & alpha, noted & beta, ~noted & alpha & beta
 
 
-def run_newton(state: Array, K: Array, K_star: Array) -> int:
-    """Optimise the free variables, fixing each that meets a bound. Returns how many did."""
+def run_newton(state: Array, K: Array, K_star: Array) -> None:
+    """Optimise the free variables, fixing each that meets a bound."""
     alphas, betas, joints = (np.flatnonzero(mask) for mask in free_variables(state))
     rows = np.concatenate([alphas, joints, betas])
     if len(rows) < 2:
-        return 0
+        return
     counts = len(alphas), len(joints), len(betas)
     free = state[:, rows]
     # What a unit of each variable adds to αy and to α − β.
@@ -49,18 +41,17 @@ def run_newton(state: Array, K: Array, K_star: Array) -> int:
     is_beta = v < 0
     factor, failed = dpotrf(_hessian(K, K_star, rows, u, v).T, lower=True, overwrite_a=True)
     if failed:
-        return 0
+        return
     gradient = u * (free[DECISION] - free[SIGN] * free[MARGIN]) + v * free[SLACK]
     sides, _ = dtrtrs(factor, np.array([gradient, u, v]).T, lower=True)
     before = np.where(is_beta, free[BETAS], free[ALPHA])
     low, high = np.where(is_beta, free[FLOOR], 0.0), np.where(v > 0, np.inf, free[COST])
     after = before.copy()
-    fixed = _descend(factor.T, sides.T, u, v, after, low, high)
+    _descend(factor.T, sides.T, u, v, after, low, high)
     state[ALPHA, rows[~is_beta]] = after[~is_beta]
     state[BETAS, rows[v <= 0]] = after[v <= 0]
     add_rows(K, rows, u * (after - before), state[DECISION])
     add_rows(K_star, rows, v * (after - before), state[SLACK])
-    return fixed
 
 
 @compiled
@@ -81,12 +72,12 @@ def _hessian(K: Array, K_star: Array, rows: Array, u: Array, v: Array) -> Array:
 
 
 @compiled
-def _descend(R: Array, sides: Array, u: Array, v: Array, x: Array, low: Array, high: Array) -> int:
+def _descend(R: Array, sides: Array, u: Array, v: Array, x: Array, low: Array, high: Array) -> None:
     """Move x to the optimum. R is the upper Cholesky factor, and `sides` is R⁻ᵀ[gradient, u, v]."""
     size = len(x)
     alive = np.ones(size, np.bool_)
     direction, basis = np.zeros(size), np.empty((2, size))
-    for fixed in range(size - 1):
+    for _ in range(size - 1):
         target = sides[0]
         _project(target, sides[1], sides[2], alive, basis)
         for a in range(size - 1, -1, -1):
@@ -96,17 +87,16 @@ def _descend(R: Array, sides: Array, u: Array, v: Array, x: Array, low: Array, h
         _project(direction, u, v, alive, basis)  # Removes rounding, which would add up.
         length, blocker = 1.0, -1
         for a in range(size):
-            reach = room(x[a], direction[a], low[a], high[a])
+            reach = smo.room(x[a], direction[a], low[a], high[a])
             if reach < length:
                 length, blocker = reach, a
         for a in range(size):
-            x[a] = moved(x[a], direction[a], length, low[a], high[a])
+            x[a] = smo.moved(x[a], direction[a], length, low[a], high[a])
             target[a] *= 1 - length
         if blocker < 0:
-            return fixed
+            return
         alive[blocker] = False
         _remove(R, sides, alive, blocker)
-    return size
 
 
 @compiled

@@ -10,7 +10,7 @@ from ulam.learn.solver.gram import Gram
 
 
 @dataclass(frozen=True)
-class Problem:
+class DualProblem:
     """min ½|w|² + (γ/2)|w*|² + Σ costᵢ·ξᵢ  subject to  signᵢ·f(xᵢ) ≥ marginᵢ − ξᵢ.
 
     On `noted` rows ξ is a function in the space of `privileged_kernel`. Other rows have a slack of
@@ -59,7 +59,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Solution:
-    """Multipliers, with a certificate: the optimum is at most `gap` (relative) over `objective`."""
+    """Multipliers. The optimum is at most `gap` (relative) over `objective`."""
 
     alpha: Array
     beta: Array
@@ -78,9 +78,9 @@ def offers_at(state: Array) -> Array:
     return offers
 
 
-def certify(state: Array, steps: int, solver: str = "smo") -> Solution:
+def solution_at(state: Array, steps: int, solver: str = "smo") -> Solution:
     """Build a feasible primal point from the multipliers, and measure the gap between the two."""
-    signs, margins, costs, _, noted, alpha, beta, decision, slack = state
+    signs, margins, costs, _, noted, alpha, beta, decision, slack = state.copy()
     intercept, slack_intercept = _intercepts(offers_at(state))
     shortfall = margins - signs * (decision + intercept)
     slacks = np.where(noted, slack + slack_intercept, shortfall)
@@ -88,17 +88,7 @@ def certify(state: Array, steps: int, solver: str = "smo") -> Solution:
     dual = alpha @ margins - norms / 2
     primal = norms / 2 + costs @ np.maximum(slacks, 0)
     gap = abs(primal - dual) / max(abs(dual), 1e-12 * costs.min())
-    return Solution(
-        alpha.copy(),
-        beta.copy(),
-        costs.copy(),
-        intercept,
-        slack_intercept,
-        dual,
-        gap,
-        steps,
-        solver,
-    )
+    return Solution(alpha, beta, costs, intercept, slack_intercept, dual, gap, steps, solver)
 
 
 def _intercepts(offers: Array) -> tuple[float, float]:

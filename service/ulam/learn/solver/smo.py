@@ -11,6 +11,11 @@ to those two sums according to its kind:
 
 A row without a note has β = α, and so only JOINT moves. A *circuit* is two or three moves whose
 additions cancel. The dual is at its optimum exactly when no circuit gains.
+
+SMO for this dual is from Pechyony, Izmailov, Vashist and Vapnik (2010), "SMO-style Algorithms for
+Learning Using Privileged Information". Choosing a row by second-order gain is from Fan, Chen and
+Lin (2005), "Working Set Selection Using Second Order Information for Training Support Vector
+Machines".
 """
 
 import numpy as np

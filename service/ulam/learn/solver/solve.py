@@ -5,7 +5,7 @@ import numpy as np
 from ulam.learn.examples import Array
 from ulam.learn.solver import interior_point, smo
 from ulam.learn.solver.newton import free_variables, run_newton
-from ulam.learn.solver.problem import Problem, Solution, certify, offers_at
+from ulam.learn.solver.problem import DualProblem, Solution, offers_at, solution_at
 
 # A block has the free rows and, for each of the eight moves, this many rows that offer the most.
 ROWS_A_MOVE = 48
@@ -18,7 +18,7 @@ BURSTS_A_BLOCK = 10
 
 
 def solve(
-    problem: Problem, tol: float, most_steps: int | None = None, start: Solution | None = None
+    problem: DualProblem, tol: float, most_steps: int | None = None, start: Solution | None = None
 ) -> Solution:
     """Aim for a relative duality gap of `tol`. The caller must check the gap that was reached.
 
@@ -26,28 +26,28 @@ def solve(
     """
     if most_steps is None:
         most_steps = 20_000 + 200 * len(problem.signs)
-    scale = 0.0 if start is None else float(np.min(problem.costs / start.costs))
     if start is None:
         state = problem.state_at(0.0, 0.0)
     else:
+        scale = float(np.min(problem.costs / start.costs))
         beta = np.minimum(scale * start.beta, problem.costs)
         state = problem.state_at(np.where(problem.noted, scale * start.alpha, beta), beta)
     solution = _decompose(problem, state, tol, most_steps)
     if solution.gap <= tol or not interior_point.fits(problem):
         return solution
     state = interior_point.solve_by_interior_point(problem)
-    fallback = certify(state, solution.steps, "interior-point")
+    fallback = solution_at(state, solution.steps, "interior-point")
     return fallback if fallback.gap < solution.gap else solution
 
 
-def _decompose(problem: Problem, state: Array, tol: float, most_steps: int) -> Solution:
+def _decompose(problem: DualProblem, state: Array, tol: float, most_steps: int) -> Solution:
     tolerance, steps = FIRST_TOLERANCE, 0
     leaders = np.empty((4, 2), np.int64)
     while steps < most_steps:
         offers = offers_at(state)
         _, violation = smo.steepest_circuit(offers, leaders)
         if violation <= tolerance:
-            solution = certify(state, steps)
+            solution = solution_at(state, steps)
             if solution.gap <= tol or violation <= LAST_TOLERANCE:
                 return solution
             tolerance = max(violation / 100, LAST_TOLERANCE)
@@ -57,7 +57,7 @@ def _decompose(problem: Problem, state: Array, tol: float, most_steps: int) -> S
         goal = tolerance if len(rows) == state.shape[1] else max(tolerance / 10, violation / 30)
         steps += _optimise(block, *problem.blocks(rows), goal, most_steps - steps)
         problem.move(state, rows, block[smo.ALPHA], block[smo.BETAS])
-    return certify(state, steps)
+    return solution_at(state, steps)
 
 
 def _choose_block(state: Array, offers: Array) -> Array:

@@ -1,0 +1,85 @@
+"""What a job has found."""
+
+from collections.abc import Iterator
+
+from ulam.client.job_handle import JobHandle
+from ulam.client.transport import SLOW
+from ulam.client.waiting import changes, polls
+from ulam.schemas import reports
+
+
+class JobResults(JobHandle):
+    _last_convergence: tuple[str, reports.Convergence] | None = None
+
+    def convergence(self) -> reports.Convergence:
+        """Who leads and how surely. Cheap enough to poll."""
+        last = self._last_convergence
+        headers = {"If-None-Match": last[0]} if last else {}
+        path = self._route("convergence")
+        reply = self._transport.send("GET", path, repeatable=True, headers=headers)
+        if last and not reply.is_success:
+            return last[1].model_copy(deep=True)
+        convergence = self._transport.parse(reports.Convergence, reply.content)
+        if tag := reply.headers.get("ETag"):
+            self._last_convergence = tag, convergence.model_copy(deep=True)
+        return convergence
+
+    def watch(self) -> Iterator[reports.Convergence]:
+        """Convergence now and after each change, for as long as you iterate."""
+        return changes(self._transport, self._route("events"))
+
+    def wait_for_convergence(self, timeout: float | None = None) -> reports.Convergence:
+        """Wait until the search converges or ends.
+
+        Args:
+            timeout: Seconds, after which `TimeoutError` is raised. None waits for ever.
+
+        Returns:
+            The convergence. If the search ended short, `converged` is None and `reason` says why.
+
+        Example:
+            >>> answers = job.labeller().run(judge)
+            >>> job.wait_for_convergence(timeout=60).converged.leader
+            'good'
+        """
+        for _ in polls(timeout, "convergence"):
+            now = self.convergence()
+            if now.converged or now.state in ("teaching", "done"):
+                break
+        return now
+
+    def history(self) -> list[reports.HistoryPoint]:
+        """The leader and the confidence as the answers came in."""
+        return self._get(reports.History, "history").points
+
+    def ranking(self) -> list[reports.Hypothesis]:
+        """Every hypothesis, best first."""
+        return self._get(reports.Ranking, "hypotheses").hypotheses
+
+    def disputes(self, limit: int = 20) -> list[reports.Dispute]:
+        """The items whose answers disagree most, with their notes.
+
+        Args:
+            limit: The most to list.
+
+        Example:
+            >>> split = {"item": ["001", "001"], "annotator": ["a", "b"], "label": ["pos", "neg"]}
+            >>> added = job.add_answers(split)
+            >>> [dispute.item.id for dispute in job.disputes(limit=5)]
+            ['001']
+        """
+        return self._get(reports.Disputes, "disputes", limit=limit).disputes
+
+    def report(self, alpha: float | None = None) -> reports.PoolReport:
+        """The pool's structure, and what Nowak's Theorem 2 guarantees on it.
+
+        Args:
+            alpha: The highest chance that any answer is wrong.
+
+        Example:
+            >>> job.report(alpha=0.1).duplicates
+            []
+        """
+        params = {} if alpha is None else {"alpha": alpha}
+        path = self._route("report")
+        return self._transport.get(reports.PoolReport, path, params=params, timeout=SLOW)

@@ -1,0 +1,148 @@
+"""Tables going into a job and coming out."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, Unpack
+
+from ulam.client import files
+from ulam.client.files import Destination, Format, Reading, Table
+from ulam.client.job_handle import JobHandle
+from ulam.client.transport import SLOW, Parsed
+from ulam.schemas.pools import AnswersImport, Item, Items, PoolChange
+
+ITEMS_A_PAGE = 500
+
+
+class JobTables(JobHandle):
+    def set_pool(
+        self, table: Table, *, dry_run: bool = False, **reading: Unpack[Reading]
+    ) -> PoolChange:
+        """Upload the pool, which starts the job. It can be replaced until the first answer.
+
+        Args:
+            table: A path, a binary file, a pandas or polars frame, an Arrow table or a dict of
+                columns, with a row for each item and a `pred:NAME` column for each hypothesis.
+            dry_run: Say what would change, and store nothing.
+            **reading: `columns` maps your own headers, as in `{"id": "ticket"}`.
+                `unknown_labels="abstain"` counts a prediction that is no class as an abstention.
+                `encoding`, `sheet` and `decimal` are for a file that does not show them.
+
+        Returns:
+            Counts of what changed, and warnings.
+
+        Example:
+            >>> job.set_pool("reviews.csv").items
+            120
+        """
+        return self._upload(PoolChange, "PUT", "pool", table, dry_run=dry_run, **reading)
+
+    def add_items(
+        self, table: Table, *, dry_run: bool = False, **reading: Unpack[Reading]
+    ) -> PoolChange:
+        """Add rows to the pool. Those that it already has are ignored.
+
+        Args:
+            table: As for `set_pool`, with a column for each of the job's hypotheses and features.
+            dry_run: Say what would change, and store nothing.
+            **reading: As for `set_pool`.
+
+        Returns:
+            Counts of what changed, and warnings.
+
+        Example:
+            >>> votes = {"pred:good": ["pos"], "pred:fair": ["neg"], "pred:poor": ["neg"]}
+            >>> job.add_items({"id": ["new"], "text": ["Would go again"], **votes}).added_items
+            1
+        """
+        return self._upload(PoolChange, "POST", "items", table, dry_run=dry_run, **reading)
+
+    def add_hypotheses(
+        self, table: Table, *, dry_run: bool = False, **reading: Unpack[Reading]
+    ) -> PoolChange:
+        """Add columns of predictions. The answers so far count for them too.
+
+        Args:
+            table: As for `set_pool`, with a row for each item, matched by `id`.
+            dry_run: Say what would change, and store nothing.
+            **reading: As for `set_pool`.
+
+        Returns:
+            Counts of what changed, and warnings.
+
+        Example:
+            >>> ids = [item.id for item in job.items()]
+            >>> job.add_hypotheses({"id": ids, "pred:always": ["pos"] * len(ids)}).hypotheses
+            4
+        """
+        return self._upload(PoolChange, "POST", "hypotheses", table, dry_run=dry_run, **reading)
+
+    def add_answers(
+        self, table: Table, *, dry_run: bool = False, **reading: Unpack[Reading]
+    ) -> AnswersImport:
+        """Add answers that were collected elsewhere.
+
+        Args:
+            table: As for `set_pool`, with the columns `item`, `annotator`, `label` and `note`.
+            dry_run: Say what would change, and store nothing.
+            **reading: As for `set_pool`.
+
+        Returns:
+            Counts of what changed, and warnings.
+
+        Example:
+            >>> job.add_answers({"item": ["001"], "annotator": ["vendor"], "label": ["pos"]}).added
+            1
+        """
+        return self._upload(AnswersImport, "POST", "answers", table, dry_run=dry_run, **reading)
+
+    def add_halfspaces(self, halfspaces: Sequence[Mapping[str, Any]]) -> PoolChange:
+        """Add linear hypotheses, which predict the second class where w · features + bias > 0.
+
+        Args:
+            halfspaces: Each has a `name`, a `bias`, and `weights`: w, in order or by feature name.
+
+        Returns:
+            Counts of what changed, and warnings.
+
+        Example:
+            >>> job = client.create_job({"feature:size": [1, 5, 9], "pred:rule": ["0", "0", "1"]})
+            >>> job.add_halfspaces([{"name": "over 4", "weights": [1], "bias": -4}]).hypotheses
+            2
+        """
+        path, body = self._route("halfspaces"), {"halfspaces": list(halfspaces)}
+        return self._transport.call(
+            PoolChange, "POST", path, repeatable=False, json=body, timeout=SLOW
+        )
+
+    def items(self) -> Iterator[Item]:
+        """The pool in file order, fetched a page at a time."""
+        page = self._get(Items, "items", limit=ITEMS_A_PAGE)
+        yield from page.items
+        while page.next_cursor is not None:
+            page = self._get(Items, "items", limit=ITEMS_A_PAGE, cursor=page.next_cursor)
+            yield from page.items
+
+    def export(
+        self,
+        what: Literal["answers", "labels", "ranking", "pool", "archive"],
+        to: Destination,
+        *,
+        format: Format | None = None,
+    ) -> None:
+        """Save a table, or the whole job as an archive for `Client.import_job`.
+
+        Args:
+            what: "answers", "labels", "ranking", "pool" or "archive".
+            to: A path, which is replaced only by a whole file; or a binary file.
+            format: "csv", "jsonl", "parquet" or "label-studio". Without it a path's suffix decides,
+                with `.json` for Label Studio, and a binary file gets "jsonl".
+
+        Example:
+            >>> job.export("labels", "labels.csv")
+        """
+        params = {} if what == "archive" else {"format": files.format_of(to, format)}
+        files.download(self._transport, self._route(what), to, **params)
+
+    def _upload(
+        self, shape: type[Parsed], method: str, to: str, table: Table, /, **form: Any
+    ) -> Parsed:
+        return files.upload(self._transport, shape, method, self._route(to), table, form)
