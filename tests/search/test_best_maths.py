@@ -9,12 +9,12 @@ from scipy.stats import norm
 
 import ulam
 from tests.search.best_pools import families, with_errors
-from ulam.search.best import accuracy, prior, race, weights
-from ulam.search.best.crowd import Crowd
-from ulam.search.best.design import Design
-from ulam.search.best.gaussian import Spread, cholesky
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
+from ulam.search.posteriors.best import accuracy, constants, draws, prior, weights
+from ulam.search.posteriors.best.answers import AnswerModel
+from ulam.search.posteriors.best.covariance import Covariance, cholesky
+from ulam.search.posteriors.best.design import Design
 
 
 def design_of(predictions, n_classes):
@@ -23,10 +23,10 @@ def design_of(predictions, n_classes):
 
 
 def crowd_of(design, answers, noise):
-    ledger = Ledger(design.pool.n_items)
+    ledger = Ledger(design.pool)
     for item, label, name in answers:
         ledger.add(item, label, name)
-    return Crowd(design, ledger, noise)
+    return AnswerModel(design, ledger, noise)
 
 
 @pytest.mark.parametrize(("n_classes", "lowest"), [(2, 0), (2, -1), (5, 0), (100, -1)])
@@ -34,15 +34,15 @@ def test_the_compiled_loops_match_dense_algebra(n_classes, lowest):
     rng = np.random.default_rng(0)
     votes = rng.integers(lowest, n_classes, (700, 7)).astype(np.int8)
     rows = design_of(votes, n_classes).of(np.arange(700))
-    ballots, features = rows.ballots, rows.features.astype(float)
-    assert (features[:, :7] == (votes[ballots.owner] == ballots.label[:, None])).all()
-    w, p = rng.normal(size=features.shape[1]), ballots.softmax(rng.normal(size=len(features)))
+    options, features = rows.options, rows.features.astype(float)
+    assert (features[:, :7] == (votes[options.owner] == options.label[:, None])).all()
+    w, p = rng.normal(size=features.shape[1]), options.softmax(rng.normal(size=len(features)))
     assert rows.scores(w) == pytest.approx(features @ w, abs=1e-4)
-    assert ballots.credit(p) == pytest.approx(p @ features[:, :7], rel=1e-4)
+    assert options.credit(p) == pytest.approx(p @ features[:, :7], rel=1e-4)
     scale = rng.random(700) * (rng.random(700) < 0.7)
     expected = 0
-    for item in np.flatnonzero(ballots.counts > 1):
-        mine = ballots.owner == item
+    for item in np.flatnonzero(options.counts > 1):
+        mine = options.owner == item
         expected += scale[item] * np.cov(features[mine].T, aweights=p[mine], ddof=0)
     root = rows.root(p, scale)
     assert root.T @ root == pytest.approx(expected, abs=1e-2)
@@ -52,7 +52,10 @@ def test_the_compiled_loops_match_dense_algebra(n_classes, lowest):
 def test_both_forms_of_the_covariance_match_an_inverse(n_rows):
     rng = np.random.default_rng(0)
     variance, root = rng.uniform(0.2, 2, 9), rng.normal(size=(n_rows, 9)).astype(np.float32)
-    spread, expected = Spread(variance, root), np.linalg.inv(np.diag(1 / variance) + root.T @ root)
+    spread, expected = (
+        Covariance(variance, root),
+        np.linalg.inv(np.diag(1 / variance) + root.T @ root),
+    )
     assert spread.times(np.eye(9, dtype=np.float32)) == pytest.approx(expected, abs=1e-3)
     assert spread.diagonal() == pytest.approx(expected.diagonal(), abs=1e-3)
     assert np.cov(spread.draw(50_000, rng).T) == pytest.approx(expected, abs=0.04)
@@ -82,7 +85,7 @@ def test_the_likelihood_of_answers_matches_an_enumeration_of_readings(said):
 
 def elliptical_slice(log_likelihood, mean, deviation, count, rng):
     """Exact draws from a Gaussian prior times a likelihood (Murray, Adams and MacKay, 2010)."""
-    here, draws = np.zeros(len(mean)), []
+    here, chain = np.zeros(len(mean)), []
     level = log_likelihood(mean)
     for _ in range(count):
         other, floor = deviation * rng.normal(size=len(mean)), level + np.log(rng.random())
@@ -95,17 +98,17 @@ def elliptical_slice(log_likelihood, mean, deviation, count, rng):
             low, high = (angle, high) if angle < 0 else (low, angle)
             angle = rng.uniform(low, high)
         here = there
-        draws.append(mean + here)
-    return np.array(draws)
+        chain.append(mean + here)
+    return np.array(chain)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_posterior_matches_markov_chain_monte_carlo(monkeypatch, n_classes):
     """With the prior held fixed, and without the allowances that only widen the posterior."""
     monkeypatch.setattr(prior.Prior, "adapt", lambda *_: None)
-    monkeypatch.setattr(prior, "VOTER_LEAN", 0)
-    monkeypatch.setattr(prior, "CLASS_LEAN", 0)
-    monkeypatch.setattr(race, "DISTRUST", 0)
+    monkeypatch.setattr(constants, "VOTER_LEAN", 0)
+    monkeypatch.setattr(constants, "CLASS_LEAN", 0)
+    monkeypatch.setattr(constants, "DISTRUST", 0)
     predictions, truth = families(1, 120, n_classes, (2, 2, 1))
     rng = np.random.default_rng(0)
     said = with_errors(truth, 0.15, rng, n_classes)[:40]
@@ -115,7 +118,7 @@ def test_the_posterior_matches_markov_chain_monte_carlo(monkeypatch, n_classes):
 
     design = design_of(predictions, n_classes)
     rows, start = design.of(np.arange(120)), prior.Prior(design)
-    slot = rows.ballots.owner, np.arange(len(rows.options)) - rows.ballots.start[rows.ballots.owner]
+    slot = rows.options.owner, np.arange(len(rows.places)) - rows.options.start[rows.options.owner]
     features, exists = np.zeros((120, n_classes, design.width)), np.zeros((120, n_classes))
     features[slot], exists[slot] = rows.features, 1
     heard = crowd_of(design, [(i, label, "") for i, label in enumerate(said)], 0.15).likelihood
@@ -185,7 +188,7 @@ def test_sampling_the_pool_and_the_curvature_changes_little(monkeypatch):
 def test_drawing_only_the_finalists_changes_little(monkeypatch):
     predictions, truth = families(5, sizes=(40,) * 5)
     few = told_at_random(predictions, truth, 200)
-    monkeypatch.setattr(race, "FINALISTS", 200)
+    monkeypatch.setattr(draws, "FINALISTS", 200)
     everyone = told_at_random(predictions, truth, 200)
     assert few.leader == everyone.leader
     assert few.confidence == pytest.approx(everyone.confidence, abs=0.05)

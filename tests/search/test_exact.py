@@ -6,7 +6,7 @@ import pytest
 
 import ulam
 from tests.search.pools import classifiers, halfplanes, noisy, run, thresholds
-from ulam.search.error_rates import CROWDS, SHARES, crowd_odds
+from ulam.search.posteriors.error_rates import CROWDS, SHARES, crowd_odds
 
 
 def exact(predictions, n_classes=2, **settings):

@@ -8,8 +8,8 @@ import pytest
 
 import ulam
 from tests.search.pools import classifiers, halfplanes, run, thresholds
-from ulam.search import moment, report, splitting
 from ulam.search.pool import Pool
+from ulam.search.theory import bounds, coherence, splitting
 
 
 def pool_of(predictions, n_classes):
@@ -79,13 +79,13 @@ def test_c_star_of_hypotheses_that_each_pick_out_one_item(count):
 def test_c_star_from_a_few_cells_at_a_time_is_that_of_all_cells(monkeypatch):
     predictions = np.random.default_rng(0).random((150, 20)) < 0.85
     at_once = exact(predictions).report().c_star
-    monkeypatch.setattr(moment, "CELLS_A_ROUND", 4)
+    monkeypatch.setattr(coherence, "CELLS_A_ROUND", 4)
     assert 0.1 < at_once == pytest.approx(exact(predictions).report().c_star)
 
 
 def test_with_learned_noise_the_guarantee_names_the_best_beta():
     found = exact(halfplanes(6)).report(0.1)
-    rates = [report.convergence_rate(0, 0.1, beta) for beta in np.linspace(0.1, 0.5, 401)]
+    rates = [bounds.convergence_rate(0, 0.1, beta) for beta in np.linspace(0.1, 0.5, 401)]
     assert found.lambda_ == pytest.approx(max(rates)) and "0.25" in found.notes[0]
 
 
@@ -116,8 +116,8 @@ def test_the_report_says_why_theorem_2_does_not_apply(predictions, settings, rea
 
 
 def test_the_report_says_what_was_too_large(monkeypatch):
-    monkeypatch.setattr(moment, "MOST_HYPOTHESES", 5)
-    monkeypatch.setattr(report, "GRAPH_ENTRIES", 10)
+    monkeypatch.setattr(coherence, "MOST_HYPOTHESES", 5)
+    monkeypatch.setattr(bounds, "GRAPH_ENTRIES", 10)
     found = exact(np.eye(6)).report(0.1)
     assert (found.neighborly, found.c_star, found.lambda_) == (None, None, None)
     assert sum("too large" in note for note in found.notes) == 2

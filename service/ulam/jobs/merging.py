@@ -15,7 +15,7 @@ from ulam.files.labels import folded
 from ulam.jobs.pool import Array, Columns, Header, metadata_text, rows_of
 from ulam.jobs.records import Outline
 from ulam.schemas.pools import Halfspace
-from ulam.search.halfspaces import halfspace_predictions
+from ulam.search import halfspace_predictions
 from ulam.store.parts import StoredItem
 
 

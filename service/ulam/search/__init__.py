@@ -1,8 +1,6 @@
-"""Which item to ask and what to believe: arrays in, arrays out."""
+"""Arrays in, arrays out: what to ask (strategies), believe (posteriors) and say (claims)."""
 
-from ulam.search.annotators import AnnotatorReport
 from ulam.search.facade import Search
-from ulam.search.halfspaces import halfspace_cells, halfspace_predictions
-from ulam.search.report import PoolReport
+from ulam.search.theory.halfspaces import halfspace_cells, halfspace_predictions
 
-__all__ = ["AnnotatorReport", "PoolReport", "Search", "halfspace_cells", "halfspace_predictions"]
+__all__ = ["Search", "halfspace_cells", "halfspace_predictions"]

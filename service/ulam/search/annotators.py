@@ -6,7 +6,7 @@ import numpy as np
 
 from ulam.search.arrays import Floats, Indices
 from ulam.search.ledger import Ledger
-from ulam.search.posterior import Estimate
+from ulam.search.posteriors.base import Estimate
 
 # Shares of a random clicker's error. Flag someone who is probably near it and surely not careful.
 FLAG_MEAN, FLAG_LOW = 0.7, 0.5
@@ -14,6 +14,8 @@ FLAG_MEAN, FLAG_LOW = 0.7, 0.5
 
 @dataclass(frozen=True)
 class AnnotatorReport:
+    """One annotator's standing answers, and their error rate with its 95 % interval."""
+
     name: str
     answers: int
     error: float
@@ -67,7 +69,7 @@ def _matches(keys: Indices, among: Indices) -> Indices:
 
 
 def _alpha(disagreeing_pairs: int, label_counts: Floats) -> float | None:
-    """Krippendorff's alpha for nominal labels, when each unit is a pair."""
+    """Krippendorff's (2011) alpha for nominal labels, when each unit is a pair."""
     total = label_counts.sum()
     by_chance = total**2 - label_counts @ label_counts
     return float(1 - (total - 1) * 2 * disagreeing_pairs / by_chance) if by_chance else None

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ulam.search.arrays import Indices
+from ulam.search.arrays import Indices, Mask
+from ulam.search.pool import Pool
 
 
 class Change(NamedTuple):
@@ -23,20 +24,21 @@ class Ledger:
     `items`, `labels` and `annotators` are views, valid until the next change.
     """
 
-    def __init__(self, n_items: int) -> None:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
-        self.answers_on = np.zeros(n_items, np.intp)  # per item: how many answers stand
+        self.answers_on = np.zeros(pool.n_items, np.intp)  # per item: how many answers stand
         self._table = np.empty((3, 64), np.intp)
         self._size = 0
 
     @classmethod
-    def of(cls, n_items: int, names: Iterable[str], table: Indices) -> "Ledger":
+    def of(cls, pool: Pool, names: Iterable[str], table: Indices) -> "Ledger":
         """A ledger that already holds the answers in `table`."""
-        ledger = cls(n_items)
+        ledger = cls(pool)
         ledger.names = list(names)
         ledger.numbers = {name: number for number, name in enumerate(ledger.names)}
-        ledger.answers_on = np.bincount(table[0], minlength=n_items)
+        ledger.answers_on = np.bincount(table[0], minlength=pool.n_items)
         ledger._size = table.shape[1]
         ledger._table = np.concatenate([table, ledger._table], axis=1)
         return ledger
@@ -60,6 +62,37 @@ class Ledger:
     @property
     def annotators(self) -> Indices:
         return self._table[2, : self._size]
+
+    @property
+    def labelled(self) -> Mask:
+        """Per item: whether it has a gold label or an answer."""
+        return (self.answers_on > 0) | (self._pool.gold >= 0)
+
+    @property
+    def class_counts(self) -> Indices:
+        """Per class: the items whose gold label it is, or else whose commonest answer."""
+        pool, (items, labels, _) = self._pool, self.commonest(np.arange(self._pool.n_items))
+        labels = np.append(labels[pool.gold[items] < 0], pool.gold[pool.gold_items])
+        return np.bincount(labels, minlength=pool.n_classes)
+
+    def counts(self) -> Indices:
+        """A row of item, label and count for each distinct answer."""
+        keys, counts = np.unique(
+            self.items * self._pool.n_classes + self.labels, return_counts=True
+        )
+        return np.column_stack([*np.divmod(keys, self._pool.n_classes), counts])
+
+    def commonest(self, group_of: Indices) -> tuple[Indices, Indices, Indices]:
+        """Each answered group of items, its commonest label, and that label's count.
+
+        A tie goes to the label that was given first.
+        """
+        n_classes = self._pool.n_classes
+        keys = group_of[self.items] * n_classes + self.labels
+        keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
+        order = np.lexsort((first, -counts, keys // n_classes))
+        groups, top = np.unique(keys[order] // n_classes, return_index=True)
+        return groups, keys[order[top]] % n_classes, counts[order[top]]
 
     def as_changes(self) -> list[Change]:
         """What turns an empty ledger into this one."""

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ulam.search.arrays import Hashes, Indices, Mask, Votes, kernel
-from ulam.search.neighbours import neighbouring_cells
+from ulam.search.theory.neighbours import neighbouring_cells
 
 ABSTAIN = -1
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ulam.search import validation as check
 from ulam.search.arrays import Floats, Indices
 from ulam.search.facade import Search
+from ulam.search.metrics import METRICS
 from ulam.search.strategies import STRATEGIES
 
 
@@ -48,7 +49,7 @@ def simulate(
     error = check.fraction("error", error, 1, zero=True)
     goal = check.fraction("confidence", confidence, 1)
     answers, seed = check.whole("answers", answers, 1), check.seed(seed)
-    accuracy = (matrix == labels[:, None]).mean(0)
+    accuracy = METRICS["accuracy"].scores(matrix, labels)
     curves = {}
     for strategy in [check.one_of("strategy", name, STRATEGIES) for name in strategies]:
         histories = []

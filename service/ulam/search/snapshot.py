@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ulam.search.posterior import State
+from ulam.search.posteriors.base import State
 
 TAG, VERSION = b"ULAMSRCH", 1
 _FRAME = struct.Struct("<8sII")  # tag, version, CRC-32 of the rest

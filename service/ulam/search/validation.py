@@ -1,4 +1,4 @@
-"""Turn callers' arguments into clean values, or raise a ValueError that names the cause."""
+"""QueryRequest callers' arguments into clean values, or raise a ValueError that names the cause."""
 
 import math
 import secrets
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ulam.search.arrays import Floats, Indices, Votes
+from ulam.search.pool import Pool
 
 MOST_CLASSES = 32_767
 _WHOLE, _FLOAT = (int, np.integer, np.bool_), (float, np.floating)
@@ -95,7 +96,7 @@ def item_labels(name: str, values: ArrayLike, n_items: int, n_classes: int, lowe
     return array.astype(np.intp)
 
 
-def prior_weights(values: ArrayLike, n_columns: int) -> Floats:
+def _prior_weights(values: ArrayLike, n_columns: int) -> Floats:
     array = numbers("prior", values).astype(float)
     if array.shape != (n_columns,):
         raise ValueError(
@@ -106,3 +107,23 @@ def prior_weights(values: ArrayLike, n_columns: int) -> Floats:
     if n_columns and not array.any():
         raise ValueError("prior weights must not all be zero")
     return np.asarray(array / array.max(initial=0))
+
+
+def pool(predictions: ArrayLike, n_classes: int, gold: ArrayLike | None) -> Pool:
+    n_classes = whole("n_classes", n_classes, 2, MOST_CLASSES)
+    matrix = prediction_matrix(predictions, n_classes)
+    known = np.full(len(matrix), -1) if gold is None else gold
+    return Pool(matrix, n_classes, item_labels("gold", known, len(matrix), n_classes, -1))
+
+
+def merged_prior(pool: Pool, prior: ArrayLike | None) -> tuple[Floats, Floats]:
+    """The prior of each distinct hypothesis, and each column's share of its hypothesis.
+
+    Stated weights add up over duplicates. Without them, submitting a model twice gains it nothing.
+    """
+    if prior is None:
+        weights = 1 / np.bincount(pool.hypothesis_of)[pool.hypothesis_of]
+    else:
+        weights = _prior_weights(prior, pool.n_columns)
+    merged = np.bincount(pool.hypothesis_of, weights).astype(float)
+    return merged / merged.sum(), weights / np.maximum(merged, 1e-300)[pool.hypothesis_of]

@@ -1,7 +1,7 @@
-"""The ways to choose the next item, by name."""
+"""What to ask: the ways to choose the next item, by name."""
 
 from ulam.search.strategies.agnostic import Agnostic
-from ulam.search.strategies.base import Strategy, Verdict
+from ulam.search.strategies.base import Lead, Strategy
 from ulam.search.strategies.gbs import Gbs, RepeatedGbs
 from ulam.search.strategies.ngbs import ModifiedNgbs, Ngbs
 from ulam.search.strategies.uniform import Uniform
@@ -15,4 +15,4 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "random": Uniform,
 }
 
-__all__ = ["STRATEGIES", "Strategy", "Verdict"]
+__all__ = ["STRATEGIES", "Lead", "Strategy"]

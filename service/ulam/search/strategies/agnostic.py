@@ -1,4 +1,4 @@
-"""Theorem 4: nearly as good as random labelling, even when the paper's assumptions fail."""
+"""Nowak (2009), Theorem 4: nearly as good as random labelling, even if no hypothesis is right."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from ulam.search.arrays import Indices, Mask
 from ulam.search.ledger import Ledger
-from ulam.search.posterior import PosteriorFactory, Turn
-from ulam.search.splitting import pick
-from ulam.search.strategies.base import Strategy, Verdict
+from ulam.search.posteriors.base import PosteriorFactory
+from ulam.search.strategies.base import Lead, Strategy
+from ulam.search.strategies.request import QueryRequest
+from ulam.search.theory.splitting import pick
 
 
 @dataclass
@@ -27,24 +28,24 @@ class Agnostic(Strategy):
         assert self.settings.budget is not None
         return self.settings.budget
 
-    def choose(self, turn: Turn) -> int | None:
+    def choose(self, request: QueryRequest) -> int | None:
         third = self._budget // 3
-        if len(self.ledger) + len(turn.pending) < third:
-            return self.posterior.choose(turn, neighbour_step=True)
+        if len(self.ledger) + len(request.pending) < third:
+            return self.rule.choose(request, neighbour_step=True)
         if len(self.ledger) < 2 * third:
-            return pick(np.flatnonzero(turn.askable), turn.rng)
-        deciding = np.flatnonzero(turn.askable & self._where_finalists_differ())
+            return pick(np.flatnonzero(request.askable), request.rng)
+        deciding = np.flatnonzero(request.askable & self._where_finalists_differ())
         if len(deciding):
-            return pick(deciding, turn.rng)
-        return self.posterior.choose(turn, neighbour_step=True)
+            return pick(deciding, request.rng)
+        return self.rule.choose(request, neighbour_step=True)
 
-    def verdict(self) -> Verdict:
+    def lead(self) -> Lead:
         if len(self.ledger) < self._budget:
-            return super().verdict()
+            return super().lead()
         misses = self._misses(slice(2 * (self._budget // 3), None))
         believed = self.posterior.p_best
         winner = min(self._finalists(), key=lambda h: (misses[h], -believed[h]))
-        return Verdict(winner, self.posterior.confidence_in(winner), believed)
+        return Lead(winner, self.posterior.confidence_in(winner), believed)
 
     def _misses(self, answers: slice) -> Indices:
         cells = self.pool.cell_of[self.ledger.items[answers]]
@@ -60,7 +61,7 @@ class Agnostic(Strategy):
         third = self._budget // 3
         answers = self.ledger.table[:, : 2 * third].tobytes()
         if self._finalists_from is None or self._finalists_from[0] != answers:
-            early = Ledger.of(self.pool.n_items, self.ledger.names, self.ledger.table[:, :third])
+            early = Ledger.of(self.pool, self.ledger.names, self.ledger.table[:, :third])
             same_target: PosteriorFactory = type(self.posterior)
             searched = same_target(self.pool, early, self.settings)
             searched.refit(early.as_changes())

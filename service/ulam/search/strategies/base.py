@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from ulam.search.arrays import Floats
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
-from ulam.search.posterior import Posterior, Settings, Turn
+from ulam.search.posteriors.base import Posterior, SearchSettings
+from ulam.search.strategies.request import QueryRequest
+from ulam.search.strategies.rules import QueryRule, query_rule
 
 
-class Verdict(NamedTuple):
+class Lead(NamedTuple):
     leader: int
     confidence: float
     p_best: Floats
@@ -23,15 +26,19 @@ class Strategy(ABC):
 
     pool: Pool
     ledger: Ledger
-    settings: Settings
+    settings: SearchSettings
     posterior: Posterior
 
     asks_gold: ClassVar[bool] = True
 
-    @abstractmethod
-    def choose(self, turn: Turn) -> int | None:
-        """One of `turn.askable`, or None if none is worth asking."""
+    @cached_property
+    def rule(self) -> QueryRule:
+        return query_rule(self.pool, self.ledger, self.posterior)
 
-    def verdict(self) -> Verdict:
+    @abstractmethod
+    def choose(self, request: QueryRequest) -> int | None:
+        """One of `request.askable`, or None if none is worth asking."""
+
+    def lead(self) -> Lead:
         leader = self.posterior.leader
-        return Verdict(leader, self.posterior.confidence_in(leader), self.posterior.p_best)
+        return Lead(leader, self.posterior.confidence_in(leader), self.posterior.p_best)

@@ -1,16 +1,16 @@
-"""Generalized binary search: split the hypotheses that no answer has ruled out."""
+"""Generalized binary search (Nowak 2009): split the hypotheses that no answer has ruled out."""
 
 import math
 from functools import cached_property
 
 import numpy as np
 
-from ulam.search.arrays import Floats, Indices, Mask
-from ulam.search.exact import ExactPosterior
-from ulam.search.posterior import Turn
-from ulam.search.splitting import MARGIN, Splitter, item_in, pick
-from ulam.search.strategies.base import Strategy, Verdict
-from ulam.search.together import choose_beside_pending
+from ulam.search.arrays import Floats, Mask
+from ulam.search.posteriors.exact import ExactPosterior
+from ulam.search.strategies.base import Lead, Strategy
+from ulam.search.strategies.pending import choose_beside_pending
+from ulam.search.strategies.request import QueryRequest, item_in
+from ulam.search.theory.splitting import MARGIN, Splitter, pick
 
 CONTRADICTION = (
     "The answers contradict every hypothesis, so GBS cannot go on: one of them is wrong, or no "
@@ -32,18 +32,18 @@ class Elimination(Strategy):
         weights = self.settings.prior * survivors
         return np.asarray(weights / weights.sum())
 
-    def _split(self, weights: Floats, turn: Turn) -> int | None:
+    def _split(self, weights: Floats, request: QueryRequest) -> int | None:
         """An item of the evenest cell, or None if the survivors agree on all that can be asked."""
-        open_cells = self.pool.cells_with(turn.askable)
-        lopsided, _ = self._splitter.lopsidedness(weights, open_cells, turn.rng)
+        open_cells = self.pool.cells_with(request.askable)
+        lopsided, _ = self._splitter.lopsidedness(weights, open_cells, request.rng)
         lopsided[lopsided > 1 - MARGIN] = np.inf
         if np.isinf(lopsided.min()):
             return None
-        if len(turn.pending):
-            cell = choose_beside_pending(self.pool, weights, lopsided, 0.0, turn)
+        if len(request.pending):
+            cell = choose_beside_pending(self.pool, weights, lopsided, 0.0, request)
         else:
-            cell = pick(np.flatnonzero(lopsided <= lopsided.min() + MARGIN), turn.rng)
-        return item_in(cell, self.pool, self.ledger.answers_on, turn)
+            cell = pick(np.flatnonzero(lopsided <= lopsided.min() + MARGIN), request.rng)
+        return item_in(cell, self.pool, self.ledger.answers_on, request)
 
 
 class Gbs(Elimination):
@@ -61,20 +61,20 @@ class Gbs(Elimination):
         misses = self.pool.misses(self.pool.cell_of[self.ledger.items], self.ledger.labels)
         return np.asarray((misses + self.pool.gold_misses == 0) & (self.settings.prior > 0))
 
-    def choose(self, turn: Turn) -> int | None:
-        item = self._split(self._weigh(self._survivors()), turn)
+    def choose(self, request: QueryRequest) -> int | None:
+        item = self._split(self._weigh(self._survivors()), request)
         if item is None and not self._noiseless:
-            return self.posterior.choose(turn, neighbour_step=True)
+            return self.rule.choose(request, neighbour_step=True)
         return item
 
-    def verdict(self) -> Verdict:
+    def lead(self) -> Lead:
         survivors = self._survivors()
         if not survivors.any():
-            return super().verdict()._replace(halted=CONTRADICTION)
+            return super().lead()._replace(halted=CONTRADICTION)
         if not self._noiseless:
-            return super().verdict()
+            return super().lead()
         weights = self._weigh(survivors)
-        return Verdict(int(weights.argmax()), float(weights.max()), weights)
+        return Lead(int(weights.argmax()), float(weights.max()), weights)
 
 
 class RepeatedGbs(Elimination):
@@ -89,10 +89,11 @@ class RepeatedGbs(Elimination):
         queries = max(1, math.ceil(math.log2(self.pool.n_hypotheses)))
         return repeats_for(self.settings.noise or ASSUMED_NOISE, ALLOWED_FAILURE / queries)
 
-    def choose(self, turn: Turn) -> int | None:
-        cells, labels, votes, totals = self._tally()
+    def choose(self, request: QueryRequest) -> int | None:
+        cells, labels, votes = self.ledger.commonest(self.pool.cell_of)
+        totals = np.bincount(self.pool.cell_of[self.ledger.items])[cells]
         # A cell that this annotator cannot be asked about again stands as it is, for them.
-        open_cells = self.pool.cells_with(turn.askable)
+        open_cells = self.pool.cells_with(request.askable)
         decided = (2 * votes > self._repeats) | (totals > self._repeats) | ~open_cells[cells]
         misses = self.pool.misses(cells[decided], labels[decided]) + self.pool.gold_misses
         possible = self.settings.prior > 0
@@ -100,18 +101,9 @@ class RepeatedGbs(Elimination):
         undecided = cells[~decided][np.argsort(-totals[~decided], kind="stable")]
         for cell in undecided.tolist():
             if np.ptp(self.pool.votes[cell, survivors]):
-                return item_in(cell, self.pool, self.ledger.answers_on, turn)
-        item = self._split(self._weigh(survivors), turn)
-        return self.posterior.choose(turn, neighbour_step=True) if item is None else item
-
-    def _tally(self) -> tuple[Indices, Indices, Indices, Indices]:
-        """For each answered cell: the cell, its commonest label, that label's count, the total."""
-        n_classes, answered = self.pool.n_classes, self.pool.cell_of[self.ledger.items]
-        pairs, counts = np.unique(answered * n_classes + self.ledger.labels, return_counts=True)
-        order = np.lexsort((-counts, pairs // n_classes))
-        cells, first = np.unique(pairs[order] // n_classes, return_index=True)
-        top = order[first]
-        return cells, pairs[top] % n_classes, counts[top], np.bincount(answered)[cells]
+                return item_in(cell, self.pool, self.ledger.answers_on, request)
+        item = self._split(self._weigh(survivors), request)
+        return self.rule.choose(request, neighbour_step=True) if item is None else item
 
 
 def repeats_for(noise: float, failure: float) -> int:

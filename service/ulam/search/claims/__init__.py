@@ -1,0 +1,1 @@
+"""What we may say, given what we believe."""

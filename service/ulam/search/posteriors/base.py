@@ -1,0 +1,72 @@
+"""What a target must provide: beliefs about hypotheses, items and annotators."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from numpy.typing import NDArray
+
+from ulam.search.arrays import Floats, Indices
+from ulam.search.ledger import Change, Ledger
+from ulam.search.pool import Pool
+
+State = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    noise: float | None  # None: learn each annotator's
+    tolerance: float
+    prior: Floats  # per hypothesis; sums to one, and may hold zeros
+    reask: bool
+    budget: int | None
+    seed: int
+
+
+class Estimate(NamedTuple):
+    """Posterior means with their central 95 % intervals."""
+
+    mean: Floats
+    low: Floats
+    high: Floats
+
+
+class Posterior(Protocol):
+    """A function of the ledger's standing answers, whatever their order and history.
+
+    It starts on an empty ledger, or is given `refit(ledger.as_changes())` or `load` first. The
+    pool has at least one hypothesis. Nothing is read between a change and the next `refit`.
+    """
+
+    @property
+    def leader(self) -> int: ...
+
+    @property
+    def p_best(self) -> Floats: ...
+
+    def refit(self, changes: Sequence[Change]) -> None:
+        """Catch up with the ledger, which already holds these changes."""
+
+    def confidence_in(self, hypothesis: int) -> float:
+        """The probability that choosing this hypothesis meets the target."""
+
+    def accuracy(self, hypotheses: Indices) -> Estimate:
+        """The accuracy of these hypotheses over the whole pool."""
+
+    def contenders(self) -> Indices:
+        """The hypotheses that may still meet the target, the leader among them."""
+
+    def labels(self) -> tuple[Indices, Floats]:
+        """Each item's most probable label, and its probability."""
+
+    def annotator_errors(self) -> Estimate:
+        """The error rate of everyone in `ledger.names`."""
+
+    def state(self) -> State:
+        """Numeric arrays from which `load` brings back this fit."""
+
+    def load(self, state: State) -> None:
+        """Take up a saved fit in place of `refit`. The ledger is as it was when that was saved."""
+
+
+PosteriorFactory = Callable[[Pool, Ledger, SearchSettings], Posterior]

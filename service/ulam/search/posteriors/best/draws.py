@@ -1,0 +1,103 @@
+"""Joint draws of the accuracies, and what they say about who is best."""
+
+import numpy as np
+
+from ulam.search.arrays import Floats, Indices
+from ulam.search.posteriors.base import SearchSettings
+from ulam.search.posteriors.best import constants
+from ulam.search.posteriors.best.accuracy import Accuracies
+from ulam.search.posteriors.best.covariance import cholesky
+from ulam.search.posteriors.best.loops import Singles
+
+FINALISTS = 128  # in a larger pool, only those with the best chances are drawn
+DRAWS = 1000
+
+
+def standard_draws(n_hypotheses: int, rng: np.random.Generator) -> Singles:
+    """Made once, so that equal answers give an equal confidence."""
+    half = rng.standard_normal((min(n_hypotheses, FINALISTS), DRAWS // 2), np.float32)
+    return np.hstack([half, -half])
+
+
+class Draws:
+    """Arrays here have one entry for each of `finalists`, and `leader` is a place among them."""
+
+    def __init__(self, accuracies: Accuracies, settings: SearchSettings, normals: Singles) -> None:
+        self.tolerance, self._normals = settings.tolerance, normals
+        self.finalists = _finalists(accuracies, settings)
+        self.mean = accuracies.mean[self.finalists]
+        ahead = int(self.finalists[self.mean.argmax()])
+        self.covariance, self.with_weights = accuracies.leads(self.finalists, over=ahead)
+        self._lower = cholesky(self.covariance, 1e-14).astype(np.float32)
+        draws = self._lower @ normals[: len(self.mean)]
+        draws += (self.mean - self.mean.max()).astype(np.float32)[:, None]
+        top = draws.max(0)
+        self._winner = (draws == top).argmax(0)
+        # The stated prior is on who is best, so it weighs each draw by its winner.
+        prior = settings.prior[self.finalists]
+        self._weight = prior[self._winner] / prior[self._winner].sum()
+        self.leader = int((draws @ self._weight.astype(np.float32)).argmax())
+        self._behind = top - draws
+        self.wins = np.bincount(self._winner, self._weight, len(prior))
+        close = (self._behind <= self.tolerance + 1e-7).astype(np.float32)
+        close_enough = (close @ self._weight.astype(np.float32)).astype(float)
+        self._distrust, blind = _distrust(accuracies, self.tolerance), prior / prior.sum()
+        self.p_best = self.wins + self._distrust * (blind - self.wins)
+        within = close_enough + self._distrust * (blind - close_enough)
+        self.within = within.clip(self.p_best, 1)
+
+    def threats(self) -> Floats:
+        """For each rival, about the chance that it is best and shows the leader to be wrong."""
+        beaten = self._weight * (self._behind[self.leader] > self.tolerance)
+        upsets = np.bincount(self._winner, beaten, len(self.mean))
+        # Rivals that win in no draw still need an order.
+        c, lead = self.covariance, self.leader
+        variance = np.maximum(c.diagonal() + c[lead, lead] - 2 * c[lead], 1e-12)
+        squared_z = (self.mean[lead] - self.mean + self.tolerance) ** 2 / variance
+        threats: Floats = upsets + 1 / DRAWS / (1 + squared_z) ** 3
+        threats[lead] = 0
+        return threats
+
+    def labels_for_trust(self, confidence: float) -> int:
+        """How many more items need labels before the distrust allows this confidence."""
+        needed = np.log((1 - confidence) / max(self._distrust, 1e-300)) / np.log(
+            constants.DISTRUST_KEPT
+        )
+        return max(0, int(np.ceil(needed)))
+
+    def share_to_learn(self, confidence: float) -> float:
+        """The share of the variance whose loss gives this confidence, more likely than not."""
+        rivals = np.argsort(-self.within, kind="stable")[:12]
+        moves = self._lower[rivals] @ self._normals[: len(self.mean), :160]
+        futures, rest = np.hstack([moves[:, :16], -moves[:, :16]]).T, moves[:, 32:]
+        low, high, each = 0.0, 1.0, np.arange(len(futures))
+        for _ in range(7):
+            share = (low + high) / 2
+            means = (self.mean[rivals] + share**0.5 * futures).astype(np.float32)
+            draws = means[:, :, None] + (1 - share) ** 0.5 * rest
+            regret = draws.max(1) - draws[each, means.argmax(1)]
+            reached = (regret <= self.tolerance).mean(1) >= confidence
+            low, high = (low, share) if reached.mean() >= 0.5 else (share, high)
+        return (low + high) / 2
+
+
+def _finalists(accuracies: Accuracies, settings: SearchSettings) -> Indices:
+    """The hypotheses that the prior allows or, of too many, those fewest deviations behind."""
+    allowed = np.flatnonzero(settings.prior)
+    if len(allowed) <= FINALISTS:
+        return allowed
+    ahead = int(allowed[accuracies.mean[allowed].argmax()])
+    deviation = accuracies.deviations_from(ahead, np.random.default_rng([settings.seed, 1]))
+    gap = accuracies.mean[ahead] - accuracies.mean + settings.tolerance
+    behind = (gap / (deviation + 1e-9)) ** 2 / 2 - np.log(settings.prior + 1e-300)
+    behind[ahead] = -np.inf
+    return np.sort(allowed[np.argpartition(behind[allowed], FINALISTS)[:FINALISTS]])
+
+
+def _distrust(accuracies: Accuracies, tolerance: float) -> float:
+    pool = accuracies.design.pool
+    disputed = int(pool.cell_sizes @ pool.disputed)
+    labelled = int(pool.disputed[accuracies.answers.rows.options.cells].sum())
+    if disputed <= tolerance * pool.n_items:  # no two accuracies can be further apart than this
+        return 0.0
+    return constants.DISTRUST * constants.DISTRUST_KEPT**labelled * (1 - labelled / disputed)

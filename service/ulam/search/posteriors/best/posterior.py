@@ -1,0 +1,102 @@
+"""The posterior for pools in which no hypothesis need be perfect."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ulam.search.arrays import Floats, Indices
+from ulam.search.ledger import Change, Ledger
+from ulam.search.pool import Pool
+from ulam.search.posteriors.base import Estimate, SearchSettings, State
+from ulam.search.posteriors.best.accuracy import Accuracies, PoolSample
+from ulam.search.posteriors.best.answers import AnswerModel
+from ulam.search.posteriors.best.design import Design
+from ulam.search.posteriors.best.draws import Draws, standard_draws
+from ulam.search.posteriors.best.threads import one_thread
+from ulam.search.posteriors.best.weights import fit_weights
+
+CONTENDER = 0.025  # the chance of being within the tolerance that keeps a hypothesis listed
+
+
+class Fit(NamedTuple):
+    accuracies: Accuracies
+    draws: Draws
+
+
+class BestPosterior:
+    """Answers → `AnswerModel` → `Weights` → `Accuracies` → `Draws`, afresh after each change."""
+
+    def __init__(self, pool: Pool, ledger: Ledger, settings: SearchSettings) -> None:
+        self._pool, self._ledger, self._settings = pool, ledger, settings
+        rng = np.random.default_rng(settings.seed)
+        self._design = Design(pool, rng)
+        self._sample = PoolSample(self._design, rng)
+        self._normals = standard_draws(pool.n_hypotheses, rng)
+        self._fit: Fit | None = None
+        self._beliefs: dict[str, NDArray[Any]] = {}
+
+    def refit(self, changes: Sequence[Change]) -> None:
+        self.load({})
+        self.fit()
+
+    def state(self) -> State:
+        """The beliefs about hypotheses and annotators. The weights are fitted again to ask."""
+        return {
+            "leader": np.array([self.leader]),
+            "p_best": self.p_best,
+            "within": self._belief("within"),
+            "accuracy": np.array(self.accuracy(np.arange(self._pool.n_hypotheses))),
+            "errors": np.array(self.annotator_errors()),
+        }
+
+    def load(self, state: State) -> None:
+        self._fit, self._beliefs = None, dict(state)
+
+    def fit(self) -> Fit:
+        if self._fit is None:
+            with one_thread:
+                answers = AnswerModel(self._design, self._ledger, self._settings.noise)
+                accuracies = Accuracies(self._sample, answers, fit_weights(answers))
+                self._fit = Fit(accuracies, Draws(accuracies, self._settings, self._normals))
+        return self._fit
+
+    def _belief(self, name: str) -> NDArray[Any]:
+        if name not in self._beliefs:
+            draws = self.fit().draws
+            p_best, within = np.zeros((2, self._pool.n_hypotheses))
+            p_best[draws.finalists], within[draws.finalists] = draws.p_best, draws.within
+            leader = draws.finalists[[draws.leader]]
+            self._beliefs |= {"leader": leader, "p_best": p_best, "within": within}
+        return self._beliefs[name]
+
+    @property
+    def leader(self) -> int:
+        return int(self._belief("leader")[0])
+
+    @property
+    def p_best(self) -> Floats:
+        return self._belief("p_best")
+
+    def confidence_in(self, hypothesis: int) -> float:
+        return float(self._belief("within")[hypothesis])
+
+    def contenders(self) -> Indices:
+        return np.flatnonzero(self._belief("within") >= CONTENDER * self.confidence_in(self.leader))
+
+    def accuracy(self, hypotheses: Indices) -> Estimate:
+        if "accuracy" in self._beliefs:
+            return Estimate(*self._beliefs["accuracy"][:, hypotheses])
+        accuracies = self.fit().accuracies
+        mean, margin = accuracies.mean[hypotheses], 1.96 * accuracies.variances(hypotheses) ** 0.5
+        return Estimate(mean, (mean - margin).clip(0), (mean + margin).clip(None, 1))
+
+    def labels(self) -> tuple[Indices, Floats]:
+        return self.fit().accuracies.labels()
+
+    def annotator_errors(self) -> Estimate:
+        if "errors" in self._beliefs:
+            return Estimate(*self._beliefs["errors"])
+        accuracies = self.fit().accuracies
+        return accuracies.answers.errors(accuracies.weights.held_out)

@@ -1,0 +1,171 @@
+"""The query rule of `best`: split P(best), with an answer that should move the contenders apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ulam.search.arrays import Floats, Indices
+from ulam.search.posteriors.best import constants
+from ulam.search.posteriors.best.accuracy import Accuracies
+from ulam.search.posteriors.best.draws import DRAWS, Draws
+from ulam.search.posteriors.best.loops import Singles
+from ulam.search.posteriors.best.noise import clarity
+from ulam.search.posteriors.best.options import Options
+from ulam.search.strategies.request import QueryRequest
+from ulam.search.theory.splitting import pick
+
+
+class Outlook(NamedTuple):
+    """What answers to some items would do. Each row is one contrast, scaled to unit variance."""
+
+    owner: Indices  # each row's item, counted from 0
+    root: Singles  # how it reads the weights
+    on_weights: Singles  # its covariance with the weights
+    effect: Singles  # its covariance with each finalist's lead, times the root of their stake
+
+    def worth(self, effect: Singles, n_items: int) -> Floats:
+        """For each item, the variance between contenders that these effects remove."""
+        removed: Floats = np.bincount(self.owner, np.vecdot(effect, effect), n_items).astype(float)
+        return removed + 1e-30
+
+
+class LookAhead:
+    """Ranks the items after one refit. A *place* counts the fresh items, then the labelled ones."""
+
+    def __init__(self, accuracies: Accuracies, draws: Draws, neighbour_step: bool) -> None:
+        self._accuracies, self._draws = accuracies, draws
+        self._stake = stakes(draws, neighbour_step)
+        self._list_size = round(accuracies.design.between(constants.SHORTLIST))
+        answers, fresh, old = (
+            accuracies.answers,
+            accuracies.fresh.options,
+            accuracies.answers.rows.options,
+        )
+        self._items = np.concatenate([accuracies.fresh.items, answers.rows.items])
+        self._place = np.full(accuracies.n_items, -1)
+        self._place[self._items] = np.arange(len(self._items))
+        p_fresh = fresh.normalise(accuracies.p_fresh**constants.FLATTEN)
+        self._p = np.concatenate([p_fresh, accuracies.p_labelled])
+        self._start = np.concatenate([fresh.start[:-1], old.start + fresh.start[-1]])
+        second = answers.second_opinions(accuracies.weights.held_out)
+        self._clarity = np.concatenate([self._first_opinions(p_fresh), second]) + 1e-12
+        weights = np.zeros(accuracies.design.pool.n_hypotheses)
+        weights[draws.finalists] = self._stake
+        splits = _split(fresh, p_fresh, weights), _split(old, accuracies.p_labelled, weights)
+        evenness, doubt = np.concatenate(splits, axis=1)
+        self._value = evenness * _information(doubt * self._clarity, evenness[: len(fresh)])
+        self._shortlist = self._most_valuable(np.arange(len(self._items)))
+        self._outlook = self._look(self._shortlist)
+
+    def _first_opinions(self, p: Floats) -> Floats:
+        options, noise = self._accuracies.fresh.options, self._accuracies.answers.noise
+        slip, n_classes = noise.slip[-1], self._accuracies.design.pool.n_classes
+        false_alarm = slip / (n_classes - 1) + noise.misleading / np.maximum(options.counts - 1, 1)
+        hit = (1 - slip) * (1 - noise.misleading)
+        return clarity(options.max(p), hit, false_alarm)
+
+    def _most_valuable(self, places: Indices) -> Indices:
+        """The fresh items of one cell are all alike, so one stands for them."""
+        cells = self._accuracies.fresh.options.cells
+        fresh, labelled = np.split(places, [places.searchsorted(len(cells))])
+        chosen = np.full(self._accuracies.design.pool.n_cells, -1)
+        chosen[cells[fresh]] = fresh
+        places = np.concatenate([chosen[chosen >= 0], labelled])
+        if len(places) <= self._list_size:
+            return places
+        return places[np.argpartition(self._value[places], -self._list_size)[-self._list_size :]]
+
+    def choose(self, request: QueryRequest) -> int:
+        places, outlook = self._shortlist, self._outlook
+        if (
+            request.askable[self._items[places]].sum()
+            < max(len(places), constants.SHORTLIST[0]) / 2
+        ):
+            askable = np.flatnonzero(request.askable[self._items])
+            if not len(askable):  # only items outside this refit's sample are left
+                return pick(np.flatnonzero(request.askable), request.rng)
+            places = self._most_valuable(askable)
+            outlook = self._look(places)
+        pending = self._place[request.pending]
+        pending = pending[pending >= 0]
+        alone = outlook.worth(outlook.effect, len(places))
+        worth = self._value[places] * alone ** self._accuracies.design.between(
+            constants.LOOK_AHEAD_POWER
+        )
+        if len(pending):
+            worth *= (
+                outlook.worth(_after_pending(outlook, self._look(pending)), len(places)) / alone
+            )
+        worth *= np.exp(constants.JITTER * request.rng.gumbel(size=len(worth)))
+        items = self._items[places]
+        worth = np.where(request.askable[items], worth, -1)
+        return int(items[worth.argmax()])
+
+    def learning_rate(self) -> float:
+        """The share of the variance between contenders that a good next answer removes."""
+        c, stake = self._draws.covariance, self._stake
+        worth = self._outlook.worth(self._outlook.effect, len(self._shortlist))
+        return float(worth.mean() / max(stake @ c.diagonal() - stake @ c @ stake, 1e-12))
+
+    def _look(self, places: Indices) -> Outlook:
+        accuracies, draws = self._accuracies, self._draws
+        rows = accuracies.design.of(self._items[places])
+        options, shrink = rows.options, np.float32(accuracies.weights.shrink)
+        offsets = (self._start[places] - options.start[:-1]).repeat(options.counts)
+        root = rows.root(self._p[offsets + np.arange(len(offsets))], self._clarity[places])
+        direct = root.take(draws.finalists, axis=1) / np.float32(accuracies.n_items)
+        root *= shrink
+        on_weights = accuracies.weights.covariance.times(root)
+        effect = root @ draws.with_weights.T + direct
+        stake = self._stake.astype(np.float32)
+        effect -= (effect @ stake)[:, None]
+        # An answer cannot tell more than it holds, however unsure the weights are.
+        excess = np.maximum(np.vecdot(root, on_weights) / 0.8, 1)[:, None] ** -0.5
+        owner = np.arange(len(places)).repeat(options.counts - 1)
+        return Outlook(owner, root * excess, on_weights * excess, effect * excess * np.sqrt(stake))
+
+
+def stakes(draws: Draws, neighbour_step: bool) -> Floats:
+    """The distribution to split: P(best), or the leader against its threats.
+
+    Once the leader holds over half of P(best), no item splits that evenly. The neighbour step then
+    asks where the leader parts from the rivals that could still beat it by the tolerance.
+    """
+    if neighbour_step and draws.wins[draws.leader] > 0.5 and len(draws.wins) > 1:
+        stake = draws.threats()
+        stake[draws.leader] = stake.sum()
+    else:
+        stake = draws.wins.astype(float) + 0.1 / DRAWS
+    shares: Floats = stake / stake.sum()
+    return shares
+
+
+def _split(options: Options, p: Floats, stake: Floats) -> Floats:
+    """Two rows: how evenly each item splits the stake, and the doubt between those sides.
+
+    With two classes, a stake u on one side and a chance p of it: 2u(1 − u) and 2p(1 − p).
+    """
+    side = options.tally(stake)
+    evenness = np.maximum(1 - options.dot(side, side), 1e-12)
+    moved = np.maximum(options.dot(side * p, 1 - p - side) + options.dot(p, side) ** 2, 0)
+    return np.stack([evenness, np.minimum(moved / evenness, 1)])
+
+
+def _information(removable: Floats, fresh_evenness: Floats) -> Floats:
+    """The doubt that an answer removes, against a typical even item's. Fresh items come first."""
+    count, weight = len(fresh_evenness), fresh_evenness**2
+    usual = (removable[:count] @ weight + 1e-30) / (weight.sum() + 1e-29)
+    information: Floats = (removable / usual) ** constants.DOUBT_POWER
+    information[count:] = np.minimum(information[count:], removable[count:] / usual)
+    return information
+
+
+def _after_pending(outlook: Outlook, pending: Outlook) -> Singles:
+    """The effects that remain once the pending answers are in, by Gaussian conditioning."""
+    among = pending.root @ pending.on_weights.T
+    among.flat[:: len(among) + 1] = 1
+    link = outlook.root @ pending.on_weights.T
+    gain = link @ np.linalg.inv(among)
+    left = np.maximum(1 - np.vecdot(gain, link), 0.2)
+    effect: Singles = (outlook.effect - gain @ pending.effect) / np.sqrt(left)[:, None]
+    return effect

@@ -1,0 +1,63 @@
+"""What "split the posterior" means under each target."""
+
+from typing import Protocol
+
+from ulam.search.ledger import Ledger
+from ulam.search.pool import Pool
+from ulam.search.posteriors.base import Posterior
+from ulam.search.posteriors.best.posterior import BestPosterior, Fit
+from ulam.search.posteriors.best.threads import one_thread
+from ulam.search.posteriors.exact import ExactPosterior
+from ulam.search.strategies.look_ahead import LookAhead
+from ulam.search.strategies.pending import choose_beside_pending
+from ulam.search.strategies.request import QueryRequest, item_in
+from ulam.search.theory.splitting import Splitter
+
+
+class QueryRule(Protocol):
+    def choose(self, request: QueryRequest, neighbour_step: bool) -> int:
+        """The item that NGBS asks, or modified NGBS with `neighbour_step`."""
+
+
+def query_rule(pool: Pool, ledger: Ledger, posterior: Posterior) -> QueryRule:
+    if isinstance(posterior, BestPosterior):
+        return BestRule(posterior)
+    assert isinstance(posterior, ExactPosterior)
+    return ExactRule(pool, ledger, posterior)
+
+
+class ExactRule:
+    """Nowak's rule as written, unless other queries are open."""
+
+    def __init__(self, pool: Pool, ledger: Ledger, posterior: ExactPosterior) -> None:
+        self._pool, self._ledger, self._posterior = pool, ledger, posterior
+        self._splitter = Splitter(pool)
+
+    def choose(self, request: QueryRequest, neighbour_step: bool) -> int:
+        open_cells, weights = self._pool.cells_with(request.askable), self._posterior.p_best
+        if len(request.pending):
+            lopsided, _ = self._splitter.lopsidedness(weights, open_cells, request.rng)
+            errors, shares = self._posterior.planning_errors()
+            error = float(errors @ shares)
+            cell = choose_beside_pending(self._pool, weights, lopsided, error, request)
+        else:
+            cell = self._splitter.choose(weights, open_cells, request.rng, neighbour_step)
+        return item_in(cell, self._pool, self._ledger.answers_on, request)
+
+
+class BestRule:
+    """Ranks the items once for each fit, however many annotators ask."""
+
+    def __init__(self, posterior: BestPosterior) -> None:
+        self._posterior = posterior
+        self._ranked: tuple[Fit, bool, LookAhead] | None = None
+
+    def look_ahead(self, neighbour_step: bool) -> LookAhead:
+        fit, ranked = self._posterior.fit(), self._ranked
+        if ranked is None or ranked[0] is not fit or ranked[1] != neighbour_step:
+            ranked = self._ranked = fit, neighbour_step, LookAhead(*fit, neighbour_step)
+        return ranked[2]
+
+    @one_thread
+    def choose(self, request: QueryRequest, neighbour_step: bool) -> int:
+        return self.look_ahead(neighbour_step).choose(request)
