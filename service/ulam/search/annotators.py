@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ulam.search.arrays import Floats, Indices
-from ulam.search.ledger import Ledger
 from ulam.search.posteriors.base import Estimate
 
 # Shares of a random clicker's error. Flag someone who is probably near it and surely not careful.
@@ -25,12 +24,14 @@ class AnnotatorReport:
     flagged: bool
 
 
-def annotator_reports(ledger: Ledger, errors: Estimate, n_classes: int) -> list[AnnotatorReport]:
-    """One for everyone with a standing answer, by name."""
+def annotator_reports(
+    table: Indices, names: list[str], errors: Estimate, n_classes: int
+) -> list[AnnotatorReport]:
+    """One for everyone with a standing answer, by name. `table` and `names` are a ledger's."""
     chance = 1 - 1 / n_classes
-    answers = np.bincount(ledger.annotators, minlength=len(ledger.names))
+    answers = np.bincount(table[2], minlength=len(names))
     flagged = (errors.mean > FLAG_MEAN * chance) & (errors.low > FLAG_LOW * chance)
-    alphas = _agreements(ledger, n_classes)
+    alphas = _agreements(table, len(names), n_classes)
     return [
         AnnotatorReport(
             name=name,
@@ -41,16 +42,16 @@ def annotator_reports(ledger: Ledger, errors: Estimate, n_classes: int) -> list[
             agreement=alphas[who],
             flagged=bool(flagged[who]),
         )
-        for name, who in sorted(ledger.numbers.items())
+        for who, name in sorted(enumerate(names), key=lambda pair: pair[1])
         if answers[who]
     ]
 
 
-def _agreements(ledger: Ledger, n_classes: int) -> list[float | None]:
+def _agreements(table: Indices, n_annotators: int, n_classes: int) -> list[float | None]:
     """Per annotator, alpha over every pair of their answer and another person's to one item."""
-    items, labels, people = ledger.table[:, ledger.answers_on[ledger.items] > 1]
+    items, labels, people = table[:, np.bincount(table[0])[table[0]] > 1]
     alphas: list[float | None] = []
-    for who in range(len(ledger.names)):
+    for who in range(n_annotators):
         mine = people == who
         others = ~mine & np.isin(items, items[mine])
         own, rest = (items[mine], labels[mine]), (items[others], labels[others])

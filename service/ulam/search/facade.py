@@ -283,8 +283,8 @@ class Search:
 
     def annotators(self) -> list[AnnotatorReport]:
         """Everyone with a standing answer, by name."""
-        errors = self._fitted().annotator_errors()
-        return annotator_reports(self._ledger, errors, self._pool.n_classes)
+        ledger, errors = self._ledger, self._fitted().annotator_errors()
+        return annotator_reports(ledger.table, ledger.names, errors, self._pool.n_classes)
 
     def answers_needed(self, confidence: float = 0.95) -> int | None:
         """A rough count of the further answers to reach this confidence; None if out of reach.

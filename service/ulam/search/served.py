@@ -3,6 +3,7 @@
 from ulam.search.claims.convergence import Converged, converged
 from ulam.search.facade import Search
 from ulam.search.ledger import Ledger
+from ulam.search.posteriors.base import Estimate
 
 
 class ServedSearch(Search):
@@ -10,6 +11,10 @@ class ServedSearch(Search):
     def ledger(self) -> Ledger:
         """The standing answers, to read."""
         return self._ledger
+
+    def annotator_errors(self) -> Estimate:
+        """The error rate of everyone in `ledger.names`."""
+        return self._fitted().annotator_errors()
 
     def claim(self, goal: float, earlier: Converged | None, withdrawn: bool) -> Converged | None:
         """What may be claimed now. `withdrawn` says whether an answer was since `earlier`."""
