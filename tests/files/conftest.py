@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet as parquet
 import pytest
 
-from ulam.files import Source, TableError, decoding, json_stream, read_pool
+from ulam.files import Source, TableError, read_pool
+from ulam.files.formats import decoding, delimited, json_stream, json_table
 
 
 @pytest.fixture
@@ -47,5 +48,5 @@ def refusal(read):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make a small file cross many block boundaries."""
-    monkeypatch.setattr(decoding, "BLOCK", 256)
-    monkeypatch.setattr(json_stream, "BLOCK", 256)
+    for module in decoding, delimited, json_stream, json_table:
+        monkeypatch.setattr(module, "BLOCK", 256)

@@ -96,28 +96,6 @@ def test_broken_rows_are_refused_by_line(refusal, rows, words):
     assert mentions(refusal("id,text,pred:a\n" + rows), *words)
 
 
-@pytest.mark.parametrize("encoding", ["gb18030", "shift_jis", "utf-16-le"])
-def test_other_encodings_are_asked_for_and_then_read(read, refusal, encoding):
-    text = "今日の天気予報、降水確率高"
-    content = f"id,text\n1,{text}\n".encode(encoding)
-    assert "encoding" in refusal(content)
-    assert read(content, encoding=encoding).texts == [text]
-
-
-def test_the_encoding_is_judged_where_ascii_ends(read, small_blocks):
-    rows = "".join(f"{n},plain words\n" for n in range(99))
-    assert read(f"id,text\n{rows}x,Très bien\n".encode("cp1252")).texts[-1] == "Très bien"
-
-
-def test_a_wrong_encoding_is_refused_by_line(refusal):
-    assert mentions(refusal(b"id,text\n1,a\n2,caf\xe9\n", encoding="utf-8"), "line 3", "encoding")
-
-
-@pytest.mark.parametrize("name", ["klingon", "zlib", "rot13", "a\0b"])
-def test_only_text_encodings_are_accepted(refusal, name):
-    assert "no encoding" in refusal(CLEAN, encoding=name)
-
-
 @pytest.mark.parametrize("content", ["", "\n \n", ",,\n", "id,text\n", "id,text\n,\n", "[]"])
 def test_empty_tables_are_refused(refusal, content):
     assert "empty" in refusal(content)
@@ -150,3 +128,8 @@ def test_any_text_survives_and_errors_keep_their_line(
         line = content.count("\n") + 1
         wrong = content + separator.join(["last", "x", "other"])
         assert f"line {line} " in refusal(wrong, CLASSES, encoding="utf-8")
+
+
+def test_a_bare_quote_does_not_cut_a_later_cell_at_a_blocks_end(read, small_blocks):
+    long = "line\n" * 200
+    assert read(f'id,text\n1,5" nail\n2,"{long}"\n3,x\n').texts == ['5" nail', long, "x"]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.files.samples import CLASSES, HEADER, RECORDS, ROWS, labels, mentions, table
-from ulam.files import json_stream, records
+from ulam.files.formats import json_table, records
 
 
 def as_lines(objects):
@@ -23,6 +23,7 @@ SHAPES = {
     "utf-16": json.dumps(RECORDS, ensure_ascii=False).encode("utf-16"),
     "lines": as_lines(RECORDS),
     "lines with gaps": as_lines(RECORDS).replace("}\n", "}\r\n \r\n"),
+    "old mac line ends": as_lines(RECORDS).replace("\n", "\r"),
     "keys left out": as_lines({k: v for k, v in one.items() if v} for one in RECORDS),
     "keys in two cases": as_lines(RECORDS).replace('"text"', '"Text"', 2),
     "NaN for nothing": as_lines(RECORDS).replace(': ""', ": NaN"),
@@ -72,7 +73,14 @@ def test_metadata_is_always_valid_json(read):
         ('[{"id": "a", "text": "so \\ud83c"}]', ['id "a"', '"text"', "half a character"]),
         ('[{"id": "a", "m": {"k": "\\udc00"}}]', ['id "a"', '"m"', "half a character"]),
         ('[{"id": "a", "\\udc00": 1}]', ["record 1", "half a character"]),
-        ('[{"id": ' + "9" * 5000 + "}]", ["record 1", "too many digits"]),
+        ('[{"id": ' + "9" * 5000 + "}]", ["line 1", "too many digits"]),
+        ("[,,{}{},,]", ["line 1", "not valid JSON"]),
+        ('[{"id": 1} {"id": 2}]', ["line 1", "expecting a comma"]),
+        ('[{"id": 1},\n,{"id": 2}]', ["line 2", "not valid JSON"]),
+        ('[{"id": 1},]', ["line 1", "not valid JSON"]),
+        ('[{"id": 1}],', ["line 1", "more after"]),
+        ('{"id": 1}{"id": 2}', ["line 1", "more on the line"]),
+        ('{"id": 1},\n{"id": 2}', ["line 1", "more on the line"]),
     ],
     ids=lambda value: value[-1][:20],
 )
@@ -84,13 +92,13 @@ def test_bad_json_is_refused_by_place(refusal, content, words):
 def fast_blocks(monkeypatch, small_blocks):
     """Hand over to Arrow after two records, and list the blocks that it took."""
     monkeypatch.setattr(records, "_BATCH_ROWS", range(1, 2))
-    taken, parse = [], json_stream._parse
+    taken, parse = [], json_table._parse
 
     def watched(text, schema):
         taken.append(parse(text, schema))
         return taken[-1]
 
-    monkeypatch.setattr(json_stream, "_parse", watched)
+    monkeypatch.setattr(json_table, "_parse", watched)
     return taken
 
 
@@ -117,4 +125,11 @@ def test_errors_keep_their_line_after_arrow_has_read_on(refusal, fast_blocks, fa
     rows = [{"id": f"i{n}", "text": "x", "pred:a": "bug"} for n in range(40)]
     rows[30] |= fault
     assert 'line 61 (id "i30")' in refusal(as_lines(rows).replace("\n", "\n\n"), CLASSES)
+    assert any(fast_blocks)
+
+
+@pytest.mark.parametrize("gap", ["", " ", ",,", ", ,"])
+def test_a_bad_gap_is_refused_where_arrow_reads(refusal, fast_blocks, gap):
+    content = json.dumps([{"id": n, "text": "x"} for n in range(60)])
+    assert "not valid JSON" in refusal(content.replace(', {"id": 40', gap + '{"id": 40'))
     assert any(fast_blocks)

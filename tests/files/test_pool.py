@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.files.samples import CLASSES, as_csv, labels, mentions
-from ulam.files import Column, TableError, class_matcher
+from ulam.files import ColumnRole, TableError, class_matcher
 
 OWN = "Ticket,Body,GPT-a,gpt-b,m[1],size,truth,team\nt1,Hi,bug,idea,bug,3,idea,web\n"
 
@@ -24,8 +24,8 @@ def test_own_headers_are_mapped(read):
     assert (pool.features.tolist(), pool.gold.tolist()) == ([[3]], [1])
     assert pool.metadata == ['{"team": "web"}']
     assert pool.columns[1:3] == [
-        Column("Body", "text", "text"),
-        Column("GPT-a", "hypothesis", "GPT-a"),
+        ColumnRole("Body", "text", "text"),
+        ColumnRole("GPT-a", "hypothesis", "GPT-a"),
     ]
 
 

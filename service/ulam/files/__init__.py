@@ -1,42 +1,56 @@
 """Files in and out.
 
-Each format's reader turns a file into batches of columns (`formats`), which `pool` and `answers`
-interpret. The readers and writers load on first use, because pyarrow is slow to import.
+`formats` turn bytes into rows, `layouts` turn rows into a pool or answers with the help of `cells`,
+and `writing` goes the other way. All four load on first use, because pyarrow is slow to import.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ulam.files.errors import TableError, TooLarge
-from ulam.files.labels import class_matcher
-from ulam.files.model import Annotation, AnswerRow, AnswerTable, Column, Pool, Source, Task
+from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
+from ulam.files.labels import class_matcher, folded
+from ulam.files.model import (
+    ANONYMOUS,
+    Annotation,
+    AnswerRow,
+    AnswerTable,
+    ColumnRole,
+    PoolFile,
+    Source,
+    Task,
+)
 
 if TYPE_CHECKING:
-    from ulam.files.answers import read_answers
-    from ulam.files.pool import read_pool
-    from ulam.files.writing import write_table, write_tasks
+    from ulam.files.layouts.answers import read_answers as read_answers
+    from ulam.files.layouts.pool import read_pool as read_pool
+    from ulam.files.writing.label_studio import write_tasks as write_tasks
+    from ulam.files.writing.tables import write_table as write_table
+
+Pool = PoolFile
 
 __all__ = [
+    "ANONYMOUS",
     "Annotation",
     "AnswerRow",
     "AnswerTable",
-    "Column",
+    "ColumnRole",
     "Pool",
+    "PoolFile",
     "Source",
     "TableError",
     "Task",
     "TooLarge",
     "class_matcher",
-    "read_answers",
-    "read_pool",
-    "write_table",
-    "write_tasks",
+    "counted",
+    "folded",
+    "listed",
+    "quoted",
 ]
 _HOMES = {
-    "read_answers": "answers",
-    "read_pool": "pool",
-    "write_table": "writing",
-    "write_tasks": "writing",
+    "read_answers": "layouts.answers",
+    "read_pool": "layouts.pool",
+    "write_table": "writing.tables",
+    "write_tasks": "writing.label_studio",
 }
 
 

@@ -3,7 +3,7 @@
 import base64
 import json
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -18,6 +18,7 @@ from ulam.files.model import Annotation
 
 # An Arrow array, or Python values where one column can mix types, as in JSON.
 Cells: TypeAlias = pa.Array | list[Any]
+Record: TypeAlias = dict[str, Any]
 
 _EXACT_FLOATS = 2**53
 
@@ -102,12 +103,22 @@ class Batch:
 
 
 @dataclass
+class Records:
+    """JSON's objects as they were written, with their positions, for a layout that is nested."""
+
+    first: Record
+    all: Iterator[tuple[int, Record]]
+    unit: str
+
+
+@dataclass
 class Table:
     format: str
     encoding: str | None
     batches: Generator[Batch]
     warnings: list[str] = field(default_factory=list)  # grows as the batches are read
     decimal_comma_likely: bool = False
+    records: Records | None = None  # to be read instead of the batches
 
 
 def check_shape(rows: int, columns: int) -> None:

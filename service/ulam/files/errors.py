@@ -4,6 +4,8 @@ import json
 from collections.abc import Collection
 from itertools import islice
 
+from ulam.files.limits import MAX_NESTING
+
 
 class TableError(ValueError):
     """The file cannot be read as it stands. The message names the cause and the place."""
@@ -28,6 +30,10 @@ def listed(values: Collection[object], most: int = 12) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def too_deep(place: str) -> TooLarge:
+    return TooLarge(f"At {place}: the nesting is deeper than the limit of {MAX_NESTING} levels.")
 
 
 def check_limit(count: int, limit: int, what: str) -> None:

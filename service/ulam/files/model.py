@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from ulam.files.errors import TableError, quoted
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
@@ -27,9 +29,17 @@ class Source:
     unknown_labels: Literal["error", "abstain"] = "error"
     decimal: Literal[".", ","] | None = None
 
+    def __post_init__(self) -> None:
+        if self.unknown_labels not in ("error", "abstain"):
+            raise TableError(
+                f'`unknown_labels` is "error" or "abstain", not {quoted(self.unknown_labels)}.'
+            )
+        if self.decimal and self.decimal not in (".", ","):
+            raise TableError(f'`decimal` is "." or ",", not {quoted(self.decimal)}.')
+
 
 @dataclass(frozen=True)
-class Column:
+class ColumnRole:
     header: str
     role: Role
     name: str
@@ -56,7 +66,7 @@ class AnswerTable:
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class PoolFile:
     ids: list[str]
     has_ids: bool  # false when row numbers, from 1, stand in
     texts: list[str] | None
@@ -72,7 +82,7 @@ class Pool:
     warnings: list[str]
     format: str
     encoding: str | None  # None for Parquet and XLSX
-    columns: list[Column]
+    columns: list[ColumnRole]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,22 @@
-"""One item as a Label Studio task, for the labelling set-up that docs/reference/files.md gives."""
+"""Items as Label Studio tasks, for the labelling set-up that the manual gives."""
 
 import math
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from ulam.files.model import Annotation, Task
+from ulam.files.writing.tables import as_json, in_chunks
 
 
-def task_object(task: Task) -> dict[str, Any]:
+def write_tasks(tasks: Iterable[Task]) -> Iterator[bytes]:
+    """A JSON array that Label Studio imports, with one task a line."""
+    lines = ((",\n" if index else "\n") + as_json(_task(task)) for index, task in enumerate(tasks))
+    return in_chunks(chain(["["], lines, ["\n]\n"]))
+
+
+def _task(task: Task) -> dict[str, Any]:
     features = {f"feature:{name}": float(value) for name, value in task.features.items()}
     data: dict[str, Any] = {
         "id": task.id,

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ulam.files.batch import Batch, Cells, flaw
-from ulam.files.errors import TableError, check_limit, quoted
-from ulam.files.json_stream import Record, too_deep
+from ulam.files.batch import Batch, Cells, Record, flaw
+from ulam.files.errors import TableError, check_limit, quoted, too_deep
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_COLUMNS, MAX_NESTING
 

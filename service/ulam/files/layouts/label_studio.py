@@ -5,22 +5,29 @@ from collections.abc import Generator, Iterable
 from dataclasses import replace
 from typing import Any
 
-from ulam.files.batch import Batch, flaw, scalar_text, too_long
+from ulam.files.batch import Batch, Record, Table, flaw, scalar_text, too_long
+from ulam.files.cells.values import flag, timestamp, vector
 from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
-from ulam.files.json_stream import Record
+from ulam.files.formats.records import Batcher, check_nesting
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from ulam.files.model import Annotation
-from ulam.files.records import Batcher, check_nesting
 from ulam.files.roles import Roles
-from ulam.files.values import flag, timestamp, vector
 
 _PARTS = ("predictions", "annotations", "completions")
 _UNNAMED_MODEL = "model"
 _UNNAMED_ANNOTATOR = "label-studio"
 
 
-def is_task(record: Record, roles: Roles) -> bool:
+def read(table: Table, roles: Roles) -> Table | None:
+    if not table.records or not _is_task(table.records.first, roles):
+        return None
+    unit = "task" if table.records.unit == "record" else table.records.unit
+    batches = _TaskReader(roles, table.warnings).batches(table.records.all, unit)
+    return Table("label-studio", table.encoding, batches, table.warnings)
+
+
+def _is_task(record: Record, roles: Roles) -> bool:
     if not isinstance(record.get("data"), dict):
         return False
     if any(isinstance(record.get(part), list) for part in _PARTS):
@@ -29,7 +36,7 @@ def is_task(record: Record, roles: Roles) -> bool:
     return not any(map(roles.knows, outer)) and any(map(roles.knows, record["data"]))
 
 
-class TaskReader:
+class _TaskReader:
     """In `columns`, label and note name the `from_name` to read where tasks have several."""
 
     def __init__(self, roles: Roles, warnings: list[str]) -> None:

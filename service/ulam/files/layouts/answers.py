@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 from ulam.files import limits
 from ulam.files.batch import Batch, check_shape
-from ulam.files.coding import NO_LABEL, LabelCoder
+from ulam.files.cells.coding import NO_LABEL, LabelCoder
+from ulam.files.cells.numbers import NumberReader
+from ulam.files.cells.values import flag, timestamp, vector
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
-from ulam.files.formats import open_table
 from ulam.files.labels import folded, tidy_name
+from ulam.files.layouts import open_table
 from ulam.files.model import ANONYMOUS, AnswerRow, AnswerTable, Source
-from ulam.files.numbers import NumberReader
 from ulam.files.roles import ANSWER_DETAILS, ANSWER_KEYS, Roles
-from ulam.files.values import flag, timestamp, vector
 
 _Value = TypeVar("_Value")
 
@@ -104,25 +104,19 @@ def _table_rows(
     if annotator is not None:
         annotators = _required(batch, annotator, "annotator", limits.MAX_NAME_LENGTH)
     codes = coder.columns(batch, [label], lenient).ravel().tolist()
-    notes = _optional(batch, roles.one("note"), limits.MAX_NOTE_LENGTH)
-    purposes = _optional(batch, roles.one("purpose"), limits.MAX_NAME_LENGTH)
-    vectors = _converted(batch, roles.one("note_vector"), vector)
-    times = _converted(batch, roles.one("answered_at"), timestamp)
-    excluded = _converted(batch, roles.one("excluded"), flag)
-    seconds = _seconds(batch, roles.one("seconds"), numbers)
-    for row in range(len(batch)):
-        yield AnswerRow(
-            item=items[row],
-            annotator=tidy_name(annotators[row]),
-            label=None if codes[row] == NO_LABEL else codes[row],
-            note=notes[row],
-            note_vector=vectors[row],
-            seconds=seconds[row],
-            answered_at=times[row],
-            purpose=purposes[row],
-            place=batch.place(row),
-            excluded=bool(excluded[row]),
-        )
+    return map(
+        AnswerRow,
+        items,
+        map(tidy_name, annotators),
+        (None if code == NO_LABEL else code for code in codes),
+        _optional(batch, roles.one("note"), limits.MAX_NOTE_LENGTH),
+        _converted(batch, roles.one("note_vector"), vector),
+        _seconds(batch, roles.one("seconds"), numbers),
+        _converted(batch, roles.one("answered_at"), timestamp),
+        _optional(batch, roles.one("purpose"), limits.MAX_NAME_LENGTH),
+        map(batch.place, range(len(batch))),
+        map(bool, _converted(batch, roles.one("excluded"), flag)),
+    )
 
 
 def _required(batch: Batch, header: str, what: str, limit: int) -> list[str]:

@@ -11,24 +11,27 @@ import pyarrow.parquet as parquet
 
 from ulam.files import limits
 from ulam.files.batch import Batch, Cells, Table, check_shape
-from ulam.files.errors import TableError, TooLarge, check_limit, quoted
-from ulam.files.grid import header_names
-from ulam.files.json_stream import too_deep
+from ulam.files.errors import TableError, TooLarge, check_limit, quoted, too_deep
+from ulam.files.formats.decoding import OpenFile
+from ulam.files.formats.grid import header_names
+from ulam.files.roles import Roles
 
 _BATCH_BYTES = 2**24
 _CAUTIOUS_ROWS = 16
 _PANDAS_INDEX = "__index_level_0__"
 
 
-def read_parquet(file: BinaryIO) -> Table:
+def read(file: OpenFile, roles: Roles) -> Table | None:
+    if not file.start.startswith((b"PAR1\x15", b"PAR1\x00")):
+        return None
     with _readable():
-        metadata = parquet.read_metadata(file)
+        metadata = parquet.read_metadata(file.binary)
         check_shape(metadata.num_rows, metadata.num_columns)
-        reader = _streaming(file, metadata, coded=_few_valued(metadata))
+        reader = _streaming(file.binary, metadata, coded=_few_valued(metadata))
         for column in reader.schema_arrow:
             if _depth(column.type) > limits.MAX_NESTING:
                 raise too_deep(f"column {quoted(column.name)}")
-        size = _expanded_size(file, metadata)
+        size = _expanded_size(file.binary, metadata)
     rows = max(_CAUTIOUS_ROWS, metadata.num_rows * _BATCH_BYTES // max(size, 1))
     return Table("parquet", None, _batches(reader, min(rows, 20_000)))
 

@@ -1,4 +1,7 @@
-"""Numbers as people write them, with a decimal point or a decimal comma but never a guess."""
+"""Numbers as people write them, with a decimal point or a decimal comma but never a guess.
+
+Babel will not do: strictly it refuses "+1,234" and "1 234,5", and otherwise it reads "1,5" as 15.
+"""
 
 import re
 import unicodedata

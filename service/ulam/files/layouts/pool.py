@@ -8,30 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ulam.files import limits
-from ulam.files.answers import annotation_rows
 from ulam.files.batch import Batch, Table, check_shape
-from ulam.files.coding import NO_LABEL, LabelCoder
+from ulam.files.cells.coding import NO_LABEL, LabelCoder
+from ulam.files.cells.ids import Ids
+from ulam.files.cells.metadata import metadata_objects, sample_labels, unmapped_warnings
+from ulam.files.cells.numbers import NumberReader
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
-from ulam.files.formats import open_table
-from ulam.files.ids import Ids
-from ulam.files.metadata import metadata_objects, sample_labels, unmapped_warnings
-from ulam.files.model import AnswerRow, Column, Pool, Role, Source
-from ulam.files.numbers import NumberReader
+from ulam.files.layouts import open_table
+from ulam.files.layouts.answers import annotation_rows
+from ulam.files.model import AnswerRow, ColumnRole, PoolFile, Source
 from ulam.files.roles import POOL_KEYS, Roles
 
-_ROLES: dict[str, Role] = {
-    "id": "id",
-    "text": "text",
-    "image": "image",
-    "gold": "gold",
-    "hypotheses": "hypothesis",
-    "features": "feature",
-    "metadata": "metadata",
-}
+_ROLES: dict[str, Any] = {"hypotheses": "hypothesis", "features": "feature"}
 _IMAGE_SCHEMES = ("https://", "http://", "data:")
 
 
-def read_pool(source: Source, classes: Sequence[str] | None = None) -> Pool:
+def read_pool(source: Source, classes: Sequence[str] | None = None) -> PoolFile:
     """Read the whole file or raise TableError. Without `classes`, its labels are the classes."""
     roles = Roles(source.columns, POOL_KEYS)
     with open_table(source, roles) as table:
@@ -101,7 +93,7 @@ class _PoolBuilder:
         self._answers += annotation_rows(batch, ids, self._coder, self._lenient)
         check_limit(len(self._answers), limits.MAX_ROWS, "annotations")
 
-    def finish(self) -> Pool:
+    def finish(self) -> PoolFile:
         if not self._ids.values:
             raise TableError("The table is empty: it has no rows of data.")
         roles, size = self._roles, len(self._ids.values)
@@ -111,7 +103,7 @@ class _PoolBuilder:
         hypotheses, features = roles.all("hypotheses"), roles.all("features")
         predictions = np.full((size, len(hypotheses)), NO_LABEL, _smallest_type(len(classes)))
         gold = np.full((size, 1), NO_LABEL, np.int16)
-        pool = Pool(
+        pool = PoolFile(
             ids=self._ids.values,
             has_ids=roles.one("id") is not None,
             texts=self._texts if roles.one("text") else None,
@@ -131,7 +123,8 @@ class _PoolBuilder:
             format=self._table.format,
             encoding=self._table.encoding,
             columns=[
-                Column(header, _ROLES[key], name) for header, (key, name) in roles.headers.items()
+                ColumnRole(header, _ROLES.get(key, key), name)
+                for header, (key, name) in roles.headers.items()
             ],
         )
         pool.warnings.extend(self._coder.warnings("abstentions"))
@@ -177,7 +170,7 @@ def _smallest_type(classes: int) -> type[np.signedinteger[Any]]:
     return np.int8 if classes <= np.iinfo(np.int8).max else np.int16
 
 
-def _gap_warnings(pool: Pool) -> list[str]:
+def _gap_warnings(pool: PoolFile) -> list[str]:
     warnings = []
     if all(column.role == "metadata" for column in pool.columns):
         warnings.append(

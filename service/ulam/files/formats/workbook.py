@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -17,10 +16,11 @@ import pyarrow.compute as pc
 
 from ulam.files.batch import Batch, Table
 from ulam.files.errors import TableError, listed, quoted
-from ulam.files.grid import HEAD_ROWS, data_rows, find_header, header_names, title_warnings
+from ulam.files.formats.decoding import OpenFile
+from ulam.files.formats.grid import HEAD_ROWS, data_rows, find_header, header_names, title_warnings
+from ulam.files.formats.workbook_size import WorkbookGauge
 from ulam.files.labels import folded
 from ulam.files.roles import Roles
-from ulam.files.workbook_size import WorkbookGauge
 
 _BATCH_CELLS = 500_000
 _SHEETS_TRIED = 10
@@ -48,7 +48,10 @@ class _Sheet:
     known: int
 
 
-def read_workbook(path: Path, wanted: str | None, roles: Roles) -> Table:
+def read(file: OpenFile, roles: Roles) -> Table | None:
+    if not file.start.startswith(b"PK\x03\x04"):
+        return None
+    path, wanted = file.source.path, file.source.sheet or None
     try:
         with zipfile.ZipFile(path) as archive:
             gauge = WorkbookGauge(archive)

@@ -1,18 +1,18 @@
-"""Stream rows out as CSV, JSON Lines, Parquet or Label Studio tasks."""
+"""Stream rows out as CSV, JSON Lines or Parquet."""
 
 import csv
 import io
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from types import SimpleNamespace
 from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
 from ulam.files.escape import escaped
-from ulam.files.label_studio_out import task_object
-from ulam.files.model import Task
 
 _Rows = Iterable[Sequence[Any]]
 
@@ -44,18 +44,6 @@ def write_table(
     return writer(fields, plain)
 
 
-def write_tasks(tasks: Iterable[Task]) -> Iterator[bytes]:
-    """A JSON array that Label Studio imports, with one task a line."""
-
-    def pieces() -> Iterator[str]:
-        yield "["
-        for index, task in enumerate(tasks):
-            yield (",\n" if index else "\n") + _json(task_object(task))
-        yield "\n]\n"
-
-    return _chunks(pieces())
-
-
 def _finite(number: float) -> float | None:
     return float(number) if math.isfinite(number) else None
 
@@ -70,7 +58,7 @@ _CASTS: dict[type, Callable[[Any], Any]] = {
 }
 
 
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     text = _ENCODER.encode(value)
     # JSON allows these bare, but Python's splitlines, and so many readers, break lines at them.
     for letter in "\x85\u2028\u2029":
@@ -78,7 +66,7 @@ def _json(value: object) -> str:
     return text
 
 
-def _chunks(pieces: Iterable[str]) -> Iterator[bytes]:
+def in_chunks(pieces: Iterable[str]) -> Iterator[bytes]:
     held, length = [], 0
     for piece in pieces:
         held.append(piece)
@@ -91,20 +79,12 @@ def _chunks(pieces: Iterable[str]) -> Iterator[bytes]:
 
 
 def _json_lines(fields: Mapping[str, type], rows: _Rows) -> Iterator[bytes]:
-    return _chunks(_json(dict(zip(fields, row, strict=True))) + "\n" for row in rows)
+    return in_chunks(as_json(dict(zip(fields, row, strict=True))) + "\n" for row in rows)
 
 
 def _csv(fields: Mapping[str, type], rows: _Rows) -> Iterator[bytes]:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(escaped, fields))
-    for row in rows:
-        writer.writerow(map(_csv_cell, row))
-        if text.tell() >= _CHUNK_LENGTH:
-            yield text.getvalue().encode()
-            text.seek(0)
-            text.truncate()
-    yield text.getvalue().encode()
+    line = csv.writer(SimpleNamespace(write=str)).writerow  # It returns what `write` returns.
+    return in_chunks(line(map(_csv_cell, row)) for row in chain([list(fields)], rows))
 
 
 def _csv_cell(cell: object) -> object:
@@ -113,32 +93,15 @@ def _csv_cell(cell: object) -> object:
     return json.dumps(cell) if isinstance(cell, bool | list) else cell
 
 
-class _Outbox(io.RawIOBase):
-    """A file that hands over what was written to it instead of keeping it."""
-
-    def __init__(self) -> None:
-        self._pieces: list[bytes] = []
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        self._pieces.append(bytes(data))
-        return len(data)
-
-    def take(self) -> bytes:
-        pieces, self._pieces = self._pieces, []
-        return b"".join(pieces)
-
-
 def _parquet(fields: Mapping[str, type], rows: _Rows) -> Iterator[bytes]:
     schema = pa.schema({name: _ARROW_TYPES[kind] for name, kind in fields.items()})
-    outbox = _Outbox()
+    outbox = io.BytesIO()
     with parquet.ParquetWriter(outbox, schema) as writer:
         for group in _row_groups(rows):
             writer.write_batch(pa.record_batch(list(map(list, zip(*group, strict=True))), schema))
-            yield outbox.take()
-    yield outbox.take()
+            yield outbox.getvalue()
+            outbox.truncate(outbox.seek(0))
+    yield outbox.getvalue()
 
 
 def _row_groups(rows: _Rows) -> Iterator[list[Sequence[Any]]]:

@@ -1,0 +1,1 @@
+"""What one column's cells mean: labels, ids, numbers, times and metadata."""

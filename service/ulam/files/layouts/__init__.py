@@ -1,0 +1,33 @@
+"""Rows to meaning.
+
+`pool` and `answers` read Ulam's own headers. Any other layout is a module whose `read` knows a
+table by its contents and gives it again under those headers, or gives None.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import pyarrow as pa
+
+from ulam.files.batch import Table
+from ulam.files.errors import check_limit
+from ulam.files.formats import FORMATS
+from ulam.files.formats.decoding import OpenFile
+from ulam.files.layouts import label_studio
+from ulam.files.limits import MAX_BYTES
+from ulam.files.model import Source
+from ulam.files.roles import Roles
+
+LAYOUTS = (label_studio.read,)
+
+
+@contextmanager
+def open_table(source: Source, roles: Roles) -> Iterator[Table]:
+    check_limit(source.path.stat().st_size, MAX_BYTES, "bytes")
+    with source.path.open("rb") as binary:
+        file = OpenFile(source, binary)
+        table = next(filter(None, (read(file, roles) for read in FORMATS)))
+        table = next(filter(None, (read(table, roles) for read in LAYOUTS)), table)
+        with closing(table.batches):
+            yield table
+    pa.default_memory_pool().release_unused()
