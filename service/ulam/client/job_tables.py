@@ -104,9 +104,9 @@ class JobTables(JobHandle):
             Counts of what changed, and warnings.
 
         Example:
-            >>> job = client.create_job({"feature:size": [1, 5, 9], "pred:rule": ["0", "0", "1"]})
+            >>> job = client.create_job({"feature:x": [1, 9], "pred:a": [0, 1], "pred:b": [1, 1]})
             >>> job.add_halfspaces([{"name": "over 4", "weights": [1], "bias": -4}]).hypotheses
-            2
+            3
         """
         path, body = self._route("halfspaces"), {"halfspaces": list(halfspaces)}
         return self._transport.call(

@@ -36,7 +36,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Fit:
+class FittedMachines:
     """The decision values are prior + K[:, points] @ coefficients + intercepts."""
 
     points: Array
@@ -95,7 +95,7 @@ class Material:
     evidence: Array
     shuffle: Array
 
-    def fit(self, recipe: Recipe, items: Array) -> Fit:
+    def fit(self, recipe: Recipe, items: Array) -> FittedMachines:
         """Train on `items` alone: no other item's label or note is read."""
         authors = self._authors(recipe, items)
         quoted = np.flatnonzero((self.evidence[authors] >= 0) & (recipe.evidence_weight > 0))
@@ -128,9 +128,9 @@ class Material:
             solution = solve(problem, TOLERANCE)
             duals[:, machine], intercepts[machine] = solution.alpha * signs, solution.intercept
             gap = max(gap, solution.gap)
-        return Fit(points, layout.on_points(duals), intercepts, gap)
+        return FittedMachines(points, layout.on_points(duals), intercepts, gap)
 
-    def decide(self, recipe: Recipe, fit: Fit, items: Array) -> Array:
+    def decide(self, recipe: Recipe, fit: FittedMachines, items: Array) -> Array:
         """Decision values, items × machines."""
         learned = self.kernels[recipe.view][np.ix_(items, fit.points)] @ fit.coefficients
         return np.asarray(self._prior(recipe, items) + learned + fit.intercepts)

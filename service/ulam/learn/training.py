@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ulam.learn.examples import Array, LearningError, TrainingSet
-from ulam.learn.machines import TOLERANCE, Fit, Recipe
+from ulam.learn.machines import TOLERANCE, FittedMachines, Recipe
 from ulam.learn.model import TrainedModel
 from ulam.learn.preparation import Prepared, prepare
 from ulam.learn.report import LEADER, Judgement, write_report
@@ -59,7 +59,9 @@ def _judge(examples: TrainingSet, prepared: Prepared, held_out: dict[str, Array]
     return Judgement(right, np.array([row.fair for row in prepared.rows]))
 
 
-def _facts(examples: TrainingSet, prepared: Prepared, recipe: Recipe, fit: Fit) -> dict[str, Any]:
+def _facts(
+    examples: TrainingSet, prepared: Prepared, recipe: Recipe, fit: FittedMachines
+) -> dict[str, Any]:
     in_prior = prepared.prior.n_rows if prepared.prior and recipe.pool_labels else 0
     surplus = min(in_prior, prepared.n_surplus)
     return {
@@ -78,7 +80,7 @@ def _facts(examples: TrainingSet, prepared: Prepared, recipe: Recipe, fit: Fit) 
     }
 
 
-def _weights(prepared: Prepared, recipe: Recipe, fit: Fit) -> tuple[list[Array], Array]:
+def _weights(prepared: Prepared, recipe: Recipe, fit: FittedMachines) -> tuple[list[Array], Array]:
     """Fold the support vectors and the prior into one weight for each column of each encoder."""
     weights = [
         share * (block[fit.points].T @ fit.coefficients)
