@@ -14,7 +14,7 @@ GRAPH_ENTRIES = 200_000_000
 
 @dataclass(frozen=True)
 class TheoryReport:
-    """What `Search.report` finds. docs/reference/search.md explains each field."""
+    """What `Search.report` finds. docs/explanation/search.md explains each field."""
 
     cells: int
     duplicates: list[list[int]]  # groups of columns that are equal on every item
