@@ -5,10 +5,10 @@ import zipfile
 from contextlib import closing
 
 import pytest
+from ulam.jobs.answer_log import LOG, standing_at
 
 from tests.service.drivers import TINY, Driver, one_clear_winner, parity, refusal, table
 from tests.support.jobs import checked
-from ulam.jobs.answer_log import LOG, standing_at
 from ulam.store.database import Database
 
 AWKWARD = table(

@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 from fastapi.security import HTTPBearer
 
+from ulam.auth import access
+from ulam.auth.access import Access, Right
 from ulam.errors import Forbidden, Unauthenticated
-from ulam.jobs import access
-from ulam.jobs.access import Access, Right
 from ulam.jobs.service import Service
 from ulam.schemas.base import WITHOUT_NUL
 from ulam.schemas.users import User
@@ -34,11 +34,11 @@ Ulam = Annotated[Service, Depends(_service)]
 
 
 def _caller(service: Ulam, token: Token) -> User:
-    return access.authenticate(service, token)
+    return access.authenticate(service.database, token)
 
 
 def _creator(service: Ulam, token: Token) -> User:
-    caller = access.authenticate(service, token)
+    caller = access.authenticate(service.database, token)
     if caller.role not in ("admin", "engineer"):
         raise Forbidden("Only engineers and admins may create jobs.")
     return caller
@@ -46,13 +46,13 @@ def _creator(service: Ulam, token: Token) -> User:
 
 def _to_job(right: Right) -> Callable[..., Access]:
     def check(service: Ulam, token: Token, job: Id) -> Access:
-        return access.to_job(service, token, job, right)
+        return access.check(service.database, token, right, "job", job)
 
     return check
 
 
 def _to_model(service: Ulam, token: Token, model: Id) -> Access:
-    return access.to_model(service, token, model)
+    return access.check(service.database, token, "watch", "model", model)
 
 
 Caller = Annotated[User, Depends(_caller)]

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from ulam import places
 from ulam.api.app import create_app
+from ulam.auth import accounts
 from ulam.errors import Unavailable
-from ulam.jobs import accounts
 from ulam.jobs.service import Service
 from ulam.logs import configure_logging
 from ulam.settings import Settings
@@ -29,7 +29,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     service = Service(settings)
     migrate(service.database)
     configured = settings.admin_token.get_secret_value() if settings.admin_token else None
-    new_token = accounts.ensure_admin(service, configured)
+    new_token = accounts.ensure_admin(service.database, configured)
     url = _url(host, listener.getsockname()[1])
     _publish(service, url)
     print(f"Ulam is listening on {url}", flush=True)
@@ -77,7 +77,7 @@ def _url(host: str, port: int) -> str:
 def _publish(service: Service, url: str) -> None:
     folder = service.settings.data_dir
     previous = places.local_address(folder)
-    token = accounts.local_token(service, previous[1] if previous else None)
+    token = accounts.local_token(service.database, previous[1] if previous else None)
     try:
         places.publish_address(folder, url, token)
     except OSError as error:

@@ -1,50 +1,39 @@
-"""A job's search in memory: loaded from its stored posterior, and caught up with its answers."""
+"""A job's search in memory: loaded from its stored snapshot, and caught up with its answers."""
 
 import io
 import logging
 import zipfile
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, bindparam, select
 
 from ulam import metrics
-from ulam.jobs.pool import Array, load_columns, prior_weights
-from ulam.jobs.records import JobRecord
-from ulam.jobs.tally import Tally
+from ulam.jobs.pools.columns import Array, load_columns, prior_weights
 from ulam.learn.teaching import Shortfall, shortfall
-from ulam.schemas.jobs import JobSettings
-from ulam.search import Search
+from ulam.schemas.jobs import SEARCH_SETTINGS, JobSettings
+from ulam.search.served import ServedSearch
+from ulam.store import answers, members, posteriors
+from ulam.store.answers import Entry
 from ulam.store.database import Database
-from ulam.store.schema import answers, members, posteriors
+from ulam.store.jobs import JobRecord
 
 log = logging.getLogger(__name__)
 
-SEARCH_SETTINGS = {"classes", "target", "strategy", "noise", "tolerance", "reask", "seed", "prior"}
 _SNAPSHOT_FORMAT = 1
-# Bounds the catching up after a restart, without writing the whole posterior for each answer.
+# Bounds the catching up after a restart, without writing the whole search for each answer.
 _MOST_UNSAVED_REVISIONS = 50
 
-ANSWERS_BETWEEN = (
-    select(*answers.c["revision", "item", "annotator", "action", "label", "replaces"])
-    .where(
-        answers.c.job_id == bindparam("job"),
-        answers.c.revision > bindparam("after"),
-        answers.c.revision <= bindparam("through"),
-    )
-    .order_by(answers.c.revision)
-)
 
-
-def new_search(settings: JobSettings, predictions: Array, **pool: Any) -> Search:
+def new_search(settings: JobSettings, predictions: Array, **pool: Any) -> ServedSearch:
     arguments = settings.model_dump(include=SEARCH_SETTINGS - {"classes", "prior"})
     budget = settings.budget if settings.strategy == "agnostic" else None
-    return Search(predictions, budget=budget, **arguments, **pool)
+    return ServedSearch(predictions, budget=budget, **arguments, **pool)
 
 
-def excluded_names(connection: Connection, job_id: str) -> set[str]:
-    excluded = select(members.c.name).where(members.c.job_id == job_id, members.c.excluded)
-    return set(connection.scalars(excluded))
+def evidence(epoch: int, last_change: int) -> str:
+    """Differs whenever there is something new to train on."""
+    return f"{epoch}:{last_change}"
 
 
 class LiveJob:
@@ -56,21 +45,14 @@ class LiveJob:
         self.epoch = job.epoch
         self.columns = load_columns(database, job.outline)
         self.hypotheses = self.columns.header.hypotheses
+        self.excluded = members.excluded(database, job.id)
         self.last_withdrawal = 0  # the revision of the latest undo or correction
+        self._n_classes = len(job.classes)
         self._expected: tuple[int, Array] | None = None
-        with database.read() as connection:
-            self.excluded = excluded_names(connection, job.id)
-            stored = connection.execute(
-                select(posteriors).where(
-                    posteriors.c.job_id == job.id,
-                    posteriors.c.epoch == job.epoch,
-                    posteriors.c.revision <= job.revision,
-                )
-            ).first()
         self._start_afresh(job)
-        if stored is not None:
+        if stored := posteriors.load_snapshot(database, job):
             try:
-                self._restore(stored.data, stored.revision)
+                self._restore(*stored)
             except (ValueError, KeyError, EOFError, OSError, RuntimeError, zipfile.BadZipFile):
                 log.warning("Job %s has a damaged posterior; rebuilding it from answers", job.id)
                 self._start_afresh(job)
@@ -81,48 +63,48 @@ class LiveJob:
         predictions = self.columns.predictions
         return 3 * predictions.nbytes + self.columns.features.nbytes + 200 * len(predictions)
 
-    def catch_up(self, database: Database, job: JobRecord) -> None:
-        if job.revision <= self.revision:
-            return
-        span = {"job": job.id, "after": self.revision, "through": job.revision}
-        with database.read() as connection:
-            rows = connection.execute(ANSWERS_BETWEEN, span).all()
-        metrics.REPLAYED.inc(len(rows))
-        for row in rows:
-            if row.annotator not in self.excluded:
-                self._apply(row)
+    @property
+    def answers(self) -> int:
+        return len(self.search.ledger)
+
+    @property
+    def evidence(self) -> str:
+        return evidence(self.epoch, self.last_change)
+
+    def catch_up(self, database: Database, job: JobRecord, newest: Sequence[Entry]) -> None:
+        entries = answers.between(database, job.id, self.revision, job.revision - len(newest))
+        for entry in (*entries, *newest):
+            metrics.REPLAYED.inc()
+            if entry.revision > self.revision and entry.annotator not in self.excluded:
+                self._apply(entry)
         self.revision = job.revision
 
     def labels(self) -> tuple[Array, Array]:
         """Each item's posterior label, or -1 where nothing points to one, and its probability."""
         labels, probabilities = self.search.labels()
         if not self.hypotheses:
-            labels[~self.tally.labelled] = -1
+            labels[~self.search.ledger.labelled] = -1
         return labels, probabilities
 
     def shortfall(self, train_after: int) -> Shortfall:
         # Labelling the whole pool is dear, and its class sizes change slowly.
-        stage = self.tally.answers.bit_length()
+        stage = self.answers.bit_length()
         if self._expected is None or self._expected[0] != stage:
             labels, _ = self.labels()
-            counts = np.bincount(labels[labels >= 0], minlength=len(self.tally.class_counts))
-            self._expected = stage, counts
-        n_items = len(self.tally.labelled)
-        return shortfall(self.tally.class_counts, self._expected[1], n_items, train_after)
+            self._expected = stage, np.bincount(labels[labels >= 0], minlength=self._n_classes)
+        counts, n_items = self.search.ledger.class_counts, len(self.columns.gold)
+        return shortfall(counts, self._expected[1], n_items, train_after)
 
-    @property
-    def worth_saving(self) -> bool:
-        allowed = min(_MOST_UNSAVED_REVISIONS, self.tally.answers // 20)
-        return self.saved_revision is None or self.revision - self.saved_revision > allowed
-
-    def snapshot(self) -> bytes:
+    def snapshot_if_due(self) -> bytes | None:
+        allowed = min(_MOST_UNSAVED_REVISIONS, self.answers // 20)
+        if self.saved_revision is not None and self.revision - self.saved_revision <= allowed:
+            return None
         file = io.BytesIO()
         np.savez(
             file,
             stamp=[_SNAPSHOT_FORMAT, self.epoch, self.revision],
             last_change=self.last_change,
             search=np.frombuffer(self.search.to_bytes(), np.uint8),
-            tally=self.tally.rows(),
         )
         return file.getvalue()
 
@@ -130,11 +112,10 @@ class LiveJob:
         self.search = new_search(
             job.settings,
             self.columns.predictions,
-            n_classes=len(job.classes),
+            n_classes=self._n_classes,
             gold=self.columns.gold,
             prior=prior_weights(job.settings.prior, self.hypotheses),
         )
-        self.tally = Tally(self.columns.gold, len(job.classes))
         self.revision = 0
         self.last_change = 0  # the revision of the latest answer or undo
         self.saved_revision: int | None = None
@@ -145,20 +126,16 @@ class LiveJob:
                 raise ValueError("the snapshot does not match its row")
             self.last_change = int(stored["last_change"])
             self.search.restore(stored["search"].tobytes())
-            for item, label, count in stored["tally"].tolist():
-                self.tally.add(item, label, count)
         self.revision = self.saved_revision = revision
 
-    def _apply(self, row: Row[*tuple[Any, ...]]) -> None:
-        if row.replaces is not None:
-            self.search.retract(row.item, row.replaces, annotator=row.annotator)
-            self.tally.add(row.item, row.replaces, -1)
-            if row.label != row.replaces:  # and not just the note
-                self.last_withdrawal = row.revision
-        if row.action == "answer":
-            self.search.tell(row.item, row.label, annotator=row.annotator)
-            self.tally.add(row.item, row.label)
-        if row.action == "skip":
-            self.search.skip(row.item, annotator=row.annotator)
+    def _apply(self, entry: Entry) -> None:
+        if entry.replaces is not None:
+            self.search.retract(entry.item, entry.replaces, annotator=entry.annotator)
+            if entry.label != entry.replaces:  # and not just the note
+                self.last_withdrawal = entry.revision
+        if entry.label is not None:
+            self.search.tell(entry.item, entry.label, annotator=entry.annotator)
+        if entry.action == "skip":
+            self.search.skip(entry.item, annotator=entry.annotator)
         else:
-            self.last_change = row.revision
+            self.last_change = entry.revision

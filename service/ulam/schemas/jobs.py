@@ -58,6 +58,10 @@ class JobSettings(Request):
         return value
 
 
+# The settings that a job's `Search` is made from. Changing one of them rebuilds it.
+SEARCH_SETTINGS = {"classes", "target", "strategy", "noise", "tolerance", "reask", "seed", "prior"}
+
+
 def _left_out() -> None:
     return None
 

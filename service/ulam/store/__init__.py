@@ -1,1 +1,1 @@
-"""The database: its tables, connections and migrations."""
+"""All SQL. Functions take a connection, or the database for one read, and return typed rows."""

@@ -1,6 +1,7 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
 import logging
+import secrets
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -8,7 +9,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Table, TextClause, create_engine, event, exc, make_url, text
+from sqlalchemy import URL, Executable, Table, TextClause, create_engine, event, exc, make_url, text
+from sqlalchemy import Connection as Connection
 
 from ulam.errors import Invalid, Unavailable
 
@@ -89,6 +91,21 @@ class Database:
             self.was_full = True
             return Unavailable("The database cannot write: its disk may be full. Try again later.")
         return Unavailable("The database is unavailable. Try again shortly.")
+
+
+Readable = Database | Connection
+
+
+def fetch(source: Readable, statement: Executable, **parameters: Any) -> Sequence[Any]:
+    """All of a statement's rows, read within a transaction or else on a connection of their own."""
+    if isinstance(source, Connection):
+        return source.execute(statement, parameters).all()
+    with source.read() as connection:
+        return connection.execute(statement, parameters).all()
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
 
 
 @cache

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Table, Update, bindparam, delete, insert, select, update
 
 from ulam.errors import Unavailable
-from ulam.store.database import Database, insert_many
+from ulam.store.database import Database, Readable, fetch, insert_many
 from ulam.store.schema import chunks, items, parts
 
 _ROWS_AT_ONCE = 10_000
@@ -96,23 +96,29 @@ def detach(connection: Connection, job_id: str, *, grace: float, only: int | Non
 
 def sweep(database: Database) -> None:
     """Delete the parts that were given up, and those of imports that never finished."""
-    with database.read() as connection:
-        abandoned = connection.scalars(
-            select(parts.c.id).where(parts.c.job_id.is_(None), parts.c.keep_until <= time.time())
-        ).all()
-    for part in abandoned:
+    abandoned = parts.c.job_id.is_(None) & (parts.c.keep_until <= time.time())
+    for (part,) in fetch(database, select(parts.c.id).where(abandoned)):
         _empty(database, items, part, _ROWS_AT_ONCE)
         _empty(database, chunks, part, 4)
         with database.write() as connection:
             connection.execute(delete(parts).where(parts.c.id == part))
 
 
-def load_array(connection: Connection, part: int, name: str) -> NDArray[Any]:
+def probe(database: Database) -> None:
+    """Raises `Unavailable` unless the database answers and, if it was full, takes a write again."""
+    if database.was_full:
+        with database.write() as connection:
+            connection.execute(insert(parts).values(keep_until=0))  # the next sweep's to take
+        database.was_full = False
+    fetch(database, select(parts.c.id).limit(1))
+
+
+def load_array(source: Readable, part: int, name: str) -> NDArray[Any]:
     file = io.BytesIO()
     of_array = select(chunks.c.data).where(chunks.c.part_id == part, chunks.c.name == name)
     position = 0
-    while data := connection.scalar(of_array.where(chunks.c.position == position)):
-        file.write(data)
+    while found := fetch(source, of_array.where(chunks.c.position == position)):
+        file.write(found[0].data)
         position += 1
     file.seek(0)
     try:
@@ -122,10 +128,8 @@ def load_array(connection: Connection, part: int, name: str) -> NDArray[Any]:
     return array
 
 
-def items_at(
-    connection: Connection, job_id: str, positions: Collection[int]
-) -> dict[int, StoredItem]:
-    rows = connection.execute(_ITEMS_AT, {"job": job_id, "positions": list(positions)})
+def items_at(source: Readable, job_id: str, positions: Collection[int]) -> dict[int, StoredItem]:
+    rows = fetch(source, _ITEMS_AT, job=job_id, positions=list(positions)) if positions else []
     return {row.position: StoredItem(*row) for row in rows}
 
 
@@ -134,14 +138,12 @@ def items_between(database: Database, job_id: str, start: int, stop: int) -> Ite
     step = _ROWS_AT_ONCE // 5
     for first in range(start, stop, step):
         page = _ITEMS.where(items.c.position >= first, items.c.position < min(first + step, stop))
-        with database.read() as connection:
-            rows = connection.execute(page.order_by(items.c.position), {"job": job_id}).all()
+        rows = fetch(database, page.order_by(items.c.position), job=job_id)
         yield from (StoredItem(*row) for row in rows)
 
 
-def positions_by_id(connection: Connection, job_id: str) -> dict[str, int]:
-    rows = connection.execute(select(items.c.id, items.c.position).where(_OF_JOB), {"job": job_id})
-    return {row.id: row.position for row in rows}
+def positions_by_id(source: Readable, job_id: str) -> dict[str, int]:
+    return dict(fetch(source, select(items.c.id, items.c.position).where(_OF_JOB), job=job_id))
 
 
 def _empty(database: Database, table: Table, part: int, at_once: int) -> None:

@@ -134,10 +134,31 @@ queries = Table(
     _required("annotator", Text),
     # Zero unless a repeat is intended, so that nobody gets an item twice by accident.
     _required("repeat", BigInteger),
+    # As it first came, perhaps on a file's word. Only `asks` says what Ulam asked, and why.
     _required("purpose", Text),
     _required("asked_at", Double),
     Column("revision", BigInteger),  # of its latest row in `answers`
     UniqueConstraint("job_id", "annotator", "item", "repeat"),
+)
+
+# Each time that Ulam put a query to someone, and why; each skip; each lease that came to nothing.
+# Appended to, never changed, and never from a file of answers.
+asks = Table(
+    "asks",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    _belongs_to("job_id", "jobs.id"),
+    _required("query_id", Text),
+    _required("item", Integer),
+    _required("annotator", Text),
+    _required("event", Text),
+    Column("purpose", Text),
+    _required("revision", BigInteger),  # the job's at that time, which places it among the answers
+    _required("created_at", Double),
+    Index(None, "job_id", "query_id"),
+    CheckConstraint("event IN ('ask', 'skip', 'expiry')", name="event"),
+    CheckConstraint("purpose IN ('search', 'audit', 'measurement', 'teaching')", name="purpose"),
+    CheckConstraint("(event = 'ask') = (purpose IS NOT NULL)", name="reason"),
 )
 
 # One lease an item and one an annotator, whichever replica writes it.
@@ -172,6 +193,18 @@ answers = Table(
     CheckConstraint("(action = 'answer') = (label IS NOT NULL)", name="label"),
 )
 
+# What the posterior says, given every answer through `revision`. Rewritten with the summary.
+beliefs = Table(
+    "beliefs",
+    metadata,
+    _belongs_to("job_id", "jobs.id", primary_key=True),
+    _required("revision", BigInteger),
+    _required("part_id", Integer),  # of the pool's arrays, which name the hypotheses
+    _required("hypotheses", LargeBinary),  # a .npy file with a record for each, best first
+    _required("annotators", Text),  # JSON: by name, their error and its interval
+)
+
+# The whole search, to go on from. It may be some answers behind.
 posteriors = Table(
     "posteriors",
     metadata,

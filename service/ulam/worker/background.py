@@ -7,10 +7,10 @@ from contextlib import closing, contextmanager
 from typing import Protocol
 
 from ulam.errors import Unavailable
-from ulam.jobs import training
 from ulam.jobs.service import Service
 from ulam.jobs.upkeep import Upkeep
 from ulam.settings import Settings
+from ulam.store import models
 from ulam.worker.local import LocalTrainer
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ class Trainer(Protocol):
 def running(service: Service) -> Iterator[None]:
     with (
         closing(_trainer(service.settings)) as trainer,
-        _repeating(lambda: trainer.dispatch(training.due_models(service)), service.training_due),
+        _repeating(lambda: trainer.dispatch(models.due(service.database)), service.training_due),
         _repeating(Upkeep(service), threading.Event()),
     ):
         yield

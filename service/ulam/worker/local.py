@@ -6,10 +6,11 @@ import subprocess
 import sys
 import time
 
-from ulam.jobs import training
 from ulam.jobs.service import Service
+from ulam.jobs.training import runs
 from ulam.logs import configure_logging
 from ulam.settings import Settings
+from ulam.store import models
 
 _SECONDS_AFTER_A_CRASH = 5
 
@@ -51,8 +52,8 @@ def _train_what_is_due() -> None:
     settings = Settings(**json.load(sys.stdin))
     configure_logging(settings)
     service = Service(settings)
-    while due := training.due_models(service):
-        training.train(service, due[0])
+    while due := models.due(service.database):
+        runs.train(service, due[0])
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ from celery import Celery, signals
 from kombu.exceptions import OperationalError
 
 from ulam.errors import Invalid, Unavailable
-from ulam.jobs import training
 from ulam.jobs.service import Service
+from ulam.jobs.training import runs
 from ulam.logs import configure_logging
 from ulam.settings import Settings
 
@@ -54,7 +54,7 @@ def work(settings: Settings) -> None:
     def train(model_id: str) -> None:
         with closing(Service(settings)) as service:
             try:
-                training.train(service, model_id)
+                runs.train(service, model_id)
             except Unavailable:
                 log.warning("Model %s waits for the database", model_id)
 

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Response
 
 from ulam.api.dependencies import Manager, Ulam, Watcher
 from ulam.api.downloads import download, serves
-from ulam.jobs import exports
 from ulam.jobs.archive import pack
-from ulam.jobs.exports import Format, TableFormat
+from ulam.jobs.reports import exports
+from ulam.jobs.reports.exports import Format, TableFormat
 
 router = APIRouter(prefix="/v1/jobs/{job}", tags=["files out"])
 _ANY_FORMAT = serves(*get_args(Format))

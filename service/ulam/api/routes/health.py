@@ -5,8 +5,8 @@ from typing import Literal
 from fastapi import APIRouter
 
 from ulam.api.dependencies import Ulam
-from ulam.jobs.upkeep import check_database
 from ulam.schemas.base import Reply
+from ulam.store import parts
 
 router = APIRouter(tags=["health"])
 
@@ -29,6 +29,6 @@ async def check_alive() -> Health:
 @router.get("/readyz")
 def check_ready(service: Ulam) -> Readiness:
     """The database is answering too. Otherwise 503."""
-    check_database(service)
+    parts.probe(service.database)
     reachable = service.events.redis_reachable()
     return Readiness(redis="not configured" if reachable is None else "ok" if reachable else "down")

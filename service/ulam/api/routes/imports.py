@@ -9,8 +9,8 @@ from ulam.api.uploads import (
     TableUpload,
     documented,
 )
-from ulam.jobs import answer_import, importing
 from ulam.jobs.archive import unpack
+from ulam.jobs.pools import answer_import, importing
 from ulam.schemas.base import Request
 from ulam.schemas.jobs import Job
 from ulam.schemas.pools import AnswersImport, Halfspaces, PoolChange, Preview

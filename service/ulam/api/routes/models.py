@@ -4,9 +4,11 @@ from fastapi import APIRouter, Response
 
 from ulam.api.dependencies import Id, Manager, ModelWatcher, Ulam, Watcher
 from ulam.api.downloads import download, serves
-from ulam.jobs import exports, model_store, models
-from ulam.jobs.exports import TableFormat
+from ulam.jobs.reports import exports
+from ulam.jobs.reports.exports import TableFormat
+from ulam.jobs.training import models as training
 from ulam.schemas.models import Inputs, Model, Models, NewModel, Predictions
+from ulam.store import models
 
 router = APIRouter(prefix="/v1", tags=["models"])
 
@@ -14,32 +16,31 @@ router = APIRouter(prefix="/v1", tags=["models"])
 @router.post("/jobs/{job}/models", status_code=202)
 def train_model(service: Ulam, access: Manager, order: NewModel | None = None) -> Model:
     """Train now, in the background. Training also starts by itself once labels suffice."""
-    return models.request_training(service, access, order.method if order else None)
+    return training.request_training(service, access, order.method if order else None)
 
 
 @router.get("/jobs/{job}/models")
 def list_models(service: Ulam, access: Watcher) -> Models:
     """Newest first."""
-    return Models(models=models.list_models(service, access))
+    return Models(models=models.of_job(service.database, access.job.id))
 
 
 @router.get("/models/{model}")
 def read_model(service: Ulam, _: ModelWatcher, model: Id) -> Model:
     """Its state and, once it is ready, its report."""
-    return models.read_model(service, model)
+    return models.load(service.database, model)
 
 
 @router.post("/models/{model}/predict")
 def predict(service: Ulam, _: ModelWatcher, model: Id, inputs: Inputs) -> Predictions:
     """From text or features alone: notes are privileged, and exist only in training."""
-    return Predictions(predictions=models.predict(service, model, inputs.items))
+    return Predictions(predictions=training.predict(service, model, inputs.items))
 
 
 @router.get("/models/{model}/file", **serves("model"))
 def download_model(service: Ulam, _: ModelWatcher, model: Id) -> Response:
     """One file, with no pickle in it, for `ulam.load_model`."""
-    file = model_store.read_ready(service.database, model, "file")
-    return download([file], f"model-{model}", "model")
+    return download([models.file_of(service.database, model)], f"model-{model}", "model")
 
 
 @router.get("/models/{model}/answers", **serves(*get_args(TableFormat)))
@@ -47,5 +48,6 @@ def export_answers_seen(
     service: Ulam, access: ModelWatcher, model: Id, format: TableFormat = "jsonl"
 ) -> Response:
     """The answers that the model was trained on, as they stood then."""
-    content = exports.export_answers(service, access, format, models.answers_seen(service, model))
+    seen = set(models.answers_seen(service.database, model))
+    content = exports.export_answers(service, access, format, seen)
     return download(content, f"answers-of-model-{model}", format)

@@ -5,8 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from ulam.api.dependencies import Answerer, Id, Token, Ulam
-from ulam.jobs import access, answering
-from ulam.jobs.recording import Submission
+from ulam.auth import access
+from ulam.jobs.labelling.batching import Submission
+from ulam.jobs.labelling.own_answers import own_answers
+from ulam.jobs.labelling.rounds import take_turn
+from ulam.jobs.members import own_name
 from ulam.jobs.service import Service
 from ulam.schemas.base import Reply
 from ulam.schemas.queries import Answer, Next, OwnAnswers, Turn
@@ -17,7 +20,8 @@ router = APIRouter(prefix="/v1", tags=["labelling"])
 @router.post("/jobs/{job}/queries", response_model=Turn)
 def ask(service: Ulam, token: Token, job: Id) -> Response:
     """Lease the next item. Asking again returns the caller's open query."""
-    return _json(answering.take_turn(service, access.to_job(service, token, job, "answer")))
+    granted = access.check(service.database, token, "answer", "job", job)
+    return _json(take_turn(service, job, own_name(service, granted)))
 
 
 @router.put("/queries/{query}/answer", response_model=Next)
@@ -43,12 +47,13 @@ def list_own_answers(
     service: Ulam, access: Answerer, limit: Annotated[int, Query(ge=0, le=100)] = 20
 ) -> OwnAnswers:
     """How many answers the caller has given, and the latest of them."""
-    return answering.own_answers(service, access, limit)
+    return own_answers(service, access, limit)
 
 
 def _submit(service: Service, token: str, submission: Submission) -> Response:
-    granted = access.to_query(service, token, submission.query_id)
-    return _json(Next(next=answering.take_turn(service, granted, submission)))
+    granted = access.check(service.database, token, "answer", "query", submission.query_id)
+    turn = take_turn(service, granted.job.id, own_name(service, granted), submission)
+    return _json(Next(next=turn))
 
 
 def _json(reply: Reply) -> Response:

@@ -3,7 +3,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from ulam.api.dependencies import Id, Manager, Ulam, Watcher
-from ulam.jobs import members, reports
+from ulam.jobs import members
+from ulam.jobs.reports import annotators, pool, ranking
 from ulam.schemas.pools import Items
 from ulam.schemas.reports import (
     AnnotatorChange,
@@ -20,13 +21,13 @@ router = APIRouter(prefix="/v1/jobs/{job}", tags=["progress"])
 @router.get("/history")
 def read_history(service: Ulam, access: Watcher) -> History:
     """Confidence and P(best) over answers, thinned to at most 500 points."""
-    return History(points=reports.history_points(service, access))
+    return History(points=ranking.history_points(service, access))
 
 
 @router.get("/hypotheses")
 def list_hypotheses(service: Ulam, access: Watcher) -> Ranking:
     """Every hypothesis, best first."""
-    return Ranking(hypotheses=reports.ranking(service, access))
+    return Ranking(hypotheses=ranking.ranking(service, access))
 
 
 @router.get("/items")
@@ -37,13 +38,13 @@ def list_items(
     cursor: Annotated[str, Query(pattern=r"^[0-9]{0,9}$")] = "",
 ) -> Items:
     """In file order. Pass `next_cursor` as `cursor` until it is null."""
-    return reports.list_items(service, access, int(cursor or 0), limit)
+    return pool.list_items(service, access, int(cursor or 0), limit)
 
 
 @router.get("/annotators")
 def list_annotators(service: Ulam, access: Watcher) -> Annotators:
     """Each annotator's answers, estimated error, agreement and speed."""
-    return Annotators(annotators=reports.annotators(service, access))
+    return Annotators(annotators=annotators.annotators(service, access))
 
 
 @router.patch("/annotators/{name:path}", status_code=204)
@@ -57,7 +58,7 @@ def list_disputes(
     service: Ulam, access: Watcher, limit: Annotated[int, Query(ge=1, le=200)] = 10
 ) -> Disputes:
     """The items on which annotators differ most, then those whose answer the posterior doubts."""
-    return Disputes(disputes=reports.disputes(service, access, limit))
+    return Disputes(disputes=annotators.disputes(service, access, limit))
 
 
 @router.get("/report")
@@ -69,4 +70,4 @@ def read_pool_report(
     ] = None,
 ) -> PoolReport:
     """The pool's structure, and what Nowak's Theorem 2 guarantees for it."""
-    return reports.pool_report(service, access, alpha)
+    return pool.pool_report(service, access, alpha)

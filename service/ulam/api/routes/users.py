@@ -1,7 +1,8 @@
 from fastapi import APIRouter
 
 from ulam.api.dependencies import Caller, Id, Manager, Ulam
-from ulam.jobs import accounts, members
+from ulam.auth import accounts
+from ulam.jobs import members
 from ulam.schemas.users import Invitation, NewInvitation, NewUser, User, Users, UserWithToken
 
 router = APIRouter(prefix="/v1", tags=["people"])
@@ -16,25 +17,25 @@ async def read_me(caller: Caller) -> User:
 @router.post("/users", status_code=201)
 def create_user(service: Ulam, caller: Caller, user: NewUser) -> UserWithToken:
     """Admins create anyone; engineers create annotators and viewers."""
-    return accounts.create_user(service, caller, user)
+    return accounts.create_user(service.database, caller, user)
 
 
 @router.get("/users")
 def list_users(service: Ulam, caller: Caller) -> Users:
     """Everyone for an admin; for an engineer, those that they created."""
-    return Users(users=accounts.list_users(service, caller))
+    return Users(users=accounts.list_users(service.database, caller))
 
 
 @router.post("/users/{user}/token")
 def replace_token(service: Ulam, caller: Caller, user: Id) -> UserWithToken:
     """Issue a new token. The old one stops working at once."""
-    return accounts.replace_token(service, caller, user)
+    return accounts.replace_token(service.database, caller, user)
 
 
 @router.delete("/users/{user}/token", status_code=204)
 def revoke_token(service: Ulam, caller: Caller, user: Id) -> None:
     """The user's answers stay."""
-    accounts.revoke_token(service, caller, user)
+    accounts.revoke_token(service.database, caller, user)
 
 
 @router.get("/jobs/{job}/members")

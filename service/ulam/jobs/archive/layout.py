@@ -5,18 +5,20 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, Json, StringConstraints
 
 from ulam.files import limits
-from ulam.jobs.answer_log import Action
 from ulam.schemas.base import WITHOUT_NUL, Name, Request
 from ulam.schemas.jobs import JobSettings
 from ulam.schemas.reports import Claim, HistoryPoint
+from ulam.store.answers import Action
+from ulam.store.asks import Event, Purpose
 
-FORMAT = 1
+FORMAT = 2  # 1 lacks ASKS
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
+ASKS = "asks.jsonl"
 ARRAYS = ("predictions", "features", "gold")  # each as NAME.npy
 
 Text = Annotated[str, StringConstraints(pattern=WITHOUT_NUL)]
 Revision = Annotated[int, Field(ge=0, le=2**53)]
-Moment = Annotated[float, Field(ge=-62_135_596_800, lt=253_402_300_800)]  # the years 1 to 9999
+Timestamp = Annotated[float, Field(ge=-62_135_596_800, lt=253_402_300_800)]  # the years 1 to 9999
 
 
 def model_file(version: int) -> str:
@@ -25,7 +27,7 @@ def model_file(version: int) -> str:
 
 class ArchivedModel(Request):
     version: int = Field(ge=1, le=10**9)
-    created_at: Moment
+    created_at: Timestamp
     answer_revisions: list[Revision]
 
 
@@ -53,20 +55,30 @@ class ArchivedItem(Request):
     metadata: dict[str, Any] | None
 
 
-class LogRow(Request):
-    """An answer, undo or skip. The annotator, item and repeat together name its query."""
+class QueryRow(Request):
+    """The annotator, item and repeat together name a query."""
 
     revision: Revision
     annotator: Name
     item: int = Field(ge=0)
     repeat: int = Field(ge=-(2**53), le=2**53)
-    purpose: Literal["search", "teach", "judge", "import"]
+    created_at: Timestamp
+
+
+class AskRow(QueryRow):
+    event: Event
+    purpose: Purpose | None
+
+
+class LogRow(QueryRow):
+    """An answer, undo or skip."""
+
+    purpose: Literal["search", "audit", "teach", "judge", "import"]
     action: Action
     label: int | None = Field(ge=0)
     note: Text | None
     note_vector: Json[list[float]] | None
     seconds: float | None
-    created_at: Moment
 
 
 class HistoryRow(Request):

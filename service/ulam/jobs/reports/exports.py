@@ -3,23 +3,20 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from datetime import UTC, datetime
 from typing import Any, Literal
 
-import numpy as np
-from sqlalchemy import Row
-
 from ulam import files
-from ulam.files.labels import folded
-from ulam.jobs import answer_log, reports, rounds
-from ulam.jobs.access import Access
-from ulam.jobs.answer_log import LOG, standing_at
-from ulam.jobs.live import excluded_names
-from ulam.jobs.pool import Array, load_columns, metadata_text
-from ulam.jobs.records import JobRecord, moment
+from ulam.auth.access import Access
+from ulam.files import folded
+from ulam.jobs.pools.columns import load_columns, metadata_text
+from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
 from ulam.schemas.pools import Item
 from ulam.schemas.reports import Hypothesis
-from ulam.store import parts
+from ulam.store import answers, members, parts
+from ulam.store.answers import Entry
+from ulam.store.jobs import JobRecord
 
 TableFormat = Literal["jsonl", "csv", "parquet"]
 Format = Literal["jsonl", "csv", "parquet", "label-studio"]
@@ -43,29 +40,27 @@ def export_answers(
     job = access.job
     if format == "label-studio":
         return export_pool(service, access, format)
-    excluded = _excluded(service, job)
-    chosen = standing_at(job.revision) if revisions is None else LOG
+    excluded = members.excluded(service.database, job.id)
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        for page in answer_log.pages(service.database, job, chosen):
-            with service.database.read() as connection:
-                items = parts.items_at(connection, job.id, {row.item for row in page})
+        for page in answers.pages(service.database, job, standing=revisions is None):
+            items = parts.items_at(service.database, job.id, {row.item for row in page})
             for row in page:
                 if revisions is None or row.revision in revisions:
                     said = _annotation(row, job, excluded)
+                    when = datetime.fromtimestamp(row.created_at, UTC).isoformat()
                     yield (
                         *(row.query_id, items[row.item].id, said.annotator, said.label, said.note),
-                        *(said.note_vector, said.seconds, moment(row.created_at).isoformat()),
-                        *(said.purpose, said.excluded),
+                        *(said.note_vector, said.seconds, when, said.purpose, said.excluded),
                     )
 
     return files.write_table(_ANSWER_FIELDS, rows(), format)
 
 
 def export_labels(service: Service, access: Access, format: Format) -> Iterator[bytes]:
-    with rounds.current(service, access.job.id) as (job, live):
+    with service.live(access.job.id) as (job, live):
         labels, probabilities = live.labels()
-        votes = live.tally.rows()
+        counts = live.search.ledger.answers_on.copy()
     names: list[str | None] = [*job.classes, None]
     stored = parts.items_between(service.database, job.id, 0, job.outline.items)
     if format == "label-studio":
@@ -79,7 +74,6 @@ def export_labels(service: Service, access: Access, format: Format) -> Iterator[
             )
             for item in stored
         )
-    counts: Array = np.bincount(votes[:, 0], votes[:, 2], minlength=job.outline.items)
     rows = (
         (item.id, names[label], probability if label >= 0 else None, count)
         for item, label, probability, count in zip(
@@ -91,7 +85,7 @@ def export_labels(service: Service, access: Access, format: Format) -> Iterator[
 
 def export_ranking(service: Service, access: Access, format: TableFormat) -> Iterator[bytes]:
     fields: dict[str, Any] = {name: f.annotation for name, f in Hypothesis.model_fields.items()}
-    ranked = enumerate(reports.ranking(service, access), 1)
+    ranked = enumerate(ranking(service, access), 1)
     rows = [(rank, *hypothesis.model_dump().values()) for rank, hypothesis in ranked]
     return files.write_table({"rank": int, **fields}, rows, format)
 
@@ -133,8 +127,8 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
 
 
 def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[files.Task]:
-    excluded, said = _excluded(service, job), defaultdict(list)
-    for page in answer_log.pages(service.database, job, standing_at(job.revision)):
+    excluded, said = members.excluded(service.database, job.id), defaultdict(list)
+    for page in answers.pages(service.database, job, standing=True):
         for row in page:
             said[row.item].append(_annotation(row, job, excluded))
     for position, item in enumerate(items):
@@ -142,10 +136,10 @@ def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[
         yield files.Task(**{**vars(item), "features": features}, annotations=said.pop(position, ()))
 
 
-def _annotation(row: Row[*tuple[Any, ...]], job: JobRecord, excluded: set[str]) -> files.Annotation:
+def _annotation(row: Entry, job: JobRecord, excluded: set[str]) -> files.Annotation:
     return files.Annotation(
         annotator=row.annotator,
-        label=job.classes[row.label],
+        label=job.classes[row.given],
         note=row.note,
         note_vector=json.loads(row.note_vector or "null"),
         seconds=row.seconds,
@@ -153,11 +147,6 @@ def _annotation(row: Row[*tuple[Any, ...]], job: JobRecord, excluded: set[str]) 
         purpose=row.purpose,
         excluded=row.annotator in excluded,
     )
-
-
-def _excluded(service: Service, job: JobRecord) -> set[str]:
-    with service.database.read() as connection:
-        return excluded_names(connection, job.id)
 
 
 def _metadata_header(name: str) -> str:

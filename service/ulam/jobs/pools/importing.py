@@ -6,20 +6,27 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
-from sqlalchemy import Connection, delete, exists, select
 
 from ulam import files
+from ulam.auth.access import Access
 from ulam.errors import Conflict, Invalid
-from ulam.files.errors import counted
-from ulam.jobs import answer_import, merging, progress, rounds
-from ulam.jobs.access import Access
-from ulam.jobs.pool import Columns, Header, columns_of, load_columns, prior_weights, rows_of
-from ulam.jobs.records import JobRecord, Outline, load_job, start_epoch
+from ulam.files import counted
+from ulam.jobs.labelling import progress, rounds
+from ulam.jobs.pools import answer_import, merging
+from ulam.jobs.pools.columns import (
+    Columns,
+    Header,
+    columns_of,
+    load_columns,
+    prior_weights,
+    rows_of,
+)
 from ulam.jobs.service import Service
 from ulam.schemas.pools import Column, Halfspace, PoolChange, Preview
-from ulam.store import parts
+from ulam.store import answers, jobs, parts
+from ulam.store.database import Connection, Readable
+from ulam.store.jobs import JobRecord, Outline
 from ulam.store.parts import StoredItem
-from ulam.store.schema import answers, history, leases, queries
 
 _PREVIEWED_ITEMS = 5
 # Long enough for a replica that is loading the old arrays to finish.
@@ -51,8 +58,7 @@ def put_pool(service: Service, access: Access, source: files.Source, dry_run: bo
             if dry_run:
                 same.file = files.read_pool(source, job.classes)
             return _apply(service, job, same, dry_run)
-        with service.database.read() as connection:
-            _check_unanswered(connection, job)
+        _check_unanswered(service.database, job)
         file = files.read_pool(source, None if inferred else job.classes)
         _check_pool(file, job)
         warnings = progress.too_few_hypotheses(len(file.hypotheses))
@@ -94,10 +100,8 @@ def add_hypotheses(
 ) -> PoolChange:
     job = access.job
     with service.import_slots:
-        old, file = (
-            load_columns(service.database, job.outline),
-            files.read_pool(source, job.classes),
-        )
+        old = load_columns(service.database, job.outline)
+        file = files.read_pool(source, job.classes)
         predictions, warnings = merging.aligned_predictions(file, _stored_items(service, job))
         columns = merging.with_hypotheses(old, Header(hypotheses=file.hypotheses), predictions)
         edit = _widened(job, columns)
@@ -162,25 +166,23 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
 
 
 def _switch(connection: Connection, before: JobRecord, outline: Outline, edit: _Edit) -> None:
-    job = load_job(connection, before.id, lock=True)
-    if job.row.outline != before.row.outline or job.classes != before.classes:
+    job = jobs.load(connection, before.id, lock=True)
+    if job.outline_json != before.outline_json or job.classes != before.classes:
         raise Conflict("The job's pool or classes changed during this upload. Send it again.")
-    values: dict[str, object] = {"outline": outline.model_dump_json()}
+    values: dict[str, object] = {"outline": outline}
     if edit.replaces_pool and edit.file:
         _check_unanswered(connection, job)
-        for table in (answers, leases, queries, history):
-            connection.execute(delete(table).where(table.c.job_id == job.id))
+        jobs.forget_queries(connection, job.id)
         parts.detach(connection, job.id, grace=_GRACE_SECONDS)
         settings = job.settings.model_copy(update={"classes": edit.file.classes})
-        values |= {"settings": settings.model_dump_json(), "trained_items": 0}
+        values |= {"settings": settings, "trained_items": 0}
     else:
         parts.detach(connection, job.id, grace=_GRACE_SECONDS, only=job.outline.arrays)
-    start_epoch(connection, job, **values)
+    jobs.start_epoch(connection, job, **values)
 
 
-def _check_unanswered(connection: Connection, job: JobRecord) -> None:
-    answered = exists().where(answers.c.job_id == job.id, answers.c.action == "answer")
-    if connection.scalar(select(answered)):
+def _check_unanswered(source: Readable, job: JobRecord) -> None:
+    if answers.any_given(source, job.id):
         raise Conflict(
             "This job has answers, so its pool cannot be replaced. "
             "Add items or hypotheses to it, or create another job."

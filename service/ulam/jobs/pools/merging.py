@@ -9,13 +9,11 @@ import numpy as np
 
 from ulam import files
 from ulam.errors import Conflict, Invalid
-from ulam.files import limits
-from ulam.files.errors import TooLarge, listed, quoted
-from ulam.files.labels import folded
-from ulam.jobs.pool import Array, Columns, Header, metadata_text, rows_of
-from ulam.jobs.records import Outline
+from ulam.files import TooLarge, folded, limits, listed, quoted
+from ulam.jobs.pools.columns import Array, Columns, Header, metadata_text, rows_of
 from ulam.schemas.pools import Halfspace
 from ulam.search import halfspace_predictions
+from ulam.store.jobs import Outline
 from ulam.store.parts import StoredItem
 
 

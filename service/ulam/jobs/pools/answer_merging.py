@@ -2,41 +2,35 @@
 
 import time
 from collections import defaultdict
-from typing import Any
-
-from sqlalchemy import Connection, Row, func, select
 
 from ulam.errors import Invalid
-from ulam.files import AnswerRow
-from ulam.files.errors import counted, quoted
-from ulam.files.model import ANONYMOUS
-from ulam.jobs import answer_log
-from ulam.jobs.answer_log import QUERIES, Entry, NewQuery, stored_note, stored_vector
-from ulam.jobs.records import JobRecord
+from ulam.files import ANONYMOUS, AnswerRow, counted, quoted
+from ulam.jobs.labelling.recording import checked_width, stored_note, stored_vector
 from ulam.schemas.pools import AnswersImport
-from ulam.store import parts
-from ulam.store.schema import queries
+from ulam.store import answers, parts
+from ulam.store.answers import Entry
+from ulam.store.asks import PURPOSE_IN_FILES
+from ulam.store.database import Readable
+from ulam.store.jobs import JobRecord
 
-Query = Row[*tuple[Any, ...]]
-_PURPOSES = {"search", "teach", "judge"}
 _NOTES = ("note", "note_vector")
-_SAME_MOMENT = 0.002  # exports round times
+_SAME_TIME = 0.002  # exports round times
 
 
 class Merge:
-    def __init__(self, connection: Connection, job: JobRecord, rows: list[AnswerRow]) -> None:
+    def __init__(self, source: Readable, job: JobRecord, rows: list[AnswerRow]) -> None:
         self._job, self._now = job, time.time()
         self.annotators = {row.annotator for row in rows}
         self.outcome = AnswersImport(answers=0, added=0, corrected=0, unchanged=0, warnings=[])
         self.entries: list[Entry] = []
-        self.new_queries: dict[str, NewQuery] = {}
-        self.note_width: int | None = job.row.note_width
+        self.new_queries: set[str] = set()
+        self.note_width: int | None = job.note_width
         self._ignored: defaultdict[str, list[AnswerRow]] = defaultdict(list)  # by reason
-        self._premises = self._premises_in(connection, job)
+        self._premises = self._premises_in(source, job)
 
-        incoming = self._by_annotator_and_item(rows, parts.positions_by_id(connection, job.id))
+        incoming = self._by_annotator_and_item(rows, parts.positions_by_id(source, job.id))
         existing = defaultdict(list)
-        for query in connection.execute(QUERIES.where(queries.c.job_id == job.id)):
+        for query in answers.latest(source, job.id).values():
             existing[query.annotator, query.item].append(query)
         for (annotator, item), group in incoming.items():
             self._merge(item, group, existing[annotator, item])
@@ -45,18 +39,13 @@ class Merge:
             for reason, ignored in self._ignored.items()
         ]
 
-    def still_holds(self, connection: Connection, job: JobRecord) -> bool:
-        return self._premises == self._premises_in(connection, job)
+    def still_holds(self, source: Readable, job: JobRecord) -> bool:
+        return self._premises == self._premises_in(source, job)
 
-    def _premises_in(self, connection: Connection, job: JobRecord) -> object:
+    def _premises_in(self, source: Readable, job: JobRecord) -> object:
         """Changes with the pool, and whenever one of the file's annotators does anything."""
-        activity = connection.execute(
-            select(queries.c.annotator, func.count(), func.max(queries.c.revision))
-            .where(queries.c.job_id == job.id)
-            .group_by(queries.c.annotator)
-        )
-        theirs = {tuple(row) for row in activity if row.annotator in self.annotators}
-        return job.epoch, job.row.note_width, theirs
+        activity = answers.activity(source, job.id)
+        return job.epoch, job.note_width, {name: activity.get(name) for name in self.annotators}
 
     def _by_annotator_and_item(
         self, rows: list[AnswerRow], positions: dict[str, int]
@@ -66,11 +55,11 @@ class Merge:
             if row.item not in positions:
                 raise Invalid(f"The job has no item {quoted(row.item)} ({row.place}).")
             place = f"The note_vector at {row.place}"
-            self.note_width = answer_log.checked_width(self.note_width, row.note_vector, place)
+            self.note_width = checked_width(self.note_width, row.note_vector, place)
             groups[row.annotator, positions[row.item]].append(row)
         return groups
 
-    def _merge(self, item: int, rows: list[AnswerRow], asked: list[Query]) -> None:
+    def _merge(self, item: int, rows: list[AnswerRow], asked: list[Entry]) -> None:
         """One annotator's rows about one item, and the queries that they have had about it."""
         # A person has one opinion of an item. Repeats, and rows by unnamed people, are readings.
         are_readings = self._job.settings.reask or rows[0].annotator == ANONYMOUS
@@ -93,16 +82,15 @@ class Merge:
                 self._revise(asked.pop(), row)
                 continue
             repeat -= 1
-            query_id = answer_log.query_id_for(self._job, row.annotator, item, repeat)
-            purpose = row.purpose if row.purpose in _PURPOSES else "import"
-            self.new_queries[query_id] = NewQuery(repeat, purpose, self._now)
-            self._append(self._entry(query_id, item, row))
+            query_id = answers.query_id_for(self._job, row.annotator, item, repeat)
+            self.new_queries.add(query_id)
+            self._append(self._entry(query_id, item, row, repeat))
 
-    def _is_same(self, row: AnswerRow, query: Query) -> bool:
+    def _is_same(self, row: AnswerRow, query: Entry) -> bool:
         if query.action != ("skip" if row.label is None else "answer"):
             return False
-        timed = self._job.settings.reask and row.answered_at is not None
-        if timed and abs(row.answered_at - query.created_at) > _SAME_MOMENT:
+        when = row.answered_at if self._job.settings.reask else None
+        if when is not None and abs(when - query.created_at) > _SAME_TIME:
             return False
         # A file without notes says nothing against the notes that the job has.
         return (
@@ -111,9 +99,9 @@ class Merge:
             and stored_vector(row.note_vector) in (None, query.note_vector)
         )
 
-    def _revise(self, query: Query, row: AnswerRow) -> None:
-        entry = self._entry(query.id, query.item, row)._replace(replaces=query.label)
-        if query.action and entry.created_at < query.created_at - _SAME_MOMENT:
+    def _revise(self, query: Entry, row: AnswerRow) -> None:
+        entry = self._entry(query.query_id, query.item, row)._replace(replaces=query.label)
+        if query.action and entry.created_at < query.created_at - _SAME_TIME:
             reason = "the job has a newer answer from them; drop `answered_at` to overrule it"
             self._ignored[reason].append(row)
         elif row.label is None and query.action == "answer":
@@ -124,8 +112,9 @@ class Merge:
         else:
             self._append(entry)
 
-    def _entry(self, query_id: str, item: int, row: AnswerRow) -> Entry:
+    def _entry(self, query_id: str, item: int, row: AnswerRow, repeat: int = 0) -> Entry:
         return Entry(
+            0,
             query_id,
             item,
             row.annotator,
@@ -135,6 +124,9 @@ class Merge:
             note_vector=stored_vector(row.note_vector),
             seconds=row.seconds,
             created_at=row.answered_at or self._now,
+            repeat=repeat,
+            # Kept only to be exported again: nothing that a file says makes a fair sample.
+            purpose=row.purpose if row.purpose in PURPOSE_IN_FILES.values() else "import",
         )
 
     def _append(self, entry: Entry) -> None:

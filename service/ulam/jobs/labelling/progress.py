@@ -2,38 +2,54 @@
 
 from typing import Literal
 
-import numpy as np
-
-from ulam.files.errors import counted
+from ulam import metrics
+from ulam.files import counted
+from ulam.jobs import beliefs
 from ulam.jobs.live import LiveJob
-from ulam.jobs.records import JobRecord
 from ulam.schemas.jobs import State
-from ulam.schemas.reports import Claim, Convergence, Hypothesis, Missing
+from ulam.schemas.reports import Claim, Convergence, Missing
+from ulam.search.claims.convergence import Converged
+from ulam.store import members
+from ulam.store.database import Database
+from ulam.store.jobs import JobRecord
+from ulam.store.posteriors import Belief
 
 Aim = Literal["search", "teach"]
 _TOP_FEW = 10
 
 
-def measure(live: LiveJob, job: JobRecord, annotators: int) -> Convergence:
-    """The summary's figures. Its state and reason are still to be decided."""
+def refit(database: Database, job: JobRecord, live: LiveJob) -> tuple[Belief | None, Convergence]:
+    """The job's belief, if that is new, and its summary, whose state is still to be decided."""
+    # Figures stand as first stored, so that rounding on another replica cannot flicker them.
+    if job.summary_revision == job.revision:
+        return None, job.summary.model_copy()
+    annotators = 1
+    if job.settings.target == "exact":  # which alone depends on repeats
+        people = members.by_name(database, job.id).values()
+        annotators = sum(p.admitted and not p.excluded and p.role != "viewer" for p in people) or 1
+    with metrics.REFIT_SECONDS.time():
+        belief = beliefs.belief_of(live, job)
+        return belief, _summary(live, job, belief, annotators)
+
+
+def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> Convergence:
     search, settings = live.search, job.settings
-    leader = None if search.leader is None else live.hypotheses[search.leader]
     lacking = live.shortfall(settings.train_after)
     summary = Convergence(
         state="searching",
-        answers=live.tally.answers,
-        labelled_items=live.tally.labelled_items,
+        answers=live.answers,
+        labelled_items=int(search.ledger.labelled.sum()),
         labels_suffice=lacking.suffices,
         warnings=too_few_hypotheses(len(live.hypotheses)) or search.warnings(annotators),
     )
     if not lacking.suffices and job.outline.has_inputs:
         classes = {job.classes[label]: count for label, count in lacking.classes.items()}
         summary.missing = Missing(items=lacking.items, classes=classes)
-    if leader is not None:
-        summary.leader, summary.confidence = leader, search.confidence
-        summary.hypotheses = ranking(live, _TOP_FEW)
-        summary.contenders = len(search.contenders)
-        summary.converged = _claim(live, job, leader)
+    if live.hypotheses:
+        summary.hypotheses = beliefs.ranking(belief, live.hypotheses, _TOP_FEW)
+        summary.leader, summary.confidence = summary.hypotheses[0].name, search.confidence
+        summary.contenders = int(belief.hypotheses["contender"].sum())
+        summary.converged = _ask_for_claim(live, job)
         summary.answers_needed = (
             0 if summary.converged else search.answers_needed(settings.confidence)
         )
@@ -46,26 +62,6 @@ def too_few_hypotheses(count: int) -> list[str]:
     if count == 1:
         return ["The pool has only one hypothesis, so there is nothing yet to compare it with."]
     return []
-
-
-def ranking(live: LiveJob, top: int | None = None) -> list[Hypothesis]:
-    search = live.search
-    if search.leader is None:
-        return []
-    p_best, contenders = search.p_best, set(np.asarray(search.contenders).tolist())
-    mean, low, high = search.accuracy()
-    order = np.lexsort((-mean, -p_best, np.arange(len(mean)) != search.leader))[:top]
-    return [
-        Hypothesis(
-            name=live.hypotheses[index],
-            p_best=p_best[index],
-            accuracy=mean[index],
-            accuracy_low=low[index],
-            accuracy_high=high[index],
-            contender=index in contenders,
-        )
-        for index in order.tolist()
-    ]
 
 
 def aims(live: LiveJob, job: JobRecord, summary: Convergence) -> list[Aim]:
@@ -84,7 +80,7 @@ def aims(live: LiveJob, job: JobRecord, summary: Convergence) -> list[Aim]:
 
 
 def state(job: JobRecord, reachable: list[Aim]) -> State:
-    if job.row.paused:
+    if job.paused:
         return "paused"
     if not reachable:
         return "done"
@@ -112,16 +108,13 @@ def reason(live: LiveJob, job: JobRecord, summary: Convergence, reachable: list[
     return " ".join(sentences)
 
 
-def _claim(live: LiveJob, job: JobRecord, leader: str) -> Claim | None:
-    # The hypotheses' word for each other is not enough: someone has to have looked.
-    looked = live.tally.labelled_items > 0 or len(live.hypotheses) == 1
-    sure = looked and live.search.confidence >= job.settings.confidence
-    claim = job.claim
-    # A claim outlives later doubt, but not the withdrawal of an answer that it needed.
-    reviewed = claim is not None and live.last_withdrawal > job.row.summary_revision
-    if claim is not None and (not reviewed or (sure and claim.leader == leader)):
-        return claim
-    return Claim(leader=leader, answers=live.tally.answers) if sure else None
+def _ask_for_claim(live: LiveJob, job: JobRecord) -> Claim | None:
+    """The search decides; the job only remembers what was claimed before, and by name."""
+    names, before = live.hypotheses, job.claim
+    earlier = Converged(names.index(before.leader), before.answers) if before else None
+    withdrawn = live.last_withdrawal > job.summary_revision
+    now = live.search.claim(job.settings.confidence, earlier, withdrawn)
+    return Claim(leader=names[now.leader], answers=now.answers) if now else None
 
 
 def _budget_spent(job: JobRecord, summary: Convergence) -> bool:

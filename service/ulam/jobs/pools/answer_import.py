@@ -1,15 +1,14 @@
 """Answers that were collected elsewhere. Importing the same ones again changes nothing."""
 
-from sqlalchemy import Connection, insert, select
-
 from ulam import files, metrics
-from ulam.jobs import answer_log, rounds
-from ulam.jobs.access import Access
-from ulam.jobs.answer_merging import Merge
-from ulam.jobs.records import load_job, update_job
+from ulam.auth.access import Access
+from ulam.jobs.labelling import rounds
+from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.service import Service
 from ulam.schemas.pools import AnswersImport
-from ulam.store.schema import members
+from ulam.store import answers, jobs, members
+from ulam.store.database import Connection
+from ulam.store.members import Member
 
 
 def import_answers(
@@ -19,8 +18,7 @@ def import_answers(
     job.check_started()
     with service.import_slots:
         file = files.read_answers(source, job.classes)
-        with service.database.read() as connection:
-            merge = Merge(connection, job, file.rows)
+        merge = Merge(service.database, job, file.rows)
         if dry_run:
             outcome = merge.outcome
             outcome.answers = job.summary.answers + outcome.added
@@ -36,20 +34,17 @@ def store(
     connection: Connection, job_id: str, rows: list[files.AnswerRow], merge: Merge | None = None
 ) -> AnswersImport:
     """A merge that was worked out before the lock was taken is used, if it still holds."""
-    job = load_job(connection, job_id, lock=True)
+    job = jobs.load(connection, job_id, lock=True)
     if merge is None or not merge.still_holds(connection, job):
         merge = Merge(connection, job, rows)
-    known = set(connection.scalars(select(members.c.name).where(members.c.job_id == job.id)))
+    known = members.by_name(connection, job.id).keys()
     excluded = {row.annotator for row in rows if row.excluded}
-    newcomers = [
-        {"job_id": job.id, "name": name, "admitted": False, "excluded": name in excluded}
-        for name in merge.annotators - known
-    ]
-    if newcomers:
-        connection.execute(insert(members), newcomers)
+    newcomers = (Member(name, excluded=name in excluded) for name in merge.annotators - known)
+    members.save(connection, job.id, newcomers)
     if merge.entries:
-        answer_log.append(connection, job, merge.entries, merge.note_width, merge.new_queries)
+        job.note_width = merge.note_width
+        answers.append(connection, job, merge.entries, merge.new_queries)
     if excluded - known:
-        update_job(connection, job.id, epoch=job.epoch + 1)  # searches read exclusions on loading
+        jobs.update(connection, job.id, epoch=job.epoch + 1)  # searches read exclusions on loading
     metrics.ANSWERS.labels(action="import").inc(len(merge.entries))
     return merge.outcome

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, repeat
 from typing import Any
@@ -10,16 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
-from sqlalchemy import Connection
 
 from ulam import files
 from ulam.errors import Invalid
-from ulam.files.labels import folded
-from ulam.jobs.records import Outline
+from ulam.files import folded
 from ulam.schemas.pools import Item
 from ulam.schemas.queries import ShownItem
 from ulam.store import parts
 from ulam.store.database import Database
+from ulam.store.jobs import JobRecord, Outline
 from ulam.store.parts import StoredItem
 
 Array = NDArray[Any]
@@ -71,16 +70,14 @@ def rows_of(file: files.Pool, rows: Sequence[int], first: int) -> Iterator[tuple
     return zip(count(first), *values)
 
 
-def load_header(connection: Connection, outline: Outline) -> Header:
-    data = parts.load_array(connection, outline.arrays, "header")
-    return Header.model_validate_json(data.tobytes())
+def load_header(database: Database, part: int) -> Header:
+    return Header.model_validate_json(parts.load_array(database, part, "header").tobytes())
 
 
 def load_columns(database: Database, outline: Outline) -> Columns:
-    with database.read() as connection:
-        names = ("predictions", "features", "gold")
-        arrays = (parts.load_array(connection, outline.arrays, name) for name in names)
-        return Columns(load_header(connection, outline), *arrays)
+    names = ("predictions", "features", "gold")
+    arrays = (parts.load_array(database, outline.arrays, name) for name in names)
+    return Columns(load_header(database, outline.arrays), *arrays)
 
 
 def prior_weights(prior: dict[str, float] | None, hypotheses: list[str]) -> Array | None:
@@ -100,9 +97,13 @@ def metadata_text(value: object) -> str | None:
     return (value or None) if value is None or isinstance(value, str) else json.dumps(value)
 
 
-def shown_item(stored: StoredItem, show: list[str]) -> ShownItem:
+def shown_items(database: Database, job: JobRecord, items: Collection[int]) -> dict[int, ShownItem]:
     """Without predictions or gold, and with only the metadata that the job shows."""
-    wanted = {folded(name) for name in show}
+    wanted, stored = set(map(folded, job.settings.show)), parts.items_at(database, job.id, items)
+    return {position: _shown(item, wanted) for position, item in stored.items()}
+
+
+def _shown(stored: StoredItem, wanted: set[str]) -> ShownItem:
     metadata = json.loads(stored.metadata) if wanted and stored.metadata else {}
     return ShownItem(
         id=stored.id,

@@ -1,48 +1,26 @@
-"""The thinking half of a round: what to believe and whom to ask what. It writes nothing."""
+"""Whom to ask what, and so what state the job is in. It writes nothing."""
 
 import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, func, select
 
-from ulam import metrics
-from ulam.jobs import progress
+from ulam.jobs.labelling import progress
+from ulam.jobs.labelling.progress import Aim
 from ulam.jobs.live import LiveJob
-from ulam.jobs.progress import Aim
-from ulam.jobs.records import JobRecord
 from ulam.learn.teaching import choose_lesson
 from ulam.schemas.queries import DoneTurn, Turn, WaitTurn
 from ulam.schemas.reports import Convergence
+from ulam.store import asks
+from ulam.store.asks import Lease, Purpose
 from ulam.store.database import Database
-from ulam.store.schema import leases, members, queries, users
-
-_LEASES = select(*leases.c["item", "annotator", "query_id", "expires_at"]).where(
-    leases.c.job_id == bindparam("job")
-)
-_ADMITTED = (members.c.job_id == bindparam("job")) & members.c.admitted & ~members.c.excluded
-_ANNOTATORS = (
-    select(func.count()).join_from(members, users).where(_ADMITTED, users.c.role != "viewer")
-)
-_LAST_ASKED = (
-    select(members.c.name, func.max(queries.c.asked_at))
-    .join(queries, (queries.c.job_id == members.c.job_id) & (queries.c.annotator == members.c.name))
-    .where(_ADMITTED, queries.c.purpose != "import")
-    .group_by(members.c.name)
-)
-
-
-class Lease(NamedTuple):
-    item: int
-    annotator: str
-    query_id: str
-    expires_at: float
+from ulam.store.jobs import JobRecord
 
 
 class Pick(NamedTuple):
     item: int
-    purpose: str  # search, teach, or judge for an item drawn at random to judge a model on
+    purpose: Purpose
 
 
 @dataclass
@@ -57,21 +35,22 @@ class Plan:
     idle: dict[str, Turn] = field(default_factory=dict)
 
 
-def load_leases(connection: Connection, job_id: str) -> list[Lease]:
-    return [Lease(*row) for row in connection.execute(_LEASES, {"job": job_id})]
-
-
 class Planner:
     def __init__(
-        self, database: Database, job: JobRecord, live: LiveJob, leased: list[Lease]
+        self,
+        database: Database,
+        job: JobRecord,
+        live: LiveJob,
+        summary: Convergence,
+        leases: list[Lease],
     ) -> None:
         self._database, self._job, self._live = database, job, live
         now = time.time()
-        self._open = {lease.annotator: lease for lease in leased if lease.expires_at > now}
+        self._open = {lease.annotator: lease for lease in leases if lease.expires_at > now}
         self._pending = [lease.item for lease in self._open.values()]
-        self._plan = Plan(self._summary())
-        self._aims = progress.aims(live, job, self._plan.summary)
-        self._running_dry = bool(job.row.exhausted)
+        self._plan = Plan(summary)
+        self._aims = progress.aims(live, job, summary)
+        self._running_dry = job.exhausted
 
     def plan(self, askers: list[str]) -> Plan:
         plan, job = self._plan, self._job
@@ -85,23 +64,11 @@ class Planner:
             plan.idle = dict.fromkeys(askers, DoneTurn(reason=plan.summary.reason or ""))
         return plan
 
-    def _summary(self) -> Convergence:
-        job = self._job
-        # Figures stand as first stored, so that rounding on another replica cannot flicker them.
-        if job.row.summary_revision == job.revision:
-            return job.summary.model_copy()
-        annotators = 1
-        if job.settings.target == "exact":  # which alone depends on repeats
-            with self._database.read() as connection:
-                annotators = connection.scalar(_ANNOTATORS, {"job": job.id}) or 1
-        with metrics.REFIT_SECONDS.time():
-            return progress.measure(self._live, job, annotators)
-
     def _serve(self, annotator: str) -> None:
         plan, budget = self._plan, self._job.settings.budget
         if annotator in self._live.excluded:
             plan.idle[annotator] = DoneTurn(reason="This job has no more items for you.")
-        elif self._job.row.paused:
+        elif self._job.paused:
             plan.idle[annotator] = WaitTurn(paused=True, reason="The job is paused.")
         elif annotator in self._open:
             plan.held.append(self._open[annotator])
@@ -129,7 +96,7 @@ class Planner:
         if aim == "search":
             item = live.search.ask(annotator, pending=pending)
             return None if item is None else Pick(item, "search")
-        available = live.search.open_items(annotator) & ~live.tally.labelled
+        available = live.search.open_items(annotator) & ~live.search.ledger.labelled
         available[pending] = False
         lesson = choose_lesson(
             available,
@@ -137,7 +104,7 @@ class Planner:
             live.shortfall(settings.train_after),
             np.random.default_rng([settings.seed, live.revision, len(pending)]),
         )
-        return lesson and Pick(lesson[0], "judge" if lesson[1] else "teach")
+        return lesson and Pick(lesson[0], "measurement" if lesson[1] else "teaching")
 
     def _reachable_aims(self, askers: list[str]) -> list[Aim]:
         """The aims that someone at work can still serve. Whoever comes later revives the rest."""
@@ -151,8 +118,7 @@ class Planner:
 
     def _at_work(self, askers: list[str]) -> dict[str, float | None]:
         """Who is at work, and until when: a lease's length, or for good if the last to be asked."""
-        with self._database.read() as connection:
-            last_asked = dict(connection.execute(_LAST_ASKED, {"job": self._job.id}).all())
+        last_asked = asks.last_asked(self._database, self._job.id)
         latest = sorted(last_asked, key=last_asked.__getitem__)[-1:]
         until = {name: at + self._job.settings.lease_seconds for name, at in last_asked.items()}
         recent = {name: end for name, end in until.items() if end > time.time()}

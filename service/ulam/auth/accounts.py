@@ -1,0 +1,79 @@
+"""Making users, and issuing and revoking their tokens."""
+
+import secrets
+
+from ulam.auth.access import token_hash
+from ulam.errors import Forbidden
+from ulam.schemas.users import NewUser, Role, User, UserWithToken
+from ulam.store import users
+from ulam.store.database import Connection, Database, new_id
+
+_FIRST_ADMIN = User(id="admin", name="admin", role="admin")
+_MAY_CREATE: dict[Role, set[Role]] = {
+    "admin": {"admin", "engineer", "annotator", "viewer"},
+    "engineer": {"annotator", "viewer"},
+}
+
+
+def ensure_admin(database: Database, configured: str | None) -> str | None:
+    """Give the first admin the configured token. With none, make one if needed, and return it."""
+    with database.write() as connection:
+        users.save(connection, _FIRST_ADMIN, None)
+        if configured:
+            users.delete_tokens(connection, _FIRST_ADMIN.id, keep_local=True)
+            users.save_token(connection, _FIRST_ADMIN.id, token_hash(configured), local=False)
+        elif not users.token_hashes(connection, _FIRST_ADMIN.id, local=False):
+            return _issue_token(connection, _FIRST_ADMIN).token
+    return None
+
+
+def local_token(database: Database, previous: str | None) -> str:
+    """An admin's token for commands run on this machine: the previous one, while it is valid."""
+    with database.write() as connection:
+        valid = users.token_hashes(connection, _FIRST_ADMIN.id, local=True)
+        if previous and token_hash(previous) in valid:
+            return previous
+        return _issue_token(connection, _FIRST_ADMIN, local=True).token
+
+
+def create_user(database: Database, caller: User, new: NewUser) -> UserWithToken:
+    with database.write() as connection:
+        return insert_user(connection, caller, new)
+
+
+def insert_user(connection: Connection, caller: User, new: NewUser) -> UserWithToken:
+    if new.role not in _MAY_CREATE.get(caller.role, set()):
+        raise Forbidden(f"The role {caller.role} cannot create users with the role {new.role}.")
+    user = User(id=new_id(), **new.model_dump())
+    users.save(connection, user, caller.id)
+    return _issue_token(connection, user)
+
+
+def list_users(database: Database, caller: User) -> list[User]:
+    if caller.role not in _MAY_CREATE:
+        raise Forbidden("Only engineers and admins may list users.")
+    return users.created_by(database, None if caller.role == "admin" else caller.id)
+
+
+def replace_token(database: Database, caller: User, user_id: str) -> UserWithToken:
+    with database.write() as connection:
+        return _issue_token(connection, _revoke(connection, caller, user_id))
+
+
+def revoke_token(database: Database, caller: User, user_id: str) -> None:
+    with database.write() as connection:
+        _revoke(connection, caller, user_id)
+
+
+def _revoke(connection: Connection, caller: User, user_id: str) -> User:
+    user = users.load(connection, user_id)
+    if caller.role != "admin" and user not in (caller, *users.created_by(connection, caller.id)):
+        raise Forbidden("A token can be changed only by its user, their creator or an admin.")
+    users.delete_tokens(connection, user_id)
+    return user
+
+
+def _issue_token(connection: Connection, user: User, *, local: bool = False) -> UserWithToken:
+    token = f"ulam_{secrets.token_urlsafe(24)}"
+    users.save_token(connection, user.id, token_hash(token), local=local)
+    return UserWithToken(**user.model_dump(), token=token)

@@ -1,0 +1,34 @@
+"""What a job's posterior says of each hypothesis and annotator, in the form that is stored."""
+
+import numpy as np
+
+from ulam.jobs.live import LiveJob
+from ulam.schemas.reports import Hypothesis
+from ulam.store.jobs import JobRecord
+from ulam.store.posteriors import Belief
+
+
+def belief_of(live: LiveJob, job: JobRecord) -> Belief:
+    search, columns = live.search, np.arange(len(live.hypotheses), dtype=np.int32)
+    mean, low, high = search.accuracy()
+    figures = {
+        "column": columns,
+        "p_best": search.p_best,
+        "accuracy": mean,
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "contender": np.isin(columns, search.contenders),
+    }
+    records = np.rec.fromarrays(list(figures.values()), names=list(figures))
+    order = np.lexsort((-mean, -figures["p_best"], columns != search.leader))
+    errors = np.column_stack(search.annotator_errors()).tolist()
+    by_name = dict(zip(search.ledger.names, errors, strict=True))
+    return Belief(job.revision, job.outline.arrays, records[order], by_name)
+
+
+def ranking(belief: Belief, names: list[str], top: int | None = None) -> list[Hypothesis]:
+    _, *fields = belief.hypotheses.dtype.names or ()
+    return [
+        Hypothesis(name=names[column], **dict(zip(fields, figures, strict=True)))
+        for column, *figures in belief.hypotheses[:top].tolist()
+    ]

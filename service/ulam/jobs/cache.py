@@ -1,0 +1,67 @@
+"""The jobs that this process holds in memory."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ulam import metrics
+from ulam.jobs.labelling.batching import RoundQueue
+from ulam.jobs.live import LiveJob
+from ulam.store.answers import Entry
+from ulam.store.database import Database
+from ulam.store.jobs import JobRecord
+
+_MOST_JOBS = 256
+
+
+@dataclass
+class CachedJob:
+    queue: RoundQueue = field(default_factory=RoundQueue)
+    live: LiveJob | None = None  # only for the thread whose turn it is in the queue
+
+
+class JobCache:
+    """Keeps the most recently used. Dropping one in use is safe: it is then another replica."""
+
+    def __init__(self, database: Database, budget_bytes: int) -> None:
+        self._database, self._budget = database, budget_bytes
+        self._jobs: OrderedDict[str, CachedJob] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __getitem__(self, job_id: str) -> CachedJob:
+        with self._lock:
+            if job_id not in self._jobs:
+                self._jobs[job_id] = CachedJob()
+                if len(self._jobs) > _MOST_JOBS:
+                    self._jobs.popitem(last=False)
+            self._jobs.move_to_end(job_id)
+            return self._jobs[job_id]
+
+    def catch_up(self, cached: CachedJob, job: JobRecord, newest: Sequence[Entry] = ()) -> LiveJob:
+        """The search as of `job`. `newest` is the end of the log, if the caller has it in hand."""
+        live = cached.live
+        # After a database is restored from a backup, memory can be ahead of it.
+        if live is None or live.epoch != job.epoch or live.revision > job.revision:
+            live = cached.live = None  # free the old arrays first
+            live = cached.live = LiveJob(self._database, job)
+            self._make_room()
+        try:
+            live.catch_up(self._database, job, newest)
+        except ValueError:
+            cached.live = None  # half caught up
+            raise
+        return live
+
+    def forget(self, job_id: str) -> None:
+        with self._lock:
+            self._jobs.pop(job_id, None)
+        self._make_room()
+
+    def _make_room(self) -> None:
+        with self._lock:
+            sizes = {id: live.size for id, cached in self._jobs.items() if (live := cached.live)}
+            while len(sizes) > 1 and sum(sizes.values()) > self._budget:
+                oldest = next(iter(sizes))
+                del sizes[oldest], self._jobs[oldest]
+            metrics.LIVE_JOBS.set(len(sizes))

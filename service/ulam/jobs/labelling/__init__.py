@@ -1,0 +1,1 @@
+"""Asking and answering. `rounds.play_round` is the life of an answer."""

@@ -1,0 +1,100 @@
+"""A round's second transaction. The plan was made without a lock, so it is checked under one."""
+
+import time
+
+from ulam import metrics
+from ulam.jobs.labelling.planning import Plan
+from ulam.jobs.live import LiveJob
+from ulam.jobs.service import Service
+from ulam.jobs.training.models import queue_if_due
+from ulam.schemas.reports import HistoryPoint
+from ulam.store import answers, asks, jobs, posteriors
+from ulam.store.answers import Entry
+from ulam.store.asks import Lease
+from ulam.store.database import Connection
+from ulam.store.jobs import JobRecord
+from ulam.store.posteriors import Belief
+
+
+def commit_plan(
+    service: Service, job: JobRecord, live: LiveJob, plan: Plan, belief: Belief | None
+) -> list[Lease] | None:
+    """The leases that were granted, or None if the plan no longer fits the job."""
+    summary = plan.summary.model_dump_json()
+    before = job.summary_json, job.summary_revision, job.exhausted, job.recheck_at
+    is_news = before != (summary, job.revision, plan.exhausted, plan.recheck_at)
+    snapshot = live.snapshot_if_due()
+    if not (is_news or snapshot or plan.picks):
+        return []
+    with service.database.write() as connection:
+        locked = jobs.load(connection, job.id, lock=True)
+        if _overtaken(job, locked, plan):
+            return None
+        granted = _grant_leases(connection, job, locked, plan) if plan.picks else []
+        is_newest = job.revision >= locked.summary_revision
+        if is_newest and is_news:
+            _store_summary(connection, job, plan, summary)
+        if is_newest and belief:
+            posteriors.save_belief(connection, job.id, belief)
+        if is_newest and snapshot:
+            posteriors.save_snapshot(connection, job, snapshot)
+        training = is_newest and queue_if_due(connection, locked, plan.summary, live.evidence)
+    if snapshot:
+        live.saved_revision = job.revision
+    if is_newest and is_news:
+        service.events.publish(job.id)
+        if plan.summary.converged and not job.claim:
+            metrics.CONVERGED.inc()
+    if training:
+        service.training_due.set()
+    return granted
+
+
+def _overtaken(job: JobRecord, locked: JobRecord, plan: Plan) -> bool:
+    """Whether more than answers came in, or a replica that saw more disagrees about the state."""
+    premises = ("epoch", "settings_json", "paused", "claim_json")
+    if any(getattr(job, name) != getattr(locked, name) for name in premises):
+        return True
+    return locked.summary_revision > job.revision and locked.state != plan.summary.state
+
+
+def _grant_leases(
+    connection: Connection, job: JobRecord, locked: JobRecord, plan: Plan
+) -> list[Lease]:
+    settings = job.settings
+    still_open = asks.expire(connection, locked)
+    late = answers.between(connection, job.id, job.revision, locked.revision)
+    others: list[Lease | Entry] = [*still_open, *late]
+    taken = {other.item for other in others} | {other.annotator for other in others}
+    picks = [(name, *pick) for name, pick in plan.picks.items() if not {name, pick.item} & taken]
+    if settings.budget is not None:
+        added = sum(entry.action == "answer" and entry.replaces is None for entry in late)
+        del picks[max(0, settings.budget - plan.summary.answers - added - len(still_open)) :]
+    repeat, until = job.revision + 1 if settings.reask else 0, time.time() + settings.lease_seconds
+    granted = {
+        Lease(answers.query_id_for(job, name, item, repeat), item, name, until): purpose
+        for name, item, purpose in picks
+    }
+    if granted:
+        asks.grant(connection, locked, list(granted.items()), repeat)
+    return list(granted)
+
+
+def _store_summary(connection: Connection, job: JobRecord, plan: Plan, as_json: str) -> None:
+    summary = plan.summary
+    jobs.update(
+        connection,
+        job.id,
+        summary=as_json,
+        summary_revision=job.revision,
+        claim=summary.converged,
+        exhausted=plan.exhausted,
+        recheck_at=plan.recheck_at,
+    )
+    point = HistoryPoint(
+        answers=summary.answers,
+        leader=summary.leader,
+        confidence=summary.confidence,
+        p_best={hypothesis.name: hypothesis.p_best for hypothesis in summary.hypotheses},
+    )
+    posteriors.add_history(connection, job.id, {job.revision: point})

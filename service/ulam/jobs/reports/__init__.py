@@ -1,0 +1,1 @@
+"""What engineers and dashboards read, beyond the stored convergence summary."""

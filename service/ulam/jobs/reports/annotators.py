@@ -1,0 +1,85 @@
+"""How each annotator is doing, and the items that they dispute."""
+
+from collections import defaultdict
+from statistics import median
+
+import numpy as np
+
+from ulam.auth.access import Access
+from ulam.jobs.pools.columns import shown_items
+from ulam.jobs.reports.ranking import current_belief
+from ulam.jobs.service import Service
+from ulam.schemas.reports import Annotator, Dispute, Opinion
+from ulam.search.annotators import AnnotatorReport, annotator_reports
+from ulam.search.posteriors.base import Estimate
+from ulam.store.answers import Entry
+from ulam.store.jobs import JobRecord
+from ulam.store import answers, members
+
+_ESTIMATES = ("error", "error_low", "error_high", "agreement")
+
+
+def annotators(service: Service, access: Access) -> list[Annotator]:
+    job, standing = access.job, answers.standing(service.database, access.job.id)
+    estimates, seconds = _estimates(service, job, standing) if standing else {}, defaultdict(list)
+    for entry in standing:
+        seconds[entry.annotator].append(entry.seconds)
+    reports = []
+    for name, person in members.by_name(service.database, job.id).items():
+        if seconds[name] or (person.admitted and person.role == "annotator"):
+            estimate = estimates.get(name)
+            times = [taken for taken in seconds[name] if taken is not None]
+            reports.append(
+                Annotator(
+                    name=name,
+                    user=person.user_id,
+                    answers=len(seconds[name]),
+                    median_seconds=median(times) if times else None,
+                    flagged=bool(estimate and estimate.flagged),
+                    excluded=person.excluded,
+                    **{field: getattr(estimate, field, None) for field in _ESTIMATES},
+                )
+            )
+    return reports
+
+
+def _estimates(service: Service, job: JobRecord, given: list[Entry]) -> dict[str, AnnotatorReport]:
+    """The stored errors, and the agreement that follows from the answers."""
+    errors = current_belief(service, job).annotators
+    numbers = {name: number for number, name in enumerate(errors)}
+    counted = [(e.item, e.label, numbers[e.annotator]) for e in given if e.annotator in numbers]
+    table = np.array(counted, np.intp).reshape(-1, 3).T
+    estimate = Estimate(*np.reshape(list(errors.values()), (-1, 3)).T)
+    reports = annotator_reports(table, list(errors), estimate, len(job.classes))
+    return {report.name: report for report in reports}
+
+
+def disputes(service: Service, access: Access, limit: int) -> list[Dispute]:
+    """The items on which answers conflict with each other or with the posterior, worst first."""
+    if access.job.is_draft:
+        return []
+    with service.live(access.job.id) as (job, live):
+        labels, probabilities = live.labels()
+        votes = live.search.ledger.counts()
+    counts = defaultdict(list)
+    for item, _, count in votes.tolist():
+        counts[item].append(count)
+    outvoted = {item: sum(given) - max(given) for item, given in counts.items()}
+    doubted = set(votes[votes[:, 1] != labels[votes[:, 0]], 0].tolist())
+    worst = sorted(doubted, key=lambda item: (-outvoted[item], probabilities[item], item))[:limit]
+    items, opinions = shown_items(service.database, job, worst), defaultdict(list)
+    for entry in answers.standing_on(service.database, job.id, worst):
+        if entry.annotator not in live.excluded:
+            said = Opinion(
+                annotator=entry.annotator, label=job.classes[entry.given], note=entry.note
+            )
+            opinions[entry.item].append(said)
+    return [
+        Dispute(
+            item=items[item],
+            label=job.classes[labels[item]],
+            probability=probabilities[item],
+            answers=opinions[item],
+        )
+        for item in worst
+    ]

@@ -1,0 +1,50 @@
+"""A job's items, and the structure of its pool."""
+
+from ulam.auth.access import Access
+from ulam.errors import Invalid
+from ulam.jobs.service import Service
+from ulam.schemas.pools import Items
+from ulam.schemas.reports import PoolReport
+from ulam.store import parts
+
+_PAGE_BYTES = 32 << 20  # roughly, and whatever the caller's limit
+
+
+def list_items(service: Service, access: Access, start: int, limit: int) -> Items:
+    if access.job.is_draft:
+        return Items(items=[], next_cursor=None)
+    with service.live(access.job.id) as (job, live):
+        columns = live.columns
+    outline, page, size = job.outline, [], 0
+    for item in parts.items_between(
+        service.database, job.id, start, min(start + limit, outline.items)
+    ):
+        page.append(columns.item(item, job.classes, outline.features))
+        size += 30 * (outline.hypotheses + len(outline.features))
+        size += sum(len(text or "") for text in (item.text, item.image, item.metadata))
+        if size > _PAGE_BYTES:
+            break
+    stop = start + len(page)
+    return Items(items=page, next_cursor=str(stop) if stop < outline.items else None)
+
+
+def pool_report(service: Service, access: Access, alpha: float | None) -> PoolReport:
+    with service.live(access.job.id) as (job, live):
+        search, names = live.search, live.hypotheses
+    # The report reads only the pool, which never changes, so annotators need not wait for it.
+    try:
+        report = search.report(alpha, confidence=job.settings.confidence)
+    except ValueError as error:
+        raise Invalid(str(error)) from error
+    return PoolReport(
+        items=job.outline.items,
+        hypotheses=len(names),
+        cells=report.cells,
+        duplicates=[[names[index] for index in group] for group in report.duplicates],
+        complements=[[names[index] for index in pair] for pair in report.complements],
+        neighborly=report.neighborly,
+        c_star=report.c_star,
+        guaranteed_answers=report.guaranteed_answers,
+        notes=report.notes,
+        **{"lambda": report.lambda_},
+    )

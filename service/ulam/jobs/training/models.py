@@ -1,0 +1,50 @@
+"""When a model is trained, and predicting with one."""
+
+from ulam.auth.access import Access
+from ulam.errors import Conflict
+from ulam.jobs.service import Service
+from ulam.schemas.jobs import Method
+from ulam.schemas.models import Input, Model, Prediction
+from ulam.schemas.reports import Convergence
+from ulam.store import jobs, models
+from ulam.store.database import Connection
+from ulam.store.jobs import JobRecord
+
+_GROWTH_TO_RETRAIN = 1.25
+_FEWEST_NEW_LABELS = 10
+
+
+def queue_if_due(
+    connection: Connection, job: JobRecord, summary: Convergence, evidence: str
+) -> bool:
+    """Train when labels first suffice, whenever they have grown by a quarter, and at the end."""
+    if not (summary.labels_suffice and job.outline.has_inputs):
+        return False
+    before, labelled = job.trained_items, summary.labelled_items
+    grown = labelled >= max(before * _GROWTH_TO_RETRAIN, before + _FEWEST_NEW_LABELS)
+    if before and not grown and (summary.state != "done" or evidence == job.trained_on):
+        return False
+    models.queue(connection, job.id, job.settings.method)
+    jobs.update(connection, job.id, trained_items=labelled, trained_on=evidence)
+    return True
+
+
+def request_training(service: Service, access: Access, method: Method | None) -> Model:
+    with service.live(access.job.id) as (job, live):
+        labelled = [job.classes[label] for label in live.search.ledger.class_counts.nonzero()[0]]
+    if not job.outline.has_inputs:
+        raise Conflict("The items have neither text nor feature: columns for a model to read.")
+    if len(labelled) < 2:
+        so_far = f"only one class, {labelled[0]!r}" if labelled else "no class yet"
+        raise Conflict(f"Training needs labels of two classes or more, and the job has {so_far}.")
+    with service.database.write() as connection:
+        job = jobs.load(connection, job.id, lock=True)
+        model_id = models.queue(connection, job.id, method or job.settings.method)
+    service.training_due.set()
+    return models.load(service.database, model_id)
+
+
+def predict(service: Service, model_id: str, items: list[Input]) -> list[Prediction]:
+    model = service.loaded_model(model_id)
+    predicted = model.predict([item.model_dump(exclude_none=True) for item in items])
+    return [Prediction.model_validate(prediction) for prediction in predicted]

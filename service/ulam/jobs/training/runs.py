@@ -1,0 +1,106 @@
+"""One training run. It holds its model's row by a heartbeat, so a killed run is taken up again."""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from ulam.errors import NotFound, Unavailable
+from ulam.jobs.service import Service
+from ulam.learn.examples import WeightedAnswer, LearningError, TrainingSet
+from ulam.schemas.jobs import JobSettings
+from ulam.store import answers, asks, models, parts
+from ulam.store.models import Trained, TrainingRun
+
+log = logging.getLogger(__name__)
+
+_MOST_ATTEMPTS = 3
+
+
+def train(service: Service, model_id: str) -> None:
+    """Does nothing unless the model is due, so it is harmless to ask twice."""
+    if run := models.start_run(service.database, model_id):
+        started = time.monotonic()
+        with _heartbeat(service, run):
+            result = _attempt(service, run)
+            models.finish_run(service.database, run, result, time.monotonic() - started)
+
+
+def _attempt(service: Service, run: TrainingRun) -> Trained | str:
+    """The model, or why there is none."""
+    if run.attempt > _MOST_ATTEMPTS:
+        return f"Training was cut short {_MOST_ATTEMPTS} times. The machine may lack the memory."
+    from ulam.learn.training import train  # scikit-learn is slow to import
+
+    try:
+        examples, settings, revisions = _gather(service, run.job_id)
+        model = train(
+            examples,
+            method=run.method,
+            text_features=settings.text_features,
+            seed=settings.seed % 2**32,
+        )
+        return Trained(model.method, model.report, model.to_bytes(), revisions)
+    except (LearningError, NotFound) as error:
+        return str(error)
+    except Unavailable:
+        raise  # not this model's fault: its hold lapses, and it is tried again
+    except Exception as error:
+        log.exception("Training failed for job %s", run.job_id)
+        return f"Training failed with {type(error).__name__}. The server's log has more."
+
+
+def _gather(service: Service, job_id: str) -> tuple[TrainingSet, JobSettings, list[int]]:
+    with service.live(job_id) as (job, live):
+        labels, certainty = live.labels()
+        errors = {report.name: report.error for report in live.search.annotators()}
+        leader, columns = live.search.leader, live.columns
+    service.cache.forget(job_id)  # a worker may not see this job again
+    fair_sample = asks.drawn_at_random(service.database, job_id)
+    pages = answers.pages(service.database, job, standing=True)
+    rows = [row for page in pages for row in page if row.annotator not in live.excluded]
+    outline = job.outline
+    stored = parts.items_between(service.database, job_id, 0, outline.items)
+    examples = TrainingSet(
+        classes=job.classes,
+        texts=[item.text or "" for item in stored] if outline.has_text else None,
+        features=columns.features if outline.features else None,
+        feature_names=outline.features,
+        posterior_labels=labels,
+        posterior_certainty=certainty,
+        gold=columns.gold,
+        answers=[
+            WeightedAnswer(
+                row.item,
+                row.given,
+                reliability=1 - errors[row.annotator],
+                note=row.note,
+                note_vector=json.loads(row.note_vector or "null"),
+                drawn_at_random=row.item in fair_sample,
+            )
+            for row in rows
+        ],
+        leader_name=None if leader is None else live.hypotheses[leader],
+        leader_predictions=None if leader is None else columns.predictions[:, leader],
+    )
+    return examples, job.settings, [row.revision for row in rows]
+
+
+@contextmanager
+def _heartbeat(service: Service, run: TrainingRun) -> Iterator[None]:
+    finished = threading.Event()
+
+    def beat() -> None:
+        while not finished.wait(models.HOLD_SECONDS / 4):
+            with suppress(Unavailable):
+                models.extend_hold(service.database, run)
+
+    thread = threading.Thread(target=beat, name="ulam-heartbeat", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()

@@ -1,0 +1,196 @@
+"""The append-only log of answers, undos and skips, and the answers that stand in it."""
+
+import hashlib
+import json
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import bindparam, case, exists, func, null, select
+
+from ulam.store import jobs
+from ulam.store.asks import PURPOSE_IN_FILES, RELEASE
+from ulam.store.database import Connection, Database, Readable, fetch, insert_many
+from ulam.store.jobs import JobRecord
+from ulam.store.schema import answers, asks, queries
+
+Action = Literal["answer", "undo", "skip"]
+_PAGE = 1000
+
+
+class Entry(NamedTuple):
+    """The columns of `answers` in order, after the job; and then two of its query's."""
+
+    revision: int  # 0 until it is appended
+    query_id: str
+    item: int
+    annotator: str
+    action: Action | None  # None stands in for the latest entry of a query that has none
+    label: int | None = None
+    replaces: int | None = None
+    note: str | None = None
+    note_vector: str | None = None
+    seconds: float | None = None
+    created_at: float = 0.0
+    repeat: int = 0
+    purpose: str = "import"  # in the words of files, and perhaps only on the word of one
+
+    @property
+    def given(self) -> int:
+        """The label of an entry that is an answer."""
+        assert self.label is not None
+        return self.label
+
+
+def _of_last_ask(column: Any, *conditions: Any) -> Any:
+    of_query = (asks.c.job_id == queries.c.job_id) & (asks.c.query_id == queries.c.id)
+    asked = select(column).where(of_query, asks.c.event == "ask", *conditions)
+    return asked.order_by(asks.c.id.desc()).limit(1).correlate(queries, answers).scalar_subquery()
+
+
+_OF_JOB = answers.c.job_id == bindparam("job")
+_BARE = answers.c[Entry._fields[:7]]  # without the notes, which can be long
+_BETWEEN = (
+    select(*_BARE)
+    .where(
+        _OF_JOB, answers.c.revision > bindparam("after"), answers.c.revision <= bindparam("through")
+    )
+    .order_by(answers.c.revision)
+)
+_PURPOSE = _of_last_ask(
+    case(PURPOSE_IN_FILES, value=asks.c.purpose), asks.c.revision < answers.c.revision
+)
+_LOG = (
+    select(
+        *answers.c[Entry._fields[:-2]], queries.c.repeat, func.coalesce(_PURPOSE, queries.c.purpose)
+    )
+    .join_from(answers, queries, queries.c.id == answers.c.query_id)
+    .where(_OF_JOB)
+)
+_IS_LATEST = (answers.c.job_id == queries.c.job_id) & (answers.c.revision == queries.c.revision)
+_STANDING = _LOG.where(_IS_LATEST, answers.c.action == "answer")
+_LATEST = select(
+    func.coalesce(queries.c.revision, 0),
+    *queries.c["id", "item", "annotator"],
+    *answers.c[Entry._fields[4:10]],
+    func.coalesce(answers.c.created_at, _of_last_ask(asks.c.created_at), queries.c.asked_at),
+    queries.c.repeat,
+).outerjoin_from(queries, answers, _IS_LATEST)
+_LATEST_OF = _LATEST.where(queries.c.id.in_(bindparam("ids", expanding=True)))
+_POINT_AT = queries.update().where(queries.c.id == bindparam("query"))
+
+
+def query_id_for(job: JobRecord, annotator: str, item: int, repeat: int) -> str:
+    """The first upload is part of it, so that no id outlives a pool that is replaced."""
+    key = json.dumps([job.id, job.outline.uploads[:1], annotator, item, repeat]).encode()
+    return hashlib.blake2b(key, digest_size=12).hexdigest()
+
+
+def append(
+    connection: Connection, job: JobRecord, entries: Sequence[Entry], new: Collection[str] = ()
+) -> list[Entry]:
+    """Add to the log of a locked job, and release the leases. Returns the entries, numbered.
+
+    The queries named in `new` are created. `job` is brought up to date, and its `note_width` saved.
+    """
+    numbered = [Entry(n, *entry[1:]) for n, entry in enumerate(entries, job.revision + 1)]
+    insert(connection, job.id, numbered, [entry for entry in numbered if entry.query_id in new])
+    if known := [entry for entry in numbered if entry.query_id not in new]:
+        pointers = [{"query": entry.query_id, "revision": entry.revision} for entry in known]
+        connection.execute(_POINT_AT, pointers)
+        connection.execute(RELEASE, [{"job": job.id, "query": entry.query_id} for entry in known])
+    job.revision += len(entries)
+    jobs.update(connection, job.id, revision=job.revision, note_width=job.note_width)
+    return numbered
+
+
+def insert(
+    connection: Connection, job_id: str, entries: Iterable[Entry], latest: Iterable[Entry]
+) -> None:
+    """Write numbered entries, and a new query for each entry of `latest`."""
+    insert_many(connection, answers, [(job_id, *entry[:-2]) for entry in entries])
+    now = time.time()
+    if rows := [
+        (e.query_id, job_id, e.item, e.annotator, e.repeat, e.purpose, now, e.revision or None)
+        for e in latest
+    ]:
+        insert_many(connection, queries, rows)
+
+
+def latest(source: Readable, job_id: str, ids: list[str] | None = None) -> dict[str, Entry]:
+    """The last entry of these queries, or of all. One that has none is dated when it was asked."""
+    chosen = _LATEST.where(queries.c.job_id == job_id) if ids is None else _LATEST_OF
+    return {row.id: Entry(*row) for row in fetch(source, chosen, ids=ids)}
+
+
+def between(source: Readable, job_id: str, after: int, through: int) -> list[Entry]:
+    """Without notes or times."""
+    if through <= after:
+        return []
+    return _entries(fetch(source, _BETWEEN, job=job_id, after=after, through=through))
+
+
+def pages(database: Database, job: JobRecord, *, standing: bool) -> Iterator[list[Entry]]:
+    """The log as of the job's revision, or the answers that stood then, in order.
+
+    No connection is held between pages, and what comes in meanwhile changes nothing.
+    """
+    chosen = _LOG.where(answers.c.revision <= job.revision).order_by(answers.c.revision)
+    if standing:
+        chosen = chosen.where(answers.c.action == "answer", _stood_at(job.revision))
+    chosen = chosen.where(answers.c.revision > bindparam("after")).limit(_PAGE)
+    after = 0
+    while page := _entries(fetch(database, chosen, job=job.id, after=after)):
+        yield page
+        after = page[-1].revision
+
+
+def standing(source: Readable, job_id: str) -> list[Entry]:
+    """Without notes, but with the seconds that each took."""
+    light = _STANDING.with_only_columns(*_BARE, null(), null(), answers.c.seconds)
+    return _entries(fetch(source, light, job=job_id))
+
+
+def standing_on(source: Readable, job_id: str, items: Collection[int]) -> list[Entry]:
+    chosen = _STANDING.where(answers.c.item.in_(items)).order_by(answers.c.revision)
+    return _entries(fetch(source, chosen, job=job_id))
+
+
+def newest_by(
+    source: Readable, job_id: str, annotator: str | None, limit: int
+) -> tuple[int, list[Entry]]:
+    """How many of an annotator's answers stand, and the newest of them."""
+    own = _STANDING.where(queries.c.job_id == job_id, queries.c.annotator == annotator)
+    [(count,)] = fetch(source, own.with_only_columns(func.count()), job=job_id)
+    newest = own.order_by(answers.c.revision.desc()).limit(limit)
+    return count, _entries(fetch(source, newest, job=job_id))
+
+
+def activity(source: Readable, job_id: str) -> dict[str, tuple[int, int | None]]:
+    """For each annotator, a value that changes whenever they are asked anything new, or reply."""
+    counted = select(queries.c.annotator, func.count(), func.max(queries.c.revision))
+    rows = fetch(source, counted.where(queries.c.job_id == job_id).group_by(queries.c.annotator))
+    return {annotator: (count, revision) for annotator, count, revision in rows}
+
+
+def any_given(source: Readable, job_id: str) -> bool:
+    given = select(answers.c.revision).where(_OF_JOB, answers.c.action == "answer")
+    return bool(fetch(source, given.limit(1), job=job_id))
+
+
+def _stood_at(revision: int) -> Any:
+    later = answers.alias()
+    overruled_by_then = exists().where(
+        later.c.job_id == answers.c.job_id,
+        later.c.revision.between(answers.c.revision + 1, revision),
+        later.c.query_id == answers.c.query_id,
+    )
+    return case(
+        (queries.c.revision == answers.c.revision, True),
+        (queries.c.revision <= revision, False),
+        else_=~overruled_by_then,  # only for the few that have changed since
+    )
+
+
+def _entries(rows: Iterable[Any]) -> list[Entry]:
+    return [Entry(*row) for row in rows]

@@ -1,0 +1,159 @@
+"""A job's row, and the lock that every change to a job takes."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import bindparam, select
+
+from ulam.errors import Conflict, NotFound
+from ulam.schemas.jobs import JobSettings, State
+from ulam.schemas.reports import Claim, Convergence
+from ulam.store import schema
+from ulam.store.database import Connection, Readable, fetch, new_id
+from ulam.store.schema import jobs, members
+
+_JOB = select(jobs).where(jobs.c.id == bindparam("job"))
+_LOCKED_JOB = _JOB.with_for_update(key_share=True)  # on SQLite the transaction is the lock
+_UPDATE = jobs.update().where(jobs.c.id == bindparam("job"))
+
+
+class Outline(BaseModel):
+    """What is known of a pool without loading it."""
+
+    arrays: int  # the part that holds them
+    items: int
+    hypotheses: int
+    features: list[str]
+    has_text: bool
+    classes_inferred: bool
+    uploads: list[str]  # digests of the files that its items came from, the first file first
+
+    @property
+    def has_inputs(self) -> bool:
+        return self.has_text or bool(self.features)
+
+
+@dataclass
+class JobRecord:
+    """The columns of `jobs`, in order. JSON is parsed on demand, as most requests need little."""
+
+    id: str
+    owner_id: str
+    created_at: float
+    settings_json: str
+    paused: bool
+    outline_json: str | None
+    note_width: int | None
+    revision: int
+    epoch: int
+    summary_json: str
+    summary_revision: int
+    claim_json: str | None
+    exhausted: bool
+    recheck_at: float | None
+    trained_items: int
+    trained_on: str | None
+
+    @cached_property
+    def settings(self) -> JobSettings:
+        return JobSettings.model_validate_json(self.settings_json)
+
+    @cached_property
+    def summary(self) -> Convergence:
+        return Convergence.model_validate_json(self.summary_json)
+
+    @cached_property
+    def claim(self) -> Claim | None:
+        return Claim.model_validate_json(self.claim_json) if self.claim_json else None
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline.model_validate_json(self.check_started())
+
+    def check_started(self) -> str:
+        if self.outline_json is None:
+            raise Conflict("This job has no pool yet. Upload one first.")
+        return self.outline_json
+
+    @property
+    def is_draft(self) -> bool:
+        return self.outline_json is None
+
+    @property
+    def classes(self) -> list[str]:
+        return self.settings.classes or []
+
+    @property
+    def state(self) -> State:
+        return "paused" if self.paused else self.summary.state
+
+
+def no_such_job(job_id: str) -> NotFound:
+    return NotFound(f"There is no job {job_id!r}, or you are not a member of it.")
+
+
+def load(source: Readable, job_id: str, *, lock: bool = False) -> JobRecord:
+    for row in fetch(source, _LOCKED_JOB if lock else _JOB, job=job_id):
+        return JobRecord(*row)
+    raise no_such_job(job_id)
+
+
+def of_user(source: Readable, user_id: str, *, every: bool) -> list[tuple[JobRecord, bool]]:
+    """Those that they own or are in, or else `every` job, each with whether they are admitted."""
+    membership = (members.c.job_id == jobs.c.id) & (members.c.user_id == user_id)
+    chosen = select(members.c.admitted, jobs).select_from(jobs).outerjoin(members, membership)
+    if not every:
+        chosen = chosen.where((jobs.c.owner_id == user_id) | members.c.admitted)
+    rows = fetch(source, chosen.order_by(jobs.c.created_at.desc()))
+    return [(JobRecord(*job), bool(admitted)) for admitted, *job in rows]
+
+
+def lagging(source: Readable) -> set[tuple[str, int]]:
+    """The jobs whose summary is out of date, each with the revision that it has got to."""
+    behind = (jobs.c.summary_revision < jobs.c.revision) & jobs.c.outline.is_not(None)
+    return set(map(tuple, fetch(source, select(jobs.c.id, jobs.c.summary_revision).where(behind))))
+
+
+def due_for_recheck(source: Readable) -> set[str]:
+    due = select(jobs.c.id).where(jobs.c.recheck_at < time.time())
+    return {row.id for row in fetch(source, due)}
+
+
+def insert(connection: Connection, owner_id: str, settings: JobSettings) -> JobRecord:
+    values = _as_stored(settings=settings, summary=Convergence(state="draft"))
+    new = jobs.insert().values(id=new_id(), owner_id=owner_id, created_at=time.time(), **values)
+    return JobRecord(*connection.execute(new.returning(jobs)).one())
+
+
+def update(connection: Connection, job_id: str, **values: Any) -> None:
+    connection.execute(_UPDATE, _as_stored(job=job_id, **values))
+
+
+def revise(connection: Connection, job: JobRecord, **values: Any) -> None:
+    """Change a locked job in a way that leaves its summary out of date."""
+    update(connection, job.id, revision=job.revision + 1, **values)
+
+
+def start_epoch(connection: Connection, job: JobRecord, **values: Any) -> None:
+    """Change a locked job so that its search is rebuilt, and has to earn its claim again."""
+    revise(connection, job, epoch=job.epoch + 1, claim=None, **values)
+
+
+def forget_queries(connection: Connection, job_id: str) -> None:
+    """Drop all that refers to the items of a pool that is being replaced."""
+    for table in (schema.answers, schema.leases, schema.asks, schema.queries, schema.history):
+        connection.execute(table.delete().where(table.c.job_id == job_id))
+
+
+def delete(connection: Connection, job_id: str) -> None:
+    connection.execute(jobs.delete().where(jobs.c.id == job_id))
+
+
+def _as_stored(**values: Any) -> dict[str, Any]:
+    return {
+        name: value.model_dump_json() if isinstance(value, BaseModel) else value
+        for name, value in values.items()
+    }

@@ -1,0 +1,42 @@
+"""Who takes part in a job, and under what name."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from ulam.schemas.users import Role, User
+from ulam.store.database import Connection, Readable, fetch, upsert
+from ulam.store.schema import members, users
+from ulam.store.users import USERS, as_user
+
+
+class Member(NamedTuple):
+    name: str
+    user_id: str | None = None  # None if their answers came in a file
+    admitted: bool = False
+    excluded: bool = False
+    role: Role | None = None  # the user's
+
+
+_OF_JOB = members.c.job_id == bindparam("job")
+_MEMBERS = select(*members.c[Member._fields[:-1]], users.c.role).outerjoin(users).where(_OF_JOB)
+
+
+def by_name(source: Readable, job_id: str) -> dict[str, Member]:
+    rows = fetch(source, _MEMBERS.order_by(members.c.name), job=job_id)
+    return {row.name: Member(*row) for row in rows}
+
+
+def excluded(source: Readable, job_id: str) -> set[str]:
+    return {row.name for row in fetch(source, _MEMBERS.where(members.c.excluded), job=job_id)}
+
+
+def admitted_users(source: Readable, job_id: str) -> list[User]:
+    admitted = USERS.join(members).where(_OF_JOB, members.c.admitted)
+    return [as_user(row) for row in fetch(source, admitted, job=job_id)]
+
+
+def save(connection: Connection, job_id: str, people: Iterable[Member]) -> None:
+    if rows := [{"job_id": job_id, **member._asdict()} for member in people]:
+        connection.execute(upsert(members, "user_id", "admitted", "excluded"), rows)
