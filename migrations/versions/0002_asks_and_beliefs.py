@@ -12,7 +12,7 @@ revision = "0002"
 down_revision = "0001"
 
 _INTO_ASKS = (
-    "INSERT INTO asks (job_id, query_id, item, annotator, event, purpose, revision, created_at)" 
+    "INSERT INTO asks (job_id, query_id, item, annotator, event, purpose, revision, created_at)"
 )
 # A query's purpose may be a file's word. It is Ulam's own where the query is leased now, or has
 # no entry in the log (a file's queries all have), or where Ulam timed an entry from the asking.

@@ -5,11 +5,12 @@ import zipfile
 from contextlib import closing
 
 import pytest
-from ulam.jobs.answer_log import LOG, standing_at
 
 from tests.service.drivers import TINY, Driver, one_clear_winner, parity, refusal, table
 from tests.support.jobs import checked
+from ulam.store.answers import pages
 from ulam.store.database import Database
+from ulam.store.jobs import load as load_job
 
 AWKWARD = table(
     ["id", "text", "gold", "feature:size", "pred:m1", "pred:m2", "source"],
@@ -116,7 +117,7 @@ def test_a_damaged_archive_is_refused_and_makes_no_job(answered_job, server):
     jobs = checked(server.admin.get("/v1/jobs"))
     for damaged, named in [
         (archive[: len(archive) // 2], "not a whole"),
-        (manifest(format=2), "upgrade"),
+        (manifest(format=99), "upgrade"),
         (manifest(items=4), "wrong shape"),
         (repacked(archive, "items.jsonl", lambda data: data.split(b"\n", 1)[1]), "too few"),
         (repacked(archive, "log.jsonl", lambda d: d.replace(b'"label": 1', b'"label": 9')), "log"),
@@ -127,9 +128,9 @@ def test_a_damaged_archive_is_refused_and_makes_no_job(answered_job, server):
 
 def test_a_long_read_sees_the_answers_as_they_stood_when_it_began(new_job, any_server):
     job = new_job(TINY)
-    for rows in ("a,x,pos\nb,x,pos", "a,x,neg", "a,x,pos\nb,x,neg\nc,x,neg"):
-        checked(job.upload("answers", f"item,annotator,label\n{rows}\n"))
-    with closing(Database(any_server.database_url)) as database, database.read() as connection:
-        third = sorted(row.revision for row in connection.execute(LOG, {"job": job.id}))[2]
-        then = connection.execute(standing_at(third), {"job": job.id}).all()
-    assert sorted((row.item, row.label) for row in then) == [(0, 0), (1, 1)]
+    with closing(Database(any_server.database_url)) as database:
+        for rows in ("a,x,pos\nb,x,pos", "a,x,neg", "a,x,pos\nb,x,neg\nc,x,neg"):
+            then = load_job(database, job.id)
+            checked(job.upload("answers", f"item,annotator,label\n{rows}\n"))
+        [page] = pages(database, then, standing=True)
+    assert sorted((entry.item, entry.label) for entry in page) == [(0, 0), (1, 1)]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ulam.jobs.live import LiveJob
+from ulam.jobs.pools.columns import Array
 from ulam.schemas.reports import Hypothesis
 from ulam.store.jobs import JobRecord
 from ulam.store.posteriors import Belief
@@ -11,7 +12,7 @@ from ulam.store.posteriors import Belief
 def belief_of(live: LiveJob, job: JobRecord) -> Belief:
     search, columns = live.search, np.arange(len(live.hypotheses), dtype=np.int32)
     mean, low, high = search.accuracy()
-    figures = {
+    figures: dict[str, Array] = {
         "column": columns,
         "p_best": search.p_best,
         "accuracy": mean,
@@ -19,7 +20,8 @@ def belief_of(live: LiveJob, job: JobRecord) -> Belief:
         "accuracy_high": high,
         "contender": np.isin(columns, search.contenders),
     }
-    records = np.rec.fromarrays(list(figures.values()), names=list(figures))
+    fields = [(name, values.dtype) for name, values in figures.items()]
+    records = np.rec.fromarrays(list(figures.values()), fields)
     order = np.lexsort((-mean, -figures["p_best"], columns != search.leader))
     errors = np.column_stack(search.annotator_errors()).tolist()
     by_name = dict(zip(search.ledger.names, errors, strict=True))

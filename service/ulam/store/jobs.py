@@ -125,7 +125,7 @@ def due_for_recheck(source: Readable) -> set[str]:
 def insert(connection: Connection, owner_id: str, settings: JobSettings) -> JobRecord:
     values = _as_stored(settings=settings, summary=Convergence(state="draft"))
     new = jobs.insert().values(id=new_id(), owner_id=owner_id, created_at=time.time(), **values)
-    return JobRecord(*connection.execute(new.returning(jobs)).one())
+    return load(connection, connection.execute(new.returning(jobs.c.id)).scalar_one())
 
 
 def update(connection: Connection, job_id: str, **values: Any) -> None:

@@ -35,7 +35,8 @@ def replay(
         well_formed = has_label if row.action == "answer" else row.label is None
         require(in_order and well_formed, f"{place} is wrong")
         width = checked_width(width, row.note_vector, f"The note_vector at {place}")
-        said = row.model_dump() | {"note_vector": stored_vector(row.note_vector)}
+        said = row.model_dump()
+        said["note_vector"] = stored_vector(row.note_vector)
         entries.append(query._replace(**said, replaces=latest.get(query.query_id, query).label))
         latest[query.query_id] = entries[-1]
     names = {entry.annotator for entry in latest.values()}

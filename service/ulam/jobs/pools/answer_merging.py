@@ -126,7 +126,7 @@ class Merge:
             created_at=row.answered_at or self._now,
             repeat=repeat,
             # Kept only to be exported again: nothing that a file says makes a fair sample.
-            purpose=row.purpose if row.purpose in PURPOSE_IN_FILES.values() else "import",
+            purpose=next((p for p in PURPOSE_IN_FILES.values() if p == row.purpose), "import"),
         )
 
     def _append(self, entry: Entry) -> None:

@@ -12,9 +12,9 @@ from ulam.jobs.service import Service
 from ulam.schemas.reports import Annotator, Dispute, Opinion
 from ulam.search.annotators import AnnotatorReport, annotator_reports
 from ulam.search.posteriors.base import Estimate
+from ulam.store import answers, members
 from ulam.store.answers import Entry
 from ulam.store.jobs import JobRecord
-from ulam.store import answers, members
 
 _ESTIMATES = ("error", "error_low", "error_high", "agreement")
 

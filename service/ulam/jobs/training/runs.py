@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from ulam.errors import NotFound, Unavailable
 from ulam.jobs.service import Service
-from ulam.learn.examples import WeightedAnswer, LearningError, TrainingSet
+from ulam.learn.examples import LearningError, TrainingSet, WeightedAnswer
 from ulam.schemas.jobs import JobSettings
 from ulam.store import answers, asks, models, parts
 from ulam.store.models import Trained, TrainingRun
