@@ -1,18 +1,15 @@
 import csv
-import dataclasses
 import io
 import json
 import subprocess
 import sys
-from typing import get_args
 
 import pytest
 
 import ulam
 from tests.client.pools import judge
 from tests.support import Server, free_port
-from ulam.cli import app, options
-from ulam.schemas import jobs
+from ulam.cli import app
 
 
 def answer_everything(cli, job):
@@ -158,14 +155,6 @@ def test_a_mistake_gets_its_cause_and_its_exit_code(run, arguments, code, cause)
 def test_a_bad_variable_is_named(run, monkeypatch):
     monkeypatch.setenv("ULAM_RATE_LIMIT", "fast")
     assert "ULAM_RATE_LIMIT" in run("serve", code=1).err
-
-
-def test_every_setting_has_an_option():
-    assert {field.name for field in dataclasses.fields(options.Settings)} == set(
-        jobs.JobSettings.model_fields
-    )
-    assert get_args(options.Strategy) == get_args(jobs.Strategy)
-    assert get_args(options.Method) == get_args(jobs.Method)
 
 
 def test_every_command_has_help(run):

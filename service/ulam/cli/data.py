@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ulam.cli.options import DryRun, Reading, TableFile
+from ulam.cli.options import DryRun, ReadingOptions, TableFile
 from ulam.cli.session import JobName, Session
 from ulam.cli.terminal import cell, count, hint, say, say_table, shortened, warn
 from ulam.cli.transfer import FormatOption, Output, chosen_format, uploading, writing
@@ -23,21 +23,33 @@ SHOWN_VOTES = 3
 
 
 def pool(
-    session: Session, reading: Reading, job: JobName, file: TableFile, dry_run: DryRun = False
+    session: Session,
+    reading: ReadingOptions,
+    job: JobName,
+    file: TableFile,
+    dry_run: DryRun = False,
 ) -> None:
     """Give a draft job its pool, or replace a pool that has no answers yet."""
     _change_pool(session, session.job(job).set_pool, file, reading, dry_run)
 
 
 def more_items(
-    session: Session, reading: Reading, job: JobName, file: TableFile, dry_run: DryRun = False
+    session: Session,
+    reading: ReadingOptions,
+    job: JobName,
+    file: TableFile,
+    dry_run: DryRun = False,
 ) -> None:
     """Add rows to the pool. Those that it has already are left alone."""
     _change_pool(session, session.job(job).add_items, file, reading, dry_run)
 
 
 def hypotheses(
-    session: Session, reading: Reading, job: JobName, file: TableFile, dry_run: DryRun = False
+    session: Session,
+    reading: ReadingOptions,
+    job: JobName,
+    file: TableFile,
+    dry_run: DryRun = False,
 ) -> None:
     """Add candidates: a table of id and pred:NAME. The answers so far count for them too."""
     _change_pool(session, session.job(job).add_hypotheses, file, reading, dry_run)
@@ -68,7 +80,11 @@ def halfspaces(
 
 
 def answers(
-    session: Session, reading: Reading, job: JobName, file: TableFile, dry_run: DryRun = False
+    session: Session,
+    reading: ReadingOptions,
+    job: JobName,
+    file: TableFile,
+    dry_run: DryRun = False,
 ) -> None:
     """Add labels collected elsewhere: a table of item, annotator, label and note."""
     remote = session.job(job)
@@ -84,7 +100,11 @@ def answers(
 
 
 def _change_pool(
-    session: Session, send: Callable[..., "PoolChange"], file: Path, reading: Reading, dry_run: bool
+    session: Session,
+    send: Callable[..., "PoolChange"],
+    file: Path,
+    reading: ReadingOptions,
+    dry_run: bool,
 ) -> None:
     with uploading(file) as table:
         change = send(table, dry_run=dry_run, **reading.given())

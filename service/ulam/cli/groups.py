@@ -1,29 +1,35 @@
-"""Options that many commands share, declared once as the fields of a dataclass."""
+"""Options that many commands share, declared once."""
 
-import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+
+
+class OptionGroup:
+    """A command that takes one of these gets all of its options."""
+
+    @classmethod
+    def options(cls) -> list[inspect.Parameter]:
+        """By default the constructor's parameters, such as the fields of a dataclass."""
+        return list(inspect.signature(cls).parameters.values())
 
 
 def flattened(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer a dataclass parameter as its fields, and hand the command the dataclass."""
+    """Show typer a group as its options, and hand the command the group."""
     parameters = inspect.signature(command).parameters.values()
-    groups: dict[str, Any] = {
-        parameter.name: parameter.annotation
+    groups = {
+        parameter.name: (parameter.annotation, parameter.annotation.options())
         for parameter in parameters
-        if dataclasses.is_dataclass(parameter.annotation)
+        if inspect.isclass(parameter.annotation) and issubclass(parameter.annotation, OptionGroup)
     }
     shown = [parameter for parameter in parameters if parameter.name not in groups]
-    for group in reversed(groups.values()):
-        shown += inspect.signature(group).parameters.values()
+    for _, options in reversed(groups.values()):
+        shown += options
 
     @functools.wraps(command)
-    def run(**values: Any) -> None:
-        for name, group in groups.items():
-            fields = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
-            values[name] = group(**fields)
+    def run(**values: object) -> None:
+        for name, (group, options) in groups.items():
+            values[name] = group(**{option.name: values.pop(option.name) for option in options})
         command(**values)
 
     run.__signature__ = inspect.Signature(  # type: ignore[attr-defined]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ulam.cli.data import say_preview
-from ulam.cli.options import DryRun, Reading, Settings
+from ulam.cli.options import DryRun, ReadingOptions, SettingOptions
 from ulam.cli.people import say_invitations
 from ulam.cli.session import JobName, Session
 from ulam.cli.terminal import cell, count, hint, say, say_table, warn
@@ -20,8 +20,8 @@ FIRST_ANNOTATOR = "annotator-1"
 
 def create(
     session: Session,
-    settings: Settings,
-    reading: Reading,
+    settings: SettingOptions,
+    reading: ReadingOptions,
     file: Annotated[
         Path | None,
         typer.Argument(
@@ -118,11 +118,11 @@ def show(
 
 def change(
     session: Session,
-    settings: Settings,
+    settings: SettingOptions,
     job: JobName,
     clear: Annotated[
         list[str] | None,
-        typer.Option(metavar="SETTING", help="Remove the budget, noise or prior. Repeatable."),
+        typer.Option(metavar="SETTING", help="Remove one, such as the budget. Repeatable."),
     ] = None,
 ) -> None:
     """Change a job's settings. Those not named stay as they are."""

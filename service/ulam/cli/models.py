@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ulam.cli.data import say_saved
-from ulam.cli.options import Method, Reading, TableFile
+from ulam.cli.options import ReadingOptions, TableFile
 from ulam.cli.session import JobName, Session
 from ulam.cli.terminal import cell, count, percent, progress, say, say_table, warn
 from ulam.cli.transfer import FormatOption, Output, chosen_format, writing
 from ulam.errors import Invalid
+from ulam.schemas.choices import Method
 
 if TYPE_CHECKING:
     from ulam.files import Pool
@@ -102,7 +103,7 @@ def download(
 
 def predict(
     session: Session,
-    reading: Reading,
+    reading: ReadingOptions,
     model: Annotated[
         str,
         typer.Argument(metavar="MODEL", help="A downloaded model file, a job, or a model's id."),
@@ -131,7 +132,7 @@ def predict(
     say_saved(session, output)
 
 
-def _inputs(reading: Reading, file: Path) -> "Pool":
+def _inputs(reading: ReadingOptions, file: Path) -> "Pool":
     pool = reading.read_here(file)
     if pool.texts is None and not pool.feature_names:
         raise Invalid(f"{file} has no text or feature:NAME column. Name one, as in -c text=body.")

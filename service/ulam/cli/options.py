@@ -3,11 +3,13 @@
 import csv
 import json
 from dataclasses import asdict, dataclass
+from inspect import Parameter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from ulam.cli.groups import OptionGroup
 from ulam.cli.terminal import progress
 from ulam.errors import Invalid
 
@@ -26,23 +28,17 @@ TableFile = Annotated[
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show what is understood of the file; store nothing.")
 ]
-Target = Literal["best", "exact"]
-Method = Literal["auto", "svm+", "svm"]
-Strategy = Literal["modified-ngbs", "ngbs", "gbs", "repeated-gbs", "agnostic", "random"]
 
 _ROLES_OF_MANY_COLUMNS = ("hypotheses", "features")
+_SCALARS = {"boolean": bool, "integer": int, "number": float, "string": str}
 
 
 def _reading(help: str, *names: str, **options: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel="Reading the file", **options)
 
 
-def _setting(help: str, *names: str, **options: Any) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel="Job settings", **options)
-
-
 @dataclass
-class Reading:
+class ReadingOptions(OptionGroup):
     columns: Annotated[
         list[str] | None,
         _reading(
@@ -77,66 +73,48 @@ class Reading:
             raise Invalid(str(error)) from None
 
 
-@dataclass
-class Settings:
-    name: Annotated[str | None, _setting("What to call the job.")] = None
-    instructions: Annotated[str | None, _setting("Shown to annotators beside each item.")] = None
-    classes: Annotated[
-        str | None, _setting("In the order of their keys. From the pool if absent.", metavar="A,B")
-    ] = None
-    target: Annotated[
-        Target | None,
-        _setting("exact: one hypothesis is known to be always right.", show_default="best"),
-    ] = None
-    strategy: Annotated[
-        Strategy | None,
-        _setting(
-            "Also ngbs, gbs, repeated-gbs, agnostic or random.",
-            metavar="NAME",
-            show_default="modified-ngbs",
-        ),
-    ] = None
-    noise: Annotated[
-        float | None, _setting("Fix the annotators' error rate.", show_default="learned")
-    ] = None
-    confidence: Annotated[float | None, _setting("How sure to be.", show_default="0.95")] = None
-    tolerance: Annotated[
-        float | None, _setting("A gap in accuracy that does not matter.", show_default="0.01")
-    ] = None
-    budget: Annotated[int | None, _setting("The most answers to collect.")] = None
-    on_converged: Annotated[
-        Literal["teach", "stop", "continue"] | None,
-        _setting("teach: go on until labels suffice for a model.", show_default="teach"),
-    ] = None
-    train_after: Annotated[
-        int | None, _setting("How many labelled items suffice for a model.", show_default="100")
-    ] = None
-    reask: Annotated[
-        bool | None, _setting("Let one annotator get an item again, as suits a flaky test.")
-    ] = None
-    lease_seconds: Annotated[
-        float | None, _setting("How long an item is held for an annotator.", show_default="300")
-    ] = None
-    seed: Annotated[int | None, _setting("Makes the search repeatable.")] = None
-    prior: Annotated[
-        str | None, _setting('Weights by hypothesis, such as {"gpt": 3}.', metavar="JSON")
-    ] = None
-    method: Annotated[Method | None, _setting("Which model to serve.", show_default="auto")] = None
-    text_features: Annotated[
-        Literal["auto", "tfidf", "embeddings"] | None,
-        _setting("How the model reads text.", show_default="auto"),
-    ] = None
-    show: Annotated[
-        str | None, _setting("Metadata columns that annotators see.", metavar="A,B")
-    ] = None
+class SettingOptions(OptionGroup):
+    """An option for each field of `JobSettings`, which gives its name, type, help and default."""
+
+    def __init__(self, **typed: Any) -> None:
+        self._typed = {name: value for name, value in typed.items() if value is not None}
+
+    @classmethod
+    def options(cls) -> list[Parameter]:
+        return [_setting_option(name, schema) for name, schema in _setting_schemas().items()]
 
     def given(self) -> dict[str, Any]:
-        values = {name: value for name, value in asdict(self).items() if value is not None}
-        for name in values.keys() & {"classes", "show"}:
-            values[name] = comma_list(values[name])
-        if self.prior is not None:
-            values["prior"] = _json_object(self.prior, "--prior")
+        """Only what was typed, so that the server supplies the defaults."""
+        values, schemas = dict(self._typed), _setting_schemas()
+        for name, text in self._typed.items():
+            if schemas[name].get("type") == "array":
+                values[name] = comma_list(text)
+            elif schemas[name].get("type") not in _SCALARS:
+                values[name] = _json_object(text, f"--{name.replace('_', '-')}")
         return values
+
+
+def _setting_schemas() -> dict[str, dict[str, Any]]:
+    """Each setting's JSON Schema, with `X or null` read as X."""
+    from ulam.schemas.jobs import JobSettings
+
+    fields = JobSettings.model_json_schema()["properties"]
+    return {name: field.get("anyOf", [{}])[0] | field for name, field in fields.items()}
+
+
+def _setting_option(name: str, schema: dict[str, Any]) -> Parameter:
+    kind: Any = _SCALARS.get(schema.get("type", ""))
+    if "enum" in schema:
+        kind = Literal[*schema["enum"]]
+    default = schema.get("default")
+    option = typer.Option(
+        help=schema.get("description", "").replace("`", ""),
+        metavar=None if kind else "A,B" if schema.get("type") == "array" else "JSON",
+        show_default=str(default) if default else False,
+        rich_help_panel="Job settings",
+    )
+    annotation = Annotated[(kind or str) | None, option]  # type: ignore[valid-type]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 def comma_list(text: str) -> list[str]:

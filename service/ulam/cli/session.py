@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import typer
 
+from ulam.cli.groups import OptionGroup
 from ulam.cli.terminal import say_json
 from ulam.errors import Conflict, NotFound
 
@@ -33,7 +34,7 @@ class Named(Protocol):
 
 
 @dataclass
-class Session:
+class Session(OptionGroup):
     as_json: AsJson = False
     url: Annotated[
         str | None, typer.Option(help="Its address, or set ULAM_URL.", rich_help_panel=_PANEL)

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
-from ulam.cli.options import Reading, Strategy, Target, comma_list
+from ulam.cli.options import ReadingOptions, comma_list
 from ulam.cli.session import AsJson
 from ulam.cli.terminal import chance, count, hint, percent, progress, say, say_json, say_table, warn
 from ulam.errors import Invalid
+from ulam.schemas.choices import Strategy, Target
 
 if TYPE_CHECKING:
     from ulam.search.simulation import Curves
@@ -20,7 +21,7 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def simulate(
-    reading: Reading,
+    reading: ReadingOptions,
     pool: Annotated[
         Path,
         typer.Argument(
@@ -97,7 +98,7 @@ def simulate(
         hint(f"\nSaved the plot as {output}")
 
 
-def _read(path: Path, reading: Reading, classes: str | None) -> tuple[Any, Any, int]:
+def _read(path: Path, reading: ReadingOptions, classes: str | None) -> tuple[Any, Any, int]:
     pool = reading.read_here(path, comma_list(classes) if classes else None)
     known = pool.gold >= 0
     if not known.any():

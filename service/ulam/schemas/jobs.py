@@ -8,10 +8,10 @@ from pydantic import ConfigDict, Field, create_model, field_validator
 from pydantic_core import PydanticUseDefault
 
 from ulam.schemas.base import WITHOUT_NUL, Name, Reply, Request
+from ulam.schemas.choices import Method as Method
+from ulam.schemas.choices import Strategy, Target
 
 State = Literal["draft", "searching", "teaching", "done", "paused"]
-Method = Literal["auto", "svm+", "svm"]
-Strategy = Literal["modified-ngbs", "ngbs", "gbs", "repeated-gbs", "agnostic", "random"]
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 
 
@@ -21,32 +21,39 @@ class JobSettings(Request):
     )
 
     name: Name = "Untitled job"
+    """What to call the job."""
     instructions: str = Field("", max_length=20_000, pattern=WITHOUT_NUL)
     """Shown to annotators beside each item."""
     classes: Annotated[list[Name], Field(min_length=2)] | None = None
     """Taken from the pool when absent. Keys 1 to 9 answer with them in this order."""
-    target: Literal["best", "exact"] = "best"
+    target: Target = "best"
     """`best`: no hypothesis need be perfect. `exact`: one is exactly right."""
     strategy: Strategy = "modified-ngbs"
+    """The rule that picks the next item."""
     noise: float | None = Field(None, gt=0, lt=0.5)
     """Fixes the annotators' error rate, which is otherwise learned for each."""
     confidence: float = Field(0.95, gt=0, lt=1)
+    """How sure to be that the leader is within the tolerance of the best."""
     tolerance: float = Field(0.01, ge=0, lt=1)
     """A difference in accuracy that does not matter. `exact` ignores it."""
     budget: Count | None = None
     """The most answers to collect."""
     on_converged: Literal["teach", "stop", "continue"] = "teach"
+    """`teach` goes on until labels suffice for a model; `continue` goes on searching."""
     train_after: Count = 100
     """How many labelled items suffice for a model, given enough of each class."""
     reask: bool = False
-    """Whether one annotator may get one item again."""
+    """Whether one annotator may get one item again, as suits a flaky test."""
     lease_seconds: float = Field(300, gt=0, le=30 * 86_400)
+    """How long an item is held for an annotator."""
     seed: int = Field(default_factory=lambda: secrets.randbits(31), ge=0, le=2**53)
+    """Makes the search repeatable. Random when absent."""
     prior: dict[Name, Annotated[float, Field(gt=0, le=1e12)]] | None = None
-    """Prior weights by hypothesis name. Those left out weigh 1."""
+    """Prior weights by hypothesis name, such as `{"gpt": 3}`. Those left out weigh 1."""
     method: Method = "auto"
     """Which model to serve when training starts by itself."""
     text_features: Literal["auto", "tfidf", "embeddings"] = "auto"
+    """How the model reads text."""
     show: list[Name] = Field([], max_length=100)
     """Metadata columns that annotators see."""
 

@@ -13,7 +13,7 @@ ERROR_RATES = {"simulated-careful": 0.02, "simulated-average": 0.05, "simulated-
 CHECK_EVERY = 10
 
 
-class Crowd:
+class SimulatedAnnotators:
     """Each annotator's reading of a digit is fixed, so all strategies meet the same mistakes."""
 
     def __init__(self, digits: Digits, seed: int) -> None:
@@ -36,7 +36,7 @@ class Crowd:
 
 
 def random_runs(
-    digits: Digits, crowd: Crowd, confidence: float, tolerance: float, runs: int
+    digits: Digits, annotators: SimulatedAnnotators, confidence: float, tolerance: float, runs: int
 ) -> Iterator[float]:
     """The answers that random labelling takes to be as sure, under the job's own stopping rule.
 
@@ -47,7 +47,7 @@ def random_runs(
         search = Search(digits.predictions, n_classes=10, tolerance=tolerance, seed=run)
         order = np.random.default_rng(run).permutation(len(digits.truth)).tolist()
         for done, (item, name) in enumerate(zip(order, cycle(ERROR_RATES)), 1):
-            search.tell(item, crowd.label(name, item), annotator=name)
+            search.tell(item, annotators.label(name, item), annotator=name)
             if done % CHECK_EVERY == 0 and search.confidence >= confidence:
                 yield done - CHECK_EVERY + 1
                 break

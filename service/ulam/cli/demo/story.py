@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from ulam.cli.demo.annotators import ERROR_RATES, Crowd, random_runs
+from ulam.cli.demo.annotators import ERROR_RATES, SimulatedAnnotators, random_runs
 from ulam.cli.demo.digits import CLASSES, make_digits
 from ulam.cli.demo.server import DemoServer
 from ulam.cli.results import live_view
@@ -56,7 +56,7 @@ class Story:
         self.narrate: Callable[[str], None] = hint if as_json else say
         with progress("Fitting classifiers and starting a server"):
             self.digits = make_digits(seed)
-            self.crowd = Crowd(self.digits, seed)
+            self.annotators = SimulatedAnnotators(self.digits, seed)
             self.client = Client(*server.address())
 
     def tell(self) -> None:
@@ -111,14 +111,14 @@ class Story:
                     del working[name]
                 elif turn.status == "query":
                     item = int(turn.query.item.id)
-                    label, note = self.crowd.label(name, item), self.crowd.note(name, item)
-                    labeller.answer(turn.query.id, label, note)
+                    label = self.annotators.label(name, item)
+                    labeller.answer(turn.query.id, label, self.annotators.note(name, item))
                     yield
 
     def _measure(self, job: RemoteJob, end: Convergence) -> Result:
         digits = self.digits
         with progress("Trying random labelling, and training", RANDOM_RUNS + 1) as bar:
-            runs = random_runs(digits, self.crowd, CONFIDENCE, TOLERANCE, RANDOM_RUNS)
+            runs = random_runs(digits, self.annotators, CONFIDENCE, TOLERANCE, RANDOM_RUNS)
             needed = statistics.median(bar.track(runs, RANDOM_RUNS + 1, task_id=bar.task_ids[0]))
             model = job.wait_for_model() if end.labels_suffice else job.train().wait()
         predicted = np.array([int(one["label"]) for one in model.predict(digits.held_out_pixels)])
