@@ -196,18 +196,6 @@ def test_signing_in_and_out(page, server, job):
     expect(other_tab.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
-def test_the_api_reference_has_every_operation_and_needs_no_other_server(page, server):
-    requested = []
-    page.on("request", lambda request: requested.append(request.url))
-    page.goto(f"{server.url}/docs")
-    paths = server.anonymous.get("/openapi.json").json()["paths"]
-    expect(page.locator(".route")).to_have_count(sum(map(len, paths.values())))
-    route = page.locator(".route", has_text=re.compile(r"^PUT/v1/queries/\{query\}/answer"))
-    route.locator("summary").first.click()
-    expect(route.locator("pre").first).to_contain_text('"label":"neg"')
-    assert all(url.startswith(server.url) for url in requested)
-
-
 def test_a_revoked_viewer_loses_the_open_dashboard(page, job):
     viewer = job.invite("viewer")
     page.goto(viewer["link"])

@@ -1,4 +1,4 @@
-"""Completes the OpenAPI document with the problem documents that every route can return."""
+"""Completes the OpenAPI document with an introduction, and the problems that routes can return."""
 
 from typing import Any
 
@@ -7,6 +7,28 @@ from fastapi import FastAPI
 from ulam.api.problems import MEDIA_TYPE
 from ulam.schemas.base import Problem
 
+_INTRODUCTION = """\
+Every call under `/v1` needs a token. The first `ulam serve` prints the admin's, and an invitation
+link ends in its holder's. Send it as a header:
+
+```sh
+curl -H "Authorization: Bearer $ULAM_TOKEN" http://127.0.0.1:8000/v1/me
+# {"id": "3f9c2b7e1d5a4c60", "name": "admin", "role": "admin"}
+```
+
+To try a call here, give **Authorize** your token, open the call and press **Execute**. It acts on
+this server's real jobs. A job needs five kinds of call:
+
+1. `POST /v1/jobs` creates it.
+2. `PUT /v1/jobs/{job}/pool` uploads a table with `id`, `text`, and `pred:NAME` for each candidate.
+3. `POST /v1/jobs/{job}/queries` asks which item to label.
+4. `PUT /v1/queries/{query}/answer` labels it, and returns the next query.
+5. `GET /v1/jobs/{job}/convergence` says who leads, and how surely.
+
+An error is an RFC 9457 problem document, whose `detail` names the cause.
+"""
+# In the order in which a job needs them.
+_TAGS = ("jobs", "files in", "labelling", "progress", "files out", "models", "people")
 _PROBLEMS = {
     "400": "The body cannot be parsed.",
     "401": "The token is missing, unknown or revoked.",
@@ -21,6 +43,8 @@ _PROBLEMS = {
 
 
 def install(app: FastAPI) -> None:
+    app.description = _INTRODUCTION
+    app.openapi_tags = [{"name": name} for name in _TAGS]
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:
