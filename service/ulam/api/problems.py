@@ -1,12 +1,12 @@
 """Every error leaves as an RFC 9457 problem document."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 
 from ulam.errors import UlamError
@@ -43,12 +43,12 @@ async def _handle(_: Request, error: Exception) -> Response:
             return problem(413 if isinstance(error, TooLarge) else 422, str(error))
 
 
-def describe(faults: Any) -> str:
+def describe(faults: Sequence[ErrorDetails]) -> str:
     """pydantic's faults as sentences, each after the field that it is about."""
     return " ".join(map(_sentence, faults[:_FAULTS_NAMED]))
 
 
-def _sentence(fault: dict[str, Any]) -> str:
+def _sentence(fault: ErrorDetails) -> str:
     steps = fault["loc"][1:] if fault["loc"][:1] in (("body",), ("query",)) else fault["loc"]
     place = ".".join(f"{step!s:.80}" for step in steps) or "body"
     if fault["type"] == "json_invalid":

@@ -41,6 +41,7 @@ class Problem(Reply):
     """An error, as RFC 9457 has it."""
 
     type: str = "about:blank"
+    """Always `about:blank`: the status alone says what kind of problem it is."""
     title: str = Field(examples=["Unprocessable Entity"])
     status: int = Field(examples=[422])
     detail: str = Field(examples=["'maybe' is not one of this job's classes: neg, pos."])

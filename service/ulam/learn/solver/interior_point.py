@@ -25,7 +25,7 @@ def solve_by_interior_point(problem: DualProblem) -> Array:
     # The variables are every α, then the noted rows' β.
     rows = np.concatenate([np.arange(n), noted])
     u = np.concatenate([problem.signs, np.zeros(len(noted))])
-    v = np.concatenate([problem.noted, -np.ones(len(noted))])
+    v = np.concatenate([problem.noted.astype(float), -np.ones(len(noted))])
     hessian = K_star[np.ix_(rows, rows)] * np.outer(v, v)
     hessian[:n, :n] += K * np.outer(problem.signs, problem.signs)
     linear = -np.abs(u) * np.broadcast_to(problem.margins, n)[rows]

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ulam.learn.examples import Array
 from ulam.learn.solver import smo
 from ulam.learn.solver.gram import Gram
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -18,15 +22,15 @@ class DualProblem:
     """
 
     kernel: Gram
-    signs: Array
-    costs: Array
-    noted: Array
-    margins: Array | float = 1.0
+    signs: Floats
+    costs: Floats
+    noted: Mask
+    margins: Floats | float = 1.0
     privileged_kernel: Gram | None = None
     slack_penalty: float = 1.0
     nonnegative: bool = False
 
-    def state_at(self, alpha: Array | float, beta: Array | float) -> Array:
+    def state_at(self, alpha: Floats | float, beta: Floats | float) -> Floats:
         """The solver's state, laid out as `smo` describes, at the given multipliers."""
         state = np.zeros((9, len(self.signs)))
         state[smo.SIGN], state[smo.MARGIN], state[smo.COST] = self.signs, self.margins, self.costs
@@ -36,7 +40,11 @@ class DualProblem:
         return state
 
     def move(
-        self, state: Array, rows: Array | slice, alpha: Array | float, beta: Array | float
+        self,
+        state: Floats,
+        rows: Indices | slice,
+        alpha: Floats | float,
+        beta: Floats | float,
     ) -> None:
         """Give some rows new multipliers, and bring every row's two functions up to date."""
         d_alpha, d_beta = np.zeros((2, len(self.signs)))
@@ -47,7 +55,7 @@ class DualProblem:
             change = (d_alpha - d_beta) * self.noted / self.slack_penalty
             state[smo.SLACK] += self.privileged_kernel.times(change)
 
-    def blocks(self, rows: Array) -> tuple[Array, Array]:
+    def blocks(self, rows: Indices) -> tuple[Floats, Floats]:
         """K and K*/γ among some rows."""
         block = self.kernel.block(rows)
         if self.privileged_kernel is None:
@@ -61,9 +69,9 @@ class DualProblem:
 class Solution:
     """Multipliers. The optimum is at most `gap` (relative) over `objective`."""
 
-    alpha: Array
-    beta: Array
-    costs: Array
+    alpha: Floats
+    beta: Floats
+    costs: Floats
     intercept: float
     slack_intercept: float
     objective: float
@@ -72,13 +80,13 @@ class Solution:
     solver: str
 
 
-def offers_at(state: Array) -> Array:
+def offers_at(state: Floats) -> Floats:
     offers = np.empty((4, 2, state.shape[1]))
     smo.fill_offers(state, offers)
     return offers
 
 
-def solution_at(state: Array, steps: int, solver: str = "smo") -> Solution:
+def solution_at(state: Floats, steps: int, solver: str = "smo") -> Solution:
     """Build a feasible primal point from the multipliers, and measure the gap between the two."""
     signs, margins, costs, _, noted, alpha, beta, decision, slack = state.copy()
     intercept, slack_intercept = _intercepts(offers_at(state))
@@ -91,7 +99,7 @@ def solution_at(state: Array, steps: int, solver: str = "smo") -> Solution:
     return Solution(alpha, beta, costs, intercept, slack_intercept, dual, gap, steps, solver)
 
 
-def _intercepts(offers: Array) -> tuple[float, float]:
+def _intercepts(offers: Floats) -> tuple[float, float]:
     """b is the middle of the range that the optimality conditions leave it; b* is the least.
 
     With no notes there is no b*, and it is NaN.
