@@ -7,12 +7,13 @@ all be corrected by a later release. Facts may not change, but may gain fields.
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import ulam
 from tests.support.jobs import checked
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/said.json"))
-SURE = 0.99  # An answered item's label that was this probable is no matter of belief.
 
 
 def recorded(release, name="said"):
@@ -73,10 +74,37 @@ def people_facts(server, tokens, job_id):
     return facts
 
 
-def sure_labels(client, job_id, probability=SURE):
-    labels = rows(client, f"/v1/jobs/{job_id}/labels")
+def labels(client, job_id):
+    return {row["item"]: row["label"] for row in rows(client, f"/v1/jobs/{job_id}/labels")}
+
+
+def undisputed_labels(client, job_id):
+    """Those that are no matter of belief: every answer and a sure posterior agree on them."""
+    given = {}
+    for answer in rows(client, f"/v1/jobs/{job_id}/answers"):
+        if not answer["excluded"]:
+            given.setdefault(answer["item"], set()).add(answer["label"])
     return {
-        r["item"]: r["label"] for r in labels if r["answers"] and r["probability"] >= probability
+        row["item"]: row["label"]
+        for row in rows(client, f"/v1/jobs/{job_id}/labels")
+        if given.get(row["item"]) == {row["label"]} and row["probability"] >= 0.9
+    }
+
+
+def fitted_attributes():
+    """What the estimators gain by `fit`, which no signature shows."""
+    points, classes = [[-2.0], [-1.0], [1.0], [2.0]], [0, 0, 1, 1]
+    fitted = [
+        ulam.SVMPlus().fit(points, classes, privileged=[[0.0], [1.0], [1.0], [0.0]]),
+        ulam.OracleSVM().fit(points, classes, slacks=[0.0] * 4),
+    ]
+    return {
+        type(estimator).__name__: {
+            name: list(np.shape(value))
+            for name, value in vars(estimator).items()
+            if name.endswith("_") and not name.startswith("_")
+        }
+        for estimator in fitted
     }
 
 

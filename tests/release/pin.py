@@ -36,6 +36,7 @@ def pin(folder):
         shutil.make_archive(folder / "data-folder", "zip", server.data_dir)
         back_up(server, folder)
     said["searches"] = {target: snapshot(target, folder) for target in ("best", "exact")}
+    said["fitted"] = facts.fitted_attributes()
     write(folder / "said.json", said)
     write(folder / "python.json", interface.python_names(ulam))
     write(folder / "commands.json", interface.commands())
@@ -49,7 +50,7 @@ def ask_about(server, said):
         "users": checked(admin.get("/v1/users"))["users"],
         "people": facts.people_facts(server, said["tokens"], jobs["best"]),
         "facts": {name: facts.job_facts(admin, job, story.INPUTS) for name, job in jobs.items()},
-        "labels": {name: facts.sure_labels(admin, job) for name, job in started.items()},
+        "labels": {name: facts.undisputed_labels(admin, job) for name, job in started.items()},
         "history": {name: facts.history(admin, job) for name, job in started.items()},
     }
 

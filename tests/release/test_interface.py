@@ -2,7 +2,7 @@
 
 import ulam
 from tests.release import interface, narrowing
-from tests.release.facts import RELEASES, recorded
+from tests.release.facts import RELEASES, assert_kept, fitted_attributes, recorded
 from tests.support.jobs import checked
 
 
@@ -21,3 +21,7 @@ def test_no_command_is_narrowed(release):
 
 def test_no_python_name_is_narrowed(release):
     assert narrowing.of_python(recorded(release, "python"), interface.python_names(ulam)) == []
+
+
+def test_no_fitted_attribute_is_gone_or_reshaped(said):
+    assert_kept(said["fitted"], fitted_attributes())

@@ -65,7 +65,7 @@ def assert_job_kept(said, name, admin, job, ignoring=()):
     then = said["facts"][name]
     assert_kept(then, facts.job_facts(admin, job, said["inputs"]), name, ignoring)
     if name != "draft":
-        assert_kept(said["labels"][name], facts.sure_labels(admin, job, probability=0))
+        assert_kept(said["labels"][name], facts.labels(admin, job))
         assert set(said["history"][name]) <= set(facts.history(admin, job))
         now = checked(admin.get(f"/v1/jobs/{job}/convergence"))
         assert now["answers"] == then["job"]["answers"]
