@@ -1,10 +1,13 @@
 """What real notes buy the job's model at 100 labels, over a tuned SVM on the same features.
 
-python -m benchmarks.learning.notes DATA/notes [--runs 20] [--features tfidf]
+python -m benchmarks.learning.notes DATA/notes [--runs 20] [--features tfidf] [--parts]
+
+--parts shows instead which use of the notes brings the gain.
 """
 
 import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,15 +20,22 @@ from benchmarks.learning.common import (
     without_hypotheses,
 )
 from ulam.learn.examples import WeightedAnswer
-from ulam.learn.training import train
+from ulam.learn.machines import Recipe
+from ulam.learn.preparation import prepare
+from ulam.learn.scores import best_classes
+from ulam.learn.training import _weights, train
+from ulam.learn.tuning import SVM_PLUS, Tuner, deal_folds
 
 TARGETS = {"film_rationales": 3.0, "amazon_titles": 1.0, "esnli": -0.5}
 LABELS, POOL, TEST = 100, 300, 600
 # What the search assumes of an annotator of whom it knows nothing.
 RELIABILITY = 0.85
+# Small values of C are here because SVM+ differs from an SVM only where some slack is needed.
+COSTS, PENALTIES = (0.1, 0.3, 1, 4), (0.03, 0.3, 3)
 
 
-def run(rows, text_features, seed):
+def sample(rows, seed):
+    """A training set, and the test texts with their labels."""
     classes = sorted({row["label"] for row in rows})
     rows = [rows[n] for n in np.random.default_rng(seed).permutation(len(rows))[: POOL + TEST]]
     texts, labels = [row["text"] for row in rows], [classes.index(row["label"]) for row in rows]
@@ -33,11 +43,58 @@ def run(rows, text_features, seed):
         WeightedAnswer(n, labels[n], RELIABILITY, rows[n]["note"], None, True)
         for n in range(LABELS)
     ]
-    examples = without_hypotheses(classes, texts[:POOL], answers)
+    return without_hypotheses(classes, texts[:POOL], answers), (texts[POOL:], labels[POOL:])
+
+
+def run(examples, test, text_features, seed):
     model = train(examples, text_features=text_features, seed=seed)
-    test = texts[POOL:], labels[POOL:]
-    baseline = tuned_svm_accuracy(model, texts[:LABELS], labels[:LABELS], *test)
+    labels = [answer.label for answer in examples.answers]
+    baseline = tuned_svm_accuracy(model, examples.texts[:LABELS], labels, *test)
     return accuracy(model, *test), baseline, model.method == "svm+"
+
+
+def run_parts(examples, test, text_features, seed):
+    """For each use of the notes, the accuracy of the job's own machines at each setting."""
+    prepared = prepare(examples, text_features, np.random.default_rng(seed))
+    material, (texts, truth) = prepared.material, test
+    blocks = [encoder.encode(texts) for encoder in prepared.inputs.encoders]
+
+    def accuracy_at(recipe):
+        weights, intercepts = _weights(prepared, recipe, material.fit(recipe, np.arange(LABELS)))
+        values = intercepts + sum(block @ own for block, own in zip(blocks, weights, strict=True))
+        return 100 * np.mean(best_classes(values) == truth)
+
+    certainty = np.array([row.certainty for row in prepared.rows])
+    folds = deal_folds(material.labels, material.kernels["all"][:LABELS, :LABELS])
+    tuned = Tuner(material, certainty, folds).choose(SVM_PLUS)
+    grid = [Recipe("all", False, C, penalty * C) for C in COSTS for penalty in PENALTIES]
+    recipes = {
+        "SVM": [Recipe("all", False, C) for C in COSTS],
+        "SVM+ alone": grid,
+        "SVM+ shuffled": [replace(recipe, shuffled=True) for recipe in grid],
+        "evidence alone": [replace(tuned, slack_penalty=None)],
+        "both": [tuned],
+    }
+    return {part: list(map(accuracy_at, settings)) for part, settings in recipes.items()}
+
+
+def print_whole(name, runs):
+    model, svm, plus = np.transpose(runs)
+    met = (model - svm).mean() >= TARGETS[name]
+    print(
+        f"{name}: model {model.mean():.1f}, SVM {svm.mean():.1f}, SVM+ served {plus.mean():.0%}, "
+        f"gain {mean_and_error(model - svm)} (target ≥ {TARGETS[name]:+.1f}, {verdict(met)})"
+    )
+
+
+def print_parts(name, runs):
+    """A part with a grid takes the setting that tested best, which is in its favour."""
+    by_setting = {part: np.transpose([one[part] for one in runs]) for part in runs[0]}
+    best = {part: max(settings, key=np.mean) for part, settings in by_setting.items()}
+    svm = best.pop("SVM")
+    gains = ", ".join(f"{part} {mean_and_error(own - svm)}" for part, own in best.items())
+    real = mean_and_error(best["SVM+ alone"] - best["SVM+ shuffled"])
+    print(f"{name}: SVM {svm.mean():.1f}; over it, {gains}; real over shuffled notes {real}")
 
 
 def main():
@@ -45,18 +102,14 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--features", default="tfidf", choices=["tfidf", "auto", "embeddings"])
+    parser.add_argument("--parts", action="store_true")
     options = parser.parse_args()
-    print(f"{'set':17}{'model':>6}{'SVM':>6}{'gain':>13}{'served SVM+':>13}  target")
-    for name, target in TARGETS.items():
+    measure, report = (run_parts, print_parts) if options.parts else (run, print_whole)
+    for name in TARGETS:
         with (options.folder / f"{name}.jsonl").open(encoding="utf-8") as file:
             rows = [json.loads(line) for line in file]
         seeds = range(options.runs)
-        model, svm, plus = np.transpose([run(rows, options.features, seed) for seed in seeds])
-        print(
-            f"{name:17}{model.mean():6.1f}{svm.mean():6.1f}{mean_and_error(model - svm):>13}"
-            f"{plus.mean():13.0%}  ≥ {target:+.1f} {verdict((model - svm).mean() >= target)}",
-            flush=True,
-        )
+        report(name, [measure(*sample(rows, seed), options.features, seed) for seed in seeds])
 
 
 if __name__ == "__main__":
