@@ -41,11 +41,16 @@ def accuracy(model, items, truth):
     return 100 * np.mean(np.equal(said, truth))
 
 
-def tuned_svm_accuracy(model, texts, labels, test_texts, truth):
-    """scikit-learn's SVC on the very features of a text model, with C chosen in five folds."""
+def kernels(model, texts, test_texts):
+    """Each text's and each test text's kernel against the texts, on a model's very features."""
     blocks = [encoder.encode([*texts, *test_texts]) for encoder in model._encoders]
     products = [safe_sparse_dot(b, b[: len(texts)].T, dense_output=True) for b in blocks]
-    train, test = np.split(np.mean(products, axis=0, dtype=float), [len(texts)])
+    return np.split(np.mean(products, axis=0, dtype=float), [len(texts)])
+
+
+def tuned_svm_accuracy(model, texts, labels, test_texts, truth):
+    """scikit-learn's SVC on a model's features, with C chosen in five folds."""
+    train, test = kernels(model, texts, test_texts)
     search = GridSearchCV(
         SVC(kernel="precomputed", class_weight="balanced"), {"C": C_GRID}, cv=StratifiedKFold(5)
     )

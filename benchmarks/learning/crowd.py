@@ -1,4 +1,6 @@
-"""The job's model after 150 real answers, against an SVM on 150 random ones with the same features.
+"""The job's model after 150 real answers, against baselines on 150 random ones.
+
+Both have the model's features. One has only the answers, and one the hypotheses' votes too.
 
 python -m benchmarks.learning.crowd DATA/crowd [--runs 8] [--features tfidf]
 """
@@ -10,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 import ulam
-from benchmarks.learning.common import mean_and_error, tuned_svm_accuracy, verdict
+from benchmarks.learning.common import kernels, mean_and_error, tuned_svm_accuracy, verdict
+from benchmarks.learning.votes import accuracy_by_setting
 from benchmarks.replay_crowd import read_rows
 from ulam.learn.examples import TrainingSet, WeightedAnswer
 from ulam.learn.teaching import choose_lesson, shortfall
@@ -78,13 +81,32 @@ def run(crowd, text_features, seed):
     model = train(examples, text_features=text_features, seed=seed)
     predictions = model.predict(crowd.texts[test])
     right = [CLASSES.index(one["label"]) for one in predictions] == crowd.truth[test]
-    drawn = [item for item in rng.permutation(pool) if crowd.recorded[item]][:ANSWERS]
+    places = [place for place in rng.permutation(POOL) if crowd.recorded[pool[place]]][:ANSWERS]
+    drawn = pool[places]
     said = [crowd.recorded[item][rng.integers(len(crowd.recorded[item]))][0] for item in drawn]
-    return (
+    with_votes = accuracy_by_setting(
+        *kernels(model, crowd.texts[pool], crowd.texts[test]),
+        crowd.truth[test],
+        crowd.predictions[pool],
+        places,
+        said,
+    )
+    return with_votes, (
         100 * right.mean(),
         tuned_svm_accuracy(model, crowd.texts[drawn], said, crowd.texts[test], crowd.truth[test]),
         100 * np.mean(crowd.predictions[test, leader] == crowd.truth[test]),
         100 * np.mean([one["score"] for one in predictions]),
+    )
+
+
+def print_best_with_votes(runs, model):
+    """Its settings are chosen on the test items, which is in the baseline's favour."""
+    settings = {name: np.array([one[name] for one in runs]) for name in runs[0]}
+    name, best = max(settings.items(), key=lambda setting: setting[1].mean())
+    print(
+        f"    with the votes, the best of {len(settings)} settings: {best.mean():.1f}, "
+        f"gain {mean_and_error(model - best)} ({name})",
+        flush=True,
     )
 
 
@@ -100,13 +122,14 @@ def main():
     for name, target in TARGETS.items():
         crowd = Crowd(options.folder / name)
         runs = [run(crowd, options.features, seed) for seed in range(options.runs)]
-        model, svm, leader, score = np.transpose(runs)
+        model, svm, leader, score = np.transpose([figures for _, figures in runs])
         print(
             f"{name:13}{model.mean():6.1f}{model.min():6.1f}{svm.mean():6.1f}"
             f"{mean_and_error(model - svm):>13}{leader.mean():8.1f}{score.mean():7.1f}"
             f"  ≥ {target:+.1f} {verdict((model - svm).mean() >= target)}",
             flush=True,
         )
+        print_best_with_votes([with_votes for with_votes, _ in runs], model)
 
 
 if __name__ == "__main__":
