@@ -74,7 +74,7 @@ def test_the_pools_labels_teach_what_a_few_answers_cannot():
     assert model.report["trained_on"]["pool_labels"] == 770
     leader = model.report["scores"][-1]
     assert (leader["name"], leader["accuracy"]) == ("model-7", np.mean((believed == labels)[:30]))
-    assert "Against the winning hypothesis, model-7" in model.report["summary"]
+    assert "winning hypothesis, model-7" in model.report["summary"]
 
 
 def test_answers_overrule_a_pool_whose_labels_are_wrong():

@@ -17,6 +17,7 @@ from ulam.learn.tuning import CONTROL, SVM, SVM_PLUS
 FEWEST_TO_JUDGE = 20
 Z = 1.96
 LEADER = "leader"
+TOO_CLOSE = "there are too few labels to tell them apart"
 NAMES = {SVM_PLUS: "SVM+", SVM: "SVM", CONTROL: "SVM+ with shuffled notes"}
 
 
@@ -80,12 +81,15 @@ def write_report(
         _how_accurate(judgement, served),
         _what_notes_bought(gains, counts["notes"], judgement.has_fair_sample),
     ]
-    if "model_over_leader" in gains:
-        gain = gains["model_over_leader"]
-        verdict = _verdict(gain, "the model is better", "the hypothesis is better")
-        sentences.append(
-            f"Against the winning hypothesis, {leader_name}, it scored {_points(gain)}: {verdict}."
-        )
+    if gain := gains.get("model_over_leader"):
+        if gain["difference"] < 0:
+            sentences.insert(0, _leader_is_better(judgement, served, leader_name))
+        else:
+            verdict = "the model is better" if gain["low"] > 0 else TOO_CLOSE
+            sentences.append(
+                f"Against the winning hypothesis, {leader_name}, it scored {_points(gain)}: "
+                f"{verdict}."
+            )
     scores = [{"name": name} | judgement.score(contender) for contender, name in names.items()]
     return {
         "summary": " ".join(sentences),
@@ -93,6 +97,19 @@ def write_report(
         "gains": gains,
         **facts,
     }
+
+
+def _leader_is_better(judgement: Judgement, served: str, name: str | None) -> str:
+    """What most matters to someone about to deploy the model, so it opens the summary."""
+    lead = judgement.gain(LEADER, served)
+    clear = lead["low"] > 0
+    leader, model = (100 * judgement.score(who)["accuracy"] for who in (LEADER, served))
+    return (
+        f"The winning hypothesis, {name}, {'is' if clear else 'may be'} better than this model. "
+        f"On the same fair sample it agreed with {leader:.1f} % of the labels and the model with "
+        f"{model:.1f} %, a gap of {_points(lead)}: "
+        f"{'use the hypothesis if you can run it' if clear else TOO_CLOSE}."
+    )
 
 
 def _what_is_served(served: str, insisted: bool, counts: dict[str, int]) -> str:
@@ -130,8 +147,11 @@ def _what_notes_bought(gains: dict[str, Any], notes: int, fair: bool) -> str:
     if "notes_over_none" not in gains:
         return "There are too few labels to tell what the notes bought."
     plain, shuffled = gains["notes_over_none"], gains["notes_over_shuffled"]
-    verdict = _verdict(plain, "the notes helped", "the notes hurt")
-    if plain["low"] > 0 >= shuffled["low"]:
+    if plain["low"] <= 0:
+        verdict = "the notes hurt" if plain["high"] < 0 else TOO_CLOSE
+    elif shuffled["low"] > 0:
+        verdict = "the notes helped"
+    else:
         verdict = "SVM+ helped, but what the notes say may not be the cause"
     where = "" if fair else " on the labelled items, which are not a fair sample"
     return (
@@ -143,9 +163,3 @@ def _what_notes_bought(gains: dict[str, Any], notes: int, fair: bool) -> str:
 def _points(gain: dict[str, Any]) -> str:
     difference, low, high = (100 * gain[key] for key in ("difference", "low", "high"))
     return f"{difference:+.1f} points ({low:+.1f} to {high:+.1f})"
-
-
-def _verdict(gain: dict[str, Any], above: str, below: str) -> str:
-    if gain["low"] > 0:
-        return above
-    return below if gain["high"] < 0 else "there are too few labels to tell them apart"
