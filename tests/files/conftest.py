@@ -50,3 +50,14 @@ def small_blocks(monkeypatch):
     """Make a small file cross many block boundaries."""
     for module in decoding, delimited, json_stream, json_table:
         monkeypatch.setattr(module, "BLOCK", 256)
+
+
+@pytest.fixture
+def join(saved):
+    """Read several files, given by name."""
+
+    def read(files, classes=None, **options):
+        sources = [saved(content, name=name, **options) for name, content in files.items()]
+        return read_pool(sources, classes)
+
+    return read

@@ -46,3 +46,10 @@ def choice(label, control="kind"):
 
 def mentions(message, *words):
     return all(word in message for word in words)
+
+
+def votes(pool):
+    """Each hypothesis's labels, with "-" where it abstains."""
+    columns = zip(*labels(pool), strict=True)
+    spelled = (" ".join(label or "-" for label in column) for column in columns)
+    return dict(zip(pool.hypotheses, spelled, strict=True))

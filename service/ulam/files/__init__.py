@@ -22,7 +22,8 @@ from ulam.files.model import (
 
 if TYPE_CHECKING:
     from ulam.files.layouts.answers import read_answers as read_answers
-    from ulam.files.layouts.pool import read_pool as read_pool
+    from ulam.files.layouts.joining.items import differing_texts as differing_texts
+    from ulam.files.reading import read_pool as read_pool
     from ulam.files.writing.label_studio import write_tasks as write_tasks
     from ulam.files.writing.tables import write_table as write_table
 
@@ -47,8 +48,9 @@ __all__ = [
     "quoted",
 ]
 _HOMES = {
+    "differing_texts": "layouts.joining.items",
     "read_answers": "layouts.answers",
-    "read_pool": "layouts.pool",
+    "read_pool": "reading",
     "write_table": "writing.tables",
     "write_tasks": "writing.label_studio",
 }

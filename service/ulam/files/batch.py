@@ -86,6 +86,13 @@ class Batch:
                 raise self.error(row, header, str(flaw(text)))
         return strings
 
+    def required(self, header: str, what: str, limit: int) -> list[str]:
+        strings = self.strings(header, limit) if header in self.columns else [""]
+        for row, text in enumerate(strings):
+            if not text.strip():
+                raise self.error(row, header, f"the {what} is missing.")
+        return strings
+
     def _text_of_values(self, header: str, values: list[Any]) -> pa.Array:
         try:
             return pa.array(values, pa.string())

@@ -1,5 +1,6 @@
 """The one rule for telling whether two spellings are the same label or the same header."""
 
+import os.path
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -32,6 +33,11 @@ def label_key(label: str) -> str:
 
 def tidy_name(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
+
+
+def shared_start(texts: Sequence[str]) -> int:
+    """The number of characters with which all the texts begin."""
+    return len(os.path.commonprefix(texts))  # noqa: RUF071
 
 
 def class_name(label: str) -> str:

@@ -1,6 +1,7 @@
 """The most that one file may hold. docs/reference/files.md lists the same figures."""
 
 MAX_BYTES = 4 * 2**30  # of the file, and of a Parquet file's values once expanded
+MAX_FILES = 5_000  # in one upload, which the other limits bound as a whole
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 250_000_000  # rows × columns
@@ -15,6 +16,7 @@ MAX_GLOBS = 200  # in `columns`
 # In characters.
 MAX_NAME_LENGTH = 200  # a class, an annotator, a hypothesis or a feature
 MAX_ID_LENGTH = 500
+MAX_PATTERN_LENGTH = 1_000  # `extract`, or a name in `columns`
 MAX_NOTE_LENGTH = 20_000
 MAX_TEXT_LENGTH = 1_000_000  # a text, or one item's metadata
 MAX_IMAGE_LENGTH = 8_000_000

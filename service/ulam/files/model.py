@@ -26,11 +26,14 @@ class Source:
     encoding: str | None = None
     columns: Mapping[str, Any] | None = None
     sheet: str | None = None
-    unknown_labels: Literal["error", "abstain"] = "error"
+    unknown_labels: Literal["error", "abstain"] | None = None  # by default, only logs abstain
     decimal: Literal[".", ","] | None = None
+    extract: str | None = None
+    labels: Mapping[str, Any] | None = None
+    filter: str | None = None  # of lm-evaluation-harness
 
     def __post_init__(self) -> None:
-        if self.unknown_labels not in ("error", "abstain"):
+        if self.unknown_labels not in ("error", "abstain", None):
             raise TableError(
                 f'`unknown_labels` is "error" or "abstain", not {quoted(self.unknown_labels)}.'
             )
@@ -83,6 +86,8 @@ class PoolFile:
     format: str
     encoding: str | None  # None for Parquet and XLSX
     columns: list[ColumnRole]
+    unread: dict[str, list[tuple[str, int]]]  # by hypothesis, its commonest unknown outputs
+    joined: bool  # from logs, a long table or several files
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,10 @@ from typing import Any
 from ulam.files.batch import flaw
 from ulam.files.errors import TableError, TooLarge, listed, quoted
 from ulam.files.labels import folded
-from ulam.files.limits import MAX_COLUMNS, MAX_GLOBS, MAX_NAME_LENGTH
+from ulam.files.limits import MAX_COLUMNS, MAX_GLOBS, MAX_NAME_LENGTH, MAX_PATTERN_LENGTH
 
 POOL_KEYS = ("id", "text", "image", "gold", "hypotheses", "features", "metadata")
+LONG_KEYS = ("hypothesis", "prediction")
 ANSWER_KEYS = ("item", "annotator", "label", "note")
 ANSWER_DETAILS = ("note_vector", "seconds", "answered_at", "purpose", "excluded")
 
@@ -19,7 +20,6 @@ _GROUPS = {"pred": "hypotheses", "feature": "features", "metadata": "metadata"}
 _PREFIXED = re.compile(
     r"\s*(pred|feature|metadata)\s*[:：](.*)", re.IGNORECASE | re.DOTALL | re.ASCII
 )
-_MAX_PATTERN_LENGTH = 1_000
 
 
 class Roles:
@@ -55,12 +55,15 @@ class Roles:
     def names(self, key: str) -> list[str]:
         return [name for found, name in self.headers.values() if found == key]
 
+    def mapped_names(self) -> list[str]:
+        return [name for names in self.mapped.values() for name in names]
+
     def knows(self, cell: str) -> bool:
         """Whether this cell would mean something as a header, which marks the header row."""
         name = folded(cell)
         return bool(
             name in self._exact
-            or (name in self.keys and name not in _GROUPS.values())
+            or (name in self.keys and name not in (*_GROUPS.values(), *LONG_KEYS))
             or _PREFIXED.match(cell)
             or any(folded(glob) != "*" for _, glob in self._matching_globs(name))
         )
@@ -73,9 +76,13 @@ class Roles:
             del self.mapped[key]
         return names[0] if names else None
 
-    def check_all_found(self) -> None:
-        for key, patterns in self.mapped.items():
-            for pattern in patterns:
+    def as_columns(self) -> dict[str, Any]:
+        """The mapping, less what was withdrawn."""
+        return {k: names if k in _GROUPS.values() else names[0] for k, names in self.mapped.items()}
+
+    def check_all_found(self, keys: Iterable[str] = ()) -> None:
+        for key in keys or self.mapped:
+            for pattern in self.mapped.get(key, ()):
                 if (key, pattern) not in self._used:
                     raise TableError(
                         f"`columns` gives {quoted(pattern)} for {key}, but no header matches it. "
@@ -149,7 +156,7 @@ def _checked(columns: object, keys: tuple[str, ...]) -> dict[str, list[str]]:
         raise TableError('`columns` must be an object, such as {"text": "body"}.')
     mapped = {}
     for key, value in columns.items():
-        if key not in (*keys, *_CONTROL_KEYS):
+        if key not in (*keys, *_CONTROL_KEYS, *(LONG_KEYS if "id" in keys else ())):
             raise TableError(f"`columns` has no key {quoted(key)}. Its keys are {', '.join(keys)}.")
         many = key in _GROUPS.values()
         if value is None:
@@ -163,4 +170,4 @@ def _checked(columns: object, keys: tuple[str, ...]) -> dict[str, list[str]]:
 
 
 def _is_pattern(name: object) -> bool:
-    return isinstance(name, str) and 0 < len(name.strip()) <= _MAX_PATTERN_LENGTH
+    return isinstance(name, str) and 0 < len(name.strip()) <= MAX_PATTERN_LENGTH

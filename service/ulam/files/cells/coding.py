@@ -1,14 +1,16 @@
 """Labels to class indexes, a batch at a time, learning the classes if none are given."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from ulam.files.batch import Batch, flaw, too_long
+from ulam.files.cells.outputs import bare, translator
 from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
 from ulam.files.labels import class_matcher, class_name, label_key, sorted_classes
 from ulam.files.limits import MAX_CLASSES, MAX_NAME_LENGTH
@@ -18,23 +20,39 @@ _UNKNOWN = -2
 _LOOKS_MISSING = re.compile(r"n/?a|nan|null|none|<na>|-|\?|#.+[!?a]")
 _LOOKS_LIKE_SCORE = re.compile(r"-?[0-9]*[.,][0-9]{2,}")
 _PUNCTUATION = ".!*\"'`"
+_MOST_UNREAD = 200  # different outputs that are counted for each hypothesis
 _GIVE_CLASSES = "Give the job's `classes`, and `unknown_labels=abstain` to let others abstain."
 
 
 class LabelCoder:
     """Codes are final for given classes. Inferred ones are numbered as met, then `sorted`."""
 
-    def __init__(self, classes: Sequence[str] | None) -> None:
+    def __init__(self, classes: Sequence[str] | None, labels: Mapping[str, Any] | None) -> None:
         self._given = list(classes) if classes else None
         self._match = class_matcher(self._given or ())
+        self._translate = translator(labels)
+        for name in map(self._translate, labels or ()):
+            if self._given and name and self._match(name) is None:
+                raise TableError(
+                    f"`labels` gives {quoted(name)}, which is not one of the classes "
+                    f"({listed(self._given)})."
+                )
+        self.unread: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by header
         self._codes: dict[str, int] = {}
         self._spellings: list[Counter[str]] = []
         self._unknown: Counter[str] = Counter()  # by header
         self._first_unknown = ""
 
-    def columns(self, batch: Batch, headers: Sequence[str], lenient: bool) -> NDArray[np.int16]:
+    def columns(
+        self,
+        batch: Batch,
+        headers: Sequence[str],
+        lenient: bool,
+        extract: Callable[[str], str] = str,
+    ) -> NDArray[np.int16]:
         """Code these columns, as rows × headers. `lenient` lets an unknown label be no label."""
-        labels, indexes = _spellings(batch, headers)
+        written, indexes = _spellings(batch, headers)
+        labels = [self._translate(extract(text)) if text else "" for text in written]
         if self._given is None:
             counts = np.bincount(indexes, minlength=len(labels)).tolist()
             table = list(map(self._learn, labels, counts))
@@ -47,10 +65,15 @@ class LabelCoder:
             label = labels[indexes[column * len(batch) + row]]
             self._reject(label, batch.place(row, headers[column]), lenient)
             self._unknown.update(dict(zip(headers, unknown.sum(axis=0).tolist(), strict=True)))
+            for header, own, mask in zip(
+                headers, indexes.reshape(-1, len(batch)), unknown.T, strict=True
+            ):
+                self._count_unread(header, labels, own[mask])
             codes[unknown] = NO_LABEL
         return codes
 
     def one(self, label: str, place: str, lenient: bool) -> int:
+        label = label and self._translate(label)
         code = self._learn(label, 1) if self._given is None else self._look_up(label)
         if code == _UNKNOWN:
             self._reject(label, place, lenient)
@@ -60,7 +83,7 @@ class LabelCoder:
 
     def sorted(self) -> tuple[list[str], NDArray[np.int16]]:
         """The classes, and a table from each code to its final index (-1 stays -1)."""
-        met = self._given or [spellings.most_common(1)[0][0] for spellings in self._spellings]
+        met = self._given or list(map(_usual, self._spellings))
         classes = self._given or sorted_classes(met)
         final = {name: index for index, name in enumerate(classes)}
         return classes, np.array([*(final[name] for name in met), NO_LABEL], np.int16)
@@ -77,13 +100,22 @@ class LabelCoder:
             f"({most}). The first is {self._first_unknown}."
         ]
 
+    def _count_unread(self, header: str, labels: list[str], indexes: NDArray[np.int32]) -> None:
+        if len(indexes):
+            counts = self.unread[header]
+            for index, count in Counter(indexes.tolist()).most_common(_MOST_UNREAD):
+                counts[labels[index].strip()[:MAX_NAME_LENGTH]] += count
+            self.unread[header] = Counter(dict(counts.most_common(_MOST_UNREAD)))
+
     def _look_up(self, label: str) -> int:
         if (code := self._match(label)) is not None:
+            return code
+        if (plain := bare(label)) != label and (code := self._match(plain)) is not None:
             return code
         return _UNKNOWN if label_key(label) else NO_LABEL
 
     def _learn(self, label: str, count: int) -> int:
-        if not count or not (key := label_key(label)):
+        if not count or not (key := label_key(bare(label))):
             return NO_LABEL
         if key not in self._codes:
             if len(self._codes) == MAX_CLASSES or len(key) > MAX_NAME_LENGTH or flaw(label):
@@ -110,6 +142,11 @@ class LabelCoder:
                 "Correct it or, unless it is a gold label, set `unknown_labels=abstain`."
             )
         self._first_unknown = self._first_unknown or f"{quoted(label)} at {place}"
+
+
+def _usual(spellings: Counter[str]) -> str:
+    """The commonest spelling with nothing around it. A name such as "U.S." never has one."""
+    return max(spellings, key=lambda name: (name == bare(name), spellings[name]))
 
 
 def _spellings(batch: Batch, headers: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:

@@ -6,16 +6,21 @@ ijson will not do: it refuses the NaN that Python writes, and turns half an emoj
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import count
 from typing import Any
+
+from pydantic_core import from_json
 
 from ulam.files.batch import Record
 from ulam.files.errors import TableError, TooLarge, quoted, too_deep
 from ulam.files.formats.decoding import BLOCK, OpenFile, check_row
+from ulam.files.limits import MAX_ROW_LENGTH
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _CONTEXT = 20  # characters on either side of an error
+_GLANCE = 2**20  # characters that are enough to know a file by
 _LONGEST_TOKEN = 16  # a syntax error this near the buffer's end may be a token cut in two
 
 
@@ -63,14 +68,35 @@ class JsonStream:
             except ValueError:
                 raise TooLarge(f"At line {self.line}: a number has too many digits.") from None
             else:
+                if type(value) in (int, float) and end > len(self.buffer) - 3 and self.fill():
+                    continue  # The next block may have more of the number.
                 self.advance(end)
                 return value
 
-    def elements(self) -> Iterator[None]:
+    def skip(self) -> Any:
+        """Pass over a value of any size."""
+        try:
+            self.value()
+        except TooLarge:
+            if self.peek() not in "[{" or len(self.buffer) - self.at <= MAX_ROW_LENGTH:
+                raise
+            for _ in self.elements() if self.peek() == "[" else self.members():
+                self.skip()
+
+    def members(self) -> Iterator[str]:
+        """Give each key of the object that comes next, for the caller to read its value."""
+        for _ in self.elements(closing="}"):
+            key = self.value()
+            if not isinstance(key, str) or self.peek() != ":":
+                raise self.invalid("expecting a key and a colon", self.at)
+            self.at += 1
+            yield key
+
+    def elements(self, closing: str = "]") -> Iterator[None]:
         """Stop before each element of the array that comes next, for the caller to read it."""
         self.at += 1
         for index in count():
-            if self.peek() == "]":
+            if self.peek() == closing:
                 break
             if index and self.peek() != ",":
                 raise self.invalid("expecting a comma or the closing bracket", self.at)
@@ -94,6 +120,48 @@ class JsonStream:
         line = self.line + self.buffer.count("\n", self.at, at)
         near = self.buffer[max(0, at - _CONTEXT) : at + _CONTEXT].strip()
         return TableError(f"At line {line}: this is not valid JSON: {cause}, near {quoted(near)}.")
+
+
+def first_record(file: OpenFile) -> Record:
+    """As much of a JSON file's first object as its start holds. Empty for any other file."""
+    if file.start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in b"[{":
+        file.rewind()
+        start = file.read(_GLANCE).lstrip("[ \t\r\n")
+        with suppress(ValueError):  # The parser refuses half an emoji, so none is left in.
+            first = from_json(re.sub(r"\\u[dD]", r"\\u0", start), allow_partial=True)
+            return first if isinstance(first, dict) else {}
+    return {}
+
+
+def objects(file: OpenFile, *path: str, without: Collection[str] = ()) -> Iterator[Record]:
+    """The lines or elements of a file that a program wrote, or of the value under these keys.
+
+    An object that is too long to hold is given `without` those keys.
+    """
+    stream = JsonStream(file)
+    stream.decoder = json.JSONDecoder()
+    for wanted in path:
+        for key in stream.members() if stream.peek() == "{" else ():
+            if key == wanted:
+                break
+            stream.skip()
+        else:
+            return
+    is_array = stream.peek() == "["
+    for _ in stream.elements() if is_array else [None] if path else stream.lines():
+        try:
+            record = stream.value()
+        except TooLarge:
+            if not without:
+                raise
+            pairs = (
+                (k, stream.skip() if k in without else stream.value()) for k in stream.members()
+            )
+            record = dict(pairs)
+        if record is not None:
+            yield record
+    if is_array and not path and stream.peek():
+        raise stream.invalid("there is more after the closing bracket", stream.at)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:

@@ -1,11 +1,13 @@
 """Rows to meaning.
 
 `pool` and `answers` read Ulam's own headers. Any other layout is a module whose `read` knows a
-table by its contents and gives it again under those headers, or gives None.
+table by its contents and gives it again under those headers, or gives None. `logs` are
+not tables at all, and `joining` makes one table of them, of long tables and of several files.
 """
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -14,6 +16,7 @@ from ulam.files.errors import check_limit
 from ulam.files.formats import FORMATS
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.layouts import label_studio
+from ulam.files.layouts.nested import with_paths
 from ulam.files.limits import MAX_BYTES
 from ulam.files.model import Source
 from ulam.files.roles import Roles
@@ -22,12 +25,16 @@ LAYOUTS = (label_studio.read,)
 
 
 @contextmanager
-def open_table(source: Source, roles: Roles) -> Iterator[Table]:
+def opened(source: Source) -> Iterator[OpenFile]:
     check_limit(source.path.stat().st_size, MAX_BYTES, "bytes")
     with source.path.open("rb") as binary:
-        file = OpenFile(source, binary)
-        table = next(filter(None, (read(file, roles) for read in FORMATS)))
-        table = next(filter(None, (read(table, roles) for read in LAYOUTS)), table)
-        with closing(table.batches):
-            yield table
+        yield OpenFile(source, binary)
+
+
+@contextmanager
+def open_table(file: OpenFile, roles: Roles) -> Iterator[Table]:
+    table = next(filter(None, (read(file, roles) for read in FORMATS)))
+    table = next(filter(None, (read(table, roles) for read in LAYOUTS)), table)
+    with closing(table.batches):
+        yield replace(table, batches=with_paths(table.batches, roles))
     pa.default_memory_pool().release_unused()

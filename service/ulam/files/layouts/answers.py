@@ -11,7 +11,7 @@ from ulam.files.cells.numbers import NumberReader
 from ulam.files.cells.values import flag, timestamp, vector
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
 from ulam.files.labels import folded, tidy_name
-from ulam.files.layouts import open_table
+from ulam.files.layouts import open_table, opened
 from ulam.files.model import ANONYMOUS, AnswerRow, AnswerTable, Source
 from ulam.files.roles import ANSWER_DETAILS, ANSWER_KEYS, Roles
 
@@ -22,11 +22,13 @@ def read_answers(source: Source, classes: Sequence[str]) -> AnswerTable:
     """Read the whole file or raise TableError. Whether the items exist is the caller's to check."""
     if not classes:
         raise TableError("Answers can be read only once the job has classes.")
+    if source.extract or source.filter:
+        raise TableError("`extract` and `filter` are for predictions, not for answers.")
     roles = Roles(source.columns, ANSWER_KEYS + ANSWER_DETAILS)
-    coder, lenient = LabelCoder(classes), source.unknown_labels == "abstain"
+    coder, lenient = LabelCoder(classes, source.labels), source.unknown_labels == "abstain"
     rows: list[AnswerRow] = []
     seen = characters = 0
-    with open_table(source, roles) as table:
+    with opened(source) as file, open_table(file, roles) as table:
         tasks = table.format == "label-studio"
         numbers = NumberReader(source.decimal, table.decimal_comma_likely)
         for batch in table.batches:
@@ -83,7 +85,7 @@ def _task_ids(batch: Batch, roles: Roles, seen: int) -> list[str]:
     header = roles.one("item") if "item" in roles.mapped else _id_header(roles)
     if header is None:
         return [str(seen + row + 1) for row in range(len(batch))]
-    return _required(batch, header, "item", limits.MAX_ID_LENGTH)
+    return batch.required(header, "item", limits.MAX_ID_LENGTH)
 
 
 def _table_rows(
@@ -99,10 +101,10 @@ def _table_rows(
         )
     for header in roles.headers:
         batch.columns.setdefault(header, [None] * len(batch))
-    items = _required(batch, item, "item", limits.MAX_ID_LENGTH)
+    items = batch.required(item, "item", limits.MAX_ID_LENGTH)
     annotators = [ANONYMOUS] * len(batch)
     if annotator is not None:
-        annotators = _required(batch, annotator, "annotator", limits.MAX_NAME_LENGTH)
+        annotators = batch.required(annotator, "annotator", limits.MAX_NAME_LENGTH)
     codes = coder.columns(batch, [label], lenient).ravel().tolist()
     return map(
         AnswerRow,
@@ -117,14 +119,6 @@ def _table_rows(
         map(batch.place, range(len(batch))),
         map(bool, _converted(batch, roles.one("excluded"), flag)),
     )
-
-
-def _required(batch: Batch, header: str, what: str, limit: int) -> list[str]:
-    strings = batch.strings(header, limit) if header in batch.columns else [""]
-    for row, text in enumerate(strings):
-        if not text.strip():
-            raise batch.error(row, header, f"the {what} is missing.")
-    return strings
 
 
 def _optional(batch: Batch, header: str | None, limit: int) -> list[str | None]:

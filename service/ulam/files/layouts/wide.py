@@ -1,4 +1,4 @@
-"""Read a pool: items, the hypotheses' predictions, features and known labels."""
+"""A wide table as a pool: items, the hypotheses' predictions, features and known labels."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,24 +13,24 @@ from ulam.files.cells.coding import NO_LABEL, LabelCoder
 from ulam.files.cells.ids import Ids
 from ulam.files.cells.metadata import metadata_objects, sample_labels, unmapped_warnings
 from ulam.files.cells.numbers import NumberReader
+from ulam.files.cells.outputs import extractor
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
-from ulam.files.layouts import open_table
 from ulam.files.layouts.answers import annotation_rows
 from ulam.files.model import AnswerRow, ColumnRole, PoolFile, Source
-from ulam.files.roles import POOL_KEYS, Roles
+from ulam.files.roles import Roles
 
 _ROLES: dict[str, Any] = {"hypotheses": "hypothesis", "features": "feature"}
+_UNREAD_SHOWN = 5
 _IMAGE_SCHEMES = ("https://", "http://", "data:")
 
 
-def read_pool(source: Source, classes: Sequence[str] | None = None) -> PoolFile:
-    """Read the whole file or raise TableError. Without `classes`, its labels are the classes."""
-    roles = Roles(source.columns, POOL_KEYS)
-    with open_table(source, roles) as table:
-        builder = _PoolBuilder(source, table, roles, classes)
-        for batch in table.batches:
-            builder.add(batch)
-        return builder.finish()
+def wide_pool(
+    options: Source, table: Table, roles: Roles, classes: Sequence[str] | None
+) -> PoolFile:
+    builder = _PoolBuilder(options, table, roles, classes)
+    for batch in table.batches:
+        builder.add(batch)
+    return builder.finish()
 
 
 class _Matrix:
@@ -61,7 +61,8 @@ class _PoolBuilder:
     ) -> None:
         self._table, self._roles = table, roles
         self._lenient = source.unknown_labels == "abstain"
-        self._coder = LabelCoder(classes)
+        self._coder = LabelCoder(classes, source.labels)
+        self._extract = extractor(source.extract)
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
         self._ids = Ids()
         self._texts: list[str] = []
@@ -80,7 +81,7 @@ class _PoolBuilder:
         self._keep(self._texts, self._strings(batch, "text", limits.MAX_TEXT_LENGTH))
         self._keep(self._images, self._strings(batch, "image", limits.MAX_IMAGE_LENGTH))
         if headers := self._present(batch, "hypotheses"):
-            codes = self._coder.columns(batch, headers, self._lenient)
+            codes = self._coder.columns(batch, headers, self._lenient, self._extract)
             self._predictions.add(
                 start, headers, codes.astype(_smallest_type(int(codes.max()) + 1))
             )
@@ -126,6 +127,11 @@ class _PoolBuilder:
                 ColumnRole(header, _ROLES.get(key, key), name)
                 for header, (key, name) in roles.headers.items()
             ],
+            unread={
+                roles.headers[header][1]: outputs.most_common(_UNREAD_SHOWN)
+                for header, outputs in self._coder.unread.items()
+            },
+            joined=False,
         )
         pool.warnings.extend(self._coder.warnings("abstentions"))
         pool.warnings.extend(unmapped_warnings(self._samples, classes))

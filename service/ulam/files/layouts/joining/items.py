@@ -1,0 +1,157 @@
+"""The items that several files speak of, and the check that they mean the same by each id."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ulam.files.batch import Record, scalar_text
+from ulam.files.errors import TableError, check_limit, counted, quoted
+from ulam.files.labels import folded, label_key, shared_start
+from ulam.files.layouts.logs.base import Log, Sample
+from ulam.files.layouts.nested import dig
+from ulam.files.limits import MAX_ROWS, MAX_TOTAL_TEXT
+
+
+class Items:
+    """Each list has an entry for each item, at its row."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self.ids: list[str] = []
+        self.fields: list[Record] = []
+        self.choices: list[Sequence[str]] = []
+        self.varying: dict[str, None] = {}  # headers of metadata that is not the item's alone
+        self._paths = paths  # which `columns` names, and a log's records may have
+        self._contents: list[object] = []
+        self._headers: dict[str, str] = {}  # the first spelling of each
+        self._rows: dict[str, dict[str, int]] = {}  # by task, then by id
+        self._other_texts: list[tuple[int, str]] = []  # in the file being read
+        self._characters = 0
+
+    def rows_of(self, task: str = "", sample: Sample | None = None) -> dict[str, int]:
+        """Tasks number their items apart, unless they are prompts for the same items."""
+        if not any(self._rows):
+            self._rows[task] = self._rows.setdefault("", {})
+        if task not in self._rows and sample:
+            id = scalar_text(sample.id) or ""
+            same = (
+                rows
+                for rows in self._rows.values()
+                if id in rows and self._contents[rows[id]] == sample.content
+            )
+            self._rows[task] = next(same, {})
+        return self._rows[task]
+
+    def row(self, rows: dict[str, int], id: str) -> int:
+        if (row := rows.get(id)) is None:
+            row = rows[id] = len(self.ids)
+            check_limit(row + 1, MAX_ROWS, "items")
+            self.ids.append(id)
+            self.fields.append({})
+            self.choices.append(())
+            self._contents.append(None)
+        return row
+
+    def header(self, spelling: str) -> str:
+        return self._headers.setdefault(folded(spelling), spelling)
+
+    def add_cell(self, row: int, header: str, role: str, value: Any) -> None:
+        if value is None or value == "" or value != value:
+            return
+        known = self.fields[row].setdefault(header, value)
+        if known is value:
+            self._characters += len(str(value))
+            check_limit(self._characters, MAX_TOTAL_TEXT, "characters of text and metadata")
+        elif known == value:
+            pass
+        elif role == "text":
+            self._other_texts.append((row, str(value)))
+        elif label_key(scalar_text(known) or "") == label_key(scalar_text(value) or ""):
+            pass
+        elif role == "metadata":
+            self.varying[header] = None
+        else:
+            raise self._clash(row, header, known, value)
+
+    def add_sample(self, row: int, sample: Sample, log: Log) -> None:
+        if sample.content is None or sample.content == self._contents[row]:
+            return
+        fields = log.describe(sample)
+        if self._contents[row] is None:
+            self._contents[row] = sample.content
+            for path in self._paths:
+                if path not in fields:
+                    fields[path] = dig(sample.record, path)
+        else:
+            fields = {name: fields.get(name) for name in ("text", "image")}
+        for name, value in fields.items():
+            role = name if name in ("text", "image") else "metadata"
+            self.add_cell(row, self.header(name), role, value)
+
+    def option(self, row: int, choices: Sequence[str], index: int) -> int:
+        """Runs may shuffle the options, so each is known by its text."""
+        known = self.choices[row]
+        if choices == known:
+            return index
+        if sorted(choices) != sorted(known):
+            raise self._clash(row, "choices", known, choices)
+        return known.index(choices[index])
+
+    def check_texts(self, header: str, shared: Iterable[int], prompts: bool) -> None:
+        """After each file. `prompts` allows each of its texts the same words around it."""
+        others, self._other_texts = dict(self._other_texts), []
+        if not others:
+            return
+        pairs = {
+            row: (str(self.fields[row][header]), others.get(row, str(self.fields[row][header])))
+            for row in shared
+            if header in self.fields[row]
+        }
+        if differing := differing_texts(pairs, prompts):
+            row = differing[0]
+            raise self._clash(row, header, *pairs[row], len(differing))
+
+    def full_ids(self) -> list[str]:
+        """With the task in front, where there are tasks with items of their own."""
+        tasks = {id(rows): (task, rows) for task, rows in reversed(self._rows.items()) if task}
+        ids = list(self.ids)
+        for task, rows in tasks.values() if len(tasks) > 1 else ():
+            for own, row in rows.items():
+                ids[row] = f"{task}/{own}"
+        return ids
+
+    def _clash(self, row: int, header: str, known: Any, other: Any, items: int = 1) -> TableError:
+        start = max(0, shared_start([str(known), str(other)]) - 30)
+        return TableError(
+            f"The {header} of the item {quoted(self.ids[row])} differs from what came before: "
+            f"{quoted(str(other)[start:])} and {quoted(str(known)[start:])}. "
+            + (f"So it does for {counted(items - 1, 'other item')}. " if items > 1 else "")
+            + "An id must mean the same item wherever it stands."
+        )
+
+
+def differing_texts(pairs: dict[Any, tuple[str, str]], prompts: bool) -> list[Any]:
+    """The keys of the pairs that differ by more than spacing or, in prompts, their templates."""
+    left, right = ([_plain(pair[side]) for pair in pairs.values()] for side in (0, 1))
+    differing = [key for key, one, other in zip(pairs, left, right, strict=True) if one != other]
+    if differing and prompts and len(set(left)) > 1 and _cores(left) == _cores(right):
+        return []
+    return differing
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _cores(texts: list[str]) -> list[str]:
+    """Without the start and the end that all have."""
+    start = shared_start(texts)
+    backwards = [text[start:][::-1] for text in texts]
+    end = shared_start(backwards)
+    return [text[end:] for text in backwards]
+
+
+def natural_order(ids: Sequence[str]) -> list[int]:
+    """Logs are in the order in which the calls ended. "r2" is to come before "r10"."""
+    keys = [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), id) for id in ids]
+    return sorted(range(len(ids)), key=keys.__getitem__)
