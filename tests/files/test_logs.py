@@ -67,7 +67,7 @@ def test_references_give_the_classes_and_are_gold_on_request(join, tool):
 def test_free_text_with_no_references_asks_for_the_classes(join):
     with pytest.raises(TableError, match=r"`classes`.*not glad"):
         join(FOLDERS["openai-batch"])
-    assert join({"a": logs.openai_output("big", BIG)}).classes == ["calm", "Cross", "glad"]
+    assert join({"a": logs.openai_output("big", BIG)}).classes == ["calm", "Cross", "Glad"]
 
 
 def test_a_failed_call_is_reported_and_unread_output_can_be_refused(join):

@@ -15,7 +15,7 @@ from starlette.datastructures import UploadFile
 
 from ulam.api.problems import describe
 from ulam.errors import Invalid
-from ulam.files import Source
+from ulam.files import Source, limits
 from ulam.schemas import base
 
 
@@ -27,8 +27,14 @@ class TableForm(base.Request):
     encoding: str | None = Field(None, examples=["cp1250"])
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
-    unknown_labels: Literal["error", "abstain"] = "error"
-    """What to make of a prediction that is none of the classes."""
+    unknown_labels: Literal["error", "abstain"] | None = None
+    """What to make of a prediction that is none of the classes. By default, only logs abstain."""
+    extract: str | None = Field(None, examples=[r"Answer: (\w+)"])
+    """A regular expression, in RE2's syntax, whose group is the label in an output."""
+    labels: Json[dict[str, Any]] | None = Field(None, examples=['{"yes": "spam", "no": "ham"}'])
+    """Maps what is written to a class, as JSON."""
+    filter: str | None = Field(None, examples=["strict-match"])
+    """Which of lm-evaluation-harness's filters to read."""
     dry_run: bool = False
     """Say what would happen, and store nothing."""
 
@@ -38,18 +44,25 @@ class PreviewForm(TableForm):
     """As JSON. Taken from the file when absent."""
 
 
+_SEVERAL = "For a pool, items or hypotheses, give it once for each file."
+
+One = TypeVar("One")
 Form = TypeVar("Form", bound=TableForm)
 
 
 @dataclass(frozen=True)
 class Upload(Generic[Form]):
-    source: Source
+    sources: list[Source]
     form: Form
+
+    @property
+    def source(self) -> Source:
+        return _only(self.sources)
 
 
 def documented(form: type[base.Request]) -> dict[str, Any]:
     """The OpenAPI request body for a file with these fields beside it."""
-    fields = {"file": {"type": "string", "format": "binary"}}
+    fields = {"file": {"type": "string", "format": "binary", "description": _SEVERAL}}
     for name, field in form.model_json_schema()["properties"].items():
         field.pop("default", None)
         given = field.pop("anyOf", [{}])[0]  # a form has no null: the field is left out instead
@@ -60,40 +73,49 @@ def documented(form: type[base.Request]) -> dict[str, Any]:
 
 
 @asynccontextmanager
-async def _received(request: Request) -> AsyncIterator[tuple[Path, str, dict[str, Any]]]:
-    """The file on disk, its name, and the other fields, from the form or the query string."""
-    async with request.form(max_files=5, max_fields=20) as form:
+async def _received(request: Request) -> AsyncIterator[tuple[dict[Path, str], dict[str, Any]]]:
+    """The files on disk with their names, and the other fields, from the form or the query."""
+    async with request.form(max_files=limits.MAX_FILES, max_fields=20) as form:
         fields: dict[str, Any] = {**request.query_params, **form}
-        file = fields.pop("file", None)
-        if not isinstance(file, UploadFile):
+        fields.pop("file", None)
+        sent = [file for file in form.getlist("file") if isinstance(file, UploadFile)]
+        if not sent or len(sent) < len(form.getlist("file")):
             raise Invalid("Send the file as multipart/form-data, in a part named `file`.")
         for name, value in fields.items():
             if isinstance(value, UploadFile):  # as some clients send JSON
                 fields[name] = await value.read(1 << 20)
         with tempfile.TemporaryDirectory(prefix="ulam-") as folder:
-            path = Path(folder, "upload")
-            with path.open("wb") as copy:
-                await run_in_threadpool(shutil.copyfileobj, file.file, copy, 1 << 20)
-            await file.close()
-            yield path, file.filename or "", {k: v for k, v in fields.items() if v != ""}
+            names = {}
+            for number, file in enumerate(sent):
+                with (path := Path(folder, str(number))).open("wb") as copy:
+                    await run_in_threadpool(shutil.copyfileobj, file.file, copy, 1 << 20)
+                await file.close()
+                names[path] = (file.filename or "").replace("\\", "/")
+            yield names, {k: v for k, v in fields.items() if v != ""}
+
+
+def _only(files: list[One]) -> One:
+    if len(files) > 1:
+        raise Invalid(f"Send one file at a time here, not {len(files):,}.")
+    return files[0]
 
 
 def _table(kind: type[Form]) -> Any:
     async def receive(request: Request) -> AsyncIterator[Upload[Form]]:
-        async with _received(request) as (path, name, fields):
+        async with _received(request) as (names, fields):
             try:
                 form = kind.model_validate(fields)
             except ValidationError as error:
                 raise Invalid(describe(error.errors())) from error
             options = form.model_dump(exclude={"dry_run", "classes"})
-            yield Upload(Source(path, name, **options), form)
+            yield Upload([Source(path, name, **options) for path, name in names.items()], form)
 
     return Depends(receive, scope="function")
 
 
 async def _file(request: Request) -> AsyncIterator[Path]:
-    async with _received(request) as (path, _, _):
-        yield path
+    async with _received(request) as (names, _):
+        yield _only(list(names))
 
 
 TableUpload = Annotated[Upload[TableForm], _table(TableForm)]

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ulam.cli.options import DryRun, ReadingOptions, TableFile
+from ulam.cli.options import DryRun, PoolFiles, ReadingOptions, TableFile
 from ulam.cli.session import JobName, Session
-from ulam.cli.terminal import cell, count, hint, say, say_table, shortened, warn
+from ulam.cli.terminal import cell, count, hint, percent, say, say_table, shortened, warn
 from ulam.cli.transfer import FormatOption, Output, chosen_format, uploading, writing
 from ulam.errors import Invalid
 
 if TYPE_CHECKING:
-    from ulam.schemas.pools import Item, PoolChange, Preview
+    from ulam.schemas.pools import Item, PoolChange, Preview, Unread
 
 SHOWN_HEADERS = 8
 SHOWN_VOTES = 3
@@ -26,7 +26,7 @@ def pool(
     session: Session,
     reading: ReadingOptions,
     job: JobName,
-    file: TableFile,
+    file: PoolFiles,
     dry_run: DryRun = False,
 ) -> None:
     """Give a draft job its pool, or replace a pool that has no answers yet."""
@@ -37,7 +37,7 @@ def more_items(
     session: Session,
     reading: ReadingOptions,
     job: JobName,
-    file: TableFile,
+    file: PoolFiles,
     dry_run: DryRun = False,
 ) -> None:
     """Add rows to the pool. Those that it has already are left alone."""
@@ -48,10 +48,10 @@ def hypotheses(
     session: Session,
     reading: ReadingOptions,
     job: JobName,
-    file: TableFile,
+    file: PoolFiles,
     dry_run: DryRun = False,
 ) -> None:
-    """Add candidates: a table of id and pred:NAME. The answers so far count for them too."""
+    """Add candidates: logs, or a table of id and pred:NAME. Earlier answers count for them too."""
     _change_pool(session, session.job(job).add_hypotheses, file, reading, dry_run)
 
 
@@ -102,11 +102,11 @@ def answers(
 def _change_pool(
     session: Session,
     send: Callable[..., "PoolChange"],
-    file: Path,
+    paths: list[Path],
     reading: ReadingOptions,
     dry_run: bool,
 ) -> None:
-    with uploading(file) as table:
+    with uploading(*paths) as table:
         change = send(table, dry_run=dry_run, **reading.given())
     _say_change(session, change, dry_run)
 
@@ -139,8 +139,18 @@ def say_preview(preview: "Preview") -> None:
     say_table([], facts)
     say()
     _say_items(preview.first_items)
+    if preview.unread:
+        say()
+        say_table(
+            ["Hypothesis", ">Unread", "Commonest unread outputs"], map(_unread, preview.unread)
+        )
     warn(preview.warnings)
     hint("\nThis was a dry run: nothing was stored.")
+
+
+def _unread(one: "Unread") -> list[object]:
+    outputs = [f"{shortened(output.text, 40)!r} ×{output.count}" for output in one.outputs]
+    return [one.hypothesis, percent(one.share, 1), outputs]
 
 
 def _some(names: list[str], most: int) -> list[str]:

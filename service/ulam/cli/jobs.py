@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ulam.cli.data import say_preview
-from ulam.cli.options import DryRun, ReadingOptions, SettingOptions
+from ulam.cli.options import POOL_FILES, DryRun, ReadingOptions, SettingOptions
 from ulam.cli.people import say_invitations
 from ulam.cli.session import JobName, Session
 from ulam.cli.terminal import cell, count, hint, say, say_table, warn
@@ -22,15 +22,7 @@ def create(
     session: Session,
     settings: SettingOptions,
     reading: ReadingOptions,
-    file: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="FILE",
-            exists=True,
-            dir_okay=False,
-            help="The pool, as CSV, TSV, JSON, JSON Lines, Parquet, XLSX or Label Studio tasks.",
-        ),
-    ] = None,
+    file: Annotated[list[Path] | None, POOL_FILES] = None,
     invite: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Make a labelling link for this person. Repeatable."),
@@ -40,30 +32,31 @@ def create(
         bool, typer.Option("--draft", help="Create it with no pool; `ulam add pool` starts it.")
     ] = False,
 ) -> None:
-    """Create a job from a table of predictions, and print its links.
+    """Create a job from a table of predictions or from evaluation logs, and print its links.
 
     The table has a row for each item, with the columns id, text or image, and pred:NAME for each
     candidate's label. feature:NAME and gold are optional. Other headers are mapped with -c.
 
     \b
       ulam create pool.csv --invite al --invite bo
+      ulam create logs/ --classes spam,ham
       ulam create tickets.xlsx -c text=body -c 'hypotheses=gpt*' --dry-run
     """
     from ulam.client.client import deleted_on_failure
 
-    if (file is None) != draft or (draft and dry_run):
+    if (not file) != draft or (draft and dry_run):
         raise typer.BadParameter("Give either a FILE, or --draft alone.")
     chosen, how = settings.given(), reading.given()
-    if file is None:
+    if not file:
         _say_created(session, session.client.create_job(**chosen), invite or [], [])
     elif dry_run:
-        with uploading(file) as table:
+        with uploading(*file) as table:
             preview = session.client.preview(table, classes=chosen.get("classes"), **how)
         if not session.printed_json(preview):
             say_preview(preview)
     else:
-        job = session.client.create_job(**{"name": cell(file.stem)[:200]} | chosen)
-        with deleted_on_failure(job), uploading(file) as table:
+        job = session.client.create_job(**{"name": cell(file[0].resolve().stem)[:200]} | chosen)
+        with deleted_on_failure(job), uploading(*file) as table:
             warnings = job.set_pool(table, **how).warnings
         _say_created(session, job, invite or [FIRST_ANNOTATOR], warnings)
 

@@ -16,7 +16,7 @@ from ulam.errors import Invalid
 from ulam.schemas.choices import Method
 
 if TYPE_CHECKING:
-    from ulam.files import Pool
+    from ulam.files import PoolFile
     from ulam.schemas.models import Model
 
 ModelName = Annotated[
@@ -132,7 +132,7 @@ def predict(
     say_saved(session, output)
 
 
-def _inputs(reading: ReadingOptions, file: Path) -> "Pool":
+def _inputs(reading: ReadingOptions, file: Path) -> "PoolFile":
     pool = reading.read_here(file)
     if pool.texts is None and not pool.feature_names:
         raise Invalid(f"{file} has no text or feature:NAME column. Name one, as in -c text=body.")
@@ -146,7 +146,9 @@ def _offline(path: Path) -> Callable[[Any], Any]:
     return load_model(path).predict
 
 
-def _predicted(pool: "Pool", predictor: Callable[[Any], Any]) -> Iterator[tuple[str, str, float]]:
+def _predicted(
+    pool: "PoolFile", predictor: Callable[[Any], Any]
+) -> Iterator[tuple[str, str, float]]:
     with progress("Predicting", len(pool.ids)) as bar:
         for start in range(0, len(pool.ids), ITEMS_AT_A_TIME):
             rows = range(start, min(start + ITEMS_AT_A_TIME, len(pool.ids)))
@@ -155,7 +157,7 @@ def _predicted(pool: "Pool", predictor: Callable[[Any], Any]) -> Iterator[tuple[
             bar.advance(bar.task_ids[0], len(rows))
 
 
-def _input(pool: "Pool", row: int) -> dict[str, Any]:
+def _input(pool: "PoolFile", row: int) -> dict[str, Any]:
     numbers = [None if math.isnan(x) else x for x in pool.features[row].tolist()]
     return {
         "text": None if pool.texts is None else pool.texts[row],

@@ -14,7 +14,7 @@ from ulam.cli.terminal import progress
 from ulam.errors import Invalid
 
 if TYPE_CHECKING:
-    from ulam.files import Pool
+    from ulam.files import PoolFile
 
 TableFile = Annotated[
     Path,
@@ -25,11 +25,17 @@ TableFile = Annotated[
         help="CSV, TSV, JSON, JSON Lines, Parquet, XLSX or Label Studio tasks.",
     ),
 ]
+POOL_FILES = typer.Argument(
+    metavar="FILE...",
+    exists=True,
+    help="Tables, Label Studio tasks, evaluation logs, or folders of them, joined on the id.",
+)
+PoolFiles = Annotated[list[Path], POOL_FILES]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show what is understood of the file; store nothing.")
 ]
 
-_ROLES_OF_MANY_COLUMNS = ("hypotheses", "features")
+_ROLES_OF_MANY_COLUMNS = ("hypotheses", "features", "metadata")
 _SCALARS = {"boolean": bool, "integer": int, "number": float, "string": str}
 
 
@@ -55,14 +61,26 @@ class ReadingOptions(OptionGroup):
     ] = None
     unknown_labels: Annotated[
         Literal["error", "abstain"] | None,
-        _reading("What to make of a prediction that is none of the classes.", show_default="error"),
+        _reading(
+            "What to make of a prediction that is none of the classes.",
+            show_default="error; for logs, abstain",
+        ),
     ] = None
+    extract: Annotated[
+        str | None,
+        _reading(r"Its group is the label in an output: 'Answer: (\w+)'.", metavar="REGEX"),
+    ] = None
+    labels: Annotated[
+        str | None, _reading('What is written, to its class: {"yes": "spam"}.', metavar="JSON")
+    ] = None
+    filter: Annotated[str | None, _reading("Which filter of lm-evaluation-harness.")] = None
 
     def given(self) -> dict[str, Any]:
         values = asdict(self) | {"columns": _column_map(self.columns) if self.columns else None}
+        values["labels"] = _json_object(self.labels, "--labels") if self.labels else None
         return {name: value for name, value in values.items() if value is not None}
 
-    def read_here(self, file: Path, classes: list[str] | None = None) -> "Pool":
+    def read_here(self, file: Path, classes: list[str] | None = None) -> "PoolFile":
         """Read a table as the server would, without one."""
         from ulam.files import Source, TableError, read_pool
 

@@ -46,8 +46,10 @@ def _details(now: "Convergence") -> Iterator[str]:
 
 
 def _ranking_table(hypotheses: list["Hypothesis"]) -> "Table":
+    unread = any(one.unread for one in hypotheses)
     return terminal.table(
-        [">#", "Hypothesis", ">P(best)", ">Accuracy", ">Interval", "Contender"],
+        [">#", "Hypothesis", ">P(best)", ">Accuracy", ">Interval", "Contender"]
+        + [">Unread"] * unread,
         [
             [
                 rank,
@@ -56,6 +58,7 @@ def _ranking_table(hypotheses: list["Hypothesis"]) -> "Table":
                 percent(one.accuracy, 1),
                 f"{100 * one.accuracy_low:.1f} to {100 * one.accuracy_high:.1f}",
                 one.contender,
+                *[percent(one.unread or 0, 1)] * unread,
             ]
             for rank, one in enumerate(hypotheses, 1)
         ],
@@ -117,8 +120,11 @@ def watch(
 
 def ranking(session: Session, job: JobName) -> None:
     """Rank every hypothesis, with an interval on its accuracy."""
-    if not session.printed_json(hypotheses := session.job(job).ranking()):
+    remote = session.job(job)
+    if not session.printed_json(hypotheses := remote.ranking()):
         terminal.console().print(_ranking_table(hypotheses) if hypotheses else "No hypotheses.")
+    if any(one.unread for one in hypotheses):
+        terminal.warn(remote.convergence().warnings)
 
 
 def history(session: Session, job: JobName) -> None:

@@ -11,6 +11,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Any, Literal, cast
 import typer
 
 from ulam.cli.terminal import cell, inert, progress
+from ulam.errors import Invalid
 
 if TYPE_CHECKING:
     from ulam.client.files import Format
@@ -38,7 +39,17 @@ class _Sink(io.RawIOBase):
 
 
 @contextmanager
-def uploading(path: Path) -> Iterator[IO[bytes]]:
+def uploading(path: Path, *others: Path) -> Iterator[Any]:
+    if others or path.is_dir():
+        from ulam.client.folders import files_in
+
+        try:
+            count = sum(len(files_in(one)) if one.is_dir() else 1 for one in (path, *others))
+        except ValueError as error:
+            raise Invalid(str(error)) from None
+        with progress(f"Importing {count:,} files"):
+            yield [path, *others]
+        return
     # The total is a byte too large, so that the clock runs on while the server reads the file.
     total = path.stat().st_size + 1
     with progress(f"Importing {path.name}", total, in_bytes=True) as bar, path.open("rb") as file:

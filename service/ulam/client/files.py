@@ -8,10 +8,12 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias, TypedDict
 
+from ulam.client.folders import UnopenedFile, files_in, sent_name
 from ulam.client.transport import SLOW, Parsed, Transport, as_json
 
 Location: TypeAlias = str | os.PathLike[str]
-# A path, a binary file, a pandas or polars frame, an Arrow table or a dict of columns.
+# A path, a binary file, a pandas or polars frame, an Arrow table or a dict of columns;
+# or several, as a folder or a list.
 Table: TypeAlias = Any
 Destination: TypeAlias = Location | IO[bytes]
 Format = Literal["csv", "jsonl", "parquet", "label-studio"]
@@ -32,7 +34,10 @@ class Reading(TypedDict, total=False):
     encoding: str | None
     sheet: str | None
     decimal: Literal[".", ","] | None
-    unknown_labels: Literal["error", "abstain"]
+    unknown_labels: Literal["error", "abstain"] | None
+    extract: str | None
+    labels: Mapping[Any, Any] | None
+    filter: str | None
 
 
 def upload(
@@ -54,25 +59,32 @@ def upload(
         for name, value in fields.items()
         if value is not None
     }
-    with _opened(table) as (file_name, content):
-        files = {"file": (file_name.encode(errors="replace").decode(), content)}
-        return transport.call(
-            shape, method, path, repeatable=repeatable, data=form, files=files, timeout=SLOW
-        )
+    files = [
+        ("file", (name.encode(errors="replace").decode(), content))
+        for name, content in _parts(table)
+    ]
+    return transport.call(
+        shape, method, path, repeatable=repeatable, data=form, files=files, timeout=SLOW
+    )
 
 
-@contextmanager
-def _opened(table: Table) -> Iterator[tuple[str, IO[bytes]]]:
+def _parts(table: Table) -> list[tuple[str, Any]]:
     if isinstance(table, str | os.PathLike):
-        with Path(table).expanduser().open("rb") as file:
-            yield Path(table).name, _rewindable(file)
-    elif isinstance(table, io.IOBase):
-        name = Path(str(getattr(table, "name", "table"))).name
-        yield name, _rewindable(table)
-    else:
-        from ulam.client.frames import as_parquet
+        path = Path(table).expanduser()
+        if path.is_dir():
+            return files_in(path)
+        if path.is_file():
+            path.open("rb").close()  # to fail here, and not halfway through the request
+            return [(sent_name(path), UnopenedFile(path))]
+        return [(path.name, io.BytesIO(path.read_bytes()))]
+    if isinstance(table, io.IOBase):
+        name = getattr(table, "name", None)
+        return [(sent_name(Path(name)) if isinstance(name, str) else "table", _rewindable(table))]
+    if isinstance(table, list | tuple) and table and not isinstance(table[0], Mapping | list):
+        return [part for one in table for part in _parts(one)]
+    from ulam.client.frames import as_parquet
 
-        yield "frame.parquet", as_parquet(table)
+    return [("frame.parquet", as_parquet(table))]
 
 
 def _rewindable(file: Any) -> IO[bytes]:

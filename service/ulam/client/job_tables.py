@@ -21,9 +21,13 @@ class JobTables(JobHandle):
         Args:
             table: A path, a binary file, a pandas or polars frame, an Arrow table or a dict of
                 columns, with a row for each item and a `pred:NAME` column for each hypothesis.
+                Or a long table, an evaluation's log, a folder, or a list of paths, files and
+                frames, which are joined on the item's id.
             dry_run: Say what would change, and store nothing.
             **reading: `columns` maps your own headers, as in `{"id": "ticket"}`.
                 `unknown_labels="abstain"` counts a prediction that is no class as an abstention.
+                `extract` is a regular expression whose group is the label in an output, and
+                `labels` maps what is written to a class. `filter` is for lm-evaluation-harness.
                 `encoding`, `sheet` and `decimal` are for a file that does not show them.
 
         Returns:

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from ulam.files.writing.label_studio import write_tasks as write_tasks
     from ulam.files.writing.tables import write_table as write_table
 
-Pool = PoolFile
 
 __all__ = [
     "ANONYMOUS",
@@ -35,7 +34,6 @@ __all__ = [
     "AnswerRow",
     "AnswerTable",
     "ColumnRole",
-    "Pool",
     "PoolFile",
     "Source",
     "TableError",

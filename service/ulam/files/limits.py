@@ -1,7 +1,7 @@
 """The most that one file may hold. docs/reference/files.md lists the same figures."""
 
 MAX_BYTES = 4 * 2**30  # of the file, and of a Parquet file's values once expanded
-MAX_FILES = 5_000  # in one upload, which the other limits bound as a whole
+MAX_FILES = 1_000  # in one upload, which the other limits bound as a whole
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 250_000_000  # rows × columns

@@ -76,6 +76,10 @@ class Roles:
             del self.mapped[key]
         return names[0] if names else None
 
+    def mark_found(self, headers: Iterable[str]) -> None:
+        for name in map(folded, headers):
+            self._used.update(self._exact.get(name, ()), self._matching_globs(name))
+
     def as_columns(self) -> dict[str, Any]:
         """The mapping, less what was withdrawn."""
         return {k: names if k in _GROUPS.values() else names[0] for k, names in self.mapped.items()}

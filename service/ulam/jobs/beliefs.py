@@ -19,6 +19,7 @@ def belief_of(live: LiveJob, job: JobRecord) -> Belief:
         "accuracy_low": low,
         "accuracy_high": high,
         "contender": np.isin(columns, search.contenders),
+        "unread": live.unread,
     }
     fields = [(name, values.dtype) for name, values in figures.items()]
     records = np.rec.fromarrays(list(figures.values()), fields)

@@ -4,6 +4,7 @@ import io
 import logging
 import zipfile
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,11 @@ class LiveJob:
         """Roughly the bytes that it holds."""
         predictions = self.columns.predictions
         return 3 * predictions.nbytes + self.columns.features.nbytes + 200 * len(predictions)
+
+    @cached_property
+    def unread(self) -> Array:
+        """The share of each hypothesis's predictions that are abstentions."""
+        return np.asarray((self.columns.predictions < 0).mean(axis=0))
 
     @property
     def answers(self) -> int:

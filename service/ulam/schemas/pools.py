@@ -30,6 +30,21 @@ class Column(Reply):
     name: str | None
 
 
+class UnreadOutput(Reply):
+    text: str = Field(examples=["It is hard to say."])
+    count: int
+
+
+class Unread(Reply):
+    """What a hypothesis wrote that is none of the classes."""
+
+    hypothesis: str
+    share: float
+    """Of its predictions, how many count as abstentions, missing ones included."""
+    outputs: list[UnreadOutput]
+    """The commonest few."""
+
+
 class Preview(Reply):
     """What was understood of a file."""
 
@@ -41,6 +56,7 @@ class Preview(Reply):
     hypotheses: int
     first_items: list[Item]
     warnings: list[str]
+    unread: list[Unread] = []
 
 
 class PoolChange(Reply):

@@ -15,10 +15,14 @@ class Hypothesis(Reply):
     accuracy_high: float = Field(examples=[0.93])
     contender: bool
     """Whether it may still be within the tolerance of the best."""
+    unread: float | None = Field(None, examples=[0.02])
+    """The share of its predictions that count as abstentions."""
 
 
 class Ranking(Reply):
     hypotheses: list[Hypothesis]
+    warnings: list[str] = []
+    """The same as in the job's convergence."""
 
 
 class Claim(Reply):

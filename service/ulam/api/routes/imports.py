@@ -22,28 +22,29 @@ _TABLE = documented(TableForm)
 @router.post("/previews", openapi_extra=documented(PreviewForm))
 def preview_pool(service: Ulam, _: Creator, upload: PreviewUpload) -> Preview:
     """Show what is understood of a file, before there is a job. Nothing is stored."""
-    return importing.preview(service, upload.source, upload.form.classes)
+    return importing.preview(service, upload.sources, upload.form.classes)
 
 
 @router.put("/jobs/{job}/pool", openapi_extra=_TABLE)
 def put_pool(service: Ulam, access: Manager, upload: TableUpload) -> PoolChange:
     """Upload the items and their predictions, and start the job.
 
+    Several files, long tables and evaluation logs are joined on the item's id.
     The same file again changes nothing. Another replaces the pool, until the job has answers.
     """
-    return importing.put_pool(service, access, upload.source, upload.form.dry_run)
+    return importing.put_pool(service, access, upload.sources, upload.form.dry_run)
 
 
 @router.post("/jobs/{job}/items", openapi_extra=_TABLE)
 def add_items(service: Ulam, access: Manager, upload: TableUpload) -> PoolChange:
     """More items, with a prediction from each of the job's hypotheses."""
-    return importing.add_items(service, access, upload.source, upload.form.dry_run)
+    return importing.add_items(service, access, upload.sources, upload.form.dry_run)
 
 
 @router.post("/jobs/{job}/hypotheses", openapi_extra=_TABLE)
 def add_hypotheses(service: Ulam, access: Manager, upload: TableUpload) -> PoolChange:
     """More hypotheses, as `id` and `pred:NAME` columns. The answers so far count for them too."""
-    return importing.add_hypotheses(service, access, upload.source, upload.form.dry_run)
+    return importing.add_hypotheses(service, access, upload.sources, upload.form.dry_run)
 
 
 @router.post("/jobs/{job}/halfspaces")

@@ -27,7 +27,9 @@ def read_history(service: Ulam, access: Watcher) -> History:
 @router.get("/hypotheses")
 def list_hypotheses(service: Ulam, access: Watcher) -> Ranking:
     """Every hypothesis, best first."""
-    return Ranking(hypotheses=ranking.ranking(service, access))
+    return Ranking(
+        hypotheses=ranking.ranking(service, access), warnings=access.job.summary.warnings
+    )
 
 
 @router.get("/items")

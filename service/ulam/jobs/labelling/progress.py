@@ -6,6 +6,7 @@ from ulam import metrics
 from ulam.files import counted
 from ulam.jobs import beliefs
 from ulam.jobs.live import LiveJob
+from ulam.jobs.reports import unread
 from ulam.schemas.jobs import State
 from ulam.schemas.reports import Claim, Convergence, Missing
 from ulam.search.claims.convergence import Converged
@@ -48,6 +49,7 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
     if live.hypotheses:
         summary.hypotheses = beliefs.ranking(belief, live.hypotheses, _TOP_FEW)
         summary.leader, summary.confidence = summary.hypotheses[0].name, search.confidence
+        summary.warnings += unread.warnings(belief, live.hypotheses, settings.tolerance)
         summary.contenders = int(belief.hypotheses["contender"].sum())
         summary.converged = _ask_for_claim(live, job)
         summary.answers_needed = (

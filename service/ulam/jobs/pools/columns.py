@@ -59,11 +59,11 @@ class Columns:
         )
 
 
-def columns_of(file: files.Pool) -> Columns:
+def columns_of(file: files.PoolFile) -> Columns:
     return Columns(Header(hypotheses=file.hypotheses), file.predictions, file.features, file.gold)
 
 
-def rows_of(file: files.Pool, rows: Sequence[int], first: int) -> Iterator[tuple[Any, ...]]:
+def rows_of(file: files.PoolFile, rows: Sequence[int], first: int) -> Iterator[tuple[Any, ...]]:
     """Some of a file's items, with the fields of `StoredItem` and positions from `first`."""
     fields = (file.ids, file.texts, file.images, file.metadata)
     values = (repeat(None) if field is None else map(field.__getitem__, rows) for field in fields)

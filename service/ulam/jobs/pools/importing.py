@@ -22,11 +22,13 @@ from ulam.jobs.pools.columns import (
     rows_of,
 )
 from ulam.jobs.service import Service
-from ulam.schemas.pools import Column, Halfspace, PoolChange, Preview
+from ulam.schemas.pools import Column, Halfspace, PoolChange, Preview, Unread, UnreadOutput
 from ulam.store import answers, jobs, parts
 from ulam.store.database import Connection, Readable
 from ulam.store.jobs import JobRecord, Outline
 from ulam.store.parts import StoredItem
+
+Sources = Sequence[files.Source]
 
 _PREVIEWED_ITEMS = 5
 # Long enough for a replica that is loading the old arrays to finish.
@@ -37,29 +39,29 @@ _GRACE_SECONDS = 60
 class _Edit:
     outline: Outline
     columns: Columns | None = None  # None when the pool stays as it is
-    file: files.Pool | None = None
+    file: files.PoolFile | None = None
     new_rows: Sequence[int] = ()  # of the file
     replaces_pool: bool = False
     warnings: list[str] = field(default_factory=list)
 
 
-def preview(service: Service, source: files.Source, classes: list[str] | None) -> Preview:
+def preview(service: Service, sources: Sources, classes: list[str] | None) -> Preview:
     with service.import_slots:
-        return _preview(files.read_pool(source, classes))
+        return _preview(files.read_pool(sources, classes))
 
 
-def put_pool(service: Service, access: Access, source: files.Source, dry_run: bool) -> PoolChange:
+def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
     job = access.job
     inferred = job.settings.classes is None if job.is_draft else job.outline.classes_inferred
     with service.import_slots:
-        digest = _digest(source)
+        digest = _digest(sources)
         if not job.is_draft and job.outline.uploads[:1] == [digest]:
             same = _Edit(job.outline, warnings=["This file is already the job's pool."])
             if dry_run:
-                same.file = files.read_pool(source, job.classes)
+                same.file = files.read_pool(sources, job.classes)
             return _apply(service, job, same, dry_run)
         _check_unanswered(service.database, job)
-        file = files.read_pool(source, None if inferred else job.classes)
+        file = files.read_pool(sources, None if inferred else job.classes)
         _check_pool(file, job)
         warnings = progress.too_few_hypotheses(len(file.hypotheses))
         outline = Outline(
@@ -75,10 +77,10 @@ def put_pool(service: Service, access: Access, source: files.Source, dry_run: bo
         return _apply(service, job, edit, dry_run)
 
 
-def add_items(service: Service, access: Access, source: files.Source, dry_run: bool) -> PoolChange:
+def add_items(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
     job, outline = access.job, access.job.outline
     with service.import_slots:
-        digest, file = _digest(source), files.read_pool(source, job.classes)
+        digest, file = _digest(sources), files.read_pool(sources, job.classes)
         if digest in outline.uploads:
             again = _Edit(outline, warnings=["This file has been added before."])
             return _apply(service, job, replace(again, file=file if dry_run else None), dry_run)
@@ -95,13 +97,11 @@ def add_items(service: Service, access: Access, source: files.Source, dry_run: b
         return _apply(service, job, edit, dry_run)
 
 
-def add_hypotheses(
-    service: Service, access: Access, source: files.Source, dry_run: bool
-) -> PoolChange:
+def add_hypotheses(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
     job = access.job
     with service.import_slots:
         old = load_columns(service.database, job.outline)
-        file = files.read_pool(source, job.classes)
+        file = files.read_pool(sources, job.classes, named_by_file=True)
         predictions, warnings = merging.aligned_predictions(file, _stored_items(service, job))
         columns = merging.with_hypotheses(old, Header(hypotheses=file.hypotheses), predictions)
         edit = _widened(job, columns)
@@ -189,7 +189,7 @@ def _check_unanswered(source: Readable, job: JobRecord) -> None:
         )
 
 
-def _check_pool(file: files.Pool, job: JobRecord) -> None:
+def _check_pool(file: files.PoolFile, job: JobRecord) -> None:
     """Refuse a pool that no job could run on."""
     votes = file.predictions
     if len(file.hypotheses) > 1 and np.array_equal(votes.min(axis=1), votes.max(axis=1)):
@@ -206,7 +206,7 @@ def _check_pool(file: files.Pool, job: JobRecord) -> None:
     prior_weights(job.settings.prior, file.hypotheses)
 
 
-def _preview(file: files.Pool) -> Preview:
+def _preview(file: files.PoolFile) -> Preview:
     columns = columns_of(file)
     first_rows = islice(rows_of(file, range(len(file.ids)), 0), _PREVIEWED_ITEMS)
     return Preview(
@@ -220,13 +220,27 @@ def _preview(file: files.Pool) -> Preview:
             columns.item(StoredItem(*row), file.classes, file.feature_names) for row in first_rows
         ],
         warnings=file.warnings,
+        unread=[
+            Unread(
+                hypothesis=name,
+                share=(file.predictions[:, column] < 0).mean(),
+                outputs=[UnreadOutput(text=text, count=count) for text, count in file.unread[name]],
+            )
+            for column, name in enumerate(file.hypotheses)
+            if name in file.unread
+        ],
     )
 
 
-def _digest(source: files.Source) -> str:
-    """Of the file and of how it is to be read."""
-    with source.path.open("rb") as file:
+def _digest(sources: Sources) -> str:
+    """Of the files and of how they are to be read. Jobs store it, so it must never change."""
+    first, *others = sources
+    with first.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    options = {**vars(source), "path": None, "name": None}
-    digest.update(ascii(options).encode())
+    options = {**vars(first), "path": None, "name": None}
+    options["unknown_labels"] = first.unknown_labels or "error"
+    unused = [name for name in ("extract", "labels", "filter") if not options[name]]
+    digest.update(ascii({k: v for k, v in options.items() if k not in unused}).encode())
+    if others:  # whose names may be those of hypotheses
+        digest.update(ascii([first.name, *((o.name, _digest([o])) for o in others)]).encode())
     return digest.hexdigest()

@@ -18,8 +18,8 @@ from ulam.store.parts import StoredItem
 
 
 def with_items(
-    old: Columns, outline: Outline, stored: list[StoredItem], file: files.Pool
-) -> tuple[files.Pool, list[int], Columns]:
+    old: Columns, outline: Outline, stored: list[StoredItem], file: files.PoolFile
+) -> tuple[files.PoolFile, list[int], Columns]:
     """The file with its final ids, which of its rows are new, and the longer pool."""
     if outline.has_text != (file.texts is not None):
         lacking, having = ("file", "job") if outline.has_text else ("job", "file")
@@ -42,29 +42,36 @@ def with_items(
     return file, new_rows, Columns(old.header, *longer)
 
 
-def aligned_predictions(file: files.Pool, stored: list[StoredItem]) -> tuple[Array, list[str]]:
-    """The file's predictions in the order of the job's items, which it must cover; and warnings."""
+def aligned_predictions(file: files.PoolFile, stored: list[StoredItem]) -> tuple[Array, list[str]]:
+    """The file's predictions in the order of the job's items, and warnings."""
     if not file.hypotheses:
         raise Invalid("The file has no hypotheses. Name columns pred:NAME, or give `columns`.")
     items = _items_by_id(file, stored) if file.has_ids else _items_by_order(file, stored)
     warnings = []
-    if changed := _with_other_text(file, items):
+    if file.joined:
+        _check_same_texts(file, items)
+        if lacking := sorted({item.id for item in stored}.difference(file.ids)):
+            warnings.append(
+                f"The new hypotheses lack {files.counted(len(lacking), 'item')}, "
+                f"and abstain there: {listed(lacking, 5)}."
+            )
+    elif changed := _with_other_text(file, items):
         warnings.append(
             f"The text differs from the job's, which is kept, for {listed(changed, 5)}."
         )
     if (file.gold >= 0).any():
         warnings.append("Only hypotheses were added: the file's gold labels were left out.")
-    aligned = np.empty_like(file.predictions)
+    aligned = np.full((len(stored), len(file.hypotheses)), -1, file.predictions.dtype)
     aligned[[item.position for item in items]] = file.predictions
     return aligned, warnings
 
 
-def _items_by_id(file: files.Pool, stored: list[StoredItem]) -> list[StoredItem]:
+def _items_by_id(file: files.PoolFile, stored: list[StoredItem]) -> list[StoredItem]:
     known = {item.id: item for item in stored}
     if unknown := [item_id for item_id in file.ids if item_id not in known]:
         raise Invalid(f"The job has no items with the ids {listed(unknown, 5)}.")
     items = [known.pop(item_id) for item_id in file.ids]
-    if known:
+    if known and not file.joined:
         raise Invalid(
             f"The file has no rows for the items {listed(known, 5)}. A hypothesis needs a row "
             "for each item, left empty where it abstains."
@@ -72,7 +79,7 @@ def _items_by_id(file: files.Pool, stored: list[StoredItem]) -> list[StoredItem]
     return items
 
 
-def _items_by_order(file: files.Pool, stored: list[StoredItem]) -> list[StoredItem]:
+def _items_by_order(file: files.PoolFile, stored: list[StoredItem]) -> list[StoredItem]:
     """Trust the order only where the texts confirm it, or the job has nothing else to go by."""
     if len(file.ids) != len(stored):
         fault = f"it has {len(file.ids):,} rows for the job's {len(stored):,} items"
@@ -85,7 +92,17 @@ def _items_by_order(file: files.Pool, stored: list[StoredItem]) -> list[StoredIt
     raise Invalid(f"The file needs an `id` column: {fault}.")
 
 
-def _with_other_text(file: files.Pool, items: list[StoredItem]) -> list[str]:
+def _check_same_texts(file: files.PoolFile, items: list[StoredItem]) -> None:
+    both = zip(items, file.texts or (), strict=False)
+    pairs = {item.id: (item.text, text) for item, text in both if item.text and text}
+    if changed := files.differing_texts(pairs, prompts=True):
+        raise Invalid(
+            f"The text differs from the job's for the items {listed(changed, 5)}. "
+            "An id must mean the same item wherever it stands."
+        )
+
+
+def _with_other_text(file: files.PoolFile, items: list[StoredItem]) -> list[str]:
     pairs = zip(items, file.texts or (), strict=False)
     return [item.id for item, text in pairs if item.text not in (None, text)]
 
@@ -140,7 +157,7 @@ def _sides(features: Array, planes: dict[str, list[float]]) -> Array:
     return np.where(missing @ (weights != 0).T, np.int8(-1), sides)
 
 
-def _in_order_of(header: Header, features: list[str], file: files.Pool) -> Columns:
+def _in_order_of(header: Header, features: list[str], file: files.PoolFile) -> Columns:
     numbers = file.features[:, _matched(features, file.feature_names, "features")]
     names, predictions = list(file.hypotheses), file.predictions
     given = set(map(folded, names))
@@ -161,7 +178,9 @@ def _matched(wanted: list[str], given: list[str], what: str) -> list[int]:
     return order
 
 
-def _with_ids(file: files.Pool, new: Columns, stored: list[StoredItem], old: Columns) -> files.Pool:
+def _with_ids(
+    file: files.PoolFile, new: Columns, stored: list[StoredItem], old: Columns
+) -> files.PoolFile:
     """A row without an id takes that of an item with the same content, or else the next number."""
 
     def content(columns: Columns, row: int, text: str | None, image: str | None) -> object:
@@ -185,7 +204,7 @@ def _with_ids(file: files.Pool, new: Columns, stored: list[StoredItem], old: Col
 
 
 def _difference(
-    old: Columns, twin: StoredItem, new: Columns, file: files.Pool, row: int
+    old: Columns, twin: StoredItem, new: Columns, file: files.PoolFile, row: int
 ) -> str | None:
     """An item that comes again is ignored, but only if nothing would be lost by that."""
     for name, values in (("text", file.texts), ("image", file.images)):

@@ -87,7 +87,7 @@ def export_ranking(service: Service, access: Access, format: TableFormat) -> Ite
     fields: dict[str, Any] = {name: f.annotation for name, f in Hypothesis.model_fields.items()}
     ranked = enumerate(ranking(service, access), 1)
     rows = [(rank, *hypothesis.model_dump().values()) for rank, hypothesis in ranked]
-    return files.write_table({"rank": int, **fields}, rows, format)
+    return files.write_table({"rank": int, **fields, "unread": float}, rows, format)
 
 
 def export_pool(service: Service, access: Access, format: Format) -> Iterator[bytes]:

@@ -75,8 +75,16 @@ class Join:
 
     def table(self) -> Table:
         self._name_hypotheses()
+        # These may be renamed or left out, and have still matched what `columns` gives.
+        self._roles.mark_found(
+            [*(one.header for one in self._outputs.columns), *self._items.varying]
+        )
         ids = self._items.full_ids()
         headers, matrix = self._outputs.matrix(ids)
+        if self._output_path and not headers and not self.has_logs:
+            raise TableError(
+                f"`columns` gives {quoted(self._output_path)} for prediction, but no file has it."
+            )
         if self.has_logs and (matrix == NO_OUTPUT).all():
             where = f" at {quoted(self._output_path)}" if self._output_path else ""
             raise TableError(
@@ -105,7 +113,7 @@ class Join:
     ) -> list[int]:
         items, by_id = self._items, self._items.rows_of(log.task, first)
         columns: dict[tuple[str, ...], OutputColumn] = {}
-        rows = []
+        rows: list[int] = []
         for sample in samples:
             if not (id := scalar_text(sample.id)):
                 raise TableError(f"Record {len(rows) + 1} has no id.")

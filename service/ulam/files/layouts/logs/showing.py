@@ -1,6 +1,7 @@
 """What annotators are to see of an item that a log holds as a conversation or as named fields."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from ulam.files.batch import Record, scalar_text
@@ -52,7 +53,9 @@ def _media(part: Record) -> Record:
     return {}
 
 
-def named_fields(fields: Record, prompt: str, reference: object, choices: object = ()) -> Record:
+def named_fields(
+    fields: Record, prompt: str, reference: object, choices: Sequence[str] = ()
+) -> Record:
     """The text is made of the fields that the model was shown, which keeps the answer out of it.
 
     The prompt itself will not do: it holds one hypothesis's instructions and worked examples.
@@ -61,7 +64,7 @@ def named_fields(fields: Record, prompt: str, reference: object, choices: object
         name: "\n".join(value) if isinstance(value, list) else value
         for name, value in fields.items()
         if (isinstance(value, str) or (is_texts(value) and value != choices))
-        and value not in ("", reference)
+        and value not in ("", reference, *choices)
     }
     quoted = {
         name: text

@@ -13,7 +13,8 @@ import {
   select,
 } from "../shared/dom.js";
 import { count } from "../shared/format.js";
-import { dropZone, Upload } from "../shared/upload.js";
+import { dropZone } from "../shared/drop-zone.js";
+import { Upload } from "../shared/upload.js";
 
 const ROLES = { annotator: "Annotator: labels items", viewer: "Viewer: sees this dashboard" };
 
@@ -108,7 +109,7 @@ export function addAnswers(path, onChange) {
     onChange();
   });
   const button = h("button.primary", { disabled: true, onclick: submit }, "Import answers");
-  const zone = dropZone((file) => {
+  const zone = dropZone(([{ file }]) => {
     body.set("file", file);
     button.disabled = false;
   });

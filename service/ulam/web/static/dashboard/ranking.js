@@ -13,6 +13,7 @@ export const drawRanking = whenChanged((hypotheses, leader) => {
       h("bdi", one.name),
       " ",
       one.name === leader ? badge("Leader", "good") : !one.contender && badge("Out"),
+      one.unread > 0 && [" ", h("span.hint", `${percent(one.unread, 1)} unread`)],
     ],
     chance(one.p_best),
     [percent(one.accuracy, 1), " ", h("span.hint", range(one.accuracy_low, one.accuracy_high, 1))],

@@ -1,8 +1,9 @@
-// Choosing a file, seeing what the server understood of it, and correcting that.
+// Choosing files, seeing what the server understood of them, and correcting that.
 
 import { call } from "./api.js";
 import { field, fill, h, notices, problemLine, say, select, table } from "./dom.js";
-import { count } from "./format.js";
+import { count, percent } from "./format.js";
+import { dropZone } from "./drop-zone.js";
 import { glimpse } from "./item.js";
 
 const ROLES = {
@@ -16,37 +17,16 @@ const ROLES = {
 };
 // The roles that many columns can have, and their keys in `columns`.
 const LISTS = { hypothesis: "hypotheses", feature: "features", metadata: "metadata" };
-const UNKNOWN_LABELS = { error: "Are an error", abstain: "Count as abstaining" };
+const UNKNOWN_LABELS = {
+  "": "Abstain in logs; an error in tables",
+  error: "Are an error",
+  abstain: "Count as abstaining",
+};
 const DECIMALS = { "": "Detected", ".": "Point: 1.5", ",": "Comma: 1,5" };
 const SAMPLES = 3;
 
-export function dropZone(onFile) {
-  const caption = h("strong", "Drop a file here, or choose one");
-  const take = (file) => {
-    if (!file) return;
-    say(caption, file.name);
-    onFile(file);
-    input.value = ""; // So that the same file can be chosen again once it is mended.
-  };
-  const input = h("input.unseen", { type: "file", onchange: () => take(input.files[0]) });
-  const drag = (event) => {
-    event.preventDefault();
-    zone.classList.toggle("over", event.type === "dragover");
-    if (event.type === "drop") take(event.dataTransfer.files[0]);
-  };
-  const formats = h("span.hint", "CSV, TSV, JSON, JSON Lines, Parquet, XLSX or Label Studio tasks");
-  const zone = h(
-    "label.drop",
-    { ondragover: drag, ondragleave: drag, ondrop: drag },
-    input,
-    caption,
-    formats,
-  );
-  return zone;
-}
-
 export class Upload {
-  file = null;
+  files = [];
   #readable = false;
   #checked = Promise.resolve();
   #columns = [];
@@ -55,10 +35,19 @@ export class Upload {
   #summary = h("p", { role: "status" });
   #problem = problemLine();
   #details = h("div.stack.mapping");
-  #encoding = h("input", { placeholder: "Detected", onchange: () => this.check() });
-  #sheet = h("input", { placeholder: "The first", onchange: () => this.check() });
+  #encoding = this.#input("Detected");
+  #sheet = this.#input("The first");
   #unknown = select({ onchange: () => this.check() }, UNKNOWN_LABELS);
   #decimal = select({ onchange: () => this.check() }, DECIMALS);
+  #extract = this.#input("Answer: (\\w+)");
+  #labels = this.#input('{"yes": "spam"}');
+  #filter = this.#input("flexible-extract");
+  // These name columns of the files as they are, which a preview of the joined table lacks.
+  #long = {
+    id: this.#input("id"),
+    hypothesis: this.#input("hypothesis"),
+    prediction: this.#input("prediction"),
+  };
 
   /** `classes()` gives the job's, or null. `onFile` and `onPreview` hear of each new one. */
   constructor({ classes, onFile, onPreview }) {
@@ -69,6 +58,12 @@ export class Upload {
       h(
         "div.fields",
         field("Labels outside the classes", this.#unknown),
+        field("Pattern that finds the label", this.#extract, "Its group is the label."),
+        field("Other spellings of the classes", this.#labels, "As JSON."),
+        field("Column of ids", this.#long.id),
+        field("Column of hypotheses' names", this.#long.hypothesis, "In a long table."),
+        field("Column of predictions", this.#long.prediction, "In a long table, or a file a model."),
+        field("Filter", this.#filter, "Of lm-evaluation-harness."),
         field("Encoding", this.#encoding),
         field("Decimal mark", this.#decimal),
         field("Sheet", this.#sheet),
@@ -82,15 +77,19 @@ export class Upload {
       this.#details,
       options,
     );
-    const zone = dropZone((file) => {
-      this.file = file;
+    const take = (files, name) => {
+      this.files = files;
       this.#remapped = false;
       fill(this.#details);
       outcome.hidden = false;
-      onFile(file);
+      onFile({ name });
       this.check();
-    });
-    this.element = h("div.stack", zone, outcome);
+    };
+    this.element = h("div.stack", dropZone(take, { several: true }), outcome);
+  }
+
+  #input(placeholder) {
+    return h("input", { placeholder, spellcheck: false, onchange: () => this.check() });
   }
 
   /** The multipart body that reads the file as it is now mapped, once its preview has passed. */
@@ -102,18 +101,23 @@ export class Upload {
 
   #form() {
     const form = new FormData();
-    form.set("file", this.file);
+    for (const { file, path } of this.files) form.append("file", file, path);
     form.set("unknown_labels", this.#unknown.value);
-    if (this.#remapped) form.set("columns", JSON.stringify(mapping(this.#columns)));
+    const columns = this.#remapped ? mapping(this.#columns) : {};
+    for (const [key, { value }] of Object.entries(this.#long)) if (value) columns[key] = value;
+    form.set("columns", JSON.stringify(columns));
     // The server takes an empty field as one left out.
     form.set("encoding", this.#encoding.value.trim());
     form.set("decimal", this.#decimal.value);
     form.set("sheet", this.#sheet.value.trim());
+    form.set("extract", this.#extract.value);
+    form.set("labels", this.#labels.value.trim());
+    form.set("filter", this.#filter.value.trim());
     return form;
   }
 
   check() {
-    if (this.file) this.#checked = this.#check(++this.#checks);
+    if (this.files.length) this.#checked = this.#check(++this.#checks);
   }
 
   async #check(number) {
@@ -159,7 +163,13 @@ export class Upload {
       "Use every metadata column as a hypothesis",
     );
     const offerAll = !preview.hypotheses && unused().length > 1;
-    fill(this.#details, columns, offerAll && h("div.row", useAll), notices(preview.warnings));
+    fill(
+      this.#details,
+      columns,
+      offerAll && h("div.row", useAll),
+      unreadTable(preview.unread),
+      notices(preview.warnings),
+    );
     columns.scrollTop = scrolled;
   }
 
@@ -186,6 +196,13 @@ function summary({ format, encoding, items, hypotheses, classes }) {
   const named = classes.slice(0, 12).join(", ") + (classes.length > 12 ? ", …" : "");
   const readAs = [format, encoding].filter(Boolean).join(", ");
   return `${contents} (${readAs}). ${classes.length ? `Classes: ${named}` : "No classes yet"}.`;
+}
+
+function unreadTable(unread) {
+  const output = ({ text, count }) => h("div.row", glimpse({ text }), h("span.hint", `×${count}`));
+  const row = (one) => [h("bdi", one.hypothesis), percent(one.share, 1), one.outputs.map(output)];
+  const headers = ["Hypothesis", "Unread", "Commonest unread outputs"];
+  return unread.length > 0 && table("Unread outputs", headers, unread.map(row));
 }
 
 function samples({ header, role, name }, items) {
