@@ -14,6 +14,24 @@ TRUTH = ["glad", "cross", "calm", "glad"]
 TIME = "2026-02-03T04-05-06.000007"
 
 
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def wordy_and_terse(folder):
+    """The better model wraps half of its answers in a sentence."""
+    texts, truth = [f"Review {n}" for n in range(40)], TRUTH * 10
+    wordy = [f"Mood: {mood}" if n % 2 else mood for n, mood in enumerate(truth)]
+    terse = ["calm" if n % 4 == 0 else mood for n, mood in enumerate(truth)]
+    files = {"README.md": "# Run 4", ".cache/old.json": "{"}
+    for model, outputs in ("wordy", wordy), ("terse", terse):
+        files[f"{model}/samples_moods_{TIME}.jsonl"] = harness_generative(outputs, texts)
+    return write(folder / "logs", files)
+
+
 def lines(records):
     return "".join(json.dumps(record) + "\n" for record in records)
 

@@ -121,7 +121,7 @@ def test_options_that_differ_by_item_are_lettered(join, listed_in_doc):
         log = logs.harness_choice([2, 0], list("ABC"), doc=lambda n: {"choices": options(n)})
     pool = join({"m": log}, columns={"gold": "target"})
     assert (votes(pool), pool.classes, pool.gold.tolist()) == ({"m": "C A"}, list("ABC"), [0, 1])
-    assert json.loads(pool.metadata[1])["choices"] == options(1)
+    assert json.loads(pool.metadata[1])["choices"] == dict(zip("ABC", options(1), strict=True))
 
 
 def test_the_lenient_filter_is_read_unless_another_is_asked_for(join):
@@ -162,7 +162,8 @@ def test_any_field_of_a_log_can_be_mapped(join):
 
 def test_several_fields_are_shown_by_name_and_the_answer_is_not(join):
     log = logs.harness_choice([0], doc=lambda n: {"example": "A worked example.", "label": "calm"})
-    assert join({"m": log}).texts == [f"review: {TEXTS[0]}\n\nexample: A worked example."]
+    shown = [one.header for one in join({"m": log}).columns if one.header.startswith("field:")]
+    assert shown == ["field:review", "field:example"]
 
 
 def test_shuffled_options_are_joined_by_their_text(join):

@@ -151,7 +151,7 @@ def _annotation(row: Entry, job: JobRecord, excluded: set[str]) -> files.Annotat
 
 def _metadata_header(name: str) -> str:
     """A column that `columns` left as metadata must not take a role when it is read back."""
-    has_role = folded(name) in ("id", "text", "image", "gold")
+    has_role = folded(name) in ("id", "text", "image", "gold", "prediction")
     return (
         f"metadata:{name}" if has_role or folded(name).startswith(("pred:", "feature:")) else name
     )

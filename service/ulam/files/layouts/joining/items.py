@@ -83,10 +83,9 @@ class Items:
                 if path not in fields:
                     fields[path] = dig(sample.record, path)
         else:
-            fields = {name: fields.get(name) for name in ("text", "image")}
+            fields = {name: value for name, value in fields.items() if _is_shown(name)}
         for name, value in fields.items():
-            role = name if name in ("text", "image") else "metadata"
-            self.add_cell(row, self.header(name), role, value)
+            self.add_cell(row, self.header(name), name if _is_shown(name) else "metadata", value)
 
     def option(self, row: int, choices: Sequence[str], index: int) -> int:
         """Runs may shuffle the options, so each is known by its text."""
@@ -137,6 +136,10 @@ def differing_texts(pairs: dict[Any, tuple[str, str]], prompts: bool) -> list[An
     if differing and prompts and len(set(left)) > 1 and _cores(left) == _cores(right):
         return []
     return differing
+
+
+def _is_shown(header: str) -> bool:
+    return header in ("text", "image", "audio") or header.startswith("field:")
 
 
 def _plain(text: str) -> str:

@@ -162,8 +162,9 @@ class Join:
                 continue
             fields = items.fields[row]
             if lettered:
-                fields[items.header("choices")] = options
-                options = list(map(log_classes.letter, range(len(options))))
+                letters = list(map(log_classes.letter, range(len(options))))
+                named = zip(map(self._translate, letters), options, strict=True)
+                fields[items.header("choices")], options = dict(named), letters
             labels |= dict.fromkeys(options)
             codes, own = np.array(list(map(self._outputs.code, options))), matrix[row]
             own[own <= FIRST_OPTION] = codes[FIRST_OPTION - own[own <= FIRST_OPTION]]

@@ -56,7 +56,7 @@ def _media(part: Record) -> Record:
 def named_fields(
     fields: Record, prompt: str, reference: object, choices: Sequence[str] = ()
 ) -> Record:
-    """The text is made of the fields that the model was shown, which keeps the answer out of it.
+    """Annotators see the fields that the model saw, which keeps the answer from them.
 
     The prompt itself will not do: it holds one hypothesis's instructions and worked examples.
     """
@@ -74,11 +74,10 @@ def named_fields(
         and not (_GIVES_AWAY.fullmatch(name) and len(text.split()) < 4)
     }
     shown = quoted or {name: texts[name] for name in texts if not _GIVES_AWAY.fullmatch(name)}
-    text = "\n\n".join(
-        f"{name}: {text}" if len(shown) > 1 else text for name, text in shown.items()
-    )
-    rest = {name: value for name, value in fields.items() if value != text and value != choices}
-    return {"text": text or prompt} | as_metadata(rest)
+    rest = {name: one for name, one in fields.items() if name not in shown and one != choices}
+    if len(shown) > 1:
+        return {f"field:{name}": text for name, text in shown.items()} | as_metadata(rest)
+    return {"text": next(iter(shown.values()), prompt)} | as_metadata(rest)
 
 
 def as_metadata(fields: Record) -> Record:

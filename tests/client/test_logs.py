@@ -1,0 +1,88 @@
+import io
+
+import pytest
+
+from tests.files import logs
+from tests.files.logs import MOODS, TEXTS, TRUTH
+from ulam.client.errors import ApiError
+
+UNREAD = "could change the winner"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return logs.wordy_and_terse(tmp_path)
+
+
+def label_all(job):
+    job.add_answers({"item": list(range(40)), "label": TRUTH * 10, "annotator": ["al"] * 40})
+
+
+def test_every_view_says_that_unread_outputs_could_change_the_winner(client, server, folder):
+    job = client.create_job(classes=MOODS)
+    assert UNREAD in " ".join(job.set_pool(folder).warnings)
+    label_all(job)
+    now = job.convergence()
+    assert [(one.name, one.unread) for one in now.hypotheses] == [("terse", 0), ("wordy", 0.5)]
+    [warning] = now.warnings
+    assert UNREAD in warning
+    assert '50 % for "wordy"' in warning
+    assert server.admin.get(f"/v1/jobs/{job.id}/hypotheses").json()["warnings"] == [warning]
+    job.export("ranking", file := io.BytesIO(), format="csv")
+    assert b"unread" in file.getvalue()
+
+
+def test_the_preview_shows_what_a_pattern_then_reads(client, folder):
+    [unread] = client.preview(folder).unread
+    assert (unread.hypothesis, unread.share) == ("wordy", 0.5)
+    assert {(one.text, one.count) for one in unread.outputs} == {
+        ("Mood: cross", 10),
+        ("Mood: glad", 10),
+    }
+    job = client.create_job(classes=MOODS)
+    job.set_pool(folder)
+    job.set_pool(folder, extract=r"Mood: (\w+)")
+    label_all(job)
+    assert (job.convergence().leader, job.convergence().warnings) == ("wordy", [])
+
+
+def test_unread_outputs_that_cannot_close_the_gap_raise_no_warning(client):
+    poor = [None, *["cross" if mood == "glad" else "glad" for mood in (TRUTH * 10)[1:]]]
+    job = client.create_job(classes=MOODS)
+    job.set_pool({"id": list(range(40)), "pred:good": TRUTH * 10, "pred:poor": poor})
+    label_all(job)
+    assert (job.ranking()[1].unread, job.convergence().warnings) == (1 / 40, [])
+
+
+def test_a_later_log_is_added_if_its_texts_agree(client, tmp_path):
+    def log(model, texts):
+        samples = [logs.inspect_sample(n, "calm", text) for n, text in enumerate(texts)]
+        return io.BytesIO(logs.inspect_eval(model, samples))
+
+    job = client.create_job(classes=MOODS)
+    pool = {"id": [f"r{n}" for n in range(4)], "text": TEXTS, "pred:rules": TRUTH}
+    job.set_pool(pool)
+    with pytest.raises(ApiError, match="text differs"):
+        job.add_hypotheses(log("other", TEXTS[::-1]))
+    (tmp_path / "own.csv").write_text("id,prediction\nr0,0\nr2,0\n")
+    change = job.add_hypotheses([log("late", TEXTS[:3]), tmp_path / "own.csv"], labels={0: "glad"})
+    assert change.added_hypotheses == 2
+    assert any('"r3"' in warning for warning in change.warnings)
+    assert [list(item.predictions.values())[1:] for item in job.items()] == [
+        ["calm", "glad"],
+        ["calm", None],
+        ["calm", "glad"],
+        [None, None],
+    ]
+
+
+def test_the_same_folder_again_changes_nothing(client, folder):
+    job = client.create_job(classes=MOODS)
+    job.set_pool(folder)
+    label_all(job)
+    assert "already" in job.set_pool(folder).warnings[0]
+
+
+def test_answers_come_one_file_at_a_time(job, folder):
+    with pytest.raises(ApiError, match="one file"):
+        job.add_answers(folder)
