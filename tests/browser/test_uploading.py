@@ -21,7 +21,7 @@ def test_a_folder_of_logs_becomes_a_job_that_owns_up_to_unread_outputs(page, ser
     unread = page.locator("table", has_text="Commonest unread outputs")
     expect(unread).to_contain_text("Mood: cross")
     page.get_by_text("Reading options").click()
-    type_option(page, "Pattern that finds the label", "Mood: (cross)")
+    type_option(page, "Label pattern", "Mood: (cross)")
     expect(unread).not_to_contain_text("Mood: cross")
     page.get_by_label("Use of target").select_option("gold")
     page.get_by_label("Use of target").select_option("metadata")

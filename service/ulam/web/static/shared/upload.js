@@ -18,7 +18,7 @@ const ROLES = {
 // The roles that many columns can have, and their keys in `columns`.
 const LISTS = { hypothesis: "hypotheses", feature: "features", metadata: "metadata" };
 const UNKNOWN_LABELS = {
-  "": "Abstain in logs; an error in tables",
+  "": "Abstain in logs",
   error: "Are an error",
   abstain: "Count as abstaining",
 };
@@ -57,11 +57,11 @@ export class Upload {
       h("summary.muted", "Reading options"),
       h(
         "div.fields",
-        field("Labels outside the classes", this.#unknown),
-        field("Pattern that finds the label", this.#extract, "Its group is the label."),
-        field("Other spellings of the classes", this.#labels, "As JSON."),
+        field("Unknown labels", this.#unknown),
+        field("Label pattern", this.#extract, "Its group is the label."),
+        field("Other spellings", this.#labels, "As JSON."),
         field("Column of ids", this.#long.id),
-        field("Column of hypotheses' names", this.#long.hypothesis, "In a long table."),
+        field("Column of hypotheses", this.#long.hypothesis, "In a long table."),
         field("Column of predictions", this.#long.prediction, "In a long table, or a file a model."),
         field("Filter", this.#filter, "Of lm-evaluation-harness."),
         field("Encoding", this.#encoding),
