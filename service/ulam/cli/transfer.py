@@ -1,11 +1,11 @@
 """Uploads and downloads with a progress bar."""
 
 import codecs
-import io
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
@@ -24,18 +24,6 @@ FormatOption = Annotated[
     Literal["csv", "jsonl", "parquet", "label-studio"] | None,
     typer.Option("--format", help="Taken from the output's name if absent."),
 ]
-
-
-class _Sink(io.RawIOBase):
-    def __init__(self, take: Callable[[bytes], object]) -> None:
-        self._take = take
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        self._take(bytes(data))
-        return len(data)
 
 
 @contextmanager
@@ -75,7 +63,9 @@ def writing(output: Path | None, *, binary: bool) -> Iterator[IO[bytes]]:
     if output is not None and str(output) != "-":
         with replacing(output) as file, progress(f"Saving {output.name}", in_bytes=True) as bar:
             task = bar.task_ids[0]
-            yield cast(IO[bytes], _Sink(lambda data: bar.advance(task, file.write(data))))
+            yield cast(
+                IO[bytes], SimpleNamespace(write=lambda data: bar.advance(task, file.write(data)))
+            )
     elif not sys.stdout.isatty():
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -83,5 +73,7 @@ def writing(output: Path | None, *, binary: bool) -> Iterator[IO[bytes]]:
         raise typer.BadParameter("Name a file, since this is not text.", param_hint="--output")
     else:
         decode = codecs.getincrementaldecoder("utf-8-sig")("replace").decode
-        shown = _Sink(lambda data: print(inert(decode(data).replace("\r", "")), end=""))
+        shown = SimpleNamespace(
+            write=lambda data: print(inert(decode(data).replace("\r", "")), end="")
+        )
         yield cast(IO[bytes], shown)

@@ -6,10 +6,10 @@ Suykens and Vandewalle (1999), "Least Squares Support Vector Machine Classifiers
 Hestenes and Stiefel (1952), "Methods of Conjugate Gradients for Solving Linear Systems".
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
 
 from ulam.learn.encoders import Block
 from ulam.learn.examples import Array
@@ -40,14 +40,18 @@ def fit_pool_prior(
     """Fit with the blocks' kernels mixed in `shares`."""
     targets = _targets(labels, certainty, n_classes)
 
+    # All the machines are solved as one system, so that they share each pass over the pool.
     def weights_of(duals: Array) -> list[Array]:
+        duals = duals.reshape(targets.shape)
         return [block.T @ duals * float(share) for block, share in zip(blocks, shares, strict=True)]
 
     def system(duals: Array) -> Array:
-        outputs = _apply(blocks, weights_of(duals)) + PENALTY * duals
+        outputs = _apply(blocks, weights_of(duals)) + PENALTY * duals.reshape(targets.shape)
         return np.asarray(outputs - outputs.mean(axis=0))  # Centring stands in for the intercept.
 
-    weights = weights_of(_conjugate_gradients(system, targets - targets.mean(axis=0)))
+    operator = LinearOperator((targets.size, targets.size), system, dtype=targets.dtype)
+    centred = (targets - targets.mean(axis=0)).ravel()
+    weights = weights_of(cg(operator, centred, rtol=TOLERANCE, maxiter=MOST_STEPS)[0])
     return PoolPrior(weights, (targets - _apply(blocks, weights)).mean(axis=0), len(labels))
 
 
@@ -66,19 +70,3 @@ def _targets(labels: Array, certainty: Array, n_classes: int) -> Array:
 
 def _apply(blocks: list[Block], weights: list[Array]) -> Array:
     return np.asarray(sum(block @ own for block, own in zip(blocks, weights, strict=True)))
-
-
-def _conjugate_gradients(system: Callable[[Array], Array], targets: Array) -> Array:
-    """Solves for all the columns at once, so that they share each pass over the pool."""
-    solution, residual, direction = np.zeros_like(targets), targets.copy(), targets.copy()
-    errors = first_errors = (residual**2).sum(axis=0)
-    for _ in range(MOST_STEPS):
-        if errors.sum() <= TOLERANCE**2 * first_errors.sum():
-            break
-        image = system(direction)
-        step = errors / np.maximum((direction * image).sum(axis=0), 1e-30)
-        solution += step * direction
-        residual -= step * image
-        errors, previous = (residual**2).sum(axis=0), errors
-        direction = residual + errors / np.maximum(previous, 1e-30) * direction
-    return solution

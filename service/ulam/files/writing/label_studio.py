@@ -1,13 +1,12 @@
 """Items as Label Studio tasks, for the labelling set-up that the manual gives."""
 
-import math
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
 
 from ulam.files.model import Annotation, Task
-from ulam.files.writing.tables import as_json, in_chunks
+from ulam.files.writing.tables import as_json, finite, in_chunks
 
 
 def write_tasks(tasks: Iterable[Task]) -> Iterator[bytes]:
@@ -17,19 +16,11 @@ def write_tasks(tasks: Iterable[Task]) -> Iterator[bytes]:
 
 
 def _task(task: Task) -> dict[str, Any]:
-    features = {f"feature:{name}": float(value) for name, value in task.features.items()}
-    data: dict[str, Any] = {
-        "id": task.id,
-        "text": task.text,
-        "image": task.image,
-        "gold": task.gold,
-    }
-    data |= {name: value if math.isfinite(value) else None for name, value in features.items()}
+    data = _given(id=task.id, text=task.text, image=task.image, gold=task.gold)
+    data |= {f"feature:{name}": finite(value) for name, value in task.features.items()}
     shown = "image" if task.image and not task.text else "text"
     return {
-        "data": {
-            name: value for name, value in data.items() if value is not None or name in features
-        },
+        "data": data,
         "meta": dict(task.metadata),
         "predictions": [
             {"model_version": name, "result": _result(shown, label, None)}
@@ -41,23 +32,25 @@ def _task(task: Task) -> dict[str, Any]:
 
 def _annotation(shown: str, annotation: Annotation) -> dict[str, Any]:
     # Label Studio's own `completed_by` must be one of its accounts, so the name travels here.
-    own = {
-        "annotator": annotation.annotator,
-        "note_vector": annotation.note_vector,
-        "purpose": annotation.purpose,
-        "excluded": annotation.excluded or None,
-    }
+    own = _given(
+        annotator=annotation.annotator,
+        note_vector=annotation.note_vector,
+        purpose=annotation.purpose,
+        excluded=annotation.excluded or None,
+    )
     written = {
         "result": _result(shown, annotation.label, annotation.note),
         "was_cancelled": annotation.label is None,
         "ground_truth": False,  # Label Studio takes an imported annotation as truth otherwise.
-        "ulam": {name: value for name, value in own.items() if value is not None},
-    }
-    if annotation.seconds is not None:
-        written["lead_time"] = annotation.seconds
+        "ulam": own,
+    } | _given(lead_time=annotation.seconds)
     if annotation.answered_at is not None:
         written["created_at"] = datetime.fromtimestamp(annotation.answered_at, UTC).isoformat()
     return written
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _result(shown: str, label: str | None, note: str | None) -> list[dict[str, Any]]:

@@ -7,13 +7,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from types import SimpleNamespace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
 from ulam.files.escape import escaped
 
+_T = TypeVar("_T")
 _Rows = Iterable[Sequence[Any]]
 
 _CHUNK_LENGTH = 2**16
@@ -44,7 +45,7 @@ def write_table(
     return writer(fields, plain)
 
 
-def _finite(number: float) -> float | None:
+def finite(number: float) -> float | None:
     return float(number) if math.isfinite(number) else None
 
 
@@ -52,9 +53,9 @@ def _finite(number: float) -> float | None:
 _CASTS: dict[type, Callable[[Any], Any]] = {
     str: str,
     int: int,
-    float: _finite,
+    float: finite,
     bool: bool,
-    list: lambda numbers: [_finite(number) for number in numbers],
+    list: lambda numbers: [finite(number) for number in numbers],
 }
 
 
@@ -67,15 +68,7 @@ def as_json(value: object) -> str:
 
 
 def in_chunks(pieces: Iterable[str]) -> Iterator[bytes]:
-    held, length = [], 0
-    for piece in pieces:
-        held.append(piece)
-        length += len(piece)
-        if length >= _CHUNK_LENGTH:
-            yield "".join(held).encode()
-            held, length = [], 0
-    if held:
-        yield "".join(held).encode()
+    return ("".join(batch).encode() for batch in _batches(pieces, len, _CHUNK_LENGTH))
 
 
 def _json_lines(fields: Mapping[str, type], rows: _Rows) -> Iterator[bytes]:
@@ -97,21 +90,25 @@ def _parquet(fields: Mapping[str, type], rows: _Rows) -> Iterator[bytes]:
     schema = pa.schema({name: _ARROW_TYPES[kind] for name, kind in fields.items()})
     outbox = io.BytesIO()
     with parquet.ParquetWriter(outbox, schema) as writer:
-        for group in _row_groups(rows):
+        for group in _batches(rows, _bytes_in, _ROW_GROUP_BYTES):
             writer.write_batch(pa.record_batch(list(map(list, zip(*group, strict=True))), schema))
             yield outbox.getvalue()
             outbox.truncate(outbox.seek(0))
     yield outbox.getvalue()
 
 
-def _row_groups(rows: _Rows) -> Iterator[list[Sequence[Any]]]:
-    group, size = [], 0
-    for row in rows:
-        group.append(row)
-        size += sum(8 + len(cell) if isinstance(cell, str) else 8 for cell in row)
-        size += sum(8 * len(cell) for cell in row if isinstance(cell, list))
-        if size >= _ROW_GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+def _bytes_in(row: Sequence[Any]) -> int:
+    text = sum(len(cell) for cell in row if isinstance(cell, str))
+    return text + 8 * (len(row) + sum(len(cell) for cell in row if isinstance(cell, list)))
+
+
+def _batches(things: Iterable[_T], size: Callable[[_T], int], enough: int) -> Iterator[list[_T]]:
+    batch, total = [], 0
+    for thing in things:
+        batch.append(thing)
+        total += size(thing)
+        if total >= enough:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
