@@ -14,13 +14,14 @@ GOLD_FIRST, GOLD_EVERY = 5, 10  # an annotator's 5th, 15th, 25th... answer is on
 class Eligibility:
     def __init__(self, pool: Pool, ledger: Ledger, reask: bool) -> None:
         self._pool, self._ledger, self._reask = pool, ledger, reask
-        self._useful = pool.disputed[pool.cell_of] & (pool.gold < 0)
+        self.skipped = np.zeros(pool.n_items, bool)  # by anybody
         self._unskipped = np.ones(pool.n_items, bool)
         self._skips: defaultdict[str | None, set[int]] = defaultdict(set)  # None: everyone's
         self.pending: dict[str, int] = {}
 
     def skip(self, item: int, annotator: str | None) -> None:
         self._skips[annotator].add(item)
+        self.skipped[item] = True
         if annotator is None:
             self._unskipped[item] = False
         for name in list(self.pending) if annotator is None else [annotator]:
@@ -43,7 +44,6 @@ class Eligibility:
 
     def askable(self, annotator: str, pending: Indices) -> Mask:
         items = self.open_items(annotator, again=self._reask)
-        items &= self._useful
         items[pending] = False
         return items
 

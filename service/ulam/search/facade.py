@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,23 @@ from ulam.search import snapshot
 from ulam.search import validation as check
 from ulam.search.annotators import AnnotatorReport, annotator_reports
 from ulam.search.arrays import Floats, Indices, Mask
+from ulam.search.claims.convergence import Claims, Question
 from ulam.search.claims.forecast import Forecast
+from ulam.search.claims.measurement import MeasuredScore
+from ulam.search.claims.shuffle import Shuffle
 from ulam.search.eligibility import Eligibility
 from ulam.search.ledger import Change, Ledger
 from ulam.search.pitfalls import pool_warnings
 from ulam.search.posteriors import TARGETS
 from ulam.search.posteriors.answers_only import AnswersOnly
-from ulam.search.posteriors.base import Estimate, Posterior, PosteriorFactory, SearchSettings, State
+from ulam.search.posteriors.base import (
+    CONTENDER,
+    Estimate,
+    Posterior,
+    PosteriorFactory,
+    SearchSettings,
+    State,
+)
 from ulam.search.strategies import STRATEGIES, Lead
 from ulam.search.strategies.request import QueryRequest
 from ulam.search.theory.bounds import TheoryReport, pool_report
@@ -41,9 +52,13 @@ class Search:
         tolerance: A difference in accuracy that does not matter.
         reask: Whether one annotator may be given one item again.
         seed: Fixes every random choice. None takes a fresh one.
-        prior: A weight for each hypothesis, in any scale. Zero rules one out.
+        prior: A weight for each hypothesis, in any scale. It steers the questions, and cannot
+            raise the confidence. Zero rules one out.
         budget: The most answers to collect. The strategy `agnostic` needs one.
         gold: Each item's known label, or -1.
+        confidence: How sure `certify` and `precision` must be of the leader.
+        certify: Go on until a risk-limiting audit has certified a leader. See `certified`.
+        precision: Go on until the leader's score is measured to ± this much. See `measured`.
 
     Example:
         >>> truth = [0, 1] * 50
@@ -68,6 +83,9 @@ class Search:
         prior: ArrayLike | None = None,
         budget: int | None = None,
         gold: ArrayLike | None = None,
+        confidence: float = 0.95,
+        certify: bool = False,
+        precision: float | None = None,
     ) -> None:
         self._target = check.one_of("target", target, TARGETS)
         self._strategy_name = check.one_of("strategy", strategy, STRATEGIES)
@@ -83,9 +101,12 @@ class Search:
             budget=None if budget is None else check.whole("budget", budget, 1),
             seed=check.seed(seed),
         )
+        self._goal = check.goal(confidence, certify, precision, target, strategy)
         self._begin(Ledger(self._pool))
 
-    def _begin(self, ledger: Ledger, state: State | None = None) -> None:
+    def _begin(
+        self, ledger: Ledger, state: State | None = None, shuffle: Shuffle | None = None
+    ) -> None:
         pool, settings = self._pool, self._settings
         factory: PosteriorFactory = TARGETS[self._target] if pool.n_hypotheses else AnswersOnly
         posterior = factory(pool, ledger, settings)
@@ -96,10 +117,12 @@ class Search:
         self._strategy = STRATEGIES[self._strategy_name](pool, ledger, settings, posterior)
         self._forecast = Forecast(self._strategy)
         self._changes: list[Change] = []
-        self._last_lead: Lead | None = None
+        self._claims = Claims(self._strategy, self._eligibility, self._goal, shuffle)
 
     def ask(self, annotator: str = "", *, pending: Iterable[int] | None = None) -> int | None:
         """The row to ask this annotator about, or None when nothing is left to ask them.
+
+        With `certify` or `precision`, it is also None once all that was asked for is reached.
 
         Args:
             annotator: Who will answer.
@@ -111,31 +134,29 @@ class Search:
             >>> ulam.Search([[0, 1], [1, 1]]).ask("a")  # the one item that tells them apart
             0
         """
-        self._eligibility.pending.pop(check.annotator_name(annotator), None)
-        if pending is not None:
-            return self._choose(annotator, {self._item(item) for item in pending})
-        item = self._choose(annotator, set(self._eligibility.pending.values()))
-        if item is not None:
-            self._eligibility.pending[annotator] = item
-        return item
+        held = self._eligibility.pending
+        held.pop(check.annotator_name(annotator), None)
+        others = set(held.values()) if pending is None else {self._item(item) for item in pending}
+        ends = self._goal.certify or self._goal.precision is not None
+        question = self._question(annotator, others, go_on=not ends)
+        if question and pending is None:
+            held[annotator] = question.item
+        return question.item if question else None
 
-    def _choose(self, annotator: str, open_queries: set[int]) -> int | None:
+    def _question(self, annotator: str, open_queries: set[int], go_on: bool) -> Question | None:
         settings, answers = self._settings, len(self._ledger)
         if settings.budget is not None and answers + len(open_queries) >= settings.budget:
             return None
         pending = np.array(sorted(open_queries), np.intp)
-        askable = self._eligibility.askable(annotator, pending)
-        if not askable.any() or self.halted:
-            return None
         # Seeded by the moment, so that a restored search goes on as the original would have.
         who = zlib.crc32(annotator.encode(errors="replace"))
         rng = np.random.default_rng([settings.seed, answers, len(pending), who])
-        if self._strategy.asks_gold and settings.noise is None:
-            gold = self._eligibility.gold_due(annotator, pending)
-            if len(gold):
-                return pick(gold, rng)
-        request = QueryRequest(askable, pending, rng)
-        return self._strategy.choose(request)
+        request = QueryRequest(self._eligibility.askable(annotator, pending), pending, rng)
+        question = self._fitted_claims().question(request, go_on)
+        checks = question and self._strategy.asks_gold and settings.noise is None
+        if checks and len(gold := self._eligibility.gold_due(annotator, pending)):
+            return Question(pick(gold, rng), "search")
+        return question
 
     def tell(self, item: int, label: int, annotator: str = "") -> None:
         """Record an answer, asked for or not. The refit waits for the next read.
@@ -213,26 +234,59 @@ class Search:
         """Take in the latest answers now. Every read does this by itself."""
         if self._changes:
             self._posterior.refit(self._changes)
-            self._changes, self._last_lead = [], None
+            self._changes = []
 
     def _fitted(self) -> Posterior:
         self.refit()
         return self._posterior
 
-    def _lead(self) -> Lead:
+    def _fitted_claims(self) -> Claims:
         self.refit()
-        if self._last_lead is None:
-            empty = not self._pool.n_hypotheses
-            self._last_lead = Lead(-1, 0, np.zeros(0)) if empty else self._strategy.lead()
-        return self._last_lead
+        if self._claims.shuffle_due():
+            self._shuffle()
+        return self._claims
+
+    def _shuffle(self) -> None:
+        shuffle = self._new_shuffle(f"{self._settings.seed:016x}", attempt=1)
+        self._claims = Claims(self._strategy, self._eligibility, self._goal, shuffle)
+
+    def _new_shuffle(self, seed: str, attempt: int) -> Shuffle:
+        p_best = self._by_column(self._claims.confidence.lead().p_best)
+        return Shuffle.of(seed, attempt, self._ledger.labelled, p_best, self._posterior.labels())
+
+    def _lead(self) -> Lead:
+        return self._fitted_claims().lead()
+
+    def _column(self, hypothesis: int) -> int:
+        """Of the columns that are this hypothesis, the one with the most prior weight."""
+        return int(
+            np.where(self._pool.hypothesis_of == hypothesis, self._column_shares, -1).argmax()
+        )
+
+    def _by_column(self, probabilities: Floats) -> Floats:
+        return probabilities[self._pool.hypothesis_of] * self._column_shares
 
     @property
     def leader(self) -> int | None:
         """The column to choose now; None only if there are no hypotheses."""
-        if not self._pool.n_hypotheses:
-            return None
-        copies = self._pool.hypothesis_of == self._lead().leader
-        return int(np.where(copies, self._column_shares, -1).argmax())
+        return self._column(self._lead().leader) if self._pool.n_hypotheses else None
+
+    @property
+    def certified(self) -> int | None:
+        """The column that the audit has certified, if any.
+
+        If these people had labelled every item once, no other column would be more than
+        `tolerance` ahead of it. The chance that this is false is at most 1 − `confidence`.
+        """
+        hypothesis = self._fitted_claims().certified()
+        return None if hypothesis is None else self._column(hypothesis)
+
+    @property
+    def measured(self) -> MeasuredScore | None:
+        """With `precision`, the leader's agreement with people, once there are enough draws."""
+        measurement = self._fitted_claims().measurement
+        score = measurement.score(self._lead().leader) if measurement else None
+        return score and replace(score, hypothesis=self._column(score.hypothesis))
 
     @property
     def confidence(self) -> float:
@@ -242,12 +296,13 @@ class Search:
     @property
     def p_best(self) -> Floats:
         """Each column's probability of being the best. Duplicates share theirs."""
-        return self._lead().p_best[self._pool.hypothesis_of] * self._column_shares
+        return self._by_column(self._lead().p_best)
 
     @property
     def contenders(self) -> Indices:
         """The columns that may still be the right choice."""
-        plausible = np.arange(self._pool.n_hypotheses) == self._lead().leader
+        lead = self._lead()
+        plausible = (np.arange(len(lead.p_best)) == lead.leader) | (lead.p_best >= CONTENDER)
         plausible[self._posterior.contenders()] = True
         return np.flatnonzero(plausible[self._pool.hypothesis_of])
 
@@ -287,7 +342,7 @@ class Search:
         return annotator_reports(ledger.table, ledger.names, errors, self._pool.n_classes)
 
     def answers_needed(self, confidence: float = 0.95) -> int | None:
-        """A rough count of the further answers to reach this confidence; None if out of reach.
+        """About how many more answers reach this confidence. None if too soon to say, or never.
 
         Args:
             confidence: The goal.
@@ -298,7 +353,8 @@ class Search:
         """
         if check.fraction("confidence", confidence, 1) <= self.confidence:
             return 0
-        return None if self._lead().halted else self._forecast.answers_needed(confidence)
+        forecast = None if self._lead().halted else self._forecast.answers_needed(confidence)
+        return forecast.likely if forecast else None
 
     def warnings(self, annotators: int = 1) -> list[str]:
         """What may go wrong with these settings on this pool.
@@ -330,14 +386,24 @@ class Search:
         return pool_report(self._pool, self._settings, *names, alpha, goal)
 
     def to_bytes(self) -> bytes:
-        """The answers, the skips and the fitted posterior, for `restore`."""
+        """The answers, the skips, the fitted posterior and the shuffle, for `restore`."""
         arrays = {f"fit.{name}": np.asarray(a) for name, a in self._fitted().state().items()}
         arrays["answers"] = self._ledger.table.astype(np.int32)
         names, skips = self._ledger.names, self._eligibility.skips()
-        return snapshot.pack({"of": self._identity(), "names": names, "skips": skips}, arrays)
+        facts = {"of": self._identity(), "names": names, "skips": skips}
+        return snapshot.pack(facts | self._draws(), arrays)
+
+    def _draws(self) -> dict[str, Any]:
+        claims = self._fitted_claims()
+        return {
+            "shuffle": claims.shuffle and claims.shuffle.to_json(),
+            "certified": claims.certified(),
+        }
 
     def restore(self, data: bytes) -> None:
         """Go on from a snapshot of a search that was made with the same arguments.
+
+        `confidence`, `certify` and `precision` may differ, so a finished search can be certified.
 
         Args:
             data: What `to_bytes` gave.
@@ -354,7 +420,8 @@ class Search:
             raise ValueError(f"the snapshot is of a search with other {', '.join(different)}")
         ledger = Ledger.of(self._pool, facts["names"], arrays["answers"].astype(np.intp))
         fit = {name.removeprefix("fit."): a for name, a in arrays.items() if name != "answers"}
-        self._begin(ledger, fit)
+        self._begin(ledger, fit, facts.get("shuffle") and Shuffle.from_json(facts["shuffle"]))
+        self._claims.last_certified = facts.get("certified")
         for annotator, items in facts["skips"]:
             for item in items:
                 self._eligibility.skip(item, annotator)

@@ -31,6 +31,8 @@ class Ledger:
         self.answers_on = np.zeros(pool.n_items, np.intp)  # per item: how many answers stand
         self._table = np.empty((3, 64), np.intp)
         self._size = 0
+        self.version = 0  # counts the changes
+        self._first: tuple[int, Indices] | None = None
 
     @classmethod
     def of(cls, pool: Pool, names: Iterable[str], table: Indices) -> "Ledger":
@@ -67,6 +69,19 @@ class Ledger:
     def labelled(self) -> Mask:
         """Per item: whether it has a gold label or an answer."""
         return (self.answers_on > 0) | (self._pool.gold >= 0)
+
+    @property
+    def first(self) -> Indices:
+        """Per item: its gold label, or else its earliest standing answer, or -1.
+
+        That choice pays no regard to what an answer says, so audits and measurements rest on it.
+        """
+        if self._first is None or self._first[0] != self.version:
+            pool, labels = self._pool, self._pool.gold.copy()
+            items, earliest = np.unique(self.items, return_index=True)
+            labels[items] = np.where(pool.gold[items] < 0, self.labels[earliest], labels[items])
+            self._first = self.version, labels
+        return self._first[1]
 
     @property
     def class_counts(self) -> Indices:
@@ -112,6 +127,7 @@ class Ledger:
         self._table[:, self._size] = item, label, annotator
         self._size += 1
         self.answers_on[item] += 1
+        self.version += 1
         return Change(item, label, annotator, 1)
 
     def remove(self, item: int, label: int, name: str) -> Change:
@@ -124,4 +140,5 @@ class Ledger:
         self._table[:, place : self._size - 1] = self._table[:, place + 1 : self._size]
         self._size -= 1
         self.answers_on[item] -= 1
+        self.version += 1
         return Change(item, label, annotator, -1)

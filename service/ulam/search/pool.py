@@ -41,6 +41,11 @@ class Pool:
         self.disputed: Mask = varied[first_items]  # per cell: do any two hypotheses differ?
 
     @cached_property
+    def decisive(self) -> Mask:
+        """Per item: whether an answer could tell two hypotheses apart."""
+        return np.asarray(self.disputed[self.cell_of] & (self.gold < 0))
+
+    @cached_property
     def abstains(self) -> bool:
         return bool(self.votes.min(initial=0) == ABSTAIN)
 

@@ -1,12 +1,35 @@
 """The search as the service runs it: the public class, and what only a job needs of it."""
 
-from ulam.search.claims.convergence import Converged, converged
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ulam.search import validation as check
+from ulam.search.arrays import Indices
+from ulam.search.claims.base import Goal, Purpose
+from ulam.search.claims.certificate import Names, certificate_file
+from ulam.search.claims.convergence import Claims, Converged, Question
+from ulam.search.claims.forecast import AnswersNeeded
+from ulam.search.claims.measurement import fair_sample
+from ulam.search.claims.rehearsal import answers_to_certify
+from ulam.search.claims.shuffle import Shuffle, first_among
 from ulam.search.facade import Search
 from ulam.search.ledger import Ledger
 from ulam.search.posteriors.base import Estimate
+from ulam.search.posteriors.best import BestPosterior
+
+
+class AuditProgress(NamedTuple):
+    leader: int  # a column
+    rivals_left: int  # 0 once it is certified
+    answers: int  # items labelled since the shuffle
+    skipped: int  # items that it still needs, which were skipped and count against the leader
 
 
 class ServedSearch(Search):
+    """Replicas must share one shuffle, so this search never shuffles by itself, nor stores one."""
+
     @property
     def ledger(self) -> Ledger:
         """The standing answers, to read."""
@@ -16,11 +39,99 @@ class ServedSearch(Search):
         """The error rate of everyone in `ledger.names`."""
         return self._fitted().annotator_errors()
 
-    def claim(self, goal: float, earlier: Converged | None, withdrawn: bool) -> Converged | None:
-        """What may be claimed now. `withdrawn` says whether an answer was since `earlier`."""
-        if self.leader is None:
+    def gaps(self) -> Estimate | None:
+        """Per column: how far it is behind the leader, with a 95 % interval. None under `exact`."""
+        lead, posterior = self._lead(), self._posterior
+        if not isinstance(posterior, BestPosterior):
             return None
-        # The hypotheses' word for each other is not enough: someone has to have looked.
-        looked = self._ledger.labelled.any() or self._pool.n_columns == 1
-        sure = bool(looked and self.confidence >= goal)
-        return converged(Converged(self.leader, len(self._ledger)), sure, earlier, withdrawn)
+        return posterior.gaps(self._pool.hypothesis_of, lead.leader)
+
+    def aim(self, goal: Goal, shuffle: Shuffle | None, certified: int | None) -> None:
+        """Take up the job's goal and shuffle, and the column that it last certified."""
+        if goal != self._goal or shuffle is not self._claims.shuffle:
+            self._goal = check.goal(*goal, self._target, self._strategy_name)
+            self._claims = Claims(self._strategy, self._eligibility, goal, shuffle)
+        hypothesis_of = self._pool.hypothesis_of
+        self._claims.last_certified = None if certified is None else int(hypothesis_of[certified])
+
+    @property
+    def compares(self) -> bool:
+        """Whether any two hypotheses differ. If not, there is never a claim."""
+        return self._claims.compares
+
+    @property
+    def shuffle_due(self) -> bool:
+        return self._fitted_claims().shuffle_due()
+
+    def new_shuffle(self, seed: str, attempt: int) -> Shuffle:
+        """One to store, and then to `aim` with."""
+        self.refit()
+        return self._new_shuffle(seed, attempt)
+
+    def _shuffle(self) -> None:
+        """The job does it: see `shuffle_due`."""
+
+    def _draws(self) -> dict[str, Any]:
+        return {}
+
+    def unmet(self) -> list[Purpose]:
+        """What the search still needs answers for, the most urgent first."""
+        return [requirement.purpose for requirement in self._fitted_claims().unmet()]
+
+    def question(self, annotator: str, pending: Iterable[int]) -> Question | None:
+        """As `ask`, with the reason. Once nothing is unmet, it goes on searching."""
+        return self._question(annotator, set(pending), go_on=True)
+
+    def claim(self, earlier: Converged | None) -> Converged | None:
+        """What may be claimed now. It keeps its date for as long as it has held."""
+        hypothesis = self._fitted_claims().converged()
+        if hypothesis is None:
+            return None
+        now = Converged(self._column(hypothesis), len(self._ledger))
+        return earlier if earlier and earlier.leader == now.leader else now
+
+    def forecast(self) -> AnswersNeeded | None:
+        """The further answers until the posterior is sure. None if too soon to say, or never."""
+        return None if self._lead().halted else self._forecast.answers_needed(self._goal.confidence)
+
+    def fair_draw(self, annotator: str, pending: Iterable[int]) -> int | None:
+        """The next item of the shuffle that has no label, for a fair sample."""
+        shuffle, held = self._claims.shuffle, np.fromiter(pending, np.intp)
+        wanted = self._eligibility.askable(annotator, held) & ~self._ledger.labelled
+        return first_among(shuffle.order, wanted) if shuffle else None
+
+    def fair_sample(self) -> Indices:
+        """The labelled items that are a simple random sample of those unlabelled at the shuffle."""
+        if self._claims.shuffle is None:
+            return np.zeros(0, np.intp)
+        reached = fair_sample(self._claims.shuffle.order, self._ledger, self._eligibility)
+        return reached[self._ledger.labelled[reached]]
+
+    def audit_progress(self) -> AuditProgress | None:
+        """None until an audit has begun."""
+        claims, leader, labelled = self._fitted_claims(), self._lead().leader, self._ledger.labelled
+        if claims.audit is None or claims.shuffle is None:
+            return None
+        rivals = np.isin(self._pool.hypothesis_of, claims.audit.duels(leader).rivals)
+        skipped = claims.audit.needed(leader, np.flatnonzero(self._eligibility.skipped & ~labelled))
+        answers = int(labelled[claims.shuffle.order].sum())
+        return AuditProgress(self._column(leader), int(rivals.sum()), answers, len(skipped))
+
+    def answers_to_certify(self, attempt: int) -> int | None:
+        """About how many more answers a certificate takes, or None if it cannot be had.
+
+        This reads the whole pool a few times. `attempt` counts if there is no shuffle yet.
+        """
+        if not self.compares or self._target != "best" or self._strategy_name == "agnostic":
+            return None
+        shuffle = self._claims.shuffle or self.new_shuffle("rehearsal", attempt)
+        risk, leader = self._goal.risk, self._lead().leader
+        return answers_to_certify(self._strategy, shuffle, risk, leader)
+
+    def certificate(self, names: Names) -> Iterator[bytes] | None:
+        """The file that `ulam verify` checks, or None while nothing is certified."""
+        leader, shuffle = self.certified, self._claims.shuffle
+        if leader is None or shuffle is None:
+            return None
+        limits = self._settings.tolerance, self._goal.risk
+        return certificate_file(self._pool, self._ledger, shuffle, leader, *limits, names)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ulam.search.posteriors.base import State
 
-TAG, VERSION = b"ULAMSRCH", 1
+TAG, VERSION = b"ULAMSRCH", 2  # version 1 had no shuffle, and no beliefs under `best`
 _FRAME = struct.Struct("<8sII")  # tag, version, CRC-32 of the rest
 
 
@@ -25,8 +25,8 @@ def unpack(data: bytes) -> tuple[dict[str, Any], State]:
     if len(data) < _FRAME.size or data[: len(TAG)] != TAG:
         raise ValueError("this is not a snapshot of a search")
     _, version, checksum = _FRAME.unpack_from(data)
-    if version != VERSION:
-        raise ValueError(f"the snapshot has format {version}, and this Ulam reads {VERSION}")
+    if not 1 <= version <= VERSION:
+        raise ValueError(f"the snapshot has format {version}, and this Ulam reads up to {VERSION}")
     body = bytes(data[_FRAME.size :])
     if zlib.crc32(body) != checksum:
         raise ValueError("the snapshot is damaged: its checksum does not match")

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ulam.search.arrays import Floats, Indices, Votes
+from ulam.search.claims.base import Goal
 from ulam.search.pool import Pool
 
 MOST_CLASSES = 32_767
@@ -114,6 +115,21 @@ def pool(predictions: ArrayLike, n_classes: int, gold: ArrayLike | None) -> Pool
     matrix = prediction_matrix(predictions, n_classes)
     known = np.full(len(matrix), -1) if gold is None else gold
     return Pool(matrix, n_classes, item_labels("gold", known, len(matrix), n_classes, -1))
+
+
+def goal(confidence: Any, certify: Any, precision: Any, target: str, strategy: str) -> Goal:
+    if certify or precision is not None:
+        if target == "exact":
+            raise ValueError(
+                "certify and precision need the target best: they read each item once, and exact "
+                "rests on asking again"
+            )
+        if strategy == "agnostic":
+            raise ValueError(
+                "certify and precision cannot share the budget of the strategy agnostic"
+            )
+    precision = None if precision is None else fraction("precision", precision, 0.5)
+    return Goal(fraction("confidence", confidence, 1), bool(certify), precision)
 
 
 def merged_prior(pool: Pool, prior: ArrayLike | None) -> tuple[Floats, Floats]:

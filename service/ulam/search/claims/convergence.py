@@ -1,6 +1,22 @@
-"""The one rule that declares a search converged."""
+"""The one rule that says when a search has shown what it was asked to."""
 
 from typing import NamedTuple
+
+import numpy as np
+
+from ulam.search.claims.audit import Audit
+from ulam.search.claims.base import Goal, Purpose, Requirement
+from ulam.search.claims.dissent import allow_for_dissent
+from ulam.search.claims.measurement import Measurement
+from ulam.search.claims.shuffle import Shuffle
+from ulam.search.eligibility import Eligibility
+from ulam.search.posteriors.best import BestPosterior
+from ulam.search.strategies import Lead, Strategy
+from ulam.search.strategies.request import QueryRequest
+
+# How many labels the search gets before the draws begin, unless it is sure sooner. An audit is
+# cheaper for a good guess at the winner. A measurement's draws help to find it.
+BEFORE_AUDIT, BEFORE_MEASUREMENT = 150, 30
 
 
 class Converged(NamedTuple):
@@ -8,10 +24,125 @@ class Converged(NamedTuple):
     answers: int  # how many stood when the claim was made
 
 
-def converged(
-    now: Converged, sure: bool, earlier: Converged | None, withdrawn: bool
-) -> Converged | None:
-    """A claim outlives later doubt, but not the withdrawal of an answer that it needed."""
-    if earlier is not None and (not withdrawn or (sure and earlier.leader == now.leader)):
-        return earlier
-    return now if sure else None
+class Question(NamedTuple):
+    item: int
+    purpose: Purpose
+
+
+class Confidence:
+    """The requirement that the posterior is sure of the leader."""
+
+    purpose: Purpose = "search"
+
+    def __init__(self, strategy: Strategy, goal: float) -> None:
+        self._strategy, self._goal = strategy, goal
+        self._lead: tuple[int, Lead] | None = None
+
+    def lead(self) -> Lead:
+        strategy, version = self._strategy, self._strategy.ledger.version
+        if not strategy.pool.n_hypotheses:
+            return Lead(-1, 0, np.zeros(0))
+        if self._lead is None or self._lead[0] != version:
+            self._lead = version, allow_for_dissent(strategy.lead(), strategy)
+        return self._lead[1]
+
+    def met(self, leader: int) -> bool:
+        # The hypotheses' word for each other is not enough: someone has to have looked.
+        lead = self.lead()
+        sure = lead.leader == leader and lead.confidence >= self._goal
+        return sure and bool(self._strategy.ledger.labelled.any())
+
+    def choose(self, leader: int, request: QueryRequest) -> int | None:
+        askable, lead = request.askable & self._strategy.pool.decisive, self.lead()
+        if lead.halted or not askable.any():
+            return None
+        if len(contested := lead.contested[askable[lead.contested]]):
+            askable = np.isin(np.arange(len(askable)), contested)
+        return self._strategy.choose(request._replace(askable=askable))
+
+
+class Claims:
+    """What may be said of one search. The posterior must be fitted before anything is read."""
+
+    def __init__(
+        self, strategy: Strategy, eligibility: Eligibility, goal: Goal, shuffle: Shuffle | None
+    ) -> None:
+        self._strategy, self._eligibility = strategy, eligibility
+        self.goal, self.shuffle = goal, shuffle
+        self.confidence = Confidence(strategy, goal.confidence)
+        self.audit: Audit | None = None
+        self.measurement: Measurement | None = None
+        self.last_certified: int | None = None
+        pool, ledger, posterior = strategy.pool, strategy.ledger, strategy.posterior
+        if shuffle is not None and isinstance(posterior, BestPosterior):
+            if goal.certify and pool.n_hypotheses > 1:
+                self.audit = Audit(pool, ledger, strategy.settings, shuffle, goal.risk)
+            if goal.precision is not None:
+                self.measurement = Measurement(
+                    pool, ledger, eligibility, posterior, shuffle, goal.precision
+                )
+
+    def lead(self) -> Lead:
+        """The posterior's, unless the audit has certified another or refuted that one."""
+        lead = self.confidence.lead()
+        if self.audit is None:
+            return lead
+        leader = self.certified()
+        leader = self.audit.candidate(lead.leader) if leader is None else leader
+        if leader != lead.leader:
+            confidence = self._strategy.posterior.confidence_in(leader)
+            lead = lead._replace(leader=leader, confidence=confidence)
+        return lead._replace(halted=None)
+
+    def certified(self) -> int | None:
+        """A certificate stands while its labels do, whatever the posterior comes to believe."""
+        if self.audit is None:
+            return None
+        if self.last_certified is None or not self.audit.met(self.last_certified):
+            candidate = self.audit.candidate(self.confidence.lead().leader)
+            self.last_certified = candidate if self.audit.met(candidate) else None
+        return self.last_certified
+
+    def unmet(self) -> list[Requirement]:
+        """What is still to be shown, the most urgent first."""
+        compared: list[Requirement] = [self.confidence] if self.compares else []
+        if self.shuffle is None and self._needs_draws:
+            return [self.confidence]
+        if self.audit:
+            compared = [self.audit]
+        # A measurement's draws serve an audit in full, and a search in part.
+        wanted = [self.measurement, *compared] if self.measurement else compared
+        leader = self.lead().leader
+        return [requirement for requirement in wanted if not requirement.met(leader)]
+
+    def question(self, request: QueryRequest, go_on: bool) -> Question | None:
+        """For the first unmet requirement that it can serve. `go_on` searches when all are met."""
+        requirements: list[Requirement] = [self.confidence]
+        if self._needs_draws or not go_on:
+            requirements = self.unmet() or (requirements if go_on else [])
+        for requirement in requirements:
+            if (item := requirement.choose(self.lead().leader, request)) is not None:
+                return Question(item, requirement.purpose)
+        return None
+
+    def converged(self) -> int | None:
+        """The hypothesis that may be claimed now. No earlier claim outlives its evidence."""
+        return self.lead().leader if self.compares and not self.unmet() else None
+
+    def shuffle_due(self) -> bool:
+        if self.shuffle is not None or not self._needs_draws:
+            return False
+        decisive, lead = self._strategy.pool.decisive, self.confidence.lead()
+        reached = decisive & (self._strategy.ledger.labelled | self._eligibility.skipped)
+        enough = min(BEFORE_AUDIT if self.goal.certify else BEFORE_MEASUREMENT, decisive.sum())
+        return bool(reached.sum() >= enough or lead.halted or self.confidence.met(lead.leader))
+
+    @property
+    def compares(self) -> bool:
+        """With one hypothesis, or several that all agree, there is no winner to claim."""
+        return bool(self._strategy.pool.n_hypotheses > 1)
+
+    @property
+    def _needs_draws(self) -> bool:
+        measures = self.goal.precision is not None and self._strategy.pool.n_hypotheses > 0
+        return measures or (self.goal.certify and self.compares)

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,11 +19,21 @@ FIRST_TOUCH = 1 / 3
 LEARNING_NATS = 1.5  # what not knowing the noise costs at the start, in simulation
 
 
+class AnswersNeeded(NamedTuple):
+    likely: int
+    low: int
+    high: int
+
+
 class Forecast:
     def __init__(self, strategy: Strategy) -> None:
         self._strategy, self._pool = strategy, strategy.pool
 
-    def answers_needed(self, confidence: float) -> int | None:
+    def answers_needed(self, confidence: float) -> AnswersNeeded | None:
+        likely = self._likely(confidence)
+        return AnswersNeeded(likely, max(1, likely // 3), 3 * likely) if likely else None
+
+    def _likely(self, confidence: float) -> int | None:
         """None if the confidence is out of reach."""
         posterior = self._strategy.posterior
         if isinstance(posterior, BestPosterior):

@@ -11,6 +11,7 @@ from ulam.search.ledger import Change, Ledger
 from ulam.search.pool import Pool
 
 State = Mapping[str, NDArray[Any]]
+CONTENDER = 0.025  # the chance of being within the tolerance that keeps a hypothesis listed
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from ulam.search.arrays import Floats
+import numpy as np
+
+from ulam.search.arrays import Floats, Indices
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import Posterior, SearchSettings
@@ -18,6 +20,7 @@ class Lead(NamedTuple):
     confidence: float
     p_best: Floats
     halted: str | None = None  # why nothing more will be asked
+    contested: Indices = np.zeros(0, np.intp)  # items that need a second opinion before any other
 
 
 @dataclass

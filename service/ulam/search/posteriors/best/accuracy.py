@@ -53,7 +53,7 @@ class Accuracies:
         self.design, self.answers, self.weights = sample.design, answers, weights
         self.n_items, labelled = self.design.pool.n_items, answers.rows
         self.fresh, stands_for = sample.unlabelled(labelled.items)
-        self.p_fresh = self._predict(self.fresh)
+        self.p_fresh, self._stands_for = self._predict(self.fresh), stands_for
         self.p_labelled = labelled.options.normalise(weights.held_out * answers.likelihood)
 
         surprise = self.p_fresh - sample.guess[self.fresh.places]
@@ -93,6 +93,10 @@ class Accuracies:
     def variances(self, hypotheses: Indices) -> Floats:
         return self._variances(self._root.take(hypotheses, axis=1).T / self.n_items)
 
+    def gap_variances(self, hypotheses: Indices, leader: int) -> Floats:
+        contrasts = self._root.take(hypotheses, axis=1) - self._root[:, leader, None]
+        return self._variances(contrasts.T / self.n_items)
+
     def _variances(self, contrasts: Singles) -> Floats:
         """The variance of each row's sum over the labels, by the cheaper order of products."""
         root, few = self._root, len(contrasts) < len(self._root)
@@ -111,6 +115,19 @@ class Accuracies:
         draws = (moves @ self._root)[:, self.design.voters] / self.n_items
         deviations: Floats = np.sqrt(((draws - draws[:, [hypothesis]]) ** 2).mean(0, dtype=float))
         return deviations
+
+    def chance_right(self, hypothesis: int) -> tuple[Floats, float]:
+        """Per item, the chance that its vote is the label, judged without the item's answers.
+
+        Items outside this refit's sample get their mean. With it comes the variance of their sum.
+        """
+        fresh = _chance_of_vote(self.fresh, self.p_fresh, hypothesis)
+        others = self._stands_for - 1
+        mean = others @ fresh / max(others.sum(), 1e-9)
+        chance, labelled = np.full(self.n_items, mean), self.answers.rows
+        chance[self.fresh.items] = fresh
+        chance[labelled.items] = _chance_of_vote(labelled, self.weights.held_out, hypothesis)
+        return chance, float((others * self._stands_for) @ (fresh - mean) ** 2)
 
     def labels(self) -> tuple[Indices, Floats]:
         """Each item's most probable label, and its probability."""
@@ -133,6 +150,12 @@ class Accuracies:
             response_chance[better],
         )
         return labels, chance
+
+
+def _chance_of_vote(rows: DesignRows, p: Floats, hypothesis: int) -> Floats:
+    options = rows.options
+    votes = rows.design.pool.votes[options.cells, hypothesis]
+    return options.dot(p, (options.label == votes[options.owner]).astype(float))
 
 
 def _thinned_root(

@@ -9,15 +9,13 @@ from numpy.typing import NDArray
 from ulam.search.arrays import Floats, Indices
 from ulam.search.ledger import Change, Ledger
 from ulam.search.pool import Pool
-from ulam.search.posteriors.base import Estimate, SearchSettings, State
+from ulam.search.posteriors.base import CONTENDER, Estimate, SearchSettings, State
 from ulam.search.posteriors.best.accuracy import Accuracies, PoolSample
 from ulam.search.posteriors.best.answers import AnswerModel
 from ulam.search.posteriors.best.design import Design
 from ulam.search.posteriors.best.draws import Draws, standard_draws
 from ulam.search.posteriors.best.threads import one_thread
 from ulam.search.posteriors.best.weights import fit_weights
-
-CONTENDER = 0.025  # the chance of being within the tolerance that keeps a hypothesis listed
 
 
 class Fit(NamedTuple):
@@ -91,6 +89,15 @@ class BestPosterior:
         accuracies = self.fit().accuracies
         mean, margin = accuracies.mean[hypotheses], 1.96 * accuracies.variances(hypotheses) ** 0.5
         return Estimate(mean, (mean - margin).clip(0), (mean + margin).clip(None, 1))
+
+    def gaps(self, hypotheses: Indices, leader: int) -> Estimate:
+        accuracies = self.fit().accuracies
+        mean = accuracies.mean[leader] - accuracies.mean[hypotheses]
+        margin = 1.96 * accuracies.gap_variances(hypotheses, leader) ** 0.5
+        return Estimate(mean, (mean - margin).clip(-1), (mean + margin).clip(None, 1))
+
+    def chance_right(self, hypothesis: int) -> tuple[Floats, float]:
+        return self.fit().accuracies.chance_right(hypothesis)
 
     def labels(self) -> tuple[Indices, Floats]:
         return self.fit().accuracies.labels()

@@ -1,0 +1,68 @@
+"""The certificate as a file: all that `ulam/verify.py` needs, and nothing that it must trust."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ulam.search.claims.shuffle import Shuffle
+from ulam.search.ledger import Ledger
+from ulam.search.pool import Pool
+from ulam.verify import FORMAT, VERSION, canonical
+
+
+class Names(NamedTuple):
+    job: str
+    items: Sequence[str]
+    hypotheses: Sequence[str]
+    classes: Sequence[str]
+
+
+def certificate_file(
+    pool: Pool,
+    ledger: Ledger,
+    shuffle: Shuffle,
+    leader: int,
+    tolerance: float,
+    risk: float,
+    names: Names,
+) -> Iterator[bytes]:
+    """Canonical JSON, a hypothesis at a time. The answers are read before this returns."""
+    items, earliest = np.unique(ledger.items, return_index=True)
+    labelled_by: list[str | None] = [None] * pool.n_items
+    for item, annotator in zip(items.tolist(), ledger.annotators[earliest].tolist(), strict=True):
+        labelled_by[item] = ledger.names[annotator] if pool.gold[item] < 0 else None
+    fields = {
+        "format": FORMAT,
+        "version": VERSION,
+        "job": names.job,
+        "leader": names.hypotheses[leader],
+        "tolerance": tolerance,
+        "risk": risk,
+        "attempt": shuffle.attempt,
+        "seed": shuffle.seed,
+        "classes": list(names.classes),
+        "items": list(names.items),
+        "labels": [None if label < 0 else label for label in ledger.first.tolist()],
+        "labelled_by": labelled_by,
+        "known": shuffle.known.tolist(),
+        "guesses": shuffle.guesses.tolist(),
+        "trust": shuffle.trust.tolist(),
+    }
+    hypotheses = (
+        {"name": name, "share": share, "predictions": pool.votes[pool.cell_of, column].tolist()}
+        for name, share, column in zip(
+            names.hypotheses, shuffle.shares.tolist(), pool.hypothesis_of, strict=True
+        )
+    )
+    return _with_digest(fields, hypotheses)
+
+
+def _with_digest(fields: dict[str, Any], hypotheses: Iterator[dict[str, Any]]) -> Iterator[bytes]:
+    digest = hashlib.sha256(head := canonical(fields))
+    yield head[:-1] + b',"hypotheses":['
+    for place, hypothesis in enumerate(hypotheses):
+        digest.update(text := canonical(hypothesis))
+        yield b"," * bool(place) + b"\n" + text
+    yield f'],\n"digest":"{digest.hexdigest()}"}}\n'.encode()

@@ -1,0 +1,146 @@
+"""Check a certificate. This file stands alone: `python verify.py FILE` needs only Python.
+
+The claim: had these people labelled every item once, no rival would agree with them on more than
+`tolerance` of the items beyond the leader. For each rival we bet against the opposite, on items
+in an order that was drawn before their labels were known. If the rival is too far ahead, each bet
+is fair at best, so the purse grows from 1 to 1 / risk with probability at most the risk (Ville's
+inequality). The guesses, trust and shares only shape the bets: any values keep them fair.
+"""
+
+import hashlib
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+FORMAT, VERSION = "ulam-certificate", 1
+# Shares of the largest stake that cannot go bankrupt, each with its part of the purse.
+BETS = {0.03: 0.03, 0.1: 0.07, 0.35: 0.3, 0.65: 0.3, 0.95: 0.3}
+MOST_TRUST = 70  # percent
+FIRST_ATTEMPT = 0.95  # its part of the risk. Attempt n gets 1 / (n (n - 1)) of the rest
+
+Json = dict[str, Any]
+
+
+class NotCertified(Exception):
+    """The file does not show what it claims. The message says why."""
+
+
+def check(text: bytes) -> Json:
+    """The certificate, if it holds."""
+    try:
+        file: Json = json.loads(text)
+        _check_form(file)
+        _check_duels(file)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise NotCertified(f"This is not a whole certificate ({error!r}).") from None
+    return file
+
+
+def canonical(value: Json) -> bytes:
+    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise NotCertified(otherwise)
+
+
+def _check_form(file: Json) -> None:
+    _require(file.get("format") == FORMAT, "This is not a certificate of Ulam's.")
+    _require(file["version"] == VERSION, f"Only version {VERSION} can be checked here.")
+    hypotheses, n_items = file["hypotheses"], len(file["items"])
+    fields = {name: value for name, value in file.items() if name not in ("hypotheses", "digest")}
+    digest = hashlib.sha256(canonical(fields))
+    for hypothesis in hypotheses:
+        digest.update(canonical(hypothesis))
+    _require(digest.hexdigest() == file["digest"], "The file was changed after it was issued.")
+    lists = [
+        file["labels"],
+        file["guesses"],
+        file["trust"],
+        *(h["predictions"] for h in hypotheses),
+    ]
+    _require(all(len(each) == n_items for each in lists), "Its lists differ in length.")
+    labels = {None, *range(len(file["classes"]))}
+    _require(set(file["labels"]) <= labels, "A label is not one of the classes.")
+    _require(set(file["guesses"]) <= labels - {None}, "A guess is not one of the classes.")
+    _require(set(file["known"]) <= set(range(n_items)), "A known item is not in the pool.")
+    _require(set(file["trust"]) <= set(range(MOST_TRUST + 1)), "A guess is trusted too far.")
+    shares = [hypothesis["share"] for hypothesis in hypotheses]
+    _require(min(shares) >= 0 and sum(shares) <= 1 + 1e-9, "The shares exceed the risk.")
+    _require(0 < file["risk"] < 1 and 0 <= file["tolerance"] < 1, "Its limits are out of range.")
+    _require(isinstance(file["attempt"], int) and file["attempt"] >= 1, "Attempts count from 1.")
+
+
+def _check_duels(file: Json) -> None:
+    hypotheses, attempt, known = file["hypotheses"], file["attempt"], set(file["known"])
+    [ours] = [h["predictions"] for h in hypotheses if h["name"] == file["leader"]]
+    share = sum(h["share"] for h in hypotheses if h["predictions"] == ours)
+    part = FIRST_ATTEMPT if attempt == 1 else (1 - FIRST_ATTEMPT) / (attempt * (attempt - 1))
+    keys = hashlib.shake_256(file["seed"].encode()).digest(8 * len(ours))
+    order = sorted(range(len(ours)), key=lambda item: keys[8 * item : 8 * item + 8])
+    for rival in hypotheses:
+        differing = [item for item in order if rival["predictions"][item] != ours[item]]
+        _require(
+            _beaten(
+                file, ours, rival["predictions"], differing, known, file["risk"] * part * share
+            ),
+            f"The labels do not rule out that {rival['name']!r} is too far ahead.",
+        )
+
+
+def _beaten(
+    file: Json,
+    ours: list[int],
+    theirs: list[int],
+    differing: list[int],
+    known: set[int],
+    risk: float,
+) -> bool:
+    def gain(item: int, label: int | None) -> int:
+        """The rival's. An item without a label counts for it."""
+        return 1 if label is None else (theirs[item] == label) - (ours[item] == label)
+
+    labels, draws = file["labels"], [item for item in differing if item not in known]
+    too_far = math.floor(file["tolerance"] * len(ours) + 1e-9) + 1
+    if sum(gain(item, labels[item]) for item in differing) < too_far:
+        return True  # whatever the missing labels are
+    # What the rival must gain on the draws, beyond what the guesses give it.
+    guessed = {
+        item: file["trust"][item] * gain(item, file["guesses"][item]) / 100 for item in draws
+    }
+    room = too_far - sum(gain(item, labels[item]) for item in differing if item in known)
+    lacking, most = room - math.fsum(guessed.values()), 1 + MOST_TRUST / 100
+    purse = dict(BETS)
+    for drawn, item in enumerate(draws):
+        needed, surprise = lacking / (len(draws) - drawn), gain(item, labels[item]) - guessed[item]
+        for bet in purse if needed < most else ():
+            purse[bet] *= 1 + bet * (needed - surprise) / (most - needed)
+        if sum(purse.values()) * risk >= 1 - 1e-9:
+            return True
+        lacking -= surprise
+    return False
+
+
+def statement(file: Json) -> str:
+    """What a certificate that holds says, with names quoted so that they stay text."""
+    labelled = sum(label is not None for label in file["labels"])
+    return (
+        f"Certified: {file['leader']!r}, of {len(file['hypotheses']):,} hypotheses.\n"
+        f"If these people had labelled all {len(file['items']):,} items once, no rival would be "
+        f"more than {100 * file['tolerance']:.4g} in 100 ahead.\n"
+        f"The chance of certifying that falsely is at most {100 * file['risk']:.4g} %. "
+        f"It rests on {labelled:,} labels.\n"
+        "It does not show that the labels are true, that other items would give the same result, "
+        "or who made this file.\n"
+        f"SHA-256 of its content: {file['digest']}"
+    )
+
+
+if __name__ == "__main__":
+    try:
+        print(statement(check(Path(sys.argv[1]).read_bytes())))
+    except NotCertified as reason:
+        sys.exit(f"Not certified. {reason}")
