@@ -13,11 +13,13 @@ from ulam.search import validation as check
 from ulam.search.annotators import AnnotatorReport, annotator_reports
 from ulam.search.arrays import Floats, Indices, Mask
 from ulam.search.claims.convergence import Claims, Question
+from ulam.search.claims.dissent import OPPOSITE_SIDES
 from ulam.search.claims.forecast import Forecast
 from ulam.search.claims.measurement import MeasuredScore
 from ulam.search.claims.shuffle import Shuffle
 from ulam.search.eligibility import Eligibility
 from ulam.search.ledger import Change, Ledger
+from ulam.search.machines import COPIER, copiers
 from ulam.search.pitfalls import pool_warnings
 from ulam.search.posteriors import TARGETS
 from ulam.search.posteriors.answers_only import AnswersOnly
@@ -117,6 +119,7 @@ class Search:
         self._strategy = STRATEGIES[self._strategy_name](pool, ledger, settings, posterior)
         self._forecast = Forecast(self._strategy)
         self._changes: list[Change] = []
+        self._fitted_at = ledger.stamp
         self._claims = Claims(self._strategy, self._eligibility, self._goal, shuffle)
 
     def ask(self, annotator: str = "", *, pending: Iterable[int] | None = None) -> int | None:
@@ -158,13 +161,15 @@ class Search:
             return Question(pick(gold, rng), "search")
         return question
 
-    def tell(self, item: int, label: int, annotator: str = "") -> None:
+    def tell(self, item: int, label: int, annotator: str = "", *, machine: bool = False) -> None:
         """Record an answer, asked for or not. The refit waits for the next read.
 
         Args:
             item: The item's row.
             label: The class that they gave.
             annotator: Who gave it.
+            machine: Whether a program did, such as an LLM. Its answers are evidence for the label
+                model of `best`. They never count as a person's, end a search or enter an audit.
 
         Example:
             >>> search = ulam.Search([[0, 1], [1, 1]])
@@ -172,17 +177,21 @@ class Search:
             >>> search.leader
             1
         """
-        change = self._ledger.add(*self._answer(item, label, annotator))
-        self._eligibility.release(change.item, annotator)
-        self._changes.append(change)
+        answer = self._answer(item, label, annotator)
+        self._eligibility.release(answer[0], annotator)
+        if machine:
+            self._ledger.machines.add(*answer)
+        else:
+            self._changes.append(self._ledger.add(*answer))
 
-    def retract(self, item: int, label: int, annotator: str = "") -> None:
+    def retract(self, item: int, label: int, annotator: str = "", *, machine: bool = False) -> None:
         """Take back an answer, as if it had never been given.
 
         Args:
             item: The item's row.
             label: The class that they gave.
             annotator: Who gave it.
+            machine: Whether it was told as a program's.
 
         Example:
             >>> search = ulam.Search([[0, 1], [1, 1]])
@@ -191,7 +200,11 @@ class Search:
             >>> search.annotators()
             []
         """
-        self._changes.append(self._ledger.remove(*self._answer(item, label, annotator)))
+        answer = self._answer(item, label, annotator)
+        if machine:
+            self._ledger.machines.remove(*answer)
+        else:
+            self._changes.append(self._ledger.remove(*answer))
 
     def skip(self, item: int, annotator: str | None = None) -> None:
         """Never ask this annotator about the item or, without one, anybody.
@@ -232,9 +245,9 @@ class Search:
 
     def refit(self) -> None:
         """Take in the latest answers now. Every read does this by itself."""
-        if self._changes:
+        if self._fitted_at != self._ledger.stamp:
             self._posterior.refit(self._changes)
-            self._changes = []
+            self._changes, self._fitted_at = [], self._ledger.stamp
 
     def _fitted(self) -> Posterior:
         self.refit()
@@ -337,7 +350,7 @@ class Search:
         return label.copy(), probability.copy()
 
     def annotators(self) -> list[AnnotatorReport]:
-        """Everyone with a standing answer, by name."""
+        """Every person with a standing answer, by name."""
         ledger, errors = self._ledger, self._fitted().annotator_errors()
         return annotator_reports(ledger.table, ledger.names, errors, self._pool.n_classes)
 
@@ -357,7 +370,7 @@ class Search:
         return forecast.likely if forecast else None
 
     def warnings(self, annotators: int = 1) -> list[str]:
-        """What may go wrong with these settings on this pool.
+        """What may go wrong with these settings on this pool, and with the answers so far.
 
         Args:
             annotators: How many people will answer.
@@ -367,7 +380,12 @@ class Search:
             ['The pool has one hypothesis, so there is nothing to compare it with.']
         """
         count = check.whole("annotators", annotators, 0)
-        return pool_warnings(self._pool, self._settings, self._target, self._strategy_name, count)
+        found = pool_warnings(self._pool, self._settings, self._target, self._strategy_name, count)
+        if len(self._lead().contested_by):
+            found.append(OPPOSITE_SIDES)
+        if self._target == "best":  # under `exact`, a careful person does copy one
+            found += map(COPIER.format, copiers(self._pool, self._ledger))
+        return found
 
     def report(self, alpha: float | None = None, confidence: float = 0.95) -> TheoryReport:
         """The pool's structure, and what Nowak's Theorem 2 promises for it.
@@ -389,8 +407,9 @@ class Search:
         """The answers, the skips, the fitted posterior and the shuffle, for `restore`."""
         arrays = {f"fit.{name}": np.asarray(a) for name, a in self._fitted().state().items()}
         arrays["answers"] = self._ledger.table.astype(np.int32)
-        names, skips = self._ledger.names, self._eligibility.skips()
-        facts = {"of": self._identity(), "names": names, "skips": skips}
+        arrays["machine_answers"] = self._ledger.machines.table.astype(np.int32)
+        facts = {"of": self._identity(), "skips": self._eligibility.skips()}
+        facts |= {"names": self._ledger.names, "machines": self._ledger.machines.names}
         return snapshot.pack(facts | self._draws(), arrays)
 
     def _draws(self) -> dict[str, Any]:
@@ -418,8 +437,13 @@ class Search:
         facts, arrays = snapshot.unpack(data)
         if different := [k for k, v in self._identity().items() if facts["of"].get(k) != v]:
             raise ValueError(f"the snapshot is of a search with other {', '.join(different)}")
-        ledger = Ledger.of(self._pool, facts["names"], arrays["answers"].astype(np.intp))
-        fit = {name.removeprefix("fit."): a for name, a in arrays.items() if name != "answers"}
+        ledger = Ledger(self._pool)
+        ledger.load(facts["names"], arrays["answers"].astype(np.intp))
+        if "machines" in facts:
+            ledger.machines.load(facts["machines"], arrays["machine_answers"].astype(np.intp))
+        fit = {
+            name.removeprefix("fit."): a for name, a in arrays.items() if name.startswith("fit.")
+        }
         self._begin(ledger, fit, facts.get("shuffle") and Shuffle.from_json(facts["shuffle"]))
         self._claims.last_certified = facts.get("certified")
         for annotator, items in facts["skips"]:

@@ -18,32 +18,27 @@ class Change(NamedTuple):
     sign: int
 
 
-class Ledger:
+class AnswerTable:
     """Annotators are numbered as they first answer, and keep their number after a retraction.
 
     `items`, `labels` and `annotators` are views, valid until the next change.
     """
 
-    def __init__(self, pool: Pool) -> None:
-        self._pool = pool
+    def __init__(self, n_items: int) -> None:
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
-        self.answers_on = np.zeros(pool.n_items, np.intp)  # per item: how many answers stand
+        self.answers_on = np.zeros(n_items, np.intp)  # per item: how many answers stand
         self._table = np.empty((3, 64), np.intp)
         self._size = 0
         self.version = 0  # counts the changes
-        self._first: tuple[int, Indices] | None = None
 
-    @classmethod
-    def of(cls, pool: Pool, names: Iterable[str], table: Indices) -> "Ledger":
-        """A ledger that already holds the answers in `table`."""
-        ledger = cls(pool)
-        ledger.names = list(names)
-        ledger.numbers = {name: number for number, name in enumerate(ledger.names)}
-        ledger.answers_on = np.bincount(table[0], minlength=pool.n_items)
-        ledger._size = table.shape[1]
-        ledger._table = np.concatenate([table, ledger._table], axis=1)
-        return ledger
+    def load(self, names: Iterable[str], table: Indices) -> None:
+        """Begin with these answers."""
+        self.names = list(names)
+        self.numbers = {name: number for number, name in enumerate(self.names)}
+        self.answers_on = np.bincount(table[0], minlength=len(self.answers_on))
+        self._size = table.shape[1]
+        self._table = np.concatenate([table, self._table], axis=1)
 
     def __len__(self) -> int:
         return self._size
@@ -64,6 +59,54 @@ class Ledger:
     @property
     def annotators(self) -> Indices:
         return self._table[2, : self._size]
+
+    def as_changes(self) -> list[Change]:
+        """What turns an empty ledger into this one."""
+        return [Change(item, label, who, 1) for item, label, who in self.table.T.tolist()]
+
+    def items_of(self, name: str) -> Indices:
+        """The items that this annotator has answered, with repeats."""
+        items: Indices = self.items[self.annotators == self.numbers.get(name, -1)]
+        return items
+
+    def add(self, item: int, label: int, name: str) -> Change:
+        annotator = self.numbers.setdefault(name, len(self.names))
+        if annotator == len(self.names):
+            self.names.append(name)
+        if self._size == self._table.shape[1]:
+            self._table = np.concatenate([self._table, np.empty_like(self._table)], axis=1)
+        self._table[:, self._size] = item, label, annotator
+        self._size += 1
+        self.answers_on[item] += 1
+        self.version += 1
+        return Change(item, label, annotator, 1)
+
+    def remove(self, item: int, label: int, name: str) -> Change:
+        """Take back the latest such answer."""
+        annotator = self.numbers.get(name, -1)
+        matches = (self.items == item) & (self.labels == label) & (self.annotators == annotator)
+        if not matches.any():
+            raise ValueError(f"annotator {name!r} has no standing answer {label} on item {item}")
+        place = np.flatnonzero(matches)[-1]
+        self._table[:, place : self._size - 1] = self._table[:, place + 1 : self._size]
+        self._size -= 1
+        self.answers_on[item] -= 1
+        self.version += 1
+        return Change(item, label, annotator, -1)
+
+
+class Ledger(AnswerTable):
+    """People's answers. Programs' are kept apart, so that nothing counts them by mistake."""
+
+    def __init__(self, pool: Pool) -> None:
+        super().__init__(pool.n_items)
+        self._pool, self.machines = pool, AnswerTable(pool.n_items)
+        self._first: tuple[int, Indices] | None = None
+
+    @property
+    def stamp(self) -> int:
+        """It changes with every answer, a person's or a program's."""
+        return self.version + self.machines.version
 
     @property
     def labelled(self) -> Mask:
@@ -108,37 +151,3 @@ class Ledger:
         order = np.lexsort((first, -counts, keys // n_classes))
         groups, top = np.unique(keys[order] // n_classes, return_index=True)
         return groups, keys[order[top]] % n_classes, counts[order[top]]
-
-    def as_changes(self) -> list[Change]:
-        """What turns an empty ledger into this one."""
-        return [Change(item, label, who, 1) for item, label, who in self.table.T.tolist()]
-
-    def items_of(self, name: str) -> Indices:
-        """The items that this annotator has answered, with repeats."""
-        items: Indices = self.items[self.annotators == self.numbers.get(name, -1)]
-        return items
-
-    def add(self, item: int, label: int, name: str) -> Change:
-        annotator = self.numbers.setdefault(name, len(self.names))
-        if annotator == len(self.names):
-            self.names.append(name)
-        if self._size == self._table.shape[1]:
-            self._table = np.concatenate([self._table, np.empty_like(self._table)], axis=1)
-        self._table[:, self._size] = item, label, annotator
-        self._size += 1
-        self.answers_on[item] += 1
-        self.version += 1
-        return Change(item, label, annotator, 1)
-
-    def remove(self, item: int, label: int, name: str) -> Change:
-        """Take back the latest such answer."""
-        annotator = self.numbers.get(name, -1)
-        matches = (self.items == item) & (self.labels == label) & (self.annotators == annotator)
-        if not matches.any():
-            raise ValueError(f"annotator {name!r} has no standing answer {label} on item {item}")
-        place = np.flatnonzero(matches)[-1]
-        self._table[:, place : self._size - 1] = self._table[:, place + 1 : self._size]
-        self._size -= 1
-        self.answers_on[item] -= 1
-        self.version += 1
-        return Change(item, label, annotator, -1)

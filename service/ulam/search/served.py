@@ -16,8 +16,10 @@ from ulam.search.claims.rehearsal import answers_to_certify
 from ulam.search.claims.shuffle import Shuffle, first_among
 from ulam.search.facade import Search
 from ulam.search.ledger import Ledger
+from ulam.search.machines import MachineReport, machine_reports
 from ulam.search.posteriors.base import Estimate
 from ulam.search.posteriors.best import BestPosterior
+from ulam.search.theory.splitting import pick
 
 
 class AuditProgress(NamedTuple):
@@ -44,7 +46,9 @@ class ServedSearch(Search):
         lead, posterior = self._lead(), self._posterior
         if not isinstance(posterior, BestPosterior):
             return None
-        return posterior.gaps(self._pool.hypothesis_of, lead.leader)
+        mean, low, high = posterior.gaps(np.arange(self._pool.n_hypotheses), lead.leader)
+        low[lead.contested_by] = -high[lead.contested_by]  # the other side may be the right one
+        return Estimate(*np.array([mean, low, high])[:, self._pool.hypothesis_of])
 
     def aim(self, goal: Goal, shuffle: Shuffle | None, certified: int | None) -> None:
         """Take up the job's goal and shuffle, and the column that it last certified."""
@@ -93,6 +97,19 @@ class ServedSearch(Search):
     def forecast(self) -> AnswersNeeded | None:
         """The further answers until the posterior is sure. None if too soon to say, or never."""
         return None if self._lead().halted else self._forecast.answers_needed(self._goal.confidence)
+
+    def machine_question(self, name: str) -> int | None:
+        """An item that this program has neither answered nor skipped, a disputed one if it can."""
+        items = self._eligibility.open_items(name)
+        items[self._ledger.machines.items_of(name)] = False
+        if (items & self._pool.decisive).any():
+            items &= self._pool.decisive
+        rng = np.random.default_rng([self._settings.seed, len(self._ledger.machines)])
+        return pick(np.flatnonzero(items), rng) if items.any() else None
+
+    def machines(self) -> list[MachineReport]:
+        """How far each program agrees with people."""
+        return machine_reports(self._ledger, self.fair_sample())
 
     def fair_draw(self, annotator: str, pending: Iterable[int]) -> int | None:
         """The next item of the shuffle that has no label, for a fair sample."""

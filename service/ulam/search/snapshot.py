@@ -10,7 +10,7 @@ import numpy as np
 
 from ulam.search.posteriors.base import State
 
-TAG, VERSION = b"ULAMSRCH", 2  # version 1 had no shuffle, and no beliefs under `best`
+TAG, VERSION = b"ULAMSRCH", 2  # version 1 had no shuffle or machines, and no beliefs under `best`
 _FRAME = struct.Struct("<8sII")  # tag, version, CRC-32 of the rest
 
 

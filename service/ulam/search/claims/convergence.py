@@ -39,7 +39,7 @@ class Confidence:
         self._lead: tuple[int, Lead] | None = None
 
     def lead(self) -> Lead:
-        strategy, version = self._strategy, self._strategy.ledger.version
+        strategy, version = self._strategy, self._strategy.ledger.stamp
         if not strategy.pool.n_hypotheses:
             return Lead(-1, 0, np.zeros(0))
         if self._lead is None or self._lead[0] != version:

@@ -61,7 +61,8 @@ class Agnostic(Strategy):
         third = self._budget // 3
         answers = self.ledger.table[:, : 2 * third].tobytes()
         if self._finalists_from is None or self._finalists_from[0] != answers:
-            early = Ledger.of(self.pool, self.ledger.names, self.ledger.table[:, :third])
+            early = Ledger(self.pool)
+            early.load(self.ledger.names, self.ledger.table[:, :third])
             same_target: PosteriorFactory = type(self.posterior)
             searched = same_target(self.pool, early, self.settings)
             searched.refit(early.as_changes())

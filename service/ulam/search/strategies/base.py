@@ -20,7 +20,8 @@ class Lead(NamedTuple):
     confidence: float
     p_best: Floats
     halted: str | None = None  # why nothing more will be asked
-    contested: Indices = np.zeros(0, np.intp)  # items that need a second opinion before any other
+    contested_by: Indices = np.zeros(0, np.intp)  # rivals that some annotators side with
+    contested: Indices = np.zeros(0, np.intp)  # items whose second opinions would settle that
 
 
 @dataclass

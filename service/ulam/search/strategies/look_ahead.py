@@ -65,12 +65,12 @@ class LookAhead:
         return clarity(options.max(p), hit, false_alarm)
 
     def _most_valuable(self, places: Indices) -> Indices:
-        """The fresh items of one cell are all alike, so one stands for them."""
-        cells = self._accuracies.fresh.options.cells
+        """The fresh items of one cell are all alike, so one, at random, stands for them."""
+        cells = self._accuracies.fresh.kinds
         fresh, labelled = np.split(places, [places.searchsorted(len(cells))])
-        chosen = np.full(self._accuracies.design.pool.n_cells, -1)
+        chosen = np.full(cells.max(initial=0) + 1, -1)
         chosen[cells[fresh]] = fresh
-        places = np.concatenate([chosen[chosen >= 0], labelled])
+        places = np.concatenate([np.sort(chosen[chosen >= 0]), labelled])
         if len(places) <= self._list_size:
             return places
         return places[np.argpartition(self._value[places], -self._list_size)[-self._list_size :]]

@@ -25,7 +25,7 @@ class PoolSample:
     """Samples the unlabelled items, and holds the first guess that the sample corrects."""
 
     def __init__(self, design: Design, rng: np.random.Generator) -> None:
-        self.design, pool, options = design, design.pool, design.options
+        pool, options = design.pool, design.options
         votes_per_item = options.counts @ pool.cell_sizes / pool.n_items * pool.n_hypotheses
         limit = min(MOST_SWEPT_ITEMS, max(2000, int(MOST_SWEPT_VOTES / votes_per_item)))
         order = rng.permutation(pool.n_items)
@@ -34,25 +34,26 @@ class PoolSample:
         self.guess = options.normalise(design.share**2 + 1e-3)
         self.guessed_right = options.credit(self.guess * pool.cell_sizes[options.owner])
 
-    def unlabelled(self, labelled: Indices) -> tuple[DesignRows, Floats]:
-        """The other items, or a sample of them, and how many each stands for."""
-        left = np.ones(self.design.pool.n_items, bool)
+    def unlabelled(self, design: Design, labelled: Indices) -> tuple[DesignRows, Floats]:
+        """The other items, or a sample of them, and how many each stands for.
+
+        They come in random order, so that no later tie can fall by the order of the rows.
+        """
+        left = np.ones(design.pool.n_items, bool)
         left[labelled] = False
-        stands_for = np.zeros(len(left))
-        for order, limit in self._strata:
-            unlabelled = order[left[order]]
-            stands_for[unlabelled[:limit]] = max(len(unlabelled) / limit, 1)
-        items = np.flatnonzero(stands_for > 0)
-        return self.design.of(items), stands_for[items]
+        strata = [(order[left[order]], limit) for order, limit in self._strata]
+        items = np.concatenate([unlabelled[:limit] for unlabelled, limit in strata])
+        weights = [np.full(min(len(s), limit), max(len(s) / limit, 1.0)) for s, limit in strata]
+        return design.of(items), np.concatenate(weights)
 
 
 class Accuracies:
     """The chances of every item's labels, and the accuracies that follow from them."""
 
     def __init__(self, sample: PoolSample, answers: AnswerModel, weights: Weights) -> None:
-        self.design, self.answers, self.weights = sample.design, answers, weights
+        self.design, self.answers, self.weights = answers.rows.design, answers, weights
         self.n_items, labelled = self.design.pool.n_items, answers.rows
-        self.fresh, stands_for = sample.unlabelled(labelled.items)
+        self.fresh, stands_for = sample.unlabelled(self.design, labelled.items)
         self.p_fresh, self._stands_for = self._predict(self.fresh), stands_for
         self.p_labelled = labelled.options.normalise(weights.held_out * answers.likelihood)
 
@@ -129,7 +130,7 @@ class Accuracies:
         chance[labelled.items] = _chance_of_vote(labelled, self.weights.held_out, hypothesis)
         return chance, float((others * self._stands_for) @ (fresh - mean) ** 2)
 
-    def labels(self) -> tuple[Indices, Floats]:
+    def labels(self, rng: np.random.Generator) -> tuple[Indices, Floats]:
         """Each item's most probable label, and its probability."""
         pool, labelled = self.design.pool, self.answers.rows.items
         rows = self.design.of(np.arange(pool.n_items))
@@ -139,9 +140,9 @@ class Accuracies:
         # Where every hypothesis abstains and nobody has answered, any class is as good as class 0.
         unnamed = (options.counts == 1)[options.owner] / pool.n_classes
         p = np.where(options.label < 0, unnamed, p)
-        chance = options.max(p)
-        labels = np.zeros(pool.n_items, np.intp)
-        winners = np.flatnonzero(p == chance[options.owner])
+        chance, labels = options.max(p), np.zeros(pool.n_items, np.intp)
+        p += 1e-6 * rng.random(len(p))  # ties fall at random
+        winners = np.flatnonzero(p == options.max(p)[options.owner])
         labels[options.owner[winners]] = options.label[winners].clip(0)
         responses, response_chance = self.answers.likeliest_responses(heard)
         better = response_chance >= chance[labelled]

@@ -53,9 +53,7 @@ class AnswerModel:
     def _locate_responses(self) -> tuple[Indices, Floats]:
         """The option that holds each response, and how much of that option its class is."""
         options, places = self._options.take(self._response_item)
-        matches = np.flatnonzero(options.label == self._response_label[options.owner])
-        option = places[options.start[1:] - 1]
-        option[options.owner[matches]] = places[matches]
+        option = places[options.holding(self._response_label)]
         is_shared = self._options.label[option] == UNNAMED
         return option, 1 / np.where(is_shared, self._n_classes - options.counts + 1, 1)
 
@@ -100,11 +98,13 @@ class AnswerModel:
         wrong = (1 - right) / (self._n_classes - 1)
         return self._rates.slip_posterior(self._annotator, right, wrong)
 
-    def learn(self, p: Floats) -> None:
+    def learn(self, p: Floats, by_person: bool) -> None:
         """Update the noise from `p`, each option's chance judged without its own item's answers."""
         if self._stated is not None:
             return
         slip = self._rates.mean_slip(self._slip_posterior(p))
+        if not by_person:
+            slip[:-1] = slip[self._annotator].mean() if len(self._annotator) else slip[-1]
         # Slips and misleading items explain the same mistakes, so whole steps would see-saw.
         self._usual_misleading = (self._usual_misleading + usual_misleading(slip[-1])) / 2
         self._hear(Noise(slip, self._misleading(self._usual_misleading)))

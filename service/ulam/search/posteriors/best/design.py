@@ -1,10 +1,11 @@
 """The features from which the label model predicts an item's true label.
 
 Each option is described by who votes for it, by how near its item is to a few landmark items, by
-its class, by its share of the votes, and by whether it got none. The landmarks let a region of
-the pool depart from what a weighted vote would say.
+its class, by its share of the votes, by whether it got none, and by which machines gave it. The
+landmarks let a region of the pool depart from what a weighted vote would say.
 """
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +14,7 @@ from ulam.search.arrays import Floats, Indices, Votes
 from ulam.search.pool import Pool
 from ulam.search.posteriors.best import constants, loops
 from ulam.search.posteriors.best.loops import UNNAMED, Singles
+from ulam.search.posteriors.best.machines import MachineVotes
 from ulam.search.posteriors.best.options import Options
 
 MOST_CLASS_BIASES = 32
@@ -41,10 +43,19 @@ class Design:
         self.biases = slice(n + len(cells), n + len(self.landmark_label))
         self.consensus, self.unvoted = self.biases.stop, self.biases.stop + 1
         self.width = self.unvoted + 1
+        self.machines = slice(self.width, self.width)
+        self.machine_votes = MachineVotes(np.zeros((0, pool.n_items), np.intp), np.zeros(0))
         classes = np.unique(np.append(self.landmark_label, UNNAMED))
         self.class_masks = (classes[:, None] == self.landmark_label).astype(np.float32)
         self.mask_of = np.zeros(pool.n_classes + 2, np.intp)  # UNNAMED counts from the end
         self.mask_of[classes] = np.arange(len(classes))
+
+    def with_machines(self, votes: MachineVotes) -> "Design":
+        """This design, and a column for each machine."""
+        design = copy(self)
+        design.machine_votes, design.width = votes, self.width + len(votes.labels)
+        design.machines = slice(self.width, design.width)
+        return design
 
     def between(self, pair: tuple[float, float]) -> float:
         """The value that suits how clustered this pool is."""
@@ -63,6 +74,24 @@ class DesignRows:
         self.share = design.share[self.places]
 
     @cached_property
+    def kinds(self) -> Indices:
+        """Per item: a number that it shares with those that the label model cannot tell from it."""
+        kinds = self.options.cells
+        for labels in self.design.machine_votes.labels[:, self.items]:
+            keys = kinds * (self.design.pool.n_classes + 1) + labels + 1
+            kinds = np.unique(keys, return_inverse=True)[1]
+        return kinds
+
+    @cached_property
+    def _by_machines(self) -> Singles:
+        """Options × machines: whether it gave that class."""
+        options, votes = self.options, self.design.machine_votes.labels[:, self.items]
+        given = np.zeros((len(options.label), len(votes)), np.float32)
+        for machine, labels in enumerate(votes):
+            given[options.holding(labels)[labels >= 0], machine] = 1
+        return given
+
+    @cached_property
     def features(self) -> Singles:
         design, options = self.design, self.options
         features = np.empty((len(options.label), design.width), np.float32)
@@ -70,6 +99,7 @@ class DesignRows:
         loops.describe(design.pool.votes, design.nearness, design.landmark_label, *layout, features)
         features[:, design.consensus] = self.share
         features[:, design.unvoted] = self.share == 0
+        features[:, design.machines] = self._by_machines
         return features
 
     def scores(self, weights: Floats) -> Floats:
@@ -77,6 +107,7 @@ class DesignRows:
         design, options = self.design, self.options
         scores = options.tally(weights[design.voters] + weights[design.consensus] * design.say)
         scores += weights[design.unvoted] * (self.share == 0)
+        scores += self._by_machines @ weights[design.machines]
         local = weights[design.landmarks.start : design.biases.stop].astype(np.float32)
         masks, table = design.mask_of.take(options.label), design.class_masks * local
         loops.add_nearby(design.nearness, options.cells, options.start, masks, table, scores)

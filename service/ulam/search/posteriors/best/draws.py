@@ -36,19 +36,19 @@ class Draws:
         # The stated prior is on who is best, so it weighs each draw by its winner.
         prior = settings.prior[self.finalists]
         self._weight = prior[self._winner] / prior[self._winner].sum()
-        self.leader = int((draws @ self._weight.astype(np.float32)).argmax())
+        expected = draws @ self._weight.astype(np.float32)
+        self.leader = int((expected + 1e-6 * normals[: len(prior), 0]).argmax())  # ties at random
         self._behind = top - draws
         self.wins = np.bincount(self._winner, self._weight, len(prior))
-        close = (self._behind <= self.tolerance + 1e-7).astype(np.float32)
-        close_enough = (close @ self._weight.astype(np.float32)).astype(float)
-        self._distrust, blind = _distrust(accuracies, self.tolerance), prior / prior.sum()
-        self.p_best = self.wins + self._distrust * (blind - self.wins)
-        within = close_enough + self._distrust * (blind - close_enough)
-        self.within = within.clip(self.p_best, 1)
+        self._distrust = _distrust(accuracies, self.tolerance)
+        self.p_best = self.wins + self._distrust * (prior / prior.sum() - self.wins)
+        # A claim must rest on the answers, so the stated prior has no part in the confidence.
+        within = (self._behind <= self.tolerance + 1e-7).mean(1)
+        self.within = within + self._distrust * (1 / len(prior) - within)
 
     def threats(self) -> Floats:
         """For each rival, about the chance that it is best and shows the leader to be wrong."""
-        beaten = self._weight * (self._behind[self.leader] > self.tolerance)
+        beaten = (self._behind[self.leader] > self.tolerance) / DRAWS
         upsets = np.bincount(self._winner, beaten, len(self.mean))
         # Rivals that win in no draw still need an order.
         c, lead = self.covariance, self.leader
@@ -89,7 +89,7 @@ def _finalists(accuracies: Accuracies, settings: SearchSettings) -> Indices:
     ahead = int(allowed[accuracies.mean[allowed].argmax()])
     deviation = accuracies.deviations_from(ahead, np.random.default_rng([settings.seed, 1]))
     gap = accuracies.mean[ahead] - accuracies.mean + settings.tolerance
-    behind = (gap / (deviation + 1e-9)) ** 2 / 2 - np.log(settings.prior + 1e-300)
+    behind = gap / (deviation + 1e-9)
     behind[ahead] = -np.inf
     return np.sort(allowed[np.argpartition(behind[allowed], FINALISTS)[:FINALISTS]])
 

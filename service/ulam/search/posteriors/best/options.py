@@ -53,6 +53,12 @@ class Options:
         places = (self.start[rows] - start[:-1]).repeat(counts) + np.arange(start[-1])
         return Options(self._pool, self.cells[rows], start, self.label[places]), places
 
+    def holding(self, labels: Indices) -> Indices:
+        """Per row: the option that holds this class. The last holds those without a vote."""
+        option, matches = self.start[1:] - 1, np.flatnonzero(self.label == labels[self.owner])
+        option[self.owner[matches]] = matches
+        return option
+
     def tally(self, weights: Floats) -> Floats:
         """The weight of the hypotheses that vote for each option."""
         totals, singles = np.zeros(len(self.label)), weights.astype(np.float32)

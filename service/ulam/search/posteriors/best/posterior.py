@@ -1,6 +1,7 @@
 """The posterior for pools in which no hypothesis need be perfect."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ulam.search.posteriors.best.accuracy import Accuracies, PoolSample
 from ulam.search.posteriors.best.answers import AnswerModel
 from ulam.search.posteriors.best.design import Design
 from ulam.search.posteriors.best.draws import Draws, standard_draws
+from ulam.search.posteriors.best.machines import machine_votes
 from ulam.search.posteriors.best.threads import one_thread
 from ulam.search.posteriors.best.weights import fit_weights
 
@@ -32,6 +34,7 @@ class BestPosterior:
         self._design = Design(pool, rng)
         self._sample = PoolSample(self._design, rng)
         self._normals = standard_draws(pool.n_hypotheses, rng)
+        self._machines = lru_cache(1)(lambda _version: machine_votes(pool, ledger.machines))
         self._fit: Fit | None = None
         self._beliefs: dict[str, NDArray[Any]] = {}
 
@@ -55,7 +58,8 @@ class BestPosterior:
     def fit(self) -> Fit:
         if self._fit is None:
             with one_thread:
-                answers = AnswerModel(self._design, self._ledger, self._settings.noise)
+                design = self._design.with_machines(self._machines(self._ledger.machines.version))
+                answers = AnswerModel(design, self._ledger, self._settings.noise)
                 accuracies = Accuracies(self._sample, answers, fit_weights(answers))
                 self._fit = Fit(accuracies, Draws(accuracies, self._settings, self._normals))
         return self._fit
@@ -100,7 +104,7 @@ class BestPosterior:
         return self.fit().accuracies.chance_right(hypothesis)
 
     def labels(self) -> tuple[Indices, Floats]:
-        return self.fit().accuracies.labels()
+        return self.fit().accuracies.labels(np.random.default_rng([self._settings.seed, 2]))
 
     def annotator_errors(self) -> Estimate:
         if "errors" in self._beliefs:

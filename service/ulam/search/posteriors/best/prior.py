@@ -23,6 +23,9 @@ class Prior:
         self.variance[design.biases] = constants.BIAS_WIDTH**2
         self.variance[design.consensus] = constants.CONSENSUS[1] ** 2
         self.variance[design.unvoted] = constants.UNVOTED_WIDTH**2
+        novelty = design.machine_votes.novelty
+        self.mean[design.machines] = constants.MACHINE[0] * novelty
+        self.variance[design.machines] = constants.MACHINE[1] ** 2 * novelty + 1e-4
 
     def score_variance(self) -> float:
         """About how much one option's score varies."""

@@ -34,7 +34,11 @@ def shrinkage(variance: float) -> float:
 
 
 def fit_weights(answers: AnswerModel) -> Weights:
-    """Fit the weights to the crowd's answers, and leave the crowd with its noise learned."""
+    """Fit the weights to the answers, and leave those with their noise learned.
+
+    People are told apart only in the last round. Otherwise whoever is believed a little more would
+    move the weights their way, be believed more for it, and soon be the only one heard.
+    """
     rows, options, prior = answers.rows, answers.rows.options, Prior(answers.rows.design)
     features, variance = rows.features, prior.score_variance()
     mean, covariance = prior.mean.copy(), Covariance(prior.variance, features[:0])
@@ -43,7 +47,7 @@ def fit_weights(answers: AnswerModel) -> Weights:
     for later in range(ROUNDS if len(options) else 0):
         p = options.softmax(shrinkage(variance) * cavity)
         if later:
-            answers.learn(p)
+            answers.learn(p, by_person=later == ROUNDS - 1)
         sites = _Sites(options, p, answers.likelihood, cavity, variance)
         sample = options.thin(sites.size, most_rows)
         covariance = Covariance(prior.variance, rows.root(sites.midway, sites.precision * sample))
