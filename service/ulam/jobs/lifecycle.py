@@ -40,6 +40,7 @@ def view(job: JobRecord) -> Job:
         id=job.id,
         state=job.state,
         reason=job.summary.reason,
+        verdict=job.summary.verdict,
         owner=job.owner_id,
         items=outline.items if outline else 0,
         hypotheses=outline.hypotheses if outline else 0,

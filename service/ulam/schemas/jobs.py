@@ -36,6 +36,10 @@ class JobSettings(Request):
     """How sure to be that the leader is within the tolerance of the best."""
     tolerance: float = Field(0.01, ge=0, lt=1)
     """A difference in accuracy that does not matter. `exact` ignores it."""
+    certify: bool = False
+    """Go on until an audit has certified a leader, at the risk 1 − `confidence`."""
+    precision: float | None = Field(None, gt=0, lt=0.5)
+    """Go on until the leader's score is measured to ± this much, such as 0.03."""
     budget: Count | None = None
     """The most answers to collect."""
     on_converged: Literal["teach", "stop", "continue"] = "teach"
@@ -89,6 +93,16 @@ SettingsChange = create_model(
 )
 
 
+class Verdict(Reply):
+    """What may be said of a job now. Every view shows this one."""
+
+    kind: Literal["certified", "estimate", "undecided", "nothing-to-compare"]
+    text: str
+    """Its first sentence can stand alone."""
+    caveat: str | None = None
+    """What a certificate does not prove, or what an estimate rests on."""
+
+
 class JobBrief(Reply):
     """All that an annotator may know of a job."""
 
@@ -106,6 +120,7 @@ class Job(JobSettings, Reply):
     state: State
     reason: str | None
     """Why the search ended, once it has."""
+    verdict: Verdict | None = None
     owner: str
     items: int
     hypotheses: int

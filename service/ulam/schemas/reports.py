@@ -1,9 +1,11 @@
 """What engineers and dashboards read."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from ulam.schemas.base import Reply, Request
-from ulam.schemas.jobs import State
+from ulam.schemas.jobs import State, Verdict
 from ulam.schemas.queries import ShownItem
 
 
@@ -17,6 +19,14 @@ class Hypothesis(Reply):
     """Whether it may still be within the tolerance of the best."""
     unread: float | None = Field(None, examples=[0.02])
     """The share of its predictions that count as abstentions."""
+    score: float | None = None
+    """In the job's metric. The label model's guess: only `measured` is a measurement."""
+    score_low: float | None = None
+    score_high: float | None = None
+    gap: float | None = Field(None, examples=[0.02])
+    """How far its score is behind the leader's. Null for the target `exact`."""
+    gap_low: float | None = None
+    gap_high: float | None = None
 
 
 class Ranking(Reply):
@@ -28,6 +38,36 @@ class Ranking(Reply):
 class Claim(Reply):
     leader: str
     answers: int
+
+
+class Certificate(Reply):
+    """If these people had labelled every item once, no rival would be over `tolerance` ahead."""
+
+    state: Literal["auditing", "certified"]
+    leader: str = Field(examples=["model-7"])
+    risk: float = Field(examples=[0.05])
+    """The most that the chance of certifying falsely can be."""
+    tolerance: float = Field(examples=[0.01])
+    answers: int
+    """How many items have been labelled since the shuffle."""
+    rivals_left: int
+    skipped: int = 0
+    """Items that the audit still needs and that were skipped. They count against the leader."""
+    attempt: int = 1
+    """Each audit that has to start again gets less of the risk."""
+
+
+class Measured(Reply):
+    """How often a hypothesis agrees with people, from random draws, with its 95 % interval."""
+
+    hypothesis: str = Field(examples=["model-7"])
+    value: float = Field(examples=[0.91])
+    low: float = Field(examples=[0.88])
+    high: float = Field(examples=[0.94])
+    answers: int
+    """The draws that it rests on."""
+    skipped: int = 0
+    """Draws that nobody labelled, which are taken to be like the others."""
 
 
 class Missing(Reply):
@@ -47,9 +87,19 @@ class Convergence(Reply):
     confidence: float = Field(0.0, examples=[0.83])
     """The probability that the leader is within the tolerance of the best."""
     converged: Claim | None = None
-    """Who led, and when, as confidence first reached the job's."""
+    """The winner, and since when. Null again if later answers refute it."""
+    verdict: Verdict | None = None
+    """Null for a draft."""
+    certificate: Certificate | None = None
+    """Null until an audit has begun."""
+    measured: Measured | None = None
+    """With `precision`, once there are enough draws."""
     answers_needed: int | None = None
-    """A rough estimate of how many more it will take to converge."""
+    """How many more it is likely to take to converge. Null until that can be forecast."""
+    answers_needed_low: int | None = None
+    answers_needed_high: int | None = None
+    answers_to_certify: int | None = None
+    """How many more a certificate is likely to take, for a result that has none."""
     contenders: int = 0
     hypotheses: list[Hypothesis] = []
     """The top few, best first."""

@@ -84,7 +84,7 @@ def export_labels(service: Service, access: Access, format: Format) -> Iterator[
 
 
 def export_ranking(service: Service, access: Access, format: TableFormat) -> Iterator[bytes]:
-    fields: dict[str, Any] = {name: f.annotation for name, f in Hypothesis.model_fields.items()}
+    fields = dict.fromkeys(Hypothesis.model_fields, float) | {"name": str, "contender": bool}
     ranked = enumerate(ranking(service, access), 1)
     rows = [(rank, *hypothesis.model_dump().values()) for rank, hypothesis in ranked]
     return files.write_table({"rank": int, **fields, "unread": float}, rows, format)
