@@ -76,7 +76,9 @@ def test_only_what_ulam_drew_is_a_fair_sample(server, postgres_server):
     job.annotator().work(parity)
     [model] = job.finished_models()
     drawn = sum(answer["purpose"] == "judge" for answer in job.lines("answers"))
-    assert model["report"]["scores"][0]["items"] == drawn > 20
+    # The shuffle also comes upon items that teaching has labelled meanwhile.
+    fair = model["report"]["scores"][0]["items"]
+    assert 20 < drawn <= fair < 100 - job.get("convergence")["converged"]["answers"]
 
     told = Driver.create(server, one_clear_winner(), train_after=100)
     checked(told.upload("answers", job.admin.get(f"{job.path}/answers").content))
@@ -88,7 +90,7 @@ def test_only_what_ulam_drew_is_a_fair_sample(server, postgres_server):
     moved = Driver(postgres_server, made["id"])
     assert story(moved) == story(job)
     checked(moved.admin.post(f"{moved.path}/models"))
-    assert moved.finished_models()[0]["report"]["scores"][0]["items"] == drawn
+    assert moved.finished_models()[0]["report"]["scores"][0]["items"] == fair
 
 
 def test_an_archive_with_a_damaged_record_is_refused(new_sqlite_job, server):

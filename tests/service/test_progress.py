@@ -198,6 +198,6 @@ def test_a_job_ends_by_itself_once_only_absent_annotators_could_help(new_job):
 
 def test_editing_a_note_leaves_the_claim_alone(new_sqlite_job):
     job = new_sqlite_job(TINY, target="exact", noise=0.01, on_converged="stop")
-    for rows in ("b,x,pos,", "b,y,neg,", "b,y,neg,on reflection"):
+    for rows in ("b,x,pos,", "b,y,pos,", "b,x,pos,on reflection"):
         checked(job.upload("answers", f"item,annotator,label,note\n{rows}\n"))
         assert job.get("convergence")["converged"] == {"leader": "m2", "answers": 1}

@@ -10,6 +10,7 @@ _KINDS = {
     "csv": ("text/csv", "csv"),
     "parquet": ("application/vnd.apache.parquet", "parquet"),
     "label-studio": ("application/json", "json"),
+    "certificate": ("application/json", "json"),
     "archive": ("application/zip", "zip"),
     "model": ("application/octet-stream", "ulam"),
 }

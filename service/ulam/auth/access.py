@@ -11,16 +11,17 @@ from ulam.store.database import Database
 from ulam.store.jobs import JobRecord, no_such_job
 from ulam.store.users import Caller, Target
 
-Right = Literal["see", "answer", "watch", "manage"]
+Right = Literal["see", "answer", "watch", "verify", "manage"]
 
 _RIGHTS_OF_MEMBERS = {
     "annotator": {"see", "answer"},
     "viewer": {"see", "watch"},
-    "engineer": {"see", "watch"},
+    "engineer": {"see", "watch", "verify"},
 }
 _REFUSALS = {
     "answer": "Only a job's annotators, its owner and admins may answer.",
     "watch": "Annotators cannot see a job's predictions, progress or other people's answers.",
+    "verify": "Only a job's engineers and admins may download its certificate.",
     "manage": "Only a job's owner and admins may do this.",
 }
 
@@ -40,7 +41,7 @@ def token_hash(token: str) -> str:
 
 def rights_of(user: User, owner_id: str, admitted: bool | None) -> set[str]:
     if user.role == "admin" or user.id == owner_id:
-        return {"see", "answer", "watch", "manage"}
+        return {"see", "answer", "watch", "verify", "manage"}
     return _RIGHTS_OF_MEMBERS[user.role] if admitted else set()
 
 
@@ -48,11 +49,11 @@ def authenticate(database: Database, token: str) -> User:
     return _caller(database, token, "nothing", "").user
 
 
-def summary_of(database: Database, token: str, job_id: str) -> str:
-    """A job's convergence as JSON, for those who may watch it."""
+def summary_of(database: Database, token: str, job_id: str) -> str | None:
+    """A job's convergence as JSON, for those who may watch it. None if an older Ulam wrote it."""
     caller = _caller(database, token, "summary", job_id)
     _rights_including("watch", caller, "job", job_id)
-    return str(caller.detail)
+    return caller.detail
 
 
 def check(database: Database, token: str, right: Right, target: Target, id: str) -> Access:

@@ -21,6 +21,8 @@ def belief_of(live: LiveJob, job: JobRecord) -> Belief:
         "contender": np.isin(columns, search.contenders),
         "unread": live.unread,
     }
+    if live.hypotheses and (gaps := search.gaps()):
+        figures |= {"gap": gaps.mean, "gap_low": gaps.low, "gap_high": gaps.high}
     fields = [(name, values.dtype) for name, values in figures.items()]
     records = np.rec.fromarrays(list(figures.values()), fields)
     order = np.lexsort((-mean, -figures["p_best"], columns != search.leader))
@@ -30,8 +32,15 @@ def belief_of(live: LiveJob, job: JobRecord) -> Belief:
 
 
 def ranking(belief: Belief, names: list[str], top: int | None = None) -> list[Hypothesis]:
-    _, *fields = belief.hypotheses.dtype.names or ()
+    fields = belief.hypotheses.dtype.names or ()
+    records = (dict(zip(fields, row, strict=True)) for row in belief.hypotheses[:top].tolist())
     return [
-        Hypothesis(name=names[column], **dict(zip(fields, figures, strict=True)))
-        for column, *figures in belief.hypotheses[:top].tolist()
+        Hypothesis(
+            name=names[record.pop("column")],
+            score=record["accuracy"],
+            score_low=record["accuracy_low"],
+            score_high=record["accuracy_high"],
+            **record,
+        )
+        for record in records
     ]

@@ -14,7 +14,7 @@ from ulam.jobs.pools.columns import load_header, prior_weights
 from ulam.jobs.service import Service
 from ulam.schemas.jobs import SEARCH_SETTINGS, Job, JobBrief, JobSettings
 from ulam.schemas.users import User
-from ulam.store import jobs, parts
+from ulam.store import jobs, parts, shuffles
 from ulam.store.jobs import JobRecord
 
 
@@ -59,11 +59,16 @@ def change_settings(service: Service, access: Access, changes: dict[str, Any]) -
     with service.database.write() as connection:
         job = jobs.load(connection, access.job.id, lock=True)
         new = job.settings.model_copy(update=changes)
+        if job.settings != access.job.settings:
+            check_settings(new)  # two changes may each be sound alone
         changed = {name for name in changes if getattr(new, name) != getattr(job.settings, name)}
         values: dict[str, Any] = {"settings": new}
         if "classes" in changed and not job.is_draft:
             _check_classes_only_grow(job.classes, new.classes or [])
+            jobs.void_shuffle(connection, job.id)
             values["outline"] = job.outline.model_copy(update={"classes_inferred": False})
+        if new.certify:
+            shuffles.count_audit(connection, job)
         # Only a strategy that plans around the budget believes anything else when it changes.
         if changed & SEARCH_SETTINGS or ("budget" in changed and new.strategy == "agnostic"):
             jobs.start_epoch(connection, job, **values)

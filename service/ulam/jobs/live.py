@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 import zipfile
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,8 +14,10 @@ from ulam import metrics
 from ulam.jobs.pools.columns import Array, load_columns, prior_weights
 from ulam.learn.teaching import Shortfall, shortfall
 from ulam.schemas.jobs import SEARCH_SETTINGS, JobSettings
+from ulam.search.claims.base import Goal
+from ulam.search.claims.shuffle import Shuffle
 from ulam.search.served import ServedSearch
-from ulam.store import answers, members, posteriors
+from ulam.store import answers, members, posteriors, shuffles
 from ulam.store.answers import Entry
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
@@ -24,10 +27,13 @@ log = logging.getLogger(__name__)
 _SNAPSHOT_FORMAT = 1
 # Bounds the catching up after a restart, without writing the whole search for each answer.
 _MOST_UNSAVED_REVISIONS = 50
+_GROWTH_TO_REHEARSE = 1.25
 
 
 def new_search(settings: JobSettings, predictions: Array, **pool: Any) -> ServedSearch:
-    arguments = settings.model_dump(include=SEARCH_SETTINGS - {"classes", "prior"})
+    arguments = settings.model_dump(
+        include={*SEARCH_SETTINGS, *Goal._fields} - {"classes", "prior"}
+    )
     budget = settings.budget if settings.strategy == "agnostic" else None
     return ServedSearch(predictions, budget=budget, **arguments, **pool)
 
@@ -47,7 +53,8 @@ class LiveJob:
         self.columns = load_columns(database, job.outline)
         self.hypotheses = self.columns.header.hypotheses
         self.excluded = members.excluded(database, job.id)
-        self.last_withdrawal = 0  # the revision of the latest undo or correction
+        self.shuffle: Shuffle | None = None
+        self._cost: tuple[object, int | None] | None = None
         self._n_classes = len(job.classes)
         self._expected: tuple[int, Array] | None = None
         self._start_afresh(job)
@@ -84,6 +91,23 @@ class LiveJob:
             if entry.revision > self.revision and entry.annotator not in self.excluded:
                 self._apply(entry)
         self.revision = job.revision
+        if job.shuffle is not None and self.shuffle is None:  # only a new epoch can void it
+            self.shuffle = Shuffle.from_json(shuffles.load(database, job))
+        settings, audit = job.settings, job.summary.certificate
+        goal = Goal(settings.confidence, settings.certify, settings.precision)
+        certified = self.column_of(audit.leader) if audit and audit.state == "certified" else None
+        self.search.aim(goal, self.shuffle, certified)
+
+    def column_of(self, name: str) -> int | None:
+        return self.hypotheses.index(name) if name in self.hypotheses else None
+
+    def answers_to_certify(self, job: JobRecord, *, final: bool) -> int | None:
+        """This is dear, so unless it is `final` it is kept until the answers have grown."""
+        stage = self.answers if final else -int(math.log(self.answers + 1, _GROWTH_TO_REHEARSE))
+        premises = stage, self.search.leader, job.settings.confidence, job.shuffle
+        if self._cost is None or self._cost[0] != premises:
+            self._cost = premises, self.search.answers_to_certify(job.audits + 1)
+        return self._cost[1]
 
     def labels(self) -> tuple[Array, Array]:
         """Each item's posterior label, or -1 where nothing points to one, and its probability."""
@@ -135,13 +159,13 @@ class LiveJob:
         self.revision = self.saved_revision = revision
 
     def _apply(self, entry: Entry) -> None:
-        if entry.replaces is not None:
-            self.search.retract(entry.item, entry.replaces, annotator=entry.annotator)
-            if entry.label != entry.replaces:  # and not just the note
-                self.last_withdrawal = entry.revision
-        if entry.label is not None:
-            self.search.tell(entry.item, entry.label, annotator=entry.annotator)
         if entry.action == "skip":
             self.search.skip(entry.item, annotator=entry.annotator)
-        else:
-            self.last_change = entry.revision
+            return
+        self.last_change = entry.revision
+        if entry.label == entry.replaces:
+            return  # a new note keeps the answer's place, and the earliest is an audit's label
+        if entry.replaces is not None:
+            self.search.retract(entry.item, entry.replaces, annotator=entry.annotator)
+        if entry.label is not None:
+            self.search.tell(entry.item, entry.label, annotator=entry.annotator)

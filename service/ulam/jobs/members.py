@@ -9,7 +9,7 @@ from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.service import Service
 from ulam.schemas.base import MAX_NAME_LENGTH
 from ulam.schemas.users import Invitation, NewInvitation, NewUser, User
-from ulam.store import asks, jobs, members, users
+from ulam.store import answers, asks, jobs, members, users
 from ulam.store.database import Connection
 from ulam.store.members import Member
 
@@ -58,6 +58,8 @@ def set_excluded(service: Service, access: Access, name: str, excluded: bool) ->
             members.save(connection, job.id, [member._replace(excluded=excluded)])
             asks.expire(connection, job, name)
             jobs.start_epoch(connection, job)
+            if answers.any_given(connection, job.id, name):
+                jobs.void_shuffle(connection, job.id)
     refresh(service, job.id)
 
 

@@ -173,8 +173,11 @@ def activity(source: Readable, job_id: str) -> dict[str, tuple[int, int | None]]
     return {annotator: (count, revision) for annotator, count, revision in rows}
 
 
-def any_given(source: Readable, job_id: str) -> bool:
+def any_given(source: Readable, job_id: str, annotator: str | None = None) -> bool:
+    """Whether anyone, or this annotator, has ever answered."""
     given = select(answers.c.revision).where(_OF_JOB, answers.c.action == "answer")
+    if annotator is not None:
+        given = given.where(answers.c.annotator == annotator)
     return bool(fetch(source, given.limit(1), job=job_id))
 
 

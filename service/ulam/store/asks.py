@@ -67,7 +67,7 @@ def log(source: Readable, job: JobRecord) -> list[tuple[AskEvent, int]]:
 
 
 def drawn_at_random(source: Readable, job_id: str) -> set[int]:
-    """The fair sample: the items that Ulam drew for a measurement, whoever answered them."""
+    """The items that Ulam drew for a measurement, whoever answered them."""
     drawn = select(asks.c.item).where(_OF_JOB, asks.c.purpose == "measurement")
     return {row.item for row in fetch(source, drawn, job=job_id)}
 

@@ -56,6 +56,8 @@ class JobRecord:
     recheck_at: float | None
     trained_items: int
     trained_on: str | None
+    shuffle: int | None
+    audits: int
 
     @cached_property
     def settings(self) -> JobSettings:
@@ -77,6 +79,9 @@ class JobRecord:
         if self.outline_json is None:
             raise Conflict("This job has no pool yet. Upload one first.")
         return self.outline_json
+
+    def budget_spent(self, answers: int) -> bool:
+        return self.settings.budget is not None and answers >= self.settings.budget
 
     @property
     def is_draft(self) -> bool:
@@ -140,6 +145,11 @@ def revise(connection: Connection, job: JobRecord, **values: Any) -> None:
 def start_epoch(connection: Connection, job: JobRecord, **values: Any) -> None:
     """Change a locked job so that its search is rebuilt, and has to earn its claim again."""
     revise(connection, job, epoch=job.epoch + 1, claim=None, **values)
+
+
+def void_shuffle(connection: Connection, job_id: str) -> None:
+    """For a new epoch in which the items, the hypotheses or the labels that count are others."""
+    update(connection, job_id, shuffle=None)
 
 
 def forget_queries(connection: Connection, job_id: str) -> None:

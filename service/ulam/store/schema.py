@@ -73,12 +73,25 @@ jobs = Table(
     _required("epoch", Integer, default=0),
     # The rest is derived from the answers.
     _required("summary", Text),
-    _required("summary_revision", BigInteger, default=0),
+    _required("summary_revision", BigInteger, default=0),  # -1: by an older Ulam, so not shown
     Column("claim", Text),
     _required("exhausted", Boolean, default=False),  # for some annotator, of what would help
     Column("recheck_at", Double),  # when the state may change with nobody doing anything
     _required("trained_items", Integer, default=0),
     Column("trained_on", Text),
+    # Not derived. A shuffle is void once its pool or its annotators change, and then this is null.
+    Column("shuffle", BigInteger),  # the revision of the current one
+    _required("audits", Integer, server_default="0"),  # shuffles under which `certify` was ever on
+)
+
+# Appended to, never changed. A shuffle's seed is drawn by the server, so nobody can choose it.
+shuffles = Table(
+    "shuffles",
+    metadata,
+    _belongs_to("job_id", "jobs.id", primary_key=True),
+    _required("revision", BigInteger, primary_key=True),
+    _required("attempt", Integer),
+    _required("data", Text),
 )
 
 # Everyone who takes part in a job, under a name that is theirs alone in it.

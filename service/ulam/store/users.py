@@ -3,7 +3,7 @@
 import time
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Select, bindparam, null, select
+from sqlalchemy import Select, bindparam, case, null, select
 
 from ulam.errors import NotFound
 from ulam.schemas.users import User
@@ -41,7 +41,7 @@ _ID = bindparam("id", type_=users.c.id.type)
 _CALLERS: dict[Target, Any] = {
     "nothing": _HOLDER,
     "job": _with_job(_HOLDER, _ID, null(), jobs),
-    "summary": _with_job(_HOLDER, _ID, jobs.c.summary),
+    "summary": _with_job(_HOLDER, _ID, case((jobs.c.summary_revision >= 0, jobs.c.summary))),
     "model": _with_job(
         _HOLDER.outerjoin(models, models.c.id == _ID), models.c.job_id, null(), jobs
     ),

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from ulam.api.dependencies import Id, Token, Ulam, Watcher
-from ulam.auth import access
 from ulam.errors import UlamError
+from ulam.jobs.reports import claims
 from ulam.schemas.reports import Convergence
 
 router = APIRouter(prefix="/v1/jobs/{job}", tags=["progress"])
@@ -28,8 +28,7 @@ _SECONDS_BETWEEN_CHECKS = 2
 async def read_convergence(request: Request, token: Token, job: Id) -> Response:
     """Who leads, how sure that is, and what is still missing."""
     # asyncio's own hop to a thread is cheaper than Starlette's, by a tenth of a poll.
-    database = request.app.state.service.database
-    summary = await asyncio.to_thread(access.summary_of, database, token, job)
+    summary = await asyncio.to_thread(claims.convergence, request.app.state.service, token, job)
     etag = f'"{hashlib.blake2b(summary.encode(), digest_size=12).hexdigest()}"'
     headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
     if etag in request.headers.get("if-none-match", ""):
@@ -48,7 +47,7 @@ async def stream_convergence(
     with service.events.listen(job_id) as changed, suppress(UlamError):
         while not stopping.is_set():
             changed.clear()
-            summary = await asyncio.to_thread(access.summary_of, service.database, token, job_id)
+            summary = await asyncio.to_thread(claims.convergence, service, token, job_id)
             if summary != sent:
                 sent = summary
                 yield ServerSentEvent(event="convergence", raw_data=sent)

@@ -2,10 +2,10 @@ from typing import get_args
 
 from fastapi import APIRouter, Response
 
-from ulam.api.dependencies import Manager, Ulam, Watcher
+from ulam.api.dependencies import Manager, Ulam, Verifier, Watcher
 from ulam.api.downloads import download, serves
 from ulam.jobs.archive import pack
-from ulam.jobs.reports import exports
+from ulam.jobs.reports import claims, exports
 from ulam.jobs.reports.exports import Format, TableFormat
 
 router = APIRouter(prefix="/v1/jobs/{job}", tags=["files out"])
@@ -37,6 +37,13 @@ def export_ranking(service: Ulam, access: Watcher, format: TableFormat = "jsonl"
 def export_pool(service: Ulam, access: Watcher, format: Format = "jsonl") -> Response:
     """The items and predictions, with all that has been added to them."""
     return download(exports.export_pool(service, access, format), f"pool-{access.job.id}", format)
+
+
+@router.get("/certificate", **serves("certificate"))
+def export_certificate(service: Ulam, access: Verifier) -> Response:
+    """All that `ulam verify` needs to check the audit, with no server. 409 until certified."""
+    content = claims.certificate(service, access)
+    return download(content, f"certificate-{access.job.id}", "certificate")
 
 
 @router.get("/archive", **serves("archive"))

@@ -7,13 +7,14 @@ from pydantic import Field, Json, StringConstraints
 from ulam.files import limits
 from ulam.schemas.base import WITHOUT_NUL, Name, Request
 from ulam.schemas.jobs import JobSettings
-from ulam.schemas.reports import Claim, HistoryPoint
+from ulam.schemas.reports import Certificate, Claim, HistoryPoint
 from ulam.store.answers import Action
 from ulam.store.asks import Event, Purpose
 
-FORMAT = 2  # 1 lacks ASKS
+FORMAT = 3  # 1 lacks ASKS; 1 and 2 lack SHUFFLE, `audits` and `certificate`
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
 ASKS = "asks.jsonl"
+SHUFFLE = "shuffle.json"  # if the job has one
 ARRAYS = ("predictions", "features", "gold")  # each as NAME.npy
 
 Text = Annotated[str, StringConstraints(pattern=WITHOUT_NUL)]
@@ -36,6 +37,8 @@ class Manifest(Request):
     settings: JobSettings
     paused: bool
     claim: Claim | None
+    certificate: Certificate | None = None
+    audits: int = Field(0, ge=0, le=10**9)
     items: int = Field(ge=1, le=limits.MAX_ROWS)
     hypotheses: list[Name] = Field(max_length=limits.MAX_HYPOTHESES)
     halfspaces: dict[Name, list[float]]

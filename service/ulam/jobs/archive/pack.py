@@ -13,7 +13,7 @@ from ulam.auth.access import Access
 from ulam.jobs.archive import layout
 from ulam.jobs.live import LiveJob
 from ulam.jobs.service import Service
-from ulam.store import answers, asks, models, parts, posteriors
+from ulam.store import answers, asks, models, parts, posteriors, shuffles
 from ulam.store.jobs import JobRecord
 
 
@@ -40,6 +40,8 @@ def _write(service: Service, job_id: str, archive: ZipFile) -> None:
     with service.live(job_id) as (job, live):
         manifest = _manifest(job, live, list(ready.values()))
     archive.writestr(layout.MANIFEST, manifest.model_dump_json())
+    if job.shuffle is not None:
+        archive.writestr(layout.SHUFFLE, shuffles.load(database, job))
     for name in layout.ARRAYS:
         with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
             np.save(member, getattr(live.columns, name), allow_pickle=False)
@@ -67,6 +69,8 @@ def _manifest(job: JobRecord, live: LiveJob, ready: list[layout.ArchivedModel]) 
         settings=job.settings,
         paused=job.paused,
         claim=job.claim,
+        certificate=job.summary.certificate,
+        audits=job.audits,
         **job.outline.model_dump(include={"items", "features", "has_text", "uploads"}),
         **live.columns.header.model_dump(include={"hypotheses", "halfspaces"}),
         excluded=sorted(live.excluded),

@@ -21,8 +21,11 @@ from ulam.jobs.live import evidence
 from ulam.jobs.pools.columns import Array, Columns, Header, prior_weights
 from ulam.jobs.service import Service
 from ulam.schemas.jobs import Job
+from ulam.schemas.reports import Convergence
 from ulam.schemas.users import User
-from ulam.store import jobs, models, parts, posteriors
+from ulam.search.claims.duels import MOST_TRUST
+from ulam.search.claims.shuffle import Shuffle
+from ulam.store import jobs, models, parts, posteriors, shuffles
 from ulam.store.jobs import Outline
 from ulam.store.models import Trained
 
@@ -64,6 +67,7 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
             hypotheses=len(manifest.hypotheses),
             classes_inferred=False,
         )
+        shuffle = _shuffle(archive, manifest) if layout.SHUFFLE in archive.namelist() else None
         staging.add_items(_items(archive, manifest))
         with service.database.write() as connection:
             job_id = jobs.insert(connection, caller.id, manifest.settings).id
@@ -83,12 +87,16 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
                 job_id,
                 paused=manifest.paused,
                 note_width=note_width,
-                revision=revision + 1,
-                summary_revision=revision,  # the claim has already survived the log's corrections
+                revision=revision,
+                summary=Convergence(state="draft", certificate=manifest.certificate),
+                audits=manifest.audits,
                 claim=manifest.claim,
                 trained_items=manifest.trained_items,
                 trained_on=evidence(0, last_change) if manifest.trained_on_all else None,
             )
+            if shuffle:
+                job = jobs.load(connection, job_id)
+                shuffles.add(connection, job, shuffle.attempt, shuffle.to_json())
     return job_id
 
 
@@ -132,6 +140,31 @@ def _array(archive: ZipFile, name: str, shape: tuple[int, ...], kind: str) -> Ar
         require(found == shape and dtype.kind == kind and fits, f"{name} has the wrong shape")
         member.seek(0)
         return np.ascontiguousarray(np.lib.format.read_array(member, allow_pickle=False))
+
+
+def _shuffle(archive: ZipFile, manifest: Manifest) -> Shuffle:
+    n_items = manifest.items
+    try:
+        shuffle = Shuffle.from_json(_whole(archive, layout.SHUFFLE).decode())
+    except (TypeError, AttributeError, OverflowError) as error:
+        raise ValueError(error) from error
+    known, guesses, trust, shares = shuffle.known, shuffle.guesses, shuffle.trust, shuffle.shares
+    fits = (
+        isinstance(shuffle.seed, str)
+        and type(shuffle.attempt) is int
+        and shuffle.attempt - manifest.audits in (0, 1)
+        and shuffle.attempt >= 1
+        and guesses.shape == trust.shape == (n_items,)
+        and shares.shape == (len(manifest.hypotheses),)
+        and np.array_equal(known, np.intersect1d(known, np.arange(n_items)))
+        and np.isin(guesses, np.arange(len(manifest.settings.classes or []))).all()
+        and np.isin(trust, np.arange(MOST_TRUST + 1)).all()
+        and shares.dtype.kind == "f"
+        and (shares > 0).all()
+        and shares.sum() <= 1 + 1e-9
+    )
+    require(fits, "its shuffle does not fit its pool")
+    return shuffle
 
 
 def _items(archive: ZipFile, manifest: Manifest) -> Iterator[parts.StoredItem]:

@@ -57,8 +57,7 @@ class Planner:
         for annotator in askers:
             self._serve(annotator)
         reachable = self._reachable_aims(askers) if self._running_dry else self._aims
-        plan.summary.state = progress.state(job, reachable)
-        plan.summary.reason = progress.reason(self._live, job, plan.summary, reachable)
+        progress.conclude(self._live, job, plan.summary, reachable)
         if plan.summary.state == "done":
             plan.held.clear()
             plan.idle = dict.fromkeys(askers, DoneTurn(reason=plan.summary.reason or ""))
@@ -94,8 +93,8 @@ class Planner:
     def _choose(self, aim: Aim, annotator: str, pending: list[int]) -> Pick | None:
         live, settings = self._live, self._job.settings
         if aim == "search":
-            item = live.search.ask(annotator, pending=pending)
-            return None if item is None else Pick(item, "search")
+            question = live.search.question(annotator, pending)
+            return Pick(*question) if question else None
         available = live.search.open_items(annotator) & ~live.search.ledger.labelled
         available[pending] = False
         lesson = choose_lesson(
@@ -104,7 +103,13 @@ class Planner:
             live.shortfall(settings.train_after),
             np.random.default_rng([settings.seed, live.revision, len(pending)]),
         )
-        return lesson and Pick(lesson[0], "measurement" if lesson[1] else "teaching")
+        if lesson is None:
+            return None
+        item, at_random = lesson
+        # A draw from the job's shuffle also serves an audit or a measurement that comes later.
+        if at_random and (drawn := live.search.fair_draw(annotator, pending)) is not None:
+            item = drawn
+        return Pick(item, "measurement" if at_random else "teaching")
 
     def _reachable_aims(self, askers: list[str]) -> list[Aim]:
         """The aims that someone at work can still serve. Whoever comes later revives the rest."""

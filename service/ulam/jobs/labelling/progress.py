@@ -5,11 +5,14 @@ from typing import Literal
 from ulam import metrics
 from ulam.files import counted
 from ulam.jobs import beliefs
+from ulam.jobs.labelling.verdicts import verdict
 from ulam.jobs.live import LiveJob
 from ulam.jobs.reports import unread
 from ulam.schemas.jobs import State
-from ulam.schemas.reports import Claim, Convergence, Missing
+from ulam.schemas.reports import Certificate, Claim, Convergence, Measured, Missing
+from ulam.search.claims.base import Goal
 from ulam.search.claims.convergence import Converged
+from ulam.search.claims.forecast import AnswersNeeded
 from ulam.store import members
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
@@ -52,10 +55,34 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         summary.warnings += unread.warnings(belief, live.hypotheses, settings.tolerance)
         summary.contenders = int(belief.hypotheses["contender"].sum())
         summary.converged = _ask_for_claim(live, job)
-        summary.answers_needed = (
-            0 if summary.converged else search.answers_needed(settings.confidence)
-        )
+        summary.certificate = _certificate(live, job)
+        if score := search.measured:
+            named = {**vars(score), "hypothesis": live.hypotheses[score.hypothesis]}
+            summary.measured = Measured(**named)
+        needed = _forecast(live, job, summary) or (None, None, None)
+        summary.answers_needed, summary.answers_needed_low, summary.answers_needed_high = needed
     return summary
+
+
+def _forecast(live: LiveJob, job: JobRecord, summary: Convergence) -> AnswersNeeded | None:
+    if summary.converged:
+        return AnswersNeeded(0, 0, 0)
+    # It foresees only when the posterior will be sure, which is not when these jobs end.
+    goes_further = job.settings.certify or job.settings.precision is not None
+    return None if goes_further or not live.search.compares else live.search.forecast()
+
+
+def _certificate(live: LiveJob, job: JobRecord) -> Certificate | None:
+    audit = live.search.audit_progress()
+    if audit is None or live.shuffle is None:
+        return None
+    return Certificate(
+        **audit._asdict() | {"leader": live.hypotheses[audit.leader]},
+        state="auditing" if live.search.certified is None else "certified",
+        risk=Goal(job.settings.confidence).risk,
+        tolerance=job.settings.tolerance,
+        attempt=live.shuffle.attempt,
+    )
 
 
 def too_few_hypotheses(count: int) -> list[str]:
@@ -68,39 +95,43 @@ def too_few_hypotheses(count: int) -> list[str]:
 
 def aims(live: LiveJob, job: JobRecord, summary: Convergence) -> list[Aim]:
     """What the job still wants answers for, the more urgent first."""
-    if _budget_spent(job, summary):
+    if job.budget_spent(summary.answers):
         return []
     then = job.settings.on_converged
     if not live.hypotheses:
         return ["teach"] if then == "continue" or not summary.labels_suffice else []
     wanted: list[Aim] = []
-    if (summary.converged is None or then == "continue") and not live.search.halted:
+    if (live.search.unmet() or then == "continue") and not live.search.halted:
         wanted.append("search")
     if then == "teach" and summary.missing:
         wanted.append("teach")
     return wanted
 
 
-def state(job: JobRecord, reachable: list[Aim]) -> State:
-    if job.paused:
-        return "paused"
-    if not reachable:
-        return "done"
-    return "searching" if reachable[0] == "search" else "teaching"
+def conclude(live: LiveJob, job: JobRecord, summary: Convergence, reachable: list[Aim]) -> None:
+    """Fill in what depends on the aims that annotators can still serve."""
+    searching = "search" in reachable
+    state: State = "searching" if searching else "teaching" if reachable else "done"
+    summary.state = "paused" if job.paused else state
+    summary.reason = None if searching else _reason(live, job, summary, reachable)
+    summary.verdict = verdict(live, job, summary, searching)
+    has_result = summary.converged or (summary.labelled_items and not searching)
+    if not has_result or summary.verdict.kind == "certified":
+        summary.answers_to_certify = None
+    elif summary.answers_to_certify is None:
+        summary.answers_to_certify = live.answers_to_certify(job, final=not reachable)
 
 
-def reason(live: LiveJob, job: JobRecord, summary: Convergence, reachable: list[Aim]) -> str | None:
+def _reason(live: LiveJob, job: JobRecord, summary: Convergence, reachable: list[Aim]) -> str:
     """Why the search ended. Annotators read this, so it names no hypothesis."""
-    if "search" in reachable:
-        return None
     sentences = []
     if summary.converged:
         sentences.append(
             f"The search converged after {counted(summary.converged.answers, 'answer')}."
         )
-    if not live.hypotheses:
+    if not live.search.compares:
         sentences.append("The pool has no hypotheses to tell apart.")
-    if _budget_spent(job, summary):
+    if job.budget_spent(summary.answers):
         budget = counted(job.settings.budget or 0, "answer")
         sentences.append(f"The budget of {budget} is spent.")
     elif live.search.halted:
@@ -113,11 +144,7 @@ def reason(live: LiveJob, job: JobRecord, summary: Convergence, reachable: list[
 def _ask_for_claim(live: LiveJob, job: JobRecord) -> Claim | None:
     """The search decides; the job only remembers what was claimed before, and by name."""
     names, before = live.hypotheses, job.claim
-    earlier = Converged(names.index(before.leader), before.answers) if before else None
-    withdrawn = live.last_withdrawal > job.summary_revision
-    now = live.search.claim(job.settings.confidence, earlier, withdrawn)
+    now = live.search.claim(
+        Converged(names.index(before.leader), before.answers) if before else None
+    )
     return Claim(leader=names[now.leader], answers=now.answers) if now else None
-
-
-def _budget_spent(job: JobRecord, summary: Convergence) -> bool:
-    return job.settings.budget is not None and summary.answers >= job.settings.budget

@@ -7,6 +7,7 @@ from ulam.jobs.labelling.batching import Submission, Ticket
 from ulam.jobs.labelling.planning import Planner
 from ulam.jobs.labelling.progress import refit
 from ulam.jobs.labelling.recording import commit_answers
+from ulam.jobs.labelling.shuffling import commit_shuffle, shuffle_due
 from ulam.jobs.labelling.storing import commit_plan
 from ulam.jobs.pools.columns import shown_items
 from ulam.jobs.service import Service
@@ -48,15 +49,17 @@ def play_round(service: Service, cached: CachedJob, job_id: str, batch: list[Tic
     for _ in range(_ATTEMPTS):
         live = service.cache.catch_up(cached, job, entries)
         belief, summary = refit(database, job, live)
-        leases = asks.leases_of(database, job_id)
-        plan = Planner(database, job, live, summary, leases).plan(_waiting(batch))
-
-        # The second transaction. It grants only what another replica has not taken meanwhile.
-        granted = commit_plan(service, job, live, plan, belief)
-        if granted is not None:
-            _reply(batch, plan.idle | _queries(service, job, plan.held + granted))
-            if not _waiting(batch):
-                return None
+        if shuffle_due(job, live, summary):
+            commit_shuffle(database, job, live)  # once for a job, before anything is drawn from it
+        else:
+            leases = asks.leases_of(database, job_id)
+            plan = Planner(database, job, live, summary, leases).plan(_waiting(batch))
+            # The second transaction. It grants only what another replica has not taken meanwhile.
+            granted = commit_plan(service, job, live, plan, belief)
+            if granted is not None:
+                _reply(batch, plan.idle | _queries(service, job, plan.held + granted))
+                if not _waiting(batch):
+                    return None
         job, entries = jobs.load(database, job_id), []
     return _send_away(batch, WaitTurn(retry_after=1, reason="The job is busy."))
 

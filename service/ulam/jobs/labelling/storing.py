@@ -52,7 +52,7 @@ def commit_plan(
 
 def _overtaken(job: JobRecord, locked: JobRecord, plan: Plan) -> bool:
     """Whether more than answers came in, or a replica that saw more disagrees about the state."""
-    premises = ("epoch", "settings_json", "paused", "claim_json")
+    premises = ("epoch", "settings_json", "paused", "claim_json", "shuffle")
     if any(getattr(job, name) != getattr(locked, name) for name in premises):
         return True
     return locked.summary_revision > job.revision and locked.state != plan.summary.state

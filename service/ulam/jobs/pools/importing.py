@@ -179,6 +179,7 @@ def _switch(connection: Connection, before: JobRecord, outline: Outline, edit: _
     else:
         parts.detach(connection, job.id, grace=_GRACE_SECONDS, only=job.outline.arrays)
     jobs.start_epoch(connection, job, **values)
+    jobs.void_shuffle(connection, job.id)
 
 
 def _check_unanswered(source: Readable, job: JobRecord) -> None:
@@ -193,8 +194,9 @@ def _check_pool(file: files.PoolFile, job: JobRecord) -> None:
     """Refuse a pool that no job could run on."""
     votes = file.predictions
     if len(file.hypotheses) > 1 and np.array_equal(votes.min(axis=1), votes.max(axis=1)):
+        case = "abstain" if votes.max() < 0 else "agree"
         raise Invalid(
-            f"All {len(file.hypotheses)} hypotheses agree on every item, "
+            f"All {len(file.hypotheses)} hypotheses {case} on every item, "
             "so no answer could tell them apart."
         )
     if len(file.classes) < 2:

@@ -87,7 +87,7 @@ def export_ranking(service: Service, access: Access, format: TableFormat) -> Ite
     fields = dict.fromkeys(Hypothesis.model_fields, float) | {"name": str, "contender": bool}
     ranked = enumerate(ranking(service, access), 1)
     rows = [(rank, *hypothesis.model_dump().values()) for rank, hypothesis in ranked]
-    return files.write_table({"rank": int, **fields, "unread": float}, rows, format)
+    return files.write_table({"rank": int, **fields}, rows, format)
 
 
 def export_pool(service: Service, access: Access, format: Format) -> Iterator[bytes]:

@@ -56,9 +56,10 @@ def _gather(service: Service, job_id: str) -> tuple[TrainingSet, JobSettings, li
     with service.live(job_id) as (job, live):
         labels, certainty = live.labels()
         errors = {report.name: report.error for report in live.search.annotators()}
+        fair_sample = set(live.search.fair_sample().tolist())
         leader, columns = live.search.leader, live.columns
     service.cache.forget(job_id)  # a worker may not see this job again
-    fair_sample = asks.drawn_at_random(service.database, job_id)
+    fair_sample |= asks.drawn_at_random(service.database, job_id)
     pages = answers.pages(service.database, job, standing=True)
     rows = [row for page in pages for row in page if row.annotator not in live.excluded]
     outline = job.outline

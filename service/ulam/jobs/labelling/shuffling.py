@@ -1,0 +1,26 @@
+"""Drawing the one random order that a job's audit, measurement and fair sample all read."""
+
+import secrets
+
+from ulam.jobs.labelling.progress import aims
+from ulam.jobs.live import LiveJob
+from ulam.schemas.reports import Convergence
+from ulam.store import jobs, shuffles
+from ulam.store.database import Database
+from ulam.store.jobs import JobRecord
+
+
+def shuffle_due(job: JobRecord, live: LiveJob, summary: Convergence) -> bool:
+    if job.shuffle is not None:
+        return False
+    return live.search.shuffle_due or aims(live, job, summary) == ["teach"]
+
+
+def commit_shuffle(database: Database, job: JobRecord, live: LiveJob) -> None:
+    """Of replicas that race, the first wins. The job's `seed` has no say, as users choose it."""
+    shuffle = live.search.new_shuffle(secrets.token_hex(16), attempt=job.audits + 1)
+    data = shuffle.to_json()
+    with database.write() as connection:
+        locked = jobs.load(connection, job.id, lock=True)
+        if locked.shuffle is None and locked.epoch == job.epoch:
+            shuffles.add(connection, locked, shuffle.attempt, data)

@@ -1,0 +1,33 @@
+"""What a job claims: its stored summary, and the certificate that lets a stranger check it."""
+
+from collections.abc import Iterator
+
+from ulam.auth.access import Access, summary_of
+from ulam.errors import Conflict
+from ulam.jobs.labelling.rounds import refresh
+from ulam.jobs.service import Service
+from ulam.search.claims.certificate import Names
+from ulam.store import parts
+
+
+def convergence(service: Service, token: str, job_id: str) -> str:
+    """As JSON, straight from the job's row unless an upgrade has left that out of date."""
+    stored = summary_of(service.database, token, job_id)
+    return stored or refresh(service, job_id).summary.model_dump_json()
+
+
+def certificate(service: Service, access: Access) -> Iterator[bytes]:
+    """The labels are read at once. The predictions are sent while annotators carry on."""
+    job = access.job
+    job.check_started()
+    if not job.settings.certify:
+        raise Conflict("This job has no certificate, because `certify` is off.")
+    if job.summary.certificate:
+        positions = parts.positions_by_id(service.database, job.id)
+        ids = sorted(positions, key=positions.__getitem__)
+        with service.live(job.id) as (now, live):
+            names = Names(job.settings.name, ids, live.hypotheses, job.classes)
+            if now.epoch == job.epoch and (file := live.search.certificate(names)):
+                return file
+    verdict = job.summary.verdict
+    raise Conflict(f"Nothing is certified yet. {verdict.text if verdict else ''}".strip())
