@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ulam import __version__
-from ulam.cli import data, demo, jobs, label, models, operate, people, results, simulate
+from ulam.cli import certificates, data, demo, jobs, label, models, operate, people, results, simulate
 from ulam.cli.groups import flattened
 from ulam.cli.help import SectionedCommand, SectionedGroup
 from ulam.cli.terminal import Exit, inert
@@ -20,6 +20,7 @@ HELP = """Find the best of many classifiers with the fewest labels.
   ulam serve                        start a server, in another terminal
   ulam create pool.csv --invite al  upload predictions, get a link for al
   ulam watch pool                   see who leads, until it is sure
+  ulam certify pool                 have an audit certify the winner
   ulam predict pool new.csv         use the model trained on the labels
 
 Commands find the server on this machine by themselves. For another, set ULAM_URL and ULAM_TOKEN.
@@ -41,6 +42,7 @@ PANELS: dict[str, list[Command]] = {
         results.report,
         simulate.simulate,
     ],
+    "Certificates": [certificates.certify, certificates.certificate, certificates.verify],
     "Data": [data.items, data.export, data.import_],
     "Models": [models.train, models.models, models.model, models.download, models.predict],
     "People": [people.annotators, people.exclude, label.my_answers, people.whoami],

@@ -86,9 +86,15 @@ def list_(session: Session) -> None:
     if session.printed_json(jobs):
         return
     sizes = ("items", "hypotheses", "answers")
+    rows = []
+    for job in jobs:
+        # An annotator's brief has neither sizes nor a verdict.
+        verdict = getattr(job, "verdict", None)
+        figures = [getattr(job, size, None) for size in sizes]
+        rows.append([job.id, job.name, job.state, *figures, verdict and verdict.kind])
     say_table(
-        ["Id", "Name", "State", ">Items", ">Hypotheses", ">Answers"],
-        [[job.id, job.name, job.state, *(getattr(job, x, None) for x in sizes)] for job in jobs],
+        ["Id", "Name", "State", ">Items", ">Hypotheses", ">Answers", "Verdict"],
+        rows,
         empty="No jobs yet. Create one with `ulam create FILE`.",
     )
 
@@ -106,7 +112,10 @@ def show(
         if not session.printed_json({"dashboard": remote.link()}):
             say(remote.link())
     elif not session.printed_json(info := remote.info()):
-        say_table([], info.model_dump().items())
+        facts = info.model_dump()
+        if verdict := facts.get("verdict"):
+            facts["verdict"] = verdict["text"]
+        say_table([], facts.items())
 
 
 def change(

@@ -68,17 +68,12 @@ def _say_model(session: Session, model: "Model") -> None:
     if words := model.error or report.get("summary"):
         say(cell(words))
     rows = [
-        [
-            score["name"],
-            percent(score["accuracy"], 1),
-            f"{percent(score['low'], 1)} to {percent(score['high'], 1)}",
-            score["items"],
-        ]
+        [score["name"], f"{percent(score['low'])} to {percent(score['high'])}", score["items"]]
         for score in report.get("scores", [])
     ]
     if rows:
         say()
-        say_table(["", ">Accuracy", ">Interval", ">Items"], rows)
+        say_table(["", ">Agreement with the labels", ">Items"], rows)
 
 
 def download(

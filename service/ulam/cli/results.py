@@ -1,43 +1,31 @@
 """What the search has found."""
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from ulam.cli import terminal
 from ulam.cli.session import JobName, Session
 from ulam.cli.terminal import Exit, cell, chance, count, percent, say, say_table, shortened
+from ulam.cli.verdict import findings, say_ending, say_verdict
 
 if TYPE_CHECKING:
     from rich.console import Group
     from rich.table import Table
 
+    from ulam.client.job import RemoteJob
+    from ulam.schemas.jobs import Job
     from ulam.schemas.reports import Convergence, Hypothesis
 
 SHOWN_HYPOTHESES = 8
 
 
-def sentence(now: "Convergence") -> str:
-    if now.state == "draft":
-        return "The job has no pool yet."
-    answers = count(now.answers, "answer")
-    if now.leader is None:
-        return f"{answers} so far, and no hypothesis leads."
-    lead = f"{cell(now.leader)} leads with {chance(now.confidence)} confidence after {answers}."
-    if now.converged:
-        winner = "" if now.converged.leader == now.leader else f" on {cell(now.converged.leader)}"
-        return f"{lead} The search converged{winner} at answer {now.converged.answers:,}."
-    if now.answers_needed and now.state != "done":
-        return f"{lead} About {now.answers_needed:,} more are needed."
-    return lead
-
-
 def _details(now: "Convergence") -> Iterator[str]:
-    explained = now.reason and (not now.converged or (now.state == "done" and now.missing))
-    yield f"The job is {now.state}." + (f" {cell(now.reason)}" if explained else "")
+    yield f"The job is {now.state}, with {count(now.answers, 'answer')}."
     if now.missing:
         lacks = [count(now.missing.items, "more labelled item")] if now.missing.items else []
         lacks += [f"{n} more of {cell(name)}" for name, n in now.missing.classes.items()]
@@ -45,33 +33,36 @@ def _details(now: "Convergence") -> Iterator[str]:
     yield from (f"Warning: {cell(warning)}" for warning in now.warnings)
 
 
-def _ranking_table(hypotheses: list["Hypothesis"]) -> "Table":
-    unread = any(one.unread for one in hypotheses)
-    return terminal.table(
-        [">#", "Hypothesis", ">P(best)", ">Accuracy", ">Interval", "Contender"]
-        + [">Unread"] * unread,
-        [
-            [
-                rank,
-                one.name,
-                chance(one.p_best),
-                percent(one.accuracy, 1),
-                f"{100 * one.accuracy_low:.1f} to {100 * one.accuracy_high:.1f}",
-                one.contender,
-                *[percent(one.unread or 0, 1)] * unread,
-            ]
-            for rank, one in enumerate(hypotheses, 1)
-        ],
-    )
+def _ranking_table(hypotheses: list["Hypothesis"], now: "Convergence") -> "Table":
+    """Gaps and no accuracies: answers to disputed items say little about the level."""
+    columns: dict[str, list[object]] = {
+        ">#": list(range(1, len(hypotheses) + 1)),
+        "Hypothesis": [one.name for one in hypotheses],
+    }
+    # Beside a certificate, the label model's chances would be taken for the audit's.
+    if now.verdict.kind not in ("certified", "nothing-to-compare"):
+        columns[">P(best)"] = [chance(one.p_best) for one in hypotheses]
+        columns["Contender"] = [one.contender for one in hypotheses]
+    if now.verdict.kind != "nothing-to-compare" and hypotheses[0].gap is not None:
+        columns[">Estimated points behind"] = ["leader", *map(_gap, hypotheses[1:])]
+    if any(one.unread for one in hypotheses):
+        columns[">Unread"] = [percent(one.unread or 0, 1) for one in hypotheses]
+    return terminal.table(list(columns), zip(*columns.values(), strict=True))
+
+
+def _gap(one: "Hypothesis") -> str:
+    gap, low, high = (100 * (share or 0) for share in (one.gap, one.gap_low, one.gap_high))
+    return f"{gap:z.1f} ({low:z.1f} to {high:z.1f})"
 
 
 def _overview(now: "Convergence") -> "Group":
     from rich.console import Group
     from rich.text import Text
 
-    overview = Group(Text(sentence(now), "bold"), *map(Text, _details(now)))
-    if now.hypotheses:
-        overview.renderables.extend([Text(), _ranking_table(now.hypotheses[:SHOWN_HYPOTHESES])])
+    verdict, *figures = findings(now)
+    overview = Group(Text(verdict, "bold"), *map(Text, [*figures, *_details(now)]))
+    if top := now.hypotheses[:SHOWN_HYPOTHESES]:
+        overview.renderables.extend([Text(), _ranking_table(top, now), Text()])
     return overview
 
 
@@ -81,16 +72,23 @@ def live_view() -> Iterator[Callable[["Convergence"], None]]:
     from rich.live import Live
 
     if not sys.stdout.isatty():
-        yield lambda now: say(sentence(now))
+        yield lambda now: say(" ".join(findings(now)))
         return
     with Live(console=terminal.console(), auto_refresh=False) as live:
         yield lambda now: live.update(_overview(now), refresh=True)
 
 
+def _settings(remote: "RemoteJob") -> "Job":
+    """Whoever may read a job's results gets more than its brief."""
+    return cast("Job", remote.info())
+
+
 def status(session: Session, job: JobName) -> None:
-    """Say who leads, how surely, and how many more answers it needs."""
-    if not session.printed_json(now := session.job(job).convergence()):
+    """Give the verdict: who leads, and whether that is certified or an estimate."""
+    remote = session.job(job)
+    if not session.printed_json(now := remote.convergence()):
         terminal.console().print(_overview(now))
+        say_ending(now, _settings(remote))
 
 
 def watch(
@@ -100,36 +98,57 @@ def watch(
         bool, typer.Option("--until-done", help="Stay on through teaching, until the job ends.")
     ] = False,
 ) -> None:
-    """Follow a job live until it converges.
+    """Follow a job live until it has its verdict.
 
-    Exits with 7 if the search ends without converging, as when its budget runs out.
-    With --json, prints a line for each change.
+    Exits with 7 if the search ends short of what the job asks for: the confidence, a certificate
+    or a precision. With --json, prints a line for each change.
     """
-    changes = session.job(job).watch()
+    from ulam.client.waiting import search_has_ended
+
+    remote = session.job(job)
     with nullcontext(terminal.say_json) if session.as_json else live_view() as show:
-        for now in changes:
+        for now in remote.watch():
             show(now)
-            if now.state == "done" or (
-                not until_done and (now.converged or now.state == "teaching")
-            ):
+            if now.state == "done" or (not until_done and search_has_ended(now)):
                 break
-    if now.leader is not None and not now.converged:
+    settings = _settings(remote)
+    if not session.as_json:
+        say_ending(now, settings)
+    if _fell_short(now, settings):
         terminal.hint(f"The search ended without converging. {now.reason or ''}")
         raise typer.Exit(Exit.NOT_CONVERGED)
 
 
+def _fell_short(now: "Convergence", job: "Job") -> bool:
+    if now.verdict.kind != "nothing-to-compare":
+        return now.converged is None
+    score = now.measured
+    margin = max(score.value - score.low, score.high - score.value) if score else math.inf
+    return job.certify or margin > (job.precision or math.inf)
+
+
 def ranking(session: Session, job: JobName) -> None:
-    """Rank every hypothesis, with an interval on its accuracy."""
+    """Rank every hypothesis, with how far each is behind the leader."""
     remote = session.job(job)
-    if not session.printed_json(hypotheses := remote.ranking()):
-        terminal.console().print(_ranking_table(hypotheses) if hypotheses else "No hypotheses.")
+    hypotheses, now = remote.ranking(), remote.convergence()
     if any(one.unread for one in hypotheses):
-        terminal.warn(remote.convergence().warnings)
+        terminal.warn(now.warnings)
+    if session.printed_json(hypotheses):
+        return
+    if hypotheses:
+        terminal.console().print(_ranking_table(hypotheses, now))
+        say()
+    say_verdict(now, _settings(remote))
 
 
 def history(session: Session, job: JobName) -> None:
-    """Show how the leader and the confidence changed."""
-    if not session.printed_json(points := session.job(job).history()):
+    """Show how the search's estimate changed: its leader, and its confidence."""
+    remote = session.job(job)
+    if session.printed_json(points := remote.history()):
+        return
+    if (verdict := remote.convergence().verdict).kind == "nothing-to-compare":
+        say(cell(verdict.text))
+    else:
         rows = [(point.answers, point.leader, chance(point.confidence)) for point in points]
         say_table([">Answers", "Leader", ">Confidence"], rows, empty="No answers yet.")
 
@@ -181,3 +200,5 @@ def report(
     say_table([], facts.items())
     for note in found.notes:
         say(cell(note))
+    say()
+    say_verdict(remote.convergence(), _settings(remote))

@@ -70,8 +70,8 @@ class Client:
 
         Args:
             pool: A table, as for `RemoteJob.set_pool`. Without one the job is a draft.
-            **options: The job's settings (`name`, `classes`, `budget`, ...), and how to read the
-                pool, as for `RemoteJob.set_pool`.
+            **options: The job's settings (`name`, `budget`, `certify`, `precision`, ...), and how
+                to read the pool, as for `RemoteJob.set_pool`.
 
         Returns:
             The new job.

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from ulam.client import files
 from ulam.client.job_handle import JobHandle
 from ulam.client.transport import SLOW
-from ulam.client.waiting import changes, polls
+from ulam.client.waiting import changes, polls, search_has_ended
 from ulam.schemas import reports
 
 
@@ -12,7 +13,7 @@ class JobResults(JobHandle):
     _last_convergence: tuple[str, reports.Convergence] | None = None
 
     def convergence(self) -> reports.Convergence:
-        """Who leads and how surely. Cheap enough to poll."""
+        """The `verdict`, and the figures behind it. Cheap enough to poll."""
         last = self._last_convergence
         headers = {"If-None-Match": last[0]} if last else {}
         path = self._route("convergence")
@@ -29,13 +30,14 @@ class JobResults(JobHandle):
         return changes(self._transport, self._route("events"))
 
     def wait_for_convergence(self, timeout: float | None = None) -> reports.Convergence:
-        """Wait until the search converges or ends.
+        """Wait for the verdict: with `certify` or `precision`, until they are reached too.
 
         Args:
             timeout: Seconds, after which `TimeoutError` is raised. None waits for ever.
 
         Returns:
-            The convergence. If the search ended short, `converged` is None and `reason` says why.
+            The convergence. If the search ended short, or has nothing to compare, `converged` is
+            None and `verdict` says why.
 
         Example:
             >>> answers = job.labeller().run(judge)
@@ -44,9 +46,27 @@ class JobResults(JobHandle):
         """
         for _ in polls(timeout, "convergence"):
             now = self.convergence()
-            if now.converged or now.state in ("teaching", "done"):
+            if search_has_ended(now):
                 break
         return now
+
+    def download_certificate(self, to: files.Destination) -> None:
+        """Save the file that `ulam verify` checks. It holds every prediction.
+
+        Args:
+            to: A path, which is replaced only by a whole file; or a binary file.
+
+        Raises:
+            ApiError: With the status 409 and the reason, while nothing is certified.
+
+        Example:
+            >>> settings = job.change(certify=True)
+            >>> answers = job.labeller().run(judge)
+            >>> job.wait_for_convergence().verdict.kind
+            'certified'
+            >>> job.download_certificate("certificate.json")
+        """
+        files.download(self._transport, self._route("certificate"), to)
 
     def history(self) -> list[reports.HistoryPoint]:
         """The leader and the confidence as the answers came in."""

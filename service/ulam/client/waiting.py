@@ -25,6 +25,11 @@ def polls(timeout: float | None, awaited: str) -> Iterator[None]:
         pause = min(1.5 * pause, LONGEST_POLL_SECONDS)
 
 
+def search_has_ended(now: Convergence) -> bool:
+    """Whether the verdict stands. An audit or a measurement is part of the search."""
+    return bool(now.converged or now.reason or now.state in ("teaching", "done"))
+
+
 def changes(transport: Transport, path: str) -> Iterator[Convergence]:
     """Each new convergence in a job's event stream, which is reopened whenever it drops."""
     last = None

@@ -1,8 +1,7 @@
 // Probabilities over answers, drawn with uPlot.
 
-import { byId, fill, h } from "../shared/dom.js";
+import { byId, fill, h, say } from "../shared/dom.js";
 import { chance, count, percent } from "../shared/format.js";
-import { goalOf } from "./headline.js";
 
 const HEIGHT = 210;
 const MOST_LINES = 5;
@@ -10,6 +9,15 @@ const FONT = "12px Inter, system-ui, sans-serif";
 
 // A canvas cannot use CSS variables, so they are looked up at each draw.
 const colour = (name) => () => getComputedStyle(document.body).getPropertyValue(name);
+
+const inPoints = (share) => Number((100 * share).toFixed(2));
+
+function meaningOfConfidence(job, { verdict }) {
+  const points = count(inPoints(job.tolerance), "point");
+  const claim = job.target === "exact" ? "exactly right" : `within ${points} of the best`;
+  const aside = verdict.kind === "certified" ? " The certificate does not rest on it." : "";
+  return `The search’s own estimate of the chance that the leader is ${claim}.${aside}`;
+}
 
 class Chart {
   #plot;
@@ -114,13 +122,14 @@ export class Charts {
     const answers = points.map((point) => point.answers);
     const after = `after ${count(now.answers, "answer")}`;
 
+    say(byId("confidence-meaning"), meaningOfConfidence(job, convergence));
     const confidence = points.map((point) => point.confidence);
     const goal = points.map(() => job.confidence);
     this.#confidence.draw(
       answers,
       [
         { name: "Confidence", values: confidence, colour: "--series-0", shaded: true },
-        { name: `${goalOf(job)}% goal`, values: goal, colour: "--muted", dash: [5, 5] },
+        { name: `${inPoints(job.confidence)}% goal`, values: goal, colour: "--muted", dash: [5, 5] },
       ],
       `Confidence over answers: ${chance(now.confidence)} ${after}.`,
     );

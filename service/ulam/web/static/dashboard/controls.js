@@ -2,35 +2,31 @@
 
 import { address, call } from "../shared/api.js";
 import { action, byId, fill, h, problemLine, select } from "../shared/dom.js";
-import { addAnswers, addTable, editSettings, invite } from "./dialogs.js";
+import { METHODS } from "../shared/settings.js";
+import { addAnswers, addTable, invite } from "./dialogs.js";
+import { editSettings } from "./settings.js";
 
-const METHODS = {
-  "": "Job’s method",
-  auto: "The better of both",
-  "svm+": "SVM+",
-  svm: "Plain SVM",
-};
-
-export function drawActions(board, state) {
+/** `next` is the caption of the button to stress. */
+export function drawActions(board, state, next) {
   const { path } = board;
   const reload = () => board.reload();
-  const button = (caption, onclick, selector = "button") =>
-    h(selector, { onclick, "data-key": caption }, caption);
-  const settings = button("Settings", () => editSettings(path, board.job, reload));
+  const button = (caption, work, key = caption) =>
+    h(
+      caption === next ? "button.primary" : "button",
+      { onclick: action(byId("problem"), work), "data-key": key },
+      caption,
+    );
+  const settings = button("Settings", () => editSettings(path, reload));
   const paused = state === "paused";
-  const togglePause = action(byId("problem"), async () => {
-    await call("POST", `${path}/${paused ? "resume" : "pause"}`);
-    reload();
-  });
+  const togglePause = () => call("POST", `${path}/${paused ? "resume" : "pause"}`).then(reload);
   const draft = [
-    button("Upload the pool", () => addTable(path, board.job, "pool", reload), "button.primary"),
+    button("Upload the pool", () => addTable(path, board.job, "pool", reload)),
     settings,
   ];
   const running = [
-    button("Invite", () => invite(path, reload), "button.primary"),
+    button("Invite", () => invite(path, reload)),
     h("a.button", { href: address(`label/${board.job.id}`) }, "Label"),
-    state !== "done" &&
-      h("button", { onclick: togglePause, "data-key": "pause" }, paused ? "Resume" : "Pause"),
+    state !== "done" && button(paused ? "Resume" : "Pause", togglePause, "pause"),
     button("Add hypotheses", () => addTable(path, board.job, "hypotheses", reload)),
     button("Add items", () => addTable(path, board.job, "items", reload)),
     button("Import answers", () => addAnswers(path, reload)),
@@ -41,7 +37,7 @@ export function drawActions(board, state) {
 }
 
 export function drawTraining(board) {
-  const method = select({ "aria-label": "Method" }, METHODS);
+  const method = select({ "aria-label": "Method" }, { "": "Job’s method", ...METHODS });
   const problem = problemLine();
   const train = action(problem, async () => {
     await call("POST", `${board.path}/models`, { method: method.value || null });

@@ -1,4 +1,4 @@
-// What engineers do in a dialog: invite people, add files, change settings.
+// What engineers do in a dialog: invite people, add files.
 
 import { address, call } from "../shared/api.js";
 import {
@@ -125,29 +125,4 @@ function showOutcome(content, outcome, warnings) {
   const message = h("p", { tabindex: -1 }, outcome);
   fill(content, message, notices(warnings));
   message.focus();
-}
-
-export function editSettings(path, job, onChange) {
-  const name = h("input", { required: true, maxlength: 200, value: job.name });
-  const instructions = h("textarea", { rows: 6, maxlength: 20000 }, job.instructions);
-  const budget = h("input", { type: "number", min: 1, value: job.budget, placeholder: "No limit" });
-  const problem = problemLine();
-  const submit = action(problem, async () => {
-    const most = budget.value ? budget.valueAsNumber : null;
-    await call("PATCH", path, { name: name.value, instructions: instructions.value, budget: most });
-    dialog.close();
-    onChange();
-  });
-  const dialog = openDialog(
-    "Settings",
-    h(
-      "form.stack",
-      { onsubmit: submit },
-      field("Name", name),
-      field("Instructions", instructions),
-      field("Most answers", budget),
-      problem,
-      h("div.row", h("button.primary", "Save")),
-    ),
-  );
 }

@@ -1,18 +1,19 @@
 // The dashboard. Convergence arrives live; the costlier reports follow it at a gentler pace.
 
 import { get, jobInAddress, pause } from "../shared/api.js";
-import { byId, fill, notices, say, whenChanged } from "../shared/dom.js";
+import { byId, fill, say, whenChanged } from "../shared/dom.js";
 import { number, stateBadge } from "../shared/format.js";
 import { isEngineer, openPage } from "../shared/session.js";
 import { Charts } from "./charts.js";
+import { Claims } from "./claims.js";
 import { drawActions, drawTraining, toggleAnnotator } from "./controls.js";
 import { drawDownloads } from "./downloads.js";
-import { headline, meaningOfConfidence, outlook } from "./headline.js";
 import { follow } from "./live.js";
 import { drawModels, drawTrial } from "./model.js";
 import { drawAnnotators, drawDisputes } from "./people.js";
 import { loadPoolReport } from "./pool.js";
 import { drawRanking } from "./ranking.js";
+import { drawVerdict, nextStep } from "./verdict.js";
 
 const JOB = `v1/jobs/${jobInAddress()}`;
 const LINKS = { live: "Live", polling: "Polling", offline: "Reconnecting…" };
@@ -29,6 +30,7 @@ const FULL_CHECK_MS = 30_000;
 class Board {
   path = JOB;
   #charts = new Charts();
+  #claims = new Claims(this);
   #history = [];
   #models = [];
   #wholeRanking = null;
@@ -140,10 +142,12 @@ class Board {
     const draft = convergence.state === "draft";
     const canLearn = job.has_text || job.features.length > 0;
     byId("reports").hidden = draft;
-    byId("charts").hidden = byId("ranking-card").hidden = !job.hypotheses;
+    byId("ranking-card").hidden = !job.hypotheses;
+    byId("charts").hidden = convergence.verdict.kind === "nothing-to-compare";
     byId("training").hidden = !this.engineer || !canLearn;
     drawVerdict(job, convergence);
-    this.#drawState(convergence.state);
+    this.#claims.draw(job, convergence, this.engineer);
+    this.#drawState(convergence.state, nextStep(job, convergence).button);
     if (draft) return;
     this.#drawSearch(job, convergence, this.#history, this.#showAll, this.#wholeRanking);
     drawModels(this.#models, convergence.missing, canLearn);
@@ -151,35 +155,21 @@ class Board {
     if (job.items) loadPoolReport(this.path, job.target, job.items, job.hypotheses);
   }
 
-  #drawState = whenChanged((state) => {
+  #drawState = whenChanged((state, next) => {
     fill(byId("state"), stateBadge(state));
-    if (this.engineer) drawActions(this, state);
+    if (this.engineer) drawActions(this, state, next);
   });
 
   #drawSearch = whenChanged((job, convergence, history, showAll, wholeRanking) => {
     if (!job.hypotheses) return;
     const top = convergence.hypotheses.slice(0, TOP_ROWS);
     this.#charts.draw(job, convergence, history);
-    drawRanking((showAll && wholeRanking) || top, convergence.answers > 0 && convergence.leader);
+    const leader = convergence.answers > 0 && convergence.leader;
+    drawRanking((showAll && wholeRanking) || top, leader, convergence.verdict.kind);
     byId("show-all").hidden = job.hypotheses <= top.length;
     say(byId("show-all"), showAll ? "Show the top few" : `Show all ${number(job.hypotheses)}`);
   });
 }
-
-const drawVerdict = whenChanged((job, convergence) => {
-  document.title = `${job.name} · Ulam`;
-  say(byId("job"), job.name);
-  fill(byId("headline"), headline(job, convergence));
-  say(byId("outlook"), outlook(job, convergence));
-  say(byId("confidence-meaning"), meaningOfConfidence(job));
-  fill(byId("warnings"), notices(convergence.warnings));
-  announce(convergence.state, convergence.leader);
-});
-
-// A screen reader hears of a new state or leader, rather than of every answer.
-const announce = whenChanged((state, leader) => {
-  say(byId("announcement"), `State: ${state}.${leader ? ` Leader: ${leader}.` : ""}`);
-});
 
 function showLink(link) {
   byId("link").className = link;

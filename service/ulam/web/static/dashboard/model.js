@@ -12,8 +12,8 @@ import {
   table,
   whenChanged,
 } from "../shared/dom.js";
-import { count, number, percent, range } from "../shared/format.js";
-import { stillMissing } from "./headline.js";
+import { count, number, range } from "../shared/format.js";
+import { stillMissing } from "./verdict.js";
 
 let servedModel;
 
@@ -42,11 +42,8 @@ function progress({ state, version, error }) {
 }
 
 function report({ id, version, method, answers, report: { summary, scores = [] } }) {
-  const row = (score) => [
-    score.name,
-    [percent(score.accuracy, 1), " ", h("span.hint", range(score.low, score.high))],
-    number(score.items),
-  ];
+  const row = (score) => [score.name, range(score.low, score.high), number(score.items)];
+  const headers = ["Compared", "Agreement with the labels", "Items"];
   const problem = problemLine();
   const save = action(problem, () => download(`v1/models/${id}/file`, `model-${version}`));
   return [
@@ -65,7 +62,7 @@ function report({ id, version, method, answers, report: { summary, scores = [] }
       "p.sentences",
       summary.split(/(?<=\. )(?=[A-Z])/).map((sentence) => h("span", sentence)),
     ),
-    scores.length > 0 && table("Scores", ["Compared", "Accuracy", "Items"], scores.map(row)),
+    scores.length > 0 && table("Scores", headers, scores.map(row)),
   ];
 }
 

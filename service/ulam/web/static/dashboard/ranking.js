@@ -1,41 +1,58 @@
-// The hypotheses, best first, with their accuracy intervals on one scale.
+// The hypotheses, best first, with their gaps to the leader on one scale. It shows no accuracy,
+// because answers to disputed items say little about the level.
 
 import { badge, byId, fill, h, table, whenChanged } from "../shared/dom.js";
-import { chance, percent, range } from "../shared/format.js";
+import { chance, percent } from "../shared/format.js";
 
-export const drawRanking = whenChanged((hypotheses, leader) => {
-  const least = hypotheses.reduce((found, one) => Math.min(found, one.accuracy_low), 1);
-  const most = hypotheses.reduce((found, one) => Math.max(found, one.accuracy_high), 0);
+const points = (share) => (Math.round(1000 * share) / 10 || 0).toFixed(1).replace("-", "−");
+
+const unread = (one) => one.unread > 0 && [" ", h("span.hint", `${percent(one.unread, 1)} unread`)];
+
+export const drawRanking = whenChanged((hypotheses, leader, kind) => {
+  const compares = kind !== "nothing-to-compare";
+  // Beside a certificate, the label model's chances would be taken for the audit's.
+  const withChances = compares && kind !== "certified";
+  const withGaps = compares && hypotheses.every((one) => one.gap !== null);
+  const mark = (one) => {
+    if (one.name === leader) return badge(kind === "certified" ? "Certified" : "Leader", "good");
+    return withChances && !one.contender && badge("Out");
+  };
+  const columns = [
+    ["Hypothesis", (one) => [h("bdi", one.name), " ", compares && mark(one), unread(one)]],
+    ...(withChances ? [["P(best)", (one) => chance(one.p_best)]] : []),
+    ...(withGaps ? gapColumns(hypotheses) : []),
+  ];
+  const row = (one) => columns.map(([, cell]) => cell(one));
+  const headers = columns.map(([header]) => header);
+  byId("ranking-meaning").hidden = !withGaps;
+  fill(byId("ranking"), table("Ranking", headers, hypotheses.map(row)));
+});
+
+function gapColumns(hypotheses) {
+  const least = hypotheses.reduce((found, one) => Math.min(found, one.gap_low), 0);
+  const most = hypotheses.reduce((found, one) => Math.max(found, one.gap_high), 0.01);
   const [low, high] = [Math.floor(100 * least) / 100, Math.ceil(100 * most) / 100];
-  const place = (accuracy) => percent((accuracy - low) / (high - low || 1), 2);
-  const row = (one) => [
-    [
-      h("bdi", one.name),
-      " ",
-      one.name === leader ? badge("Leader", "good") : !one.contender && badge("Out"),
-      one.unread > 0 && [" ", h("span.hint", `${percent(one.unread, 1)} unread`)],
-    ],
-    chance(one.p_best),
-    [percent(one.accuracy, 1), " ", h("span.hint", range(one.accuracy_low, one.accuracy_high, 1))],
+  const width = (gap) => percent(gap / (high - low), 2);
+  const figures = (one) =>
+    one === hypotheses[0]
+      ? "–"
+      : [points(one.gap), " ", h("span.hint", `${points(one.gap_low)} to ${points(one.gap_high)}`)];
+  const bar = (one) =>
     h(
       one.contender ? "div.interval.contender" : "div.interval",
+      h("b", { style: { left: width(-low) } }),
       h("span", {
-        style: {
-          left: place(one.accuracy_low),
-          width: place(low + one.accuracy_high - one.accuracy_low),
-        },
+        style: { left: width(one.gap_low - low), width: width(one.gap_high - one.gap_low) },
       }),
-      h("i", { style: { left: place(one.accuracy) } }),
-    ),
-  ];
+      h("i", { style: { left: width(one.gap - low) } }),
+    );
   const scale = h(
-    "div.heading",
-    h("span", percent(low)),
-    h("span", "Likely accuracy"),
-    h("span", percent(high)),
+    "div.heading.scale",
+    h("span", low < 0 ? `${Math.round(-100 * low)} ahead` : "Level"),
+    h("span", `${Math.round(100 * high)} behind`),
   );
-  fill(
-    byId("ranking"),
-    table("Ranking", ["Hypothesis", "P(best)", "Accuracy", scale], hypotheses.map(row)),
-  );
-});
+  return [
+    ["Points behind", figures],
+    [scale, bar],
+  ];
+}

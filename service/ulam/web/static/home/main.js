@@ -2,7 +2,7 @@
 
 import { address } from "../shared/api.js";
 import { byId, fill, h, table } from "../shared/dom.js";
-import { number, stateBadge } from "../shared/format.js";
+import { number, stateBadge, verdictBadge } from "../shared/format.js";
 import { isEngineer, openPage } from "../shared/session.js";
 import { newJobForm } from "./new-job.js";
 
@@ -25,12 +25,14 @@ function jobList(user, jobs) {
   const brief = (job) => [link(job), stateBadge(job.state)];
   if (annotator) return table("Jobs", ["Job", "State"], jobs.map(brief));
   const full = (job) => [
-    ...brief(job),
+    [link(job), h("p.hint", job.verdict.text)],
+    verdictBadge(job.verdict),
+    stateBadge(job.state),
     ...[job.answers, job.items, job.hypotheses].map(number),
     day(job.created_at),
   ];
   const newestFirst = jobs.toSorted((a, b) => new Date(b.created_at) - new Date(a.created_at));
-  const headers = ["Job", "State", "Answers", "Items", "Hypotheses", "Created"];
+  const headers = ["Job", "Verdict", "State", "Answers", "Items", "Hypotheses", "Created"];
   return table("Jobs", headers, newestFirst.map(full));
 }
 

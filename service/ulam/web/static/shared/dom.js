@@ -105,6 +105,13 @@ export function field(label, control, hint) {
   return h("div.field", h("label", h("span", label), control), hint && h("p.hint", hint));
 }
 
+/** A box for a name, which cannot be blank. */
+export function nameInput(attributes) {
+  const check = () => input.setCustomValidity(input.value.trim() ? "" : "Type a name.");
+  const input = h("input", { required: true, maxlength: 200, oninput: check, ...attributes });
+  return input;
+}
+
 /** A drop-down list of {value: caption}. */
 export function select(attributes, options, chosen) {
   const option = ([value, caption]) => h("option", { value, selected: value === chosen }, caption);

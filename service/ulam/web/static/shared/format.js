@@ -21,3 +21,7 @@ export const sentence = (text) => capital(text) + (/[.!?]$/.test(text) ? "" : ".
 
 const TONES = { searching: "good", teaching: "good", paused: "warn" };
 export const stateBadge = (state) => badge(capital(state), TONES[state]);
+
+const VERDICT_TONES = { certified: "good", estimate: "warn" };
+export const verdictBadge = ({ kind }) =>
+  badge(capital(kind.replaceAll("-", " ")), VERDICT_TONES[kind]);

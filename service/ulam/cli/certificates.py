@@ -1,0 +1,65 @@
+"""Asking for a certificate, saving it, and checking it."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ulam.cli.data import say_saved
+from ulam.cli.session import AsJson, JobName, Session
+from ulam.cli.terminal import count, hint, say, say_json
+from ulam.cli.transfer import Output, writing
+from ulam.cli.verdict import say_verdict
+from ulam.errors import UlamError
+
+
+def certify(session: Session, job: JobName) -> None:
+    """Have the winner certified by a risk-limiting audit.
+
+    Annotators go on as before, also in a job that had ended, until the audit has ruled out every
+    rival. The risk is 1 - the job's confidence. `ulam change JOB --no-certify` stops it.
+    """
+    remote = session.job(job)
+    cost = remote.convergence().answers_to_certify
+    info = remote.change(certify=True)
+    if session.printed_json(now := remote.convergence()):
+        return
+    likely = f" It should take about {count(cost, 'more answer')}." if cost else ""
+    say(f"Certification is on.{likely}")
+    say_verdict(now, info)
+    if now.state == "searching":
+        hint(f"Follow it: ulam watch {remote.id}")
+
+
+def certificate(session: Session, job: JobName, output: Output = None) -> None:
+    """Save a certified job's certificate, which anyone can check with `ulam verify`.
+
+    It holds the items' ids, the labels and every prediction, but no text, image or note.
+    """
+    remote = session.job(job)
+    with writing(output, binary=False) as file:
+        remote.download_certificate(file)
+    say_saved(session, output)
+    if output and str(output) != "-" and not session.as_json:
+        hint(f"Check it: ulam verify {shlex.quote(str(output))}")
+
+
+def verify(
+    # typer's own checks of a path would exit with 2.
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", readable=False, help="From `ulam certificate`.")
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Check a certificate, with no server. Exits with 0 if it holds, and 1 if not."""
+    from ulam.verify import NotCertified, check, statement
+
+    try:
+        found = check(file.read_bytes())
+    except NotCertified as reason:
+        raise UlamError(f"{file} does not hold. {reason}") from None
+    if as_json:
+        say_json({name: found[name] for name in ("leader", "tolerance", "risk", "digest")})
+    else:
+        say(statement(found))

@@ -1,0 +1,62 @@
+"""The job's verdict, the figures that go with it, and the commands that would take it further."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ulam.cli.terminal import cell, count, hint, percent, say
+
+if TYPE_CHECKING:
+    from ulam.schemas.jobs import Job
+    from ulam.schemas.reports import Convergence
+
+USUAL_PRECISION = 0.03
+
+
+def findings(now: "Convergence") -> Iterator[str]:
+    """The verdict in the server's words, and then what is under way or measured."""
+    yield cell(now.verdict.text)
+    audit, measured = now.certificate, now.measured
+    if audit and audit.state == "auditing":
+        skipped = f", {count(audit.skipped, 'item')} skipped" if audit.skipped else ""
+        yield (
+            f"Audit of {cell(audit.leader)}: {count(audit.rivals_left, 'rival')} left to rule out "
+            f"after {count(audit.answers, 'answer')}{skipped}."
+        )
+    elif now.answers_needed_high and now.state == "searching" and not audit:
+        low, high = now.answers_needed_low, now.answers_needed_high
+        yield f"An estimate should take {low:,} to {high:,} more answers."
+    if measured:
+        skipped = f", without {measured.skipped:,} that were skipped" if measured.skipped else ""
+        yield (
+            f"{cell(measured.hypothesis)} agrees with these annotators on "
+            f"{percent(measured.value, 1)} of the items (95% interval {100 * measured.low:.1f} to "
+            f"{100 * measured.high:.1f}, from {count(measured.answers, 'random draw')}{skipped})."
+        )
+
+
+def next_steps(now: "Convergence", job: "Job") -> Iterator[str]:
+    if now.verdict.kind == "certified":
+        yield f"Save the certificate: ulam certificate {job.id} -o certificate.json"
+    elif now.answers_to_certify is not None and not job.certify:
+        cost = now.answers_to_certify
+        likely = f"about {count(cost, 'more answer')}" if cost else "probably no more answers"
+        yield f"Certify it, with {likely}: ulam certify {job.id}"
+    measurable = job.target == "best" and job.strategy != "agnostic"
+    if now.converged and measurable and job.precision is None:
+        yield f"Measure how good it is: ulam change {job.id} --precision {USUAL_PRECISION}"
+
+
+def say_verdict(now: "Convergence", job: "Job") -> None:
+    verdict, *figures = findings(now)
+    say(verdict, "bold")
+    for line in figures:
+        say(line)
+    say_ending(now, job)
+
+
+def say_ending(now: "Convergence", job: "Job") -> None:
+    """What the verdict does not show, and what to do about that."""
+    if now.verdict.caveat:
+        say(cell(now.verdict.caveat))
+    for step in next_steps(now, job):
+        hint(step)

@@ -1,0 +1,35 @@
+// The dialog that changes a job's settings.
+
+import { call, get } from "../shared/api.js";
+import { action, h, openDialog, problemLine, say } from "../shared/dom.js";
+import { inFormsWords, SettingsForm } from "../shared/settings.js";
+
+export async function editSettings(path, onChange) {
+  const job = await get(path);
+  const [item] = job.items ? (await get(`${path}/items?limit=1`)).items : [];
+  const settings = new SettingsForm(job);
+  settings.offerMetadata([...new Set([...job.show, ...Object.keys(item?.metadata ?? {})])]);
+  const problem = problemLine();
+  const save = action(problem, async () => {
+    await call("PATCH", path, settings.changes()).catch(inFormsWords);
+    dialog.close();
+    onChange();
+  });
+  const dialog = openDialog(
+    "Settings",
+    h(
+      "form.stack",
+      { onsubmit: save },
+      settings.element,
+      problem,
+      h("div.row", h("button.primary", "Save")),
+    ),
+  );
+  // The key, and not the dialog's `cancel`, which a browser lets a page refuse only once.
+  dialog.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || !Object.keys(settings.changes()).length) return;
+    event.preventDefault();
+    say(problem, "Your changes are not saved. Press Save to keep them, or Close to discard them.");
+    problem.scrollIntoView({ block: "nearest" });
+  });
+}

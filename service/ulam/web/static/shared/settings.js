@@ -1,0 +1,199 @@
+// A job's settings as a form, for a new job and for one that exists.
+
+import { field, fill, h, nameInput, select } from "./dom.js";
+
+// A kind of control makes its element from a setting's value, and reads the value back.
+
+const rounded = (value) => Number(value.toPrecision(12));
+
+/** Shown as `scale` times the setting: 100 for a percentage. Empty is null. */
+const numeric = (scale, attributes) => ({
+  make: (value) =>
+    h("input", {
+      type: "number",
+      step: "any",
+      required: !attributes.placeholder,
+      value: value === null ? null : rounded(scale * value),
+      ...attributes,
+    }),
+  read: (input) => (input.value ? rounded(input.valueAsNumber / scale) : null),
+});
+const choice = (options) => ({
+  make: (value) => select({}, options, value),
+  read: (list) => list.value,
+});
+const tick = {
+  make: (checked) => h("input", { type: "checkbox", checked }),
+  read: (box) => box.checked,
+};
+const name = { make: (value) => nameInput({ value }), read: (input) => input.value };
+const prose = {
+  make: (value) => h("textarea", { rows: 4, maxlength: 20000 }, value),
+  read: (area) => area.value,
+};
+const classList = {
+  make: (names) =>
+    h("textarea", { rows: 4, placeholder: "Taken from the file" }, names?.join("\n")),
+  read(area) {
+    const trimmed = (parts) => parts.map((part) => part.trim()).filter(Boolean);
+    const lines = trimmed(area.value.split("\n"));
+    // A job needs two classes, so a single line can only be a list.
+    const names = lines.length === 1 ? trimmed(lines[0].split(",")) : lines;
+    return names.length ? names : null;
+  },
+};
+
+const setting = (label, kind, initial, hint) => ({ label, kind, initial, hint });
+
+const BASICS = {
+  name: setting("Name", name, ""),
+};
+const TASK = {
+  instructions: setting("Instructions", prose, "", "Annotators see these beside each item."),
+  classes: setting("Classes", classList, null, "One a line, in the order of their keys."),
+};
+const CLAIMS = {
+  certify: setting(
+    "Certify the winner",
+    tick,
+    false,
+    "An audit on random draws follows the search. It takes more answers, and ends in a file " +
+      "that anyone can check. Without it, the result is an estimate.",
+  ),
+  precision: setting(
+    "Measure the winner to ± points",
+    numeric(100, { min: 0.01, max: 49, placeholder: "Don’t measure" }),
+    null,
+    "±3 takes some hundreds of answers. Half the margin takes four times as many.",
+  ),
+};
+const STOPPING = {
+  target: setting(
+    "Hypothesis to find",
+    choice({ best: "The best, though none is perfect", exact: "The one that is exactly right" }),
+    "best",
+  ),
+  confidence: setting("Confidence (%)", numeric(100, { min: 1, max: 99.9999 }), 0.95),
+  tolerance: setting(
+    "Tolerance (points)",
+    numeric(100, { min: 0, max: 99 }),
+    0.01,
+    "A gap this small doesn’t matter.",
+  ),
+  budget: setting("Most answers", numeric(1, { min: 1, step: 1, placeholder: "No limit" }), null),
+  on_converged: setting(
+    "Once it is found",
+    choice({ teach: "Label enough for a model", stop: "Stop", continue: "Keep searching" }),
+    "teach",
+  ),
+};
+const ASKING = {
+  lease_seconds: setting(
+    "Minutes to hold an item",
+    numeric(1 / 60, { min: 0, max: 43_200 }),
+    300,
+    "Then someone else may get it.",
+  ),
+  noise: setting(
+    "Annotators’ error rate (%)",
+    numeric(100, { min: 0.0001, max: 49.99, placeholder: "Learned for each" }),
+    null,
+  ),
+  strategy: setting(
+    "Rule for the next item",
+    choice({
+      "modified-ngbs": "The usual (modified NGBS)",
+      ngbs: "NGBS",
+      gbs: "GBS, for answers that never err",
+      "repeated-gbs": "GBS with repeats",
+      agnostic: "Agnostic, within a budget",
+      random: "At random",
+    }),
+    "modified-ngbs",
+  ),
+  reask: setting("Ask the same annotator again", tick, false, "Suits a flaky test, not a person."),
+};
+export const METHODS = { auto: "The better of both", "svm+": "SVM+", svm: "Plain SVM" };
+const LEARNING = {
+  train_after: setting("Labelled items to train on", numeric(1, { min: 1, step: 1 }), 100),
+  method: setting("Kind of model", choice(METHODS), "auto"),
+  text_features: setting(
+    "It reads text by",
+    choice({ auto: "The best that is installed", tfidf: "Word counts", embeddings: "Embeddings" }),
+    "auto",
+  ),
+};
+const SETTINGS = { ...BASICS, ...TASK, ...CLAIMS, ...STOPPING, ...ASKING, ...LEARNING };
+
+export class SettingsForm {
+  controls = {};
+  #show = h("div.row", { role: "group", "aria-label": "Metadata that annotators see" });
+  #atFirst;
+
+  /** Without a job, it starts from the defaults. */
+  constructor(job = {}) {
+    const fields = (group) =>
+      h(
+        "div.fields",
+        Object.keys(group).map((key) => this.#field(key, job[key] ?? group[key].initial)),
+      );
+    const folded = (title, group) => h("details", h("summary.muted", title), fields(group));
+    this.element = h(
+      "div.stack",
+      [BASICS, TASK].map(fields),
+      this.#show,
+      fields(CLAIMS),
+      folded("When to stop", STOPPING),
+      folded("How items are handed out", ASKING),
+      folded("The trained model", LEARNING),
+    );
+    // A browser cannot point at a fault inside a closed section.
+    const unfold = ({ target }) => target.closest("details")?.setAttribute("open", "");
+    this.element.addEventListener("invalid", unfold, { capture: true });
+    this.offerMetadata(job.show ?? [], job.show);
+    this.#atFirst = this.values();
+  }
+
+  #field(key, value) {
+    const { label, kind, hint } = SETTINGS[key];
+    const control = (this.controls[key] = kind.make(value));
+    if (kind !== tick) return field(label, control, hint);
+    return h("div.field", h("label.check", control, label), h("p.hint", hint));
+  }
+
+  get #shown() {
+    return [...this.#show.querySelectorAll(":checked")].map((box) => box.value);
+  }
+
+  /** Let the user choose which of these columns annotators see. */
+  offerMetadata(names, chosen = this.#shown) {
+    const box = (value) =>
+      h(
+        "label.check",
+        h("input", { type: "checkbox", value, checked: chosen.includes(value) }),
+        value,
+      );
+    this.#show.hidden = !names.length;
+    fill(this.#show, h("span.muted", "Annotators also see:"), names.map(box));
+  }
+
+  values() {
+    const read = ([key, control]) => [key, SETTINGS[key].kind.read(control)];
+    return { ...Object.fromEntries(Object.entries(this.controls).map(read)), show: this.#shown };
+  }
+
+  /** Only what the user changed, so that saving cannot undo what was saved elsewhere meanwhile. */
+  changes() {
+    const changed = ([key, value]) => JSON.stringify(value) !== JSON.stringify(this.#atFirst[key]);
+    return Object.fromEntries(Object.entries(this.values()).filter(changed));
+  }
+}
+
+/** Throw the server's refusal again, with each setting called what the form calls it. */
+export function inFormsWords(error) {
+  const label = (written, key) => (Object.hasOwn(SETTINGS, key) ? SETTINGS[key].label : null);
+  error.message = error.message
+    .replace(/`(\w+)`/g, (written, key) => `“${label(written, key) ?? key}”`)
+    .replace(/(?<=^|\. )(\w+)(?:\.\d+)?(?=: )/g, (written, key) => label(written, key) ?? written);
+  throw error;
+}
