@@ -8,7 +8,18 @@ from typing import Annotated, Any
 import typer
 
 from ulam import __version__
-from ulam.cli import certificates, data, demo, jobs, label, models, operate, people, results, simulate
+from ulam.cli import (
+    certificates,
+    data,
+    demo,
+    jobs,
+    label,
+    models,
+    operate,
+    people,
+    results,
+    simulate,
+)
 from ulam.cli.groups import flattened
 from ulam.cli.help import SectionedCommand, SectionedGroup
 from ulam.cli.terminal import Exit, inert

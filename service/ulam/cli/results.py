@@ -11,7 +11,7 @@ import typer
 from ulam.cli import terminal
 from ulam.cli.session import JobName, Session
 from ulam.cli.terminal import Exit, cell, chance, count, percent, say, say_table, shortened
-from ulam.cli.verdict import findings, say_ending, say_verdict
+from ulam.cli.verdict import findings, say_ending, say_verdict, verdict_of
 
 if TYPE_CHECKING:
     from rich.console import Group
@@ -40,10 +40,10 @@ def _ranking_table(hypotheses: list["Hypothesis"], now: "Convergence") -> "Table
         "Hypothesis": [one.name for one in hypotheses],
     }
     # Beside a certificate, the label model's chances would be taken for the audit's.
-    if now.verdict.kind not in ("certified", "nothing-to-compare"):
+    if verdict_of(now).kind not in ("certified", "nothing-to-compare"):
         columns[">P(best)"] = [chance(one.p_best) for one in hypotheses]
         columns["Contender"] = [one.contender for one in hypotheses]
-    if now.verdict.kind != "nothing-to-compare" and hypotheses[0].gap is not None:
+    if verdict_of(now).kind != "nothing-to-compare" and hypotheses[0].gap is not None:
         columns[">Estimated points behind"] = ["leader", *map(_gap, hypotheses[1:])]
     if any(one.unread for one in hypotheses):
         columns[">Unread"] = [percent(one.unread or 0, 1) for one in hypotheses]
@@ -120,7 +120,7 @@ def watch(
 
 
 def _fell_short(now: "Convergence", job: "Job") -> bool:
-    if now.verdict.kind != "nothing-to-compare":
+    if verdict_of(now).kind != "nothing-to-compare":
         return now.converged is None
     score = now.measured
     margin = max(score.value - score.low, score.high - score.value) if score else math.inf
@@ -146,7 +146,7 @@ def history(session: Session, job: JobName) -> None:
     remote = session.job(job)
     if session.printed_json(points := remote.history()):
         return
-    if (verdict := remote.convergence().verdict).kind == "nothing-to-compare":
+    if (verdict := verdict_of(remote.convergence())).kind == "nothing-to-compare":
         say(cell(verdict.text))
     else:
         rows = [(point.answers, point.leader, chance(point.confidence)) for point in points]

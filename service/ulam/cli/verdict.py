@@ -6,15 +6,22 @@ from typing import TYPE_CHECKING
 from ulam.cli.terminal import cell, count, hint, percent, say
 
 if TYPE_CHECKING:
-    from ulam.schemas.jobs import Job
+    from ulam.schemas.jobs import Job, Verdict
     from ulam.schemas.reports import Convergence
 
 USUAL_PRECISION = 0.03
 
 
+def verdict_of(now: "Convergence") -> "Verdict":
+    from ulam.schemas.jobs import Verdict
+
+    why = "The job has no pool yet." if now.state == "draft" else "This server gives no verdict."
+    return now.verdict or Verdict(kind="undecided", text=why)
+
+
 def findings(now: "Convergence") -> Iterator[str]:
     """The verdict in the server's words, and then what is under way or measured."""
-    yield cell(now.verdict.text)
+    yield cell(verdict_of(now).text)
     audit, measured = now.certificate, now.measured
     if audit and audit.state == "auditing":
         skipped = f", {count(audit.skipped, 'item')} skipped" if audit.skipped else ""
@@ -35,7 +42,7 @@ def findings(now: "Convergence") -> Iterator[str]:
 
 
 def next_steps(now: "Convergence", job: "Job") -> Iterator[str]:
-    if now.verdict.kind == "certified":
+    if verdict_of(now).kind == "certified":
         yield f"Save the certificate: ulam certificate {job.id} -o certificate.json"
     elif now.answers_to_certify is not None and not job.certify:
         cost = now.answers_to_certify
@@ -56,7 +63,7 @@ def say_verdict(now: "Convergence", job: "Job") -> None:
 
 def say_ending(now: "Convergence", job: "Job") -> None:
     """What the verdict does not show, and what to do about that."""
-    if now.verdict.caveat:
-        say(cell(now.verdict.caveat))
+    if caveat := verdict_of(now).caveat:
+        say(cell(caveat))
     for step in next_steps(now, job):
         hint(step)

@@ -22,7 +22,7 @@ def demo(
     ] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """See it work: find the best of 36 digit classifiers.
+    """See it work: find the best of 36 digit classifiers, and certify it.
 
     Starts a server of its own in a temporary folder. Simulated annotators, who make mistakes,
     answer over HTTP. Nothing is kept afterwards.

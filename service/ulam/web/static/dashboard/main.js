@@ -13,7 +13,7 @@ import { drawModels, drawTrial } from "./model.js";
 import { drawAnnotators, drawDisputes } from "./people.js";
 import { loadPoolReport } from "./pool.js";
 import { drawRanking } from "./ranking.js";
-import { drawVerdict, nextStep } from "./verdict.js";
+import { drawVerdict, nextStep, withVerdict } from "./verdict.js";
 
 const JOB = `v1/jobs/${jobInAddress()}`;
 const LINKS = { live: "Live", polling: "Polling", offline: "Reconnecting…" };
@@ -138,7 +138,7 @@ class Board {
   }
 
   #draw() {
-    const { job, convergence } = this;
+    const [job, convergence] = [this.job, withVerdict(this.convergence)];
     const draft = convergence.state === "draft";
     const canLearn = job.has_text || job.features.length > 0;
     byId("reports").hidden = draft;

@@ -3,6 +3,13 @@
 import { byId, fill, h, notices, say, whenChanged } from "../shared/dom.js";
 import { count, number, verdictBadge } from "../shared/format.js";
 
+const OF_A_DRAFT = { kind: "undecided", text: "This job starts once it has a pool of items." };
+
+export const withVerdict = (convergence) => ({
+  ...convergence,
+  verdict: convergence.verdict ?? OF_A_DRAFT,
+});
+
 export const drawVerdict = whenChanged((job, convergence) => {
   const { verdict, leader, warnings } = convergence;
   const [headline, rest] = firstSentence(verdict.text, leader ?? "");
@@ -36,7 +43,7 @@ const announce = whenChanged((state, kind, leader) => {
 export function nextStep(job, convergence) {
   const { state, verdict, answers, missing } = convergence;
   const step = (button, text) => ({ button, text });
-  if (state === "draft") return step("Upload the pool", "Upload a pool, which starts the job.");
+  if (state === "draft") return step("Upload the pool", "Upload a table of predictions.");
   if (state === "paused") return step("Resume", "Resume the job: annotators get no new items.");
   if (state === "teaching") return step("Invite", `Label for a model. ${stillMissing(missing)}`);
   if (state === "searching") {

@@ -25,8 +25,8 @@ function jobList(user, jobs) {
   const brief = (job) => [link(job), stateBadge(job.state)];
   if (annotator) return table("Jobs", ["Job", "State"], jobs.map(brief));
   const full = (job) => [
-    [link(job), h("p.hint", job.verdict.text)],
-    verdictBadge(job.verdict),
+    [link(job), job.verdict && h("p.hint", job.verdict.text)],
+    job.verdict && verdictBadge(job.verdict),
     stateBadge(job.state),
     ...[job.answers, job.items, job.hypotheses].map(number),
     day(job.created_at),
