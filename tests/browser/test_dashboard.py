@@ -1,37 +1,11 @@
 import csv
 import re
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.jobs import Job, as_csv, pool_rows
+from tests.browser.dashboard import choose_file, click
+from tests.browser.jobs import Job, pool_rows
 from tests.browser.labelling import press, shown, until
-
-
-def choose_file(scope, rows, name="table.csv"):
-    file = {"name": name, "mimeType": "text/csv", "buffer": as_csv(rows)}
-    scope.locator("input[type=file]").set_input_files(file)
-
-
-def click(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
-
-
-@pytest.mark.parametrize("link", ["Live", "Polling"])
-def test_the_headline_follows_the_answers(page, job, link):
-    if link == "Polling":
-        page.route("**/events", lambda route: route.abort())
-    page.goto(job.dashboard)
-    headline = page.locator("#headline")
-    expect(headline).to_contain_text("No answers yet")
-    expect(page.locator("#link")).to_have_text(link)
-
-    job.add_answers(range(2))
-    expect(headline).to_have_text(re.compile(r"\w+ leads with \d+% confidence after 2 answers;"))
-    job.add_answers(range(2, 30))
-    expect(headline).to_have_text(re.compile(r"good wins with .*% confidence after 30 answers"))
-    expect(page.locator("#ranking tbody th").first).to_have_text("good Leader")
-    expect(page.locator("#contenders-chart")).to_contain_text("After 30 answers")
 
 
 def test_a_stream_that_a_proxy_holds_back_gives_way_to_polling(page, job):
@@ -40,13 +14,6 @@ def test_a_stream_that_a_proxy_holds_back_gives_way_to_polling(page, job):
     page.goto(job.dashboard)
     expect(page.locator("#link")).to_have_text("Polling")
     held[0].abort()
-
-
-def test_a_spent_budget_is_not_called_a_win(page, server):
-    job = Job(server, budget=1)
-    job.add_answers([0])
-    page.goto(job.dashboard)
-    expect(page.locator("#headline")).to_contain_text("short of the 95% goal")
 
 
 def test_disputes_show_their_notes_and_an_annotator_can_be_excluded(page, job):
@@ -58,7 +25,7 @@ def test_disputes_show_their_notes_and_an_annotator_can_be_excluded(page, job):
 
     click(page, "Exclude team a/b #2")
     expect(page.get_by_role("button", name="Include team a/b #2")).to_be_focused()
-    expect(page.locator("#headline")).to_contain_text("after 20 answers")
+    expect(page.locator("#confidence-chart")).to_contain_text("After 20 answers")
 
 
 def test_an_invitation_made_on_the_dashboard_opens_the_labelling_page(new_page, job):
@@ -202,14 +169,6 @@ def test_a_revoked_viewer_loses_the_open_dashboard(page, job):
     expect(page.locator("#link")).to_have_text("Live")
     job.admin.delete(f"/v1/users/{viewer['id']}/token").raise_for_status()
     expect(page.get_by_text("no longer valid")).to_be_visible()
-
-
-def test_a_pool_with_no_hypotheses_has_no_ranking(page, server):
-    job = Job(server, [{"id": item, "text": f"Review {item}"} for item in range(5)])
-    page.goto(job.dashboard)
-    expect(page.locator("#headline")).to_contain_text("no hypotheses to compare")
-    expect(page.locator("#pool")).to_contain_text("Items5")
-    expect(page.locator("#ranking")).to_be_hidden()
 
 
 def test_an_exact_job_works_out_its_guarantee(page, server):

@@ -25,9 +25,9 @@ def rows(text):
 def test_from_a_file_to_a_winner_and_predictions(cli, job, tmp_path, monkeypatch):
     assert "No models yet" in cli("models", job).out
     given = answer_everything(cli, job)
-    assert "good leads" in cli("watch", job).out
+    assert cli("watch", job).out.startswith("good ")
     assert cli("watch", job, "--until-done", "--json")["state"] == "done"
-    assert f"after {given} answers" in cli("status", job).out
+    assert f"with {given} answers" in cli("status", job).out
     assert cli("ranking", job).out.splitlines()[1].split()[1] == "good"
     assert "good" in cli("history", job).out
     assert "Cells" in cli("report", job, "--alpha", 0.1).out

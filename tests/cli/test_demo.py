@@ -43,8 +43,10 @@ def test_the_demo_finds_a_good_classifier_hosts_a_visitor_and_cleans_up(start, t
     demo = start("-m", "ulam", "demo", "--stay", "--json")
     result = json.loads(demo.stdout.readline())
     assert result["converged"]
+    assert result["certified"]
     assert result["best_accuracy"] - result["winner_accuracy"] < 0.02
-    assert result["answers"] < (result["random_answers"] or result["items"])
+    assert result["estimate_answers"] < (result["random_answers"] or result["items"])
+    assert result["answers"] < result["items"] / 2
     assert result["model_accuracy"] > 0.9
 
     url, _, rest = result["your_labelling_page"].partition("/label/")

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import polars as pl
 import pytest
+from ulam.verify import check
 
 import ulam
 from tests.client.pools import judge, reviews, true_label
@@ -109,3 +110,34 @@ def test_halfspaces_join_a_pool_of_features(client):
     job.add_halfspaces([{"name": "right", "weights": [1], "bias": 0}])
     assert [item.predictions["right"] for item in job.items()] == ["neg", "neg", "pos", "pos"]
     assert job.report(alpha=0.1).hypotheses == 4
+
+
+def test_waiting_goes_on_through_the_audit_and_ends_with_a_certificate(job, tmp_path):
+    job.change(on_converged="stop", tolerance=0)
+    job.labeller().run(judge)
+    assert job.wait_for_convergence(timeout=0).verdict.kind == "estimate"
+    with pytest.raises(ulam.ApiError, match="certif"):
+        job.download_certificate(tmp_path / "certificate.json")
+    assert not (tmp_path / "certificate.json").exists()
+
+    job.change(certify=True)
+    with pytest.raises(TimeoutError):
+        job.wait_for_convergence(timeout=0.1)
+    job.labeller().run(judge)
+    assert job.wait_for_convergence(timeout=0).verdict.kind == "certified"
+    job.download_certificate(tmp_path / "certificate.json")
+    assert check((tmp_path / "certificate.json").read_bytes())["leader"] == "good"
+
+
+@pytest.mark.parametrize("then", ["teach", "stop", "continue"])
+def test_a_lone_hypothesis_is_waited_for_only_while_it_is_measured(client, then):
+    pool = {name: reviews()[name] for name in ("id", "text", "pred:good")}
+    job = client.create_job(pool, certify=True, on_converged=then, train_after=10**6)
+    assert job.wait_for_convergence(timeout=0).verdict.kind == "nothing-to-compare"
+    job.change(precision=0.1)
+    with pytest.raises(TimeoutError):
+        job.wait_for_convergence(timeout=0)
+    job.labeller().run(judge, limit=80)
+    end = job.wait_for_convergence(timeout=0)
+    assert end.converged is None
+    assert end.measured.value - end.measured.low <= 0.1

@@ -129,7 +129,12 @@ export class Charts {
       answers,
       [
         { name: "Confidence", values: confidence, colour: "--series-0", shaded: true },
-        { name: `${inPoints(job.confidence)}% goal`, values: goal, colour: "--muted", dash: [5, 5] },
+        {
+          name: `${inPoints(job.confidence)}% goal`,
+          values: goal,
+          colour: "--muted",
+          dash: [5, 5],
+        },
       ],
       `Confidence over answers: ${chance(now.confidence)} ${after}.`,
     );

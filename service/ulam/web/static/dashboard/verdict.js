@@ -63,7 +63,12 @@ export function nextStep(job, convergence) {
 }
 
 function stillToLabel(job, convergence) {
-  const { converged, certificate, answers_needed_low: low, answers_needed_high: high } = convergence;
+  const {
+    converged,
+    certificate,
+    answers_needed_low: low,
+    answers_needed_high: high,
+  } = convergence;
   if (converged) return "This job is set to keep searching.";
   if (certificate?.state === "auditing") return "The audit takes its answers as the search did.";
   if (certificate || convergence.measured) return "The winner is still being measured.";
