@@ -4,6 +4,7 @@ The reviews are generated, and the annotators are simulated.
 """
 
 import sys
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -33,9 +34,9 @@ FAMILIES = ["prompt-v", "finetune-", "judge-", "rules-v"]
 ERRORS = {"simulated-1": 0.04, "simulated-2": 0.08, "simulated-3": 0.12}
 
 
-def reviews(rng, items=2000, hypotheses=24):
+def reviews(rng, items=800, hypotheses=24):
     """The pool's rows, and each item's true class and deciding words."""
-    errors = rng.permutation(np.linspace(0.08, 0.17, hypotheses))
+    errors = rng.permutation([0.06, *np.linspace(0.09, 0.2, hypotheses - 1)])
     rows, truths = [], []
     for item in range(items):
         truth, mixed = rng.integers(2), rng.random() < 0.3
@@ -52,11 +53,13 @@ def reviews(rng, items=2000, hypotheses=24):
     return rows, truths
 
 
-def simulate(job, truths, rng, rounds):
-    people = {name: job.server.client(job.invite(name=name)["token"]) for name in ERRORS}
-    for _ in range(rounds):
-        for name, client in people.items():
-            query = checked(client.post(f"{job.path}/queries"))["query"]
+def simulate(job, people, truths, rng):
+    """Until the job is done."""
+    for name, client in cycle(people.items()):
+        turn = checked(client.post(f"{job.path}/queries"))
+        if turn["status"] == "done":
+            return
+        if query := turn.get("query"):
             truth, words = truths[int(query["item"]["id"])]
             answer = {"label": CLASSES[truth ^ (rng.random() < ERRORS[name])], "note": words}
             checked(client.put(f"/v1/queries/{query['id']}/answer", json=answer))
@@ -65,9 +68,11 @@ def simulate(job, truths, rng, rounds):
 def main(folder):
     rng = np.random.default_rng(0)
     rows, truths = reviews(rng)
+    goal = {"certify": True, "precision": 0.04, "on_converged": "stop", "lease_seconds": 20}
     with Server() as server, chromium() as browser:
-        job = Job(server, rows, name="Diner reviews", classes=CLASSES, instructions=INSTRUCTIONS)
-        simulate(job, truths, rng, rounds=6)
+        job = Job(
+            server, rows, name="Diner reviews", classes=CLASSES, instructions=INSTRUCTIONS, **goal
+        )
         page = browser.new_page(viewport={"width": 1200, "height": 640}, device_scale_factor=1.5)
         page.goto(job.invite(name="annotator-1")["link"])
         for _ in range(6):
@@ -80,7 +85,10 @@ def main(folder):
         page.wait_for_timeout(300)
         page.screenshot(path=folder / "label.png")
 
-        page.set_viewport_size(DESKTOP["viewport"] | {"height": 1112})
+        page.goto("about:blank")
+        people = {name: server.client(job.invite(name=name)["token"]) for name in ERRORS}
+        simulate(job, people, truths, rng)
+        page.set_viewport_size(DESKTOP["viewport"] | {"height": 1000})
         page.goto(job.dashboard)
         page.locator("#annotators table").wait_for()
         page.wait_for_timeout(1500)

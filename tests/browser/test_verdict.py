@@ -4,12 +4,12 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from ulam.verify import check
 
 import ulam
 from tests.browser.dashboard import choose_file, click
 from tests.browser.jobs import Job, pool_rows
 from tests.support.jobs import CLASSES
+from ulam.verify import check
 
 
 def label(job, limit=None):
@@ -98,10 +98,9 @@ def test_a_spent_budget_is_not_called_a_win(page, server):
     expect(page.locator("#next")).to_contain_text("Raise the budget")
 
 
-@pytest.mark.parametrize("twins", [0, 1, 2])
-def test_with_nothing_to_compare_nothing_is_sure(page, server, twins):
-    same = {f"pred:twin {n}": "pos" for n in range(twins)}
-    job = Job(server, [{"id": item, "text": f"Review {item}"} | same for item in range(5)])
+@pytest.mark.parametrize("lone", [{}, {"pred:lone": "pos"}])
+def test_with_nothing_to_compare_nothing_is_sure(page, server, lone):
+    job = Job(server, [{"id": item, "text": f"Review {item}"} | lone for item in range(5)])
     page.goto(job.dashboard)
     expect_verdict(page, job, "Nothing to compare")
     expect(page.locator("#pool")).to_contain_text("Items5")

@@ -74,12 +74,14 @@ def test_accuracy_is_given_once_it_is_measured(cli, job):
     assert f"{words} (95% interval {100 * measured['low']:.1f} to" in cli("status", job).out
 
 
-@pytest.mark.parametrize("twins", [1, 3])
-def test_a_pool_with_nothing_to_compare_claims_nothing_and_keeps_nobody_waiting(cli, pool, twins):
-    columns = reviews()
-    same = {f"pred:twin-{n}": columns["pred:good"] for n in range(twins)}
-    pl.DataFrame({"text": columns["text"], **same}).write_csv(pool)
+@pytest.mark.parametrize("twin", [False, True])
+def test_a_pool_with_nothing_to_compare_claims_nothing_and_keeps_nobody_waiting(cli, pool, twin):
+    columns = pl.DataFrame(reviews())
+    columns.select("id", "text", "pred:good").write_csv(pool)
     cli("create", pool, "--on-converged", "continue")
+    if twin:
+        columns.select("id", pl.col("pred:good").alias("pred:twin")).write_csv("twin.csv")
+        cli("add", "hypotheses", pool.stem, "twin.csv")
     verdict, printed = shown_everywhere(cli, pool.stem)
     assert verdict["kind"] == "nothing-to-compare"
     assert "%" not in printed + cli("history", pool.stem).out

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import polars as pl
 import pytest
-from ulam.verify import check
 
 import ulam
 from tests.client.pools import judge, reviews, true_label
+from ulam.verify import check
 
 
 def test_a_function_labels_a_job_to_a_winner_and_a_model(job, client, tmp_path):
@@ -132,7 +132,8 @@ def test_waiting_goes_on_through_the_audit_and_ends_with_a_certificate(job, tmp_
 @pytest.mark.parametrize("then", ["teach", "stop", "continue"])
 def test_a_lone_hypothesis_is_waited_for_only_while_it_is_measured(client, then):
     pool = {name: reviews()[name] for name in ("id", "text", "pred:good")}
-    job = client.create_job(pool, certify=True, on_converged=then, train_after=10**6)
+    with pytest.warns(UserWarning, match="only one hypothesis"):
+        job = client.create_job(pool, certify=True, on_converged=then, train_after=10**6)
     assert job.wait_for_convergence(timeout=0).verdict.kind == "nothing-to-compare"
     job.change(precision=0.1)
     with pytest.raises(TimeoutError):

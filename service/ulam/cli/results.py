@@ -1,6 +1,5 @@
 """What the search has found."""
 
-import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -103,13 +102,15 @@ def watch(
     Exits with 7 if the search ends short of what the job asks for: the confidence, a certificate
     or a precision. With --json, prints a line for each change.
     """
-    from ulam.client.waiting import search_has_ended
+    from ulam.client.waiting import has_verdict
 
     remote = session.job(job)
     with nullcontext(terminal.say_json) if session.as_json else live_view() as show:
         for now in remote.watch():
             show(now)
-            if now.state == "done" or (not until_done and search_has_ended(now)):
+            if now.state == "done" or (
+                not until_done and has_verdict(now, lambda: _settings(remote))
+            ):
                 break
     settings = _settings(remote)
     if not session.as_json:
@@ -120,11 +121,11 @@ def watch(
 
 
 def _fell_short(now: "Convergence", job: "Job") -> bool:
-    if verdict_of(now).kind != "nothing-to-compare":
-        return now.converged is None
-    score = now.measured
-    margin = max(score.value - score.low, score.high - score.value) if score else math.inf
-    return job.certify or margin > (job.precision or math.inf)
+    from ulam.client.waiting import has_nothing_to_compare, is_measured
+
+    if has_nothing_to_compare(now):
+        return job.certify or not is_measured(now, job.precision)
+    return now.converged is None
 
 
 def ranking(session: Session, job: JobName) -> None:

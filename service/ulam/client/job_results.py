@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from ulam.client import files
 from ulam.client.job_handle import JobHandle
 from ulam.client.transport import SLOW
-from ulam.client.waiting import changes, polls, search_has_ended
+from ulam.client.waiting import changes, has_verdict, polls
 from ulam.schemas import reports
+from ulam.schemas.jobs import Job
 
 
 class JobResults(JobHandle):
@@ -46,7 +47,7 @@ class JobResults(JobHandle):
         """
         for _ in polls(timeout, "convergence"):
             now = self.convergence()
-            if search_has_ended(now):
+            if has_verdict(now, lambda: self._get(Job)):
                 break
         return now
 

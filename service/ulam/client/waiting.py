@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ulam.client.errors import Unreachable
 from ulam.client.transport import Transport
+from ulam.schemas.jobs import Job
 from ulam.schemas.reports import Convergence
 
 LONGEST_POLL_SECONDS = 1.0
@@ -25,9 +26,23 @@ def polls(timeout: float | None, awaited: str) -> Iterator[None]:
         pause = min(1.5 * pause, LONGEST_POLL_SECONDS)
 
 
-def search_has_ended(now: Convergence) -> bool:
-    """Whether the verdict stands. An audit or a measurement is part of the search."""
-    return bool(now.converged or now.reason or now.state in ("teaching", "done"))
+def has_verdict(now: Convergence, job: Callable[[], Job]) -> bool:
+    """Whether there is nothing more to wait for. An audit or measurement is part of the search."""
+    if now.converged or now.reason or now.state in ("teaching", "done"):
+        return True
+    return has_nothing_to_compare(now) and is_measured(now, job().precision)
+
+
+def has_nothing_to_compare(now: Convergence) -> bool:
+    return now.verdict is not None and now.verdict.kind == "nothing-to-compare"
+
+
+def is_measured(now: Convergence, precision: float | None) -> bool:
+    """As finely as was asked, if that was asked and there is a hypothesis to measure."""
+    if precision is None or now.leader is None:
+        return True
+    score = now.measured
+    return score is not None and max(score.value - score.low, score.high - score.value) <= precision
 
 
 def changes(transport: Transport, path: str) -> Iterator[Convergence]:

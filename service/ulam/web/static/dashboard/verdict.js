@@ -12,25 +12,28 @@ export const withVerdict = (convergence) => ({
 
 export const drawVerdict = whenChanged((job, convergence) => {
   const { verdict, leader, warnings } = convergence;
-  const [headline, rest] = firstSentence(verdict.text, leader ?? "");
-  const named = leader && headline.startsWith(`${leader} `);
+  const [headline, rest] = firstSentence(verdict.text, leader);
   document.title = `${job.name} · Ulam`;
   say(byId("job"), job.name);
   fill(byId("kind"), verdictBadge(verdict));
-  fill(
-    byId("headline"),
-    named ? [h("strong", h("bdi", leader)), headline.slice(leader.length)] : headline,
-  );
+  fill(byId("headline"), headline);
   say(byId("grounds"), rest);
   fill(byId("warnings"), notices(warnings));
   say(byId("outlook"), nextStep(job, convergence).text);
   announce(convergence.state, verdict.kind, leader);
 });
 
-/** A full stop inside the leader's name ends no sentence. */
+/** That sentence with its subject, the leader, in bold; and the rest. */
 function firstSentence(text, leader) {
-  const end = text.indexOf(". ", text.startsWith(leader) ? leader.length : 0);
-  return end < 0 ? [text, ""] : [text.slice(0, end + 1), text.slice(end + 2)];
+  const subjects = [0, text.indexOf(": ") + 2];
+  const at = leader ? subjects.find((start) => text.startsWith(`${leader} `, start)) : undefined;
+  const from = at === undefined ? 0 : at + leader.length;
+  const subject = from > 0 && [text.slice(0, at), h("strong", h("bdi", leader))];
+  // Looking after the name, which may have a full stop of its own.
+  const end = text.indexOf(". ", from) + 2;
+  return end < 2
+    ? [[subject, text.slice(from)], ""]
+    : [[subject, text.slice(from, end)], text.slice(end)];
 }
 
 // A screen reader hears of a new state, verdict or leader, rather than of every answer.
@@ -41,17 +44,18 @@ const announce = whenChanged((state, kind, leader) => {
 
 /** In words, and as the caption of the button that does it. */
 export function nextStep(job, convergence) {
-  const { state, verdict, answers, missing } = convergence;
+  const { state, verdict, answers, missing, answers_to_certify: toCertify } = convergence;
   const step = (button, text) => ({ button, text });
+  const measuring = job.precision && state === "searching";
   if (state === "draft") return step("Upload the pool", "Upload a table of predictions.");
   if (state === "paused") return step("Resume", "Resume the job: annotators get no new items.");
+  if (verdict.kind === "nothing-to-compare" && job.hypotheses && !measuring) {
+    return step("Add hypotheses", "Add hypotheses that differ, to compare them.");
+  }
   if (state === "teaching") return step("Invite", `Label for a model. ${stillMissing(missing)}`);
   if (state === "searching") {
     if (!answers) return step("Invite", "Invite annotators, or label some items yourself.");
-    return step("Invite", `Keep labelling. ${stillToLabel(job, convergence)}`);
-  }
-  if (verdict.kind === "nothing-to-compare") {
-    return step("Add hypotheses", "Add hypotheses that differ, to compare them.");
+    return step("Invite", `Keep labelling. ${stillToLabel(convergence)}`);
   }
   if (job.budget !== null && answers >= job.budget) {
     return step("Settings", "Raise the budget in Settings, if you want more answers.");
@@ -59,10 +63,18 @@ export function nextStep(job, convergence) {
   if (verdict.kind === "undecided") {
     return step("Invite", "Invite another annotator, or add items.");
   }
-  return step(null, "When you have a new hypothesis, add it: these answers count for it too.");
+  const first = {
+    certified: "Keep the certificate.",
+    estimate: "Certify it before you rely on it.",
+  };
+  const now = (verdict.kind === "certified" || toCertify !== null) && first[verdict.kind];
+  return step(
+    null,
+    `${now || ""} When you have a new hypothesis, add it: these answers count for it too.`,
+  );
 }
 
-function stillToLabel(job, convergence) {
+function stillToLabel(convergence) {
   const {
     converged,
     certificate,
@@ -70,11 +82,11 @@ function stillToLabel(job, convergence) {
     answers_needed_high: high,
   } = convergence;
   if (converged) return "This job is set to keep searching.";
-  if (certificate?.state === "auditing") return "The audit takes its answers as the search did.";
-  if (certificate || convergence.measured) return "The winner is still being measured.";
+  if (certificate?.state === "auditing") return "The audit ends when every rival is ruled out.";
+  if (certificate || convergence.measured)
+    return "The job ends when it has all that you asked for.";
   if (!high) return "It is too early to say how many more answers it will take.";
-  const then = job.certify ? ", and then the audit" : "";
-  return `An estimate should take ${number(low)} to ${number(high)} more answers${then}.`;
+  return `An estimate should take ${number(low)} to ${number(high)} more answers.`;
 }
 
 export function stillMissing(missing) {
