@@ -42,8 +42,11 @@ def test_dashboard(page, job):
     expect(page.locator("#disputes")).to_contain_text("unsure")
     expect(page.locator("#pool")).to_contain_text("Cells")
     check(page)
-    page.get_by_role("button", name="Invite").click()
-    check(page)
+    for dialog in "Invite", "Settings":
+        page.get_by_role("button", name=dialog).click()
+        expect(page.get_by_role("dialog")).to_be_visible()
+        check(page)
+        page.keyboard.press("Escape")
 
 
 def test_signing_in_and_making_a_job(page, server, job):

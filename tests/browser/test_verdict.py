@@ -79,7 +79,7 @@ def test_an_estimate_is_certified_and_measured_from_the_first_screen(new_page, s
 
 def test_a_claim_that_later_answers_refute_leaves_the_page(page, server):
     rows = [{"id": n, "pred:A": CLASSES[n % 2], "pred:B": CLASSES[1 - n % 2]} for n in range(200)]
-    job = Job(server, rows)
+    job = Job(server, rows, confidence=0.8)
     job.add_answers(range(25))
     page.goto(job.dashboard)
     assert expect_verdict(page, job, "Estimate")["leader"] == "A"

@@ -16,7 +16,7 @@ function meaningOfConfidence(job, { verdict }) {
   const points = count(inPoints(job.tolerance), "point");
   const claim = job.target === "exact" ? "exactly right" : `within ${points} of the best`;
   const aside = verdict.kind === "certified" ? " The certificate does not rest on it." : "";
-  return `The search’s own estimate of the chance that the leader is ${claim}.${aside}`;
+  return `The estimated chance that the leader is ${claim}.${aside}`;
 }
 
 class Chart {

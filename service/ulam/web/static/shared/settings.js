@@ -137,13 +137,14 @@ export class SettingsForm {
         "div.fields",
         Object.keys(group).map((key) => this.#field(key, job[key] ?? group[key].initial)),
       );
-    const folded = (title, group) => h("details", h("summary.muted", title), fields(group));
+    const folded = (title, group, open) =>
+      h("details", { open }, h("summary.muted", title), fields(group));
     this.element = h(
       "div.stack",
       [BASICS, TASK].map(fields),
       this.#show,
       fields(CLAIMS),
-      folded("When to stop", STOPPING),
+      folded("When to stop", STOPPING, "id" in job),
       folded("How items are handed out", ASKING),
       folded("The trained model", LEARNING),
     );
