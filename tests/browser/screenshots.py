@@ -88,7 +88,7 @@ def main(folder):
         page.goto("about:blank")
         people = {name: server.client(job.invite(name=name)["token"]) for name in ERRORS}
         simulate(job, people, truths, rng)
-        page.set_viewport_size(DESKTOP["viewport"] | {"height": 1000})
+        page.set_viewport_size(DESKTOP["viewport"] | {"height": 975})
         page.goto(job.dashboard)
         page.locator("#annotators table").wait_for()
         page.wait_for_timeout(1500)
