@@ -15,6 +15,25 @@ import ulam
 CONFIDENCE, MOST_ANSWERS = 0.95, 3000
 ERRORS = (0.1, 0.2, 0.3)
 WITH_CLICKER = (0.05, 0.05, 0.2, 0.5)
+TEAMS = {
+    "three at 0.1 and a clicker": [0.1, 0.1, 0.1, 0.5],
+    "three at 0.2 and a clicker": [0.2, 0.2, 0.2, 0.5],
+    "four at 0.3": [0.3] * 4,
+    "thirty at 0.1": [0.1] * 30,
+    "thirty at 0.3": [0.3] * 30,
+}
+HELD_OUT_TEAMS = {  # they had no part in choosing the prior over error rates
+    "two at 0.3": [0.3] * 2,
+    "six at 0.25": [0.25] * 6,
+    "0.2, 0.3 and 0.4": [0.2, 0.3, 0.4],
+    "four at 0.25 and a clicker": [0.25, 0.25, 0.25, 0.25, 0.5],
+    "one at 0.1 and a clicker": [0.1, 0.5],
+}
+SLOPPIER_TEAMS = {  # beyond the error rates that the confidence guards against
+    "four at 0.35": [0.35] * 4,
+    "three at 0.3 and a clicker": [0.3, 0.3, 0.3, 0.5],
+    "four at 0.4": [0.4] * 4,
+}
 
 
 def thresholds(count=256, items_per_cell=1):
@@ -94,16 +113,14 @@ def against_capacity(pool, runs, given_target=None, learned_target=None):
 
 
 def other_teams(pool, runs):
-    def report(name, errors, **settings):
+    def report(name, errors, runs, **settings):
         row(name, measure(pool, errors, runs, **settings), capacity_limit(pool.shape[1], errors))
 
-    report("four with a clicker, in random order", WITH_CLICKER, shuffle=True)
-    report("three at 0.1 and a clicker", [0.1, 0.1, 0.1, 0.5])
-    report("three at 0.2 and a clicker", [0.2, 0.2, 0.2, 0.5])
-    report("four at 0.3", [0.3] * 4)
-    report("thirty at 0.1", [0.1] * 30)
-    report("thirty at 0.3", [0.3] * 30)
-    report("error 0.3, but noise=0.2 given", [0.3], noise=0.2)
+    report("four with a clicker, in random order", WITH_CLICKER, runs, shuffle=True)
+    for teams, count in ((TEAMS, runs), (HELD_OUT_TEAMS, runs // 2), (SLOPPIER_TEAMS, runs // 4)):
+        for name, errors in teams.items():
+            report(name, errors, count)
+    report("error 0.3, but noise=0.2 given", [0.3], runs // 4, noise=0.2)
 
 
 def other_strategies(pool, runs):
@@ -125,9 +142,9 @@ def main():
     parser.add_argument("--runs", type=int, default=300, help="a row of the first table")
     runs = parser.parse_args().runs
     print("256 thresholds: answers ÷ capacity limit")
-    against_capacity(thresholds(), runs, 1.15, 1.45)
+    against_capacity(thresholds(), runs, 1.15, 1.40)
     print("256 thresholds, other teams, noise learned: answers ÷ capacity limit")
-    other_teams(thresholds(), runs // 4)
+    other_teams(thresholds(), runs)
     print("64 halfplanes, a point in every cell: answers ÷ capacity limit")
     against_capacity(halfplanes(), runs // 4)
     print("64 halfplanes, error 0.2 given, by strategy: answers ÷ capacity limit")

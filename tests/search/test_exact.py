@@ -6,7 +6,7 @@ import pytest
 
 import ulam
 from tests.search.pools import classifiers, halfplanes, noisy, run, thresholds
-from ulam.search.posteriors.error_rates import CROWDS, SHARES, crowd_odds
+from ulam.search.posteriors.error_rates import CROWD_ODDS, CROWDS, SHARES
 
 
 def exact(predictions, n_classes=2, **settings):
@@ -20,7 +20,7 @@ def test_learned_noise_is_the_sum_over_every_error_rate():
     for item, label, who in rng.integers([30, 3, 2], size=(25, 3)):
         search.tell(item, label, str(who))
         likelihood[who] *= np.where(predictions[item, :, None] == label, 1 - grid, grid / 2)
-        expected = (likelihood @ CROWDS.T).prod(0) @ crowd_odds(len(search.annotators()))
+        expected = (likelihood @ CROWDS.T).prod(0) @ CROWD_ODDS
         assert search.p_best == pytest.approx(expected / expected.sum())
 
 

@@ -49,13 +49,14 @@ def figure_2(signs, p, neighbour_step=True):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_update_is_equation_1(seed):
     rng, pool = np.random.default_rng(seed), halfplanes(9, seed)
-    p = rng.dirichlet(np.ones(9))
+    p, equal = rng.dirichlet(np.ones(9)), np.ones(9)
     search = paper_search(pool, prior=7 * p)
     for item, label in zip(rng.integers(len(pool), size=40), rng.integers(2, size=40), strict=True):
         search.tell(item, label)
-        p = equation_1(p, 2.0 * pool[item] - 1, 2 * label - 1, BETA)
+        p, equal = (equation_1(q, 2.0 * pool[item] - 1, 2 * label - 1, BETA) for q in (p, equal))
         assert search.p_best == pytest.approx(p, rel=1e-9)
-        assert (search.leader, search.confidence) == (p.argmax(), pytest.approx(p.max()))
+        assert search.leader == p.argmax()
+        assert search.confidence == pytest.approx(min(p.max(), equal[p.argmax()]))
 
 
 def test_with_more_classes_a_disagreement_costs_beta_over_the_other_classes():

@@ -8,7 +8,7 @@ from ulam.search.arrays import Floats, Indices
 from ulam.search.ledger import Change, Ledger
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import Estimate, SearchSettings, State
-from ulam.search.posteriors.error_rates import CROWDS, ErrorRates
+from ulam.search.posteriors.error_rates import ANY_CROWD, ErrorRates
 
 ROUNDS = 20
 USUAL_ERROR, USUAL_WEIGHT = 0.1, 10  # a guess at anyone's error, and the answers it is worth
@@ -33,10 +33,10 @@ class AnswersOnly:
         return np.where(known, pool.gold, label), np.where(known, 1.0, probability)
 
     def annotator_errors(self) -> Estimate:
-        rates, any_crowd = ErrorRates(self._pool.n_classes), np.ones((len(CROWDS), 1))
+        rates, sure = ErrorRates(self._pool.n_classes), np.ones((1, 1))
         table = np.empty((3, len(self._ledger.names)))
         for annotator, (checked, misses) in enumerate(self._fit()[2].T):
-            table[:, annotator] = rates.summary(int(checked), np.array([misses]), any_crowd)
+            table[:, annotator] = rates.summary(int(checked), np.array([misses]), sure, ANY_CROWD)
         return Estimate(*table)
 
     def _fit(self) -> tuple[Indices, Floats, Floats]:

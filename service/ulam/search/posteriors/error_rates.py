@@ -13,31 +13,22 @@ _EDGES = np.linspace(0, 1, 160) ** 1.5
 SHARES = np.append((_EDGES[1:] + _EDGES[:-1]) / 2, 1.0)
 
 
-def _crowd(mean: float, concentration: float, outsiders: float, clickers: float) -> Floats:
+# Each kind of crowd's typical share, and its prior odds. docs/benchmarks/exact.md has their effect.
+_KINDS = {0.05: 1, 0.2: 8, 0.4: 8, 0.6: 2, 0.8: 1}
+CONCENTRATION, OUTSIDERS, CLICKERS = 20, 0.05, 0.03
+
+
+def _crowd(mean: float) -> Floats:
     """A Beta distribution over `SHARES`, mixed with people of any skill and people of none."""
     u, widths = SHARES[:-1], np.diff(_EDGES)
-    typical = u ** (mean * concentration - 1) * (1 - u) ** ((1 - mean) * concentration - 1) * widths
-    typical *= (1 - outsiders - clickers) / typical.sum()
-    return np.append(typical + outsiders * widths, clickers)
+    typical = u ** (mean * CONCENTRATION - 1) * (1 - u) ** ((1 - mean) * CONCENTRATION - 1) * widths
+    typical *= (1 - OUTSIDERS - CLICKERS) / typical.sum()
+    return np.append(typical + OUTSIDERS * widths, CLICKERS)
 
 
-CROWDS = np.array(
-    [
-        _crowd(0.20, 16, outsiders=0.45, clickers=0.05),  # middling
-        _crowd(0.05, 5, outsiders=0.35, clickers=0.03),  # mostly careful
-        _crowd(0.60, 10, outsiders=0.05, clickers=0.05),  # poor
-    ]
-)
-
-
-def crowd_odds(annotators: int) -> Floats:
-    """Prior odds of each kind of crowd. docs/benchmarks/exact.md shows what they cost and buy.
-
-    A small team probably has a careful member, and one person alone may not be. A large crowd
-    shows too little of each member to earn trust quickly, so it starts with less.
-    """
-    team = min(max(annotators - 1, 0) / 3, 1)
-    return np.array([1 - team, team, max(annotators / 4, 1) ** 2 / 8])
+CROWDS = np.array([_crowd(mean) for mean in _KINDS])
+CROWD_ODDS = np.array(list(_KINDS.values())) / sum(_KINDS.values())
+ANY_CROWD = (CROWD_ODDS @ CROWDS)[None]  # for someone who is judged apart from their colleagues
 
 
 class ErrorRates:
@@ -51,15 +42,15 @@ class ErrorRates:
         return _log_evidence(answers, misses, self._log_right, self._log_wrong, CROWDS)
 
     def summary(
-        self, answers: int, misses: Floats | Indices, weights: Floats
+        self, answers: int, misses: Floats | Indices, weights: Floats, crowds: Floats
     ) -> tuple[float, float, float]:
         """One annotator's mean error and its 95 % interval.
 
-        `weights`, kinds of crowd × counts of misses, is the posterior of each such case.
+        `weights`, `crowds` × counts of misses, is the posterior of each such case.
         """
         logs = np.outer(answers - misses, self._log_right) + np.outer(misses, self._log_wrong)
         likelihood = np.exp(logs - logs.max(1, keepdims=True))
-        density = ((weights / (CROWDS @ likelihood.T)) @ likelihood * CROWDS).sum(0)
+        density = ((weights / (crowds @ likelihood.T)) @ likelihood * crowds).sum(0)
         density /= density.sum()
         low, high = np.searchsorted(np.cumsum(density), [0.025, 0.975])
         # The neighbouring points, because each stands for the stretch around it.

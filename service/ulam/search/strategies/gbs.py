@@ -10,7 +10,7 @@ from ulam.search.posteriors.exact import ExactPosterior
 from ulam.search.strategies.base import Lead, Strategy
 from ulam.search.strategies.pending import choose_beside_pending
 from ulam.search.strategies.request import QueryRequest, item_in
-from ulam.search.theory.splitting import MARGIN, Splitter, pick
+from ulam.search.theory.splitting import MARGIN, Splitter, likeliest, pick, with_rivals_in_view
 
 CONTRADICTION = (
     "The answers contradict every hypothesis, so GBS cannot go on: one of them is wrong, or no "
@@ -34,7 +34,7 @@ class Elimination(Strategy):
 
     def _split(self, weights: Floats, request: QueryRequest) -> int | None:
         """An item of the evenest cell, or None if the survivors agree on all that can be asked."""
-        open_cells = self.pool.cells_with(request.askable)
+        open_cells, weights = self.pool.cells_with(request.askable), with_rivals_in_view(weights)
         lopsided, _ = self._splitter.lopsidedness(weights, open_cells, request.rng)
         lopsided[lopsided > 1 - MARGIN] = np.inf
         if np.isinf(lopsided.min()):
@@ -74,7 +74,8 @@ class Gbs(Elimination):
         if not self._noiseless:
             return super().lead()
         weights = self._weigh(survivors)
-        return Lead(int(weights.argmax()), float(weights.max()), weights)
+        # No answer tells the survivors apart, however the prior ranks them.
+        return Lead(likeliest(weights, self.settings.seed), 1 / int(survivors.sum()), weights)
 
 
 class RepeatedGbs(Elimination):
@@ -98,7 +99,8 @@ class RepeatedGbs(Elimination):
         misses = self.pool.misses(cells[decided], labels[decided]) + self.pool.gold_misses
         possible = self.settings.prior > 0
         survivors = possible & (misses == misses[possible].min())
-        undecided = cells[~decided][np.argsort(-totals[~decided], kind="stable")]
+        undecided = request.rng.permutation(np.flatnonzero(~decided))
+        undecided = cells[undecided[np.argsort(-totals[undecided], kind="stable")]]
         for cell in undecided.tolist():
             if np.ptp(self.pool.votes[cell, survivors]):
                 return item_in(cell, self.pool, self.ledger.answers_on, request)

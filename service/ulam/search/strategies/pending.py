@@ -38,9 +38,10 @@ def _candidates(lopsided: Floats, rng: np.random.Generator) -> Indices:
 
 def _spread_draws(weights: Floats, count: int, rng: np.random.Generator) -> Indices:
     """Systematic sampling: each index is drawn as nearly in proportion as `count` allows."""
-    cumulative = np.cumsum(weights)
+    order = np.lexsort((rng.random(len(weights)), weights))  # not the order of the columns
+    cumulative = np.cumsum(weights[order])
     points: Floats = (np.arange(count) + rng.random()) / count * cumulative[-1]
-    return np.searchsorted(cumulative, points)
+    return order[np.searchsorted(cumulative, points)]
 
 
 def _thin(weights: Floats, rng: np.random.Generator) -> tuple[Indices, Floats]:
@@ -56,7 +57,7 @@ def _imagine(
     """Posteriors after simulated answers to the pending items: hypotheses × futures."""
     truths = pending[:, _spread_draws(weights, FUTURES, rng)].astype(np.intp)
     slips = (rng.random(truths.shape) < error) * rng.integers(1, n_classes, truths.shape)
-    answers = np.where(slips > 0, (truths + slips) % n_classes, truths)
+    answers = np.where(truths >= 0, (truths + slips) % n_classes, truths)
     misses = (pending[:, :, None] != answers.astype(pending.dtype)[:, None]).sum(0, dtype=np.int32)
     penalties = (max(error, MARGIN) / (n_classes - 1) / (1 - error)) ** np.arange(len(pending) + 1)
     futures = (weights + NEGLIGIBLE)[:, None] * penalties.take(misses - misses.min(0))

@@ -14,6 +14,7 @@ from ulam.search.arrays import Floats, Indices, Mask, Votes, kernel
 from ulam.search.pool import Pool
 
 MARGIN = 1e-9  # weights closer than this are tied
+RIVALS_SHARE = 0.01
 VOTES_READ = 2_000_000  # for one query, where the votes do not fit in one bit each
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0).astype(float)
 
@@ -46,7 +47,9 @@ class Splitter:
             return _heaviest_of_two(self._bytes, padded.reshape(-1, 8) @ _BITS, open_cells)
         cells = self._shortlist(weights, np.flatnonzero(open_cells), rng)
         lopsided, side = np.full(pool.n_cells, np.inf), np.zeros(pool.n_cells, np.int16)
-        lopsided[cells], side[cells], _ = heaviest(pool.votes, cells, weights, pool.n_classes, -1)
+        lopsided[cells], side[cells], _ = heaviest(
+            pool.votes, cells, weights, pool.n_classes, -1, rng.random(len(cells))
+        )
         return lopsided, side
 
     @cached_property
@@ -63,7 +66,7 @@ class Splitter:
         if len(cells) <= 2 * half:
             return cells
         cells = rng.permutation(cells)
-        first, second = np.argpartition(weights, -2)[-2:]
+        first, second = np.argpartition(weights * (1 + MARGIN * rng.random(len(weights))), -2)[-2:]
         votes = self._pool.votes
         deciding = cells[(votes[:, first] != votes[:, second])[cells]]
         return np.union1d(cells[:half], deciding[:half])
@@ -73,23 +76,57 @@ def pick(options: Indices, rng: np.random.Generator) -> int:
     return int(options[rng.integers(len(options))])
 
 
+def likeliest(weights: Floats, seed: int) -> int:
+    """The heaviest hypothesis. The seed ranks those that tie, the same way every time."""
+    tied = np.flatnonzero(weights >= weights.max() * (1 - MARGIN))
+    if len(tied) == 1:
+        return int(tied[0])
+    return int(tied[np.random.default_rng(seed).random(len(weights))[tied].argmax()])
+
+
+def with_rivals_in_view(weights: Floats) -> Floats:
+    """Scale up the rivals of an overwhelming leader, or rounding would make every cell a tie.
+
+    While the leader has over half the weight, their scale does not affect which cell is evenest.
+    """
+    leader = weights.argmax()
+    if weights[leader] <= 1 - RIVALS_SHARE:
+        return weights
+    scaled = weights.copy()
+    scaled[leader] = 0
+    if not scaled.any():
+        return weights
+    scaled /= scaled.sum() / RIVALS_SHARE
+    scaled[leader] = 1 - RIVALS_SHARE
+    return scaled
+
+
 @kernel
 def heaviest(
-    votes: Votes, cells: Indices, weights: Floats, n_classes: int, lowest: int
+    votes: Votes, cells: Indices, weights: Floats, n_classes: int, lowest: int, luck: Floats
 ) -> tuple[Floats, Votes, Floats]:
-    """Per cell: the weight and class of the heaviest side from `lowest` up; the weight of -1."""
+    """Per cell: the weight and class of the heaviest side from `lowest` up; the weight of -1.
+
+    `luck`, a uniform draw for each cell, picks among sides that tie.
+    """
     top, side = np.zeros(len(cells)), np.zeros(len(cells), np.int16)
     abstaining, mass = np.zeros(len(cells)), np.zeros(n_classes + 1)
-    classes = np.arange(-1, n_classes).astype(votes.dtype)
+    classes, tied = np.arange(-1, n_classes).astype(votes.dtype), np.zeros(n_classes + 1, np.int16)
     for place in range(len(cells)):
         row = votes[cells[place]]
         for h in range(len(row)):
             mass[np.uint16(row[h] + 1)] += weights[h]
-        abstaining[place] = mass[0]
-        for vote in classes if n_classes < len(row) else row:
-            if vote >= lowest and mass[vote + 1] > top[place]:
-                top[place], side[place] = mass[vote + 1], vote
+        abstaining[place], ties = mass[0], 0
+        sides = classes if n_classes < len(row) else row
+        for vote in sides:
+            if vote >= lowest:
+                top[place] = max(top[place], mass[vote + 1])
+        for vote in sides:
+            if vote >= lowest and mass[vote + 1] > top[place] * (1 - MARGIN):
+                tied[ties] = vote
+                ties += 1
             mass[vote + 1] = 0.0
+        side[place] = tied[int(luck[place] * ties)] if ties else int(luck[place] * n_classes)
     return top, side, abstaining
 
 

@@ -12,11 +12,11 @@ KEPT_ENTRIES = 2_000_000
 
 
 class Agreements:
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, seed: int) -> None:
         self._votes = pool.votes
         cells, sample = pool.cell_of, max(VOTES_READ // pool.n_hypotheses, MIN_ITEMS)
         if pool.n_cells > sample:
-            cells = np.random.default_rng(0).choice(cells, sample, replace=False)
+            cells = np.random.default_rng([seed, 2]).choice(cells, sample, replace=False)
         self._cells, self._counts = np.unique(cells, return_counts=True)
         self._ranked: dict[int, tuple[Floats, Indices]] = {}
 

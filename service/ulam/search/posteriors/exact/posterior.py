@@ -11,12 +11,14 @@ from ulam.search.arrays import Floats, Indices
 from ulam.search.ledger import Change, Ledger
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import Estimate, SearchSettings, State
-from ulam.search.posteriors.error_rates import CROWDS, ErrorRates, crowd_odds
+from ulam.search.posteriors.error_rates import ANY_CROWD, CROWD_ODDS, CROWDS, ErrorRates
 from ulam.search.posteriors.exact.agreement import Agreements
-from ulam.search.theory.splitting import MARGIN, heaviest
+from ulam.search.posteriors.exact.confidence import GUARDED_SHARES, against_rivals, log_likelihood
+from ulam.search.theory.splitting import MARGIN, heaviest, likeliest
 
 GOLD_ERROR = 1e-6  # not zero, so that a pool in which nothing matches the gold still has an order
 PLAUSIBLE_MASS = 0.99
+GRAIN = 2.0**-36  # multiples of it add up exactly, so the order of answers leaves no trace
 USUAL_ERROR_SHARE, USUAL_WEIGHT = 0.35, 25  # for planning: a guess, and the answers it is worth
 
 
@@ -26,12 +28,19 @@ class ExactPosterior:
     def __init__(self, pool: Pool, ledger: Ledger, settings: SearchSettings) -> None:
         self._pool, self._ledger, self._settings = pool, ledger, settings
         self._rates = ErrorRates(pool.n_classes)
-        self._tie_breaks = np.random.default_rng(settings.seed).random(pool.n_hypotheses)
+        self.learns_noise = settings.noise is None
+        allowed = np.where(settings.prior > 0, 0, -np.inf)
+        self._log_allowed = allowed + pool.gold_misses * math.log(GOLD_ERROR)
         with np.errstate(divide="ignore"):
-            self._log_prior = np.log(settings.prior) + pool.gold_misses * math.log(GOLD_ERROR)
-        self._answers = np.zeros(0, np.intp)
-        self._misses = np.zeros((0, pool.n_hypotheses), np.intp)
-        self._log_likelihood = np.zeros((len(CROWDS), pool.n_hypotheses))
+            self._log_prior = np.log(settings.prior)
+        self._start_from(np.zeros(0, np.intp), np.zeros((0, pool.n_hypotheses), np.intp))
+
+    def _start_from(self, answers: Indices, misses: Indices) -> None:
+        self._answers, self._misses = answers, misses  # a row for each annotator
+        self._all_misses = misses.sum(0)
+        self._log_evidence = np.zeros((len(CROWDS), self._pool.n_hypotheses))
+        for annotator in range(len(answers)):
+            self._log_evidence += self._evidence_of(annotator)
         self._normalise()
 
     def refit(self, changes: Sequence[Change]) -> None:
@@ -46,32 +55,51 @@ class ExactPosterior:
             for item, label, _, sign in theirs:
                 gold = self._pool.gold[item]
                 truths = self._pool.votes_on(item) if gold < 0 else gold
-                self._misses[annotator] += sign * (truths != label)
+                missed = sign * (truths != label)
+                self._misses[annotator] += missed
+                self._all_misses += missed
                 self._answers[annotator] += sign
-            self._log_likelihood += self._evidence_of(annotator) - before
+            self._log_evidence += self._evidence_of(annotator) - before
         self._normalise()
 
-    def _evidence_of(self, annotator: int) -> Floats:
-        noise, misses = self._settings.noise, self._misses[annotator]
-        if noise is None:
-            return self._rates.log_evidence(int(self._answers[annotator]), misses)
-        return np.asarray(misses * math.log(noise / (self._pool.n_classes - 1) / (1 - noise)))
+    def _evidence_of(self, annotator: int) -> Floats | float:
+        """Kinds of crowd × hypotheses. With the noise given, who answered does not matter."""
+        if not self.learns_noise:
+            return 0.0
+        logs = self._rates.log_evidence(int(self._answers[annotator]), self._misses[annotator])
+        return np.rint(logs / GRAIN) * GRAIN
+
+    def _at_errors(self, errors: Floats) -> Floats:
+        answers, n_classes = int(self._answers.sum()), self._pool.n_classes
+        return log_likelihood(errors, answers, self._all_misses, n_classes)
 
     def _normalise(self) -> None:
-        odds = crowd_odds(int(np.count_nonzero(self._answers)))
-        logs = self._log_likelihood + self._log_prior + np.log(odds + 1e-300)[:, None]
-        self._joint = np.exp(logs - logs.max())  # kinds of crowd × hypotheses
-        self._joint /= self._joint.sum()
-        self.p_best: Floats = self._joint.sum(0)
-        tied = self.p_best >= self.p_best.max() * (1 - MARGIN)
-        self.leader = int((tied + self._tie_breaks).argmax())
+        if self.learns_noise:
+            logs = self._log_evidence + np.log(CROWD_ODDS)[:, None]
+        else:
+            logs = self._at_errors(np.array([self._settings.noise]))
+        peaks = logs.max(0)
+        kinds = np.exp(logs - peaks)
+        totals = kinds.sum(0)
+        self._kinds = kinds / totals  # the posterior of each kind of crowd, given each hypothesis
+        self._log_support = peaks + np.log(totals)
+        logs = self._log_support + self._log_allowed + self._log_prior
+        weights = np.exp(logs - logs.max())
+        self.p_best: Floats = weights / weights.sum()
+        self.leader = likeliest(self.p_best, self._settings.seed)
 
     def confidence_in(self, hypothesis: int) -> float:
-        return min(float(self.p_best[hypothesis]), 1.0)
+        """The prior may lower it, but only the answers raise it."""
+        weighings = self._log_support[None]
+        if self.learns_noise:
+            guarded = self._at_errors(GUARDED_SHARES * self._rates.grid[-1])
+            weighings = np.concatenate([weighings, guarded])
+        supported = against_rivals(hypothesis, weighings + self._log_allowed)
+        return min(float(self.p_best[hypothesis]), supported)
 
     @cached_property
     def _agreements(self) -> Agreements:
-        return Agreements(self._pool)
+        return Agreements(self._pool, self._settings.seed)
 
     def accuracy(self, hypotheses: Indices) -> Estimate:
         return self._agreements.accuracy(hypotheses, self.p_best)
@@ -84,18 +112,21 @@ class ExactPosterior:
     def labels(self) -> tuple[Indices, Floats]:
         pool = self._pool
         cells = np.arange(pool.n_cells)
-        mass, side, abstaining = heaviest(pool.votes, cells, self.p_best, pool.n_classes, 0)
+        luck = np.random.default_rng([self._settings.seed, 1]).random(len(cells))
+        mass, side, abstaining = heaviest(pool.votes, cells, self.p_best, pool.n_classes, 0, luck)
         probability = np.minimum(mass + abstaining / pool.n_classes, 1.0)[pool.cell_of]
         known = pool.gold >= 0
         return np.where(known, pool.gold, side[pool.cell_of]), np.where(known, 1.0, probability)
 
     def annotator_errors(self) -> Estimate:
         likely = np.flatnonzero(self.p_best > 1e-6 * self.p_best.max())
+        joint = self._kinds[:, likely] * self.p_best[likely]
+        crowds = CROWDS if self.learns_noise else ANY_CROWD
         table = np.empty((3, len(self._answers)))
         for annotator, answers in enumerate(self._answers.tolist()):
             misses, case = np.unique(self._misses[annotator, likely], return_inverse=True)
-            weights = [np.bincount(case, kind[likely]) for kind in self._joint]
-            table[:, annotator] = self._rates.summary(answers, misses, np.array(weights, float))
+            weights = np.array([np.bincount(case, kind) for kind in joint], float)
+            table[:, annotator] = self._rates.summary(answers, misses, weights, crowds)
         return Estimate(*table)
 
     def planning_errors(self) -> tuple[Floats, Floats]:
@@ -111,13 +142,8 @@ class ExactPosterior:
         return np.minimum(np.append(errors, crowd), chance), work / work.sum()
 
     def state(self) -> State:
-        return {
-            "answers": self._answers,
-            "misses": self._misses,
-            "log_likelihood": self._log_likelihood,
-        }
+        """Counts only, so that a stored state outlives a change to the prior over error rates."""
+        return {"answers": self._answers, "misses": self._misses}
 
     def load(self, state: State) -> None:
-        self._answers, self._misses = state["answers"], state["misses"]
-        self._log_likelihood = state["log_likelihood"]
-        self._normalise()
+        self._start_from(state["answers"], state["misses"])
