@@ -33,11 +33,10 @@ class AnswersOnly:
         return np.where(known, pool.gold, label), np.where(known, 1.0, probability)
 
     def annotator_errors(self) -> Estimate:
-        rates, sure = ErrorRates(self._pool.n_classes), np.ones((1, 1))
-        table = np.empty((3, len(self._ledger.names)))
-        for annotator, (checked, misses) in enumerate(self._fit()[2].T):
-            table[:, annotator] = rates.summary(int(checked), np.array([misses]), sure, ANY_CROWD)
-        return Estimate(*table)
+        checks, misses = self._fit()[2]
+        rates, everyone = ErrorRates(self._pool.n_classes), np.arange(len(checks))
+        sure = np.ones((1, len(checks)))
+        return rates.estimate(everyone, checks - misses, misses, sure, ANY_CROWD)
 
     def _fit(self) -> tuple[Indices, Floats, Floats]:
         """The answered items, their labels' posteriors, and each annotator's checks and misses."""

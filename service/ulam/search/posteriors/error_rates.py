@@ -7,6 +7,9 @@ many people who answer once each say as much about the noise as one who answers 
 import numpy as np
 
 from ulam.search.arrays import Floats, Indices, kernel
+from ulam.search.posteriors.base import Estimate
+
+Counts = Indices | Floats  # fractional where they are expectations
 
 # Error as a share of a random clicker's, finest near zero. The last point is the clicker.
 _EDGES = np.linspace(0, 1, 160) ** 1.5
@@ -41,22 +44,23 @@ class ErrorRates:
         """Log probability of one annotator's answers: kinds of crowd × counts of misses."""
         return _log_evidence(answers, misses, self._log_right, self._log_wrong, CROWDS)
 
-    def summary(
-        self, answers: int, misses: Floats | Indices, weights: Floats, crowds: Floats
-    ) -> tuple[float, float, float]:
-        """One annotator's mean error and its 95 % interval.
+    def estimate(
+        self, who: Indices, hits: Counts, misses: Counts, weights: Floats, crowds: Floats
+    ) -> Estimate:
+        """Each annotator's mean error and its 95 % interval.
 
-        `weights`, `crowds` × counts of misses, is the posterior of each such case.
+        A case is a record of hits and misses that one of them may have. `who` names its annotator,
+        in ascending order, and `weights`, `crowds` × cases, is its posterior.
         """
-        logs = np.outer(answers - misses, self._log_right) + np.outer(misses, self._log_wrong)
+        logs = np.outer(hits, self._log_right) + np.outer(misses, self._log_wrong)
         likelihood = np.exp(logs - logs.max(1, keepdims=True))
-        density = ((weights / (crowds @ likelihood.T)) @ likelihood * crowds).sum(0)
-        density /= density.sum()
-        low, high = np.searchsorted(np.cumsum(density), [0.025, 0.975])
+        by_case = (weights.T / (likelihood @ crowds.T)) @ crowds * likelihood
+        density = np.add.reduceat(by_case, np.unique(who, return_index=True)[1])
+        density /= density.sum(1, keepdims=True)
+        low, high = ((density.cumsum(1) < share).sum(1) for share in (0.025, 0.975))
         # The neighbouring points, because each stands for the stretch around it.
-        lowest = self.grid[low - 1] if low else 0.0
-        highest = self.grid[min(high + 1, len(self.grid) - 1)]
-        return float(density @ self.grid), float(lowest), float(highest)
+        points = np.concatenate([[0.0], self.grid, self.grid[-1:]])
+        return Estimate(density @ self.grid, points[low], points[high + 2])
 
 
 @kernel

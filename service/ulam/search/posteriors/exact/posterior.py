@@ -122,12 +122,16 @@ class ExactPosterior:
         likely = np.flatnonzero(self.p_best > 1e-6 * self.p_best.max())
         joint = self._kinds[:, likely] * self.p_best[likely]
         crowds = CROWDS if self.learns_noise else ANY_CROWD
-        table = np.empty((3, len(self._answers)))
-        for annotator, answers in enumerate(self._answers.tolist()):
-            misses, case = np.unique(self._misses[annotator, likely], return_inverse=True)
-            weights = np.array([np.bincount(case, kind) for kind in joint], float)
-            table[:, annotator] = self._rates.summary(answers, misses, weights, crowds)
-        return Estimate(*table)
+        # Number every count of misses that each annotator could have, and weigh those that occur.
+        people, counts = len(self._answers), self._answers + 1
+        first = np.cumsum(counts) - counts
+        case_of = (first[:, None] + self._misses[:, likely]).ravel()
+        cases = np.flatnonzero(np.bincount(case_of))
+        by_kind = [np.bincount(case_of, np.tile(kind, people))[cases] for kind in joint]
+        weights = np.array(by_kind, float)
+        who = np.repeat(np.arange(people), counts)[cases]
+        missed = cases - first[who]
+        return self._rates.estimate(who, self._answers[who] - missed, missed, weights, crowds)
 
     def planning_errors(self) -> tuple[Floats, Floats]:
         """Rough error rates of those who will answer next, and each one's share of the work."""
