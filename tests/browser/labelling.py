@@ -29,3 +29,19 @@ def until(page, condition):
             return
         page.wait_for_timeout(50)
     raise AssertionError("It never happened.")
+
+
+def select(page, first, last=None):
+    """Select the item's words from `first` to the end of `last`."""
+    page.locator("#item").evaluate(
+        """(item, [first, last]) => {
+            const find = (words) => {
+                const walker = document.createTreeWalker(item, NodeFilter.SHOW_TEXT);
+                while (!walker.nextNode().data.includes(words));
+                return [walker.currentNode, walker.currentNode.data.indexOf(words)];
+            };
+            const [node, start] = find(last);
+            getSelection().setBaseAndExtent(...find(first), node, start + last.length);
+        }""",
+        [first, last or first],
+    )

@@ -35,6 +35,18 @@ def test_labelling(page, server):
     check(page)
 
 
+def test_an_item_with_every_part(page, server):
+    parts = {
+        "text": "## Which?\n| a | b |\n|---|---|\n| `c` | [d](https://example.org) |",
+        "messages": '[{"role": "user", "content": "Hello"}]',
+        "field:One": "```\n" + "wide " * 60 + "\n```",
+        "field:Other": "x" * 200,
+        "choices": '{"neg": "The first is worse", "pos": "The first is better"}',
+    }
+    start(page, Job(server, pool_rows(**parts)))
+    check(page)
+
+
 def test_dashboard(page, job):
     job.add_answers(range(10))
     job.add_answers([1], annotator="hasty", wrong=True, note="unsure")

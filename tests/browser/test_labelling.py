@@ -5,19 +5,9 @@ from playwright.sync_api import expect
 
 from tests.browser.chromium import PHONE
 from tests.browser.jobs import Job, pool_rows
-from tests.browser.labelling import press, shown, start, until
+from tests.browser.labelling import press, select, shown, start, until
 
 SQUARE = b'<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"><path d="M0 0h8v8z"/></svg>'
-
-
-def select(page, words):
-    page.locator("#item .text").evaluate(
-        """({firstChild: text}, words) => {
-            const start = text.data.indexOf(words);
-            getSelection().setBaseAndExtent(text, start, text, start + words.length);
-        }""",
-        words,
-    )
 
 
 def test_one_key_answers_and_brings_the_next_item(page, server):

@@ -17,9 +17,9 @@ def test_a_piped_line_that_is_no_answer_stops_it(cli, job):
     assert labels(cli, job) == [("neg", None)]
 
 
-@pytest.mark.parametrize(("classes", "answer"), [("0,1", "1"), ("a,b", "a")])
+@pytest.mark.parametrize(("classes", "answer"), [("0,1", "1"), ("a,b", "a"), ("0,1,unsure", "1")])
 def test_a_digit_is_its_own_key(cli, tmp_path, classes, answer):
-    (tmp_path / "one.csv").write_text(f"text,pred:x,pred:y\nthe item,{classes}\n")
+    (tmp_path / "one.csv").write_text(f"text,pred:x,pred:y\nthe item,{classes[:3]}\n")
     job = cli("create", "one.csv", "--classes", classes, "--json")["id"]
     assert "the item" in cli("label", job, typed="1\n").out
     assert labels(cli, job) == [(answer, None)]

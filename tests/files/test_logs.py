@@ -121,7 +121,7 @@ def test_options_that_differ_by_item_are_lettered(join, listed_in_doc):
         log = logs.harness_choice([2, 0], list("ABC"), doc=lambda n: {"choices": options(n)})
     pool = join({"m": log}, columns={"gold": "target"})
     assert (votes(pool), pool.classes, pool.gold.tolist()) == ({"m": "C A"}, list("ABC"), [0, 1])
-    assert json.loads(pool.metadata[1])["choices"] == dict(zip("ABC", options(1), strict=True))
+    assert json.loads(pool.contents[1])["choices"] == dict(zip("ABC", options(1), strict=True))
 
 
 def test_the_lenient_filter_is_read_unless_another_is_asked_for(join):
@@ -197,7 +197,7 @@ def test_a_conversation_and_its_media_are_kept(join):
     sample = inspect_sample(0, "glad", input=turns, attachments={"k": picture}, metadata={})
     pool = join({"a": logs.inspect_eval("m", [sample])}, MOODS)
     assert (pool.texts, pool.images) == (["And this?"], [picture])
-    kept = json.loads(pool.metadata[0])
+    kept = json.loads(pool.contents[0])
     assert [turn["content"] for turn in kept["messages"]] == ["Hello", "Hi", "And this?"]
     assert kept["audio"] == sound
 

@@ -64,7 +64,7 @@ def test_annotators_see_nothing_that_would_bias_them(new_job):
     for route in [*REPORTS, *DOWNLOADS, "events", "archive", "members"]:
         refusal(annotator.client.get(f"{job.path}/{route}"), 403)
     item = annotator.query()["item"]
-    assert set(item) == {"id", "text", "image", "metadata"}
+    assert {name for name, value in item.items() if value} == {"id", "text", "metadata"}
     assert set(item["metadata"]) == {"source"}
     brief = checked(annotator.client.get(job.path))
     assert set(brief) == {"id", "name", "instructions", "classes", "state"}

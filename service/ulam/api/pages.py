@@ -22,6 +22,7 @@ POLICY = (
     "style-src 'self'",
     "connect-src 'self'",
     "img-src 'self' data: http: https:",  # A pool's images may be anywhere.
+    "media-src 'self' data: http: https:",  # So may its audio.
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",

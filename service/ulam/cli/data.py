@@ -160,9 +160,13 @@ def _some(names: list[str], most: int) -> list[str]:
 def _say_items(rows: list["Item"]) -> None:
     say_table(
         ["Id", "Text", "Predictions"],
-        [[row.id, shortened(row.text or row.image, 34), _votes(row)] for row in rows],
+        [[row.id, shortened(_shown(row), 34), _votes(row)] for row in rows],
         empty="No items yet.",
     )
+
+
+def _shown(row: "Item") -> str | None:
+    return row.as_text(row.text) or row.image or row.audio
 
 
 def _votes(row: "Item") -> list[str]:

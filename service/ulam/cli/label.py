@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ulam.cli.session import JobName, Session
-from ulam.cli.terminal import cell, console, count, inert, say, say_table, shortened
+from ulam.cli.showing import say_query
+from ulam.cli.terminal import cell, count, say, say_table, shortened
 from ulam.errors import Conflict
 
 if TYPE_CHECKING:
     from ulam.client.labelling import Labeller
-    from ulam.schemas.queries import Query, ShownItem, Turn
+    from ulam.schemas.queries import Query, Turn
 
 KEYS = "1234567890"
 COMMANDS = "n note   s skip   u undo   / type a class   q quit"
@@ -57,9 +58,6 @@ class _Sitting:
     def __init__(self, labeller: "Labeller", classes: list[str]) -> None:
         self.labeller = labeller
         self.classes = classes
-        # Key 1 answering "0" would be a trap, so classes that are digits are their own keys.
-        keys = classes if set(classes) <= set(KEYS) else KEYS
-        self.keys = dict(zip(keys, classes, strict=False))
         self.answered: list[Query] = []
 
     def run(self) -> None:
@@ -78,7 +76,7 @@ class _Sitting:
     def _answer(self, query: "Query") -> "Turn":
         """Read keys until one of them settles this query, or an earlier one that was undone."""
         note = None
-        self._show(query.item)
+        self._show(query)
         while True:
             key = _read_key()
             if key == "q":
@@ -94,47 +92,47 @@ class _Sitting:
                 self.labeller.undo(query.id)
                 self.answered.pop()
                 say("Withdrew your last answer.", "dim")
-                self._show(query.item)
+                self._show(query)
             elif key == "u":
                 say("Nothing to undo.", "dim")
-            elif (chosen := self._class_for(key)) is not None:
+            elif (chosen := _class_for(key, self._offered(query))) is not None:
                 turn = self.labeller.answer(query.id, chosen, note)
                 self.answered.append(query)
                 say(f"→ {cell(chosen)}", "green")
                 return turn
 
-    def _class_for(self, key: str) -> str | None:
-        if key in self.keys:
-            return self.keys[key]
-        if key != "/" and sys.stdin.isatty():
-            return None
-        typed = (input("Class: ") if key == "/" else key).strip().casefold()
-        if not typed:
-            return None
-        exact = [name for name in self.classes if name.casefold() == typed]
-        matches = exact or [name for name in self.classes if typed in name.casefold()]
-        if len(matches) == 1 and (exact or key == "/"):
-            return matches[0]
-        if not sys.stdin.isatty():
-            # Reading on would give every later line to the wrong item.
-            raise Conflict(f"{typed!r} is neither a key nor one of this job's classes.")
-        say(f"Which? {cell(matches[:SHOWN_MATCHES])}" if matches else "No such class.", "yellow")
-        return None
+    def _offered(self, query: "Query") -> list[str]:
+        return query.item.offered or self.classes
 
-    def _show(self, item: "ShownItem") -> None:
-        from rich.panel import Panel
-        from rich.text import Text
-
-        lines = [item.text] if item.text else []
-        if item.image:
-            embedded = item.image.startswith("data:")
-            lines.append("(An image: open your link in a browser.)" if embedded else item.image)
-        lines += [f"{name}: {value}" for name, value in item.metadata.items()]
-        body, title = Text(inert("\n".join(lines))), Text(cell(item.id))
-        say()
-        console().print(Panel(body, title=title, title_align="left", width=100, border_style="dim"))
-        say("   ".join(f"{key} {cell(name)}" for key, name in self.keys.items()), "bold")
+    def _show(self, query: "Query") -> None:
+        say_query(query, _keys(self._offered(query)))
         say(COMMANDS, "dim")
+
+
+def _keys(classes: list[str]) -> dict[str, str]:
+    """Key 1 answering "0" would be a trap, so a class that is a digit is its own key."""
+    free = (key for key in KEYS if key not in classes)
+    keys = {name if name in set(KEYS) else next(free, ""): name for name in classes}
+    return {key: name for key, name in keys.items() if key}
+
+
+def _class_for(key: str, classes: list[str]) -> str | None:
+    if key in (keys := _keys(classes)):
+        return keys[key]
+    if key != "/" and sys.stdin.isatty():
+        return None
+    typed = (input("Class: ") if key == "/" else key).strip().casefold()
+    if not typed:
+        return None
+    exact = [name for name in classes if name.casefold() == typed]
+    matches = exact or [name for name in classes if typed in name.casefold()]
+    if len(matches) == 1 and (exact or key == "/"):
+        return matches[0]
+    if not sys.stdin.isatty():
+        # Reading on would give every later line to the wrong item.
+        raise Conflict(f"{typed!r} is neither a key nor one of this item's classes.")
+    say(f"Which? {cell(matches[:SHOWN_MATCHES])}" if matches else "No such class.", "yellow")
+    return None
 
 
 def _read_key() -> str:

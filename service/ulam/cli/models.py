@@ -153,8 +153,11 @@ def _predicted(
 
 
 def _input(pool: "PoolFile", row: int) -> dict[str, Any]:
+    from ulam.schemas.content import readable
+
+    content = pool.contents[row] if pool.contents else None
     numbers = [None if math.isnan(x) else x for x in pool.features[row].tolist()]
     return {
-        "text": None if pool.texts is None else pool.texts[row],
+        "text": None if pool.texts is None else readable(pool.texts[row], content),
         "features": dict(zip(pool.feature_names, numbers, strict=True)) or None,
     }

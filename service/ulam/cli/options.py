@@ -35,7 +35,7 @@ DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show what is understood of the file; store nothing.")
 ]
 
-_ROLES_OF_MANY_COLUMNS = ("hypotheses", "features", "metadata")
+_ROLES_OF_MANY_COLUMNS = ("hypotheses", "features", "fields", "metadata")
 _SCALARS = {"boolean": bool, "integer": int, "number": float, "string": str}
 
 

@@ -2,11 +2,15 @@
 
 import io
 from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
+
+from ulam.schemas.content import readable
 
 
 def as_parquet(frame: Any) -> io.BytesIO:
@@ -60,7 +64,10 @@ def input_rows(inputs: Any) -> list[dict[str, Any]]:
         raise TypeError("Pass a list of inputs, even if there is only one.")
     if not hasattr(inputs, "columns"):
         return [_input_row(row) for row in inputs]
-    table = {name: _array(values).to_pylist() for name, values in _described(inputs).items()}
+    described = _described(inputs)
+    table = {name: _array(values).to_pylist() for name, values in described.items()}
+    if any(map(_adds_words, described)):
+        table["text"] = _readable_texts(described)
     features = {
         name.removeprefix("feature:"): table[name] for name in table if name.startswith("feature:")
     }
@@ -71,6 +78,24 @@ def input_rows(inputs: Any) -> list[dict[str, Any]]:
         }
         for row in range(len(inputs))
     ]
+
+
+def _adds_words(header: str) -> bool:
+    name = header.strip().lower()
+    return name in ("messages", "choices") or name.startswith("field:")
+
+
+def _readable_texts(columns: dict[str, Any]) -> list[str | None]:
+    """Read as the server reads a pool, so that a model meets the text that it learned from."""
+    from ulam import files
+
+    shown = {name: cells for name, cells in columns.items() if name == "text" or _adds_words(name)}
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "inputs.parquet")
+        path.write_bytes(as_parquet(shown).getvalue())
+        pool = files.read_pool(files.Source(path))
+    none = [None] * len(pool.ids)
+    return list(map(readable, pool.texts or none, pool.contents or none))
 
 
 def _input_row(row: Any) -> dict[str, Any]:
@@ -136,5 +161,7 @@ def _array(values: Any) -> pa.Array:
 
 
 def _cell_text(value: Any) -> str | None:
-    missing = not isinstance(value, int) and not pa.scalar(value, from_pandas=True).is_valid
+    missing = (
+        not isinstance(value, int | list | dict) and not pa.scalar(value, from_pandas=True).is_valid
+    )
     return None if missing else str(value)

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 ANONYMOUS = "imported"  # the annotator of rows that name none
-Role = Literal["id", "text", "image", "hypothesis", "feature", "gold", "metadata"]
+Role = Literal[
+    "id", "text", "image", "audio", "messages", "choices", "field",
+    "hypothesis", "feature", "gold", "metadata",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class PoolFile:
     has_ids: bool  # false when row numbers, from 1, stand in
     texts: list[str] | None
     images: list[str | None] | None
+    contents: list[str | None] | None  # messages, fields, choices and audio, as a JSON object
     metadata: list[str] | None  # a JSON object for each item
     classes: list[str]
     hypotheses: list[str]
@@ -114,3 +118,4 @@ class Task:
     annotations: Sequence[Annotation] = ()
     gold: str | None = None
     features: Mapping[str, float] = field(default_factory=dict)
+    content: Mapping[str, Any] = field(default_factory=dict)  # by header: messages, field:NAME, …

@@ -10,15 +10,16 @@ from ulam.files.errors import TableError, TooLarge, listed, quoted
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_COLUMNS, MAX_GLOBS, MAX_NAME_LENGTH, MAX_PATTERN_LENGTH
 
-POOL_KEYS = ("id", "text", "image", "gold", "hypotheses", "features", "metadata")
+CONTENT_KEYS = ("messages", "choices", "audio", "fields")
+POOL_KEYS = ("id", "text", "image", *CONTENT_KEYS, "gold", "hypotheses", "features", "metadata")
 LONG_KEYS = ("hypothesis", "prediction")
 ANSWER_KEYS = ("item", "annotator", "label", "note")
 ANSWER_DETAILS = ("note_vector", "seconds", "answered_at", "purpose", "excluded")
 
 _CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
-_GROUPS = {"pred": "hypotheses", "feature": "features", "metadata": "metadata"}
+_GROUPS = {"pred": "hypotheses", "feature": "features", "field": "fields", "metadata": "metadata"}
 _PREFIXED = re.compile(
-    r"\s*(pred|feature|metadata)\s*[:：](.*)", re.IGNORECASE | re.DOTALL | re.ASCII
+    r"\s*(pred|feature|field|metadata)\s*[:：](.*)", re.IGNORECASE | re.DOTALL | re.ASCII
 )
 
 
@@ -45,6 +46,11 @@ class Roles:
         for header in headers:
             if header not in self.headers:
                 self.headers[header] = self._assign(header)
+
+    def keep_as_metadata(self, header: str) -> None:
+        key, _ = self.headers[header]
+        del self._named[key, key]
+        self.headers[header] = "metadata", header.strip()
 
     def one(self, key: str) -> str | None:
         return self._named.get((key, key))
@@ -118,7 +124,8 @@ class Roles:
         name = folded(header)
         exact, globs = self._exact.get(name, []), self._matching_globs(name)
         self._used.update(exact, globs)
-        if not exact:
+        # A glob comes before these too: "audio" is as likely the name of a hypothesis.
+        if not exact and not (globs and name in CONTENT_KEYS):
             key = name.replace(" ", "_")
             if key in self.keys and key not in (*self.mapped, *_GROUPS.values()):
                 return key

@@ -5,9 +5,10 @@ from typing import Any
 from pydantic import Field
 
 from ulam.schemas.base import Name, Reply, Request
+from ulam.schemas.content import Content
 
 
-class Item(Reply):
+class Item(Content):
     id: str
     text: str | None
     image: str | None
@@ -26,7 +27,7 @@ class Items(Reply):
 class Column(Reply):
     header: str
     role: str = Field(examples=["hypothesis"])
-    """One of id, text, image, hypothesis, feature, gold and metadata."""
+    """id, text, image, audio, messages, choices, field, hypothesis, feature, gold or metadata."""
     name: str | None
 
 

@@ -6,23 +6,36 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ulam.schemas.base import MAX_NAME_LENGTH, WITHOUT_NUL, Reply, Request
+from ulam.schemas.content import Content
 
 MAX_NOTE_LENGTH = 20_000
 MAX_NOTE_VECTOR_LENGTH = 4096
 NoteVector = Annotated[list[float], Field(min_length=1, max_length=MAX_NOTE_VECTOR_LENGTH)]
 
 
-class ShownItem(Reply):
+class ShownItem(Content):
     id: str = Field(examples=["a2"])
     text: str | None = Field(examples=["Cold soup, slow service"])
+    """All that there is to read, as one text: the messages, fields and choices too."""
+    own_text: str | None = None
+    """What comes before the messages, fields and choices, for an item that has any."""
+    offered: list[str] | None = None
+    """The classes that can answer this item, where its `choices` decide that."""
     image: str | None = None
     metadata: dict[str, Any] = {}
     """Only the columns that the job's `show` names."""
 
 
+class Output(Reply):
+    """What a hypothesis wrote for an item, to be judged right or wrong."""
+
+    text: str
+
+
 class Query(Reply):
     id: str
     item: ShownItem
+    output: Output | None = None
     expires_at: datetime
 
 
@@ -66,6 +79,7 @@ class Answer(Request):
 class OwnAnswer(Reply):
     query: str
     item: ShownItem
+    output: Output | None = None
     label: str
     note: str | None
     answered_at: datetime

@@ -29,6 +29,7 @@ class StoredItem(NamedTuple):
     text: str | None
     image: str | None
     metadata: str | None
+    content: str | None
 
 
 _OF_JOB = items.c.part_id.in_(select(parts.c.id).where(parts.c.job_id == bindparam("job")))

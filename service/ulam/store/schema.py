@@ -126,6 +126,7 @@ items = Table(
     Column("text", Text),
     Column("image", Text),
     Column("metadata", Text),
+    Column("content", Text),  # a `Content`, as JSON
     sqlite_with_rowid=False,
 )
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ulam.files import limits
 from ulam.files.batch import Batch, Table, check_shape
 from ulam.files.cells.coding import NO_LABEL, LabelCoder
+from ulam.files.cells.content import ContentReader
 from ulam.files.cells.ids import Ids
 from ulam.files.cells.metadata import metadata_objects, sample_labels, unmapped_warnings
 from ulam.files.cells.numbers import NumberReader
@@ -19,7 +20,7 @@ from ulam.files.layouts.answers import annotation_rows
 from ulam.files.model import AnswerRow, ColumnRole, PoolFile, Source
 from ulam.files.roles import Roles
 
-_ROLES: dict[str, Any] = {"hypotheses": "hypothesis", "features": "feature"}
+_ROLES: dict[str, Any] = {"hypotheses": "hypothesis", "features": "feature", "fields": "field"}
 _UNREAD_SHOWN = 5
 _IMAGE_SCHEMES = ("https://", "http://", "data:")
 
@@ -65,6 +66,8 @@ class _PoolBuilder:
         self._extract = extractor(source.extract)
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
         self._ids = Ids()
+        self._content = ContentReader(roles, classes_given=bool(classes))
+        self._contents: list[str] = []
         self._texts: list[str] = []
         self._images: list[str] = []
         self._metadata: list[str] = []
@@ -80,6 +83,7 @@ class _PoolBuilder:
         ids = self._ids.add(batch, self._roles.one("id"))
         self._keep(self._texts, self._strings(batch, "text", limits.MAX_TEXT_LENGTH))
         self._keep(self._images, self._strings(batch, "image", limits.MAX_IMAGE_LENGTH))
+        self._keep(self._contents, self._content.read(batch))
         if headers := self._present(batch, "hypotheses"):
             codes = self._coder.columns(batch, headers, self._lenient, self._extract)
             self._predictions.add(
@@ -100,6 +104,8 @@ class _PoolBuilder:
         roles, size = self._roles, len(self._ids.values)
         roles.check_all_found()
         self._numbers.finish()
+        for name in self._content.with_classes(self._contents, self._coder.sorted()[0]):
+            self._coder.one(name, "the column of choices", lenient=False)
         classes, recode = self._coder.sorted()
         hypotheses, features = roles.all("hypotheses"), roles.all("features")
         predictions = np.full((size, len(hypotheses)), NO_LABEL, _smallest_type(len(classes)))
@@ -107,8 +113,9 @@ class _PoolBuilder:
         pool = PoolFile(
             ids=self._ids.values,
             has_ids=roles.one("id") is not None,
-            texts=self._texts if roles.one("text") else None,
+            texts=self._texts if roles.one("text") or self._content.has_words else None,
             images=[url.strip() or None for url in self._images] if roles.one("image") else None,
+            contents=[item or None for item in self._contents] if any(self._contents) else None,
             metadata=self._metadata if self._metadata.count("{}") < size else None,
             classes=classes,
             hypotheses=roles.names("hypotheses"),
@@ -120,7 +127,7 @@ class _PoolBuilder:
                 row if row.label is None else replace(row, label=int(recode[row.label]))
                 for row in self._answers
             ],
-            warnings=[*self._table.warnings, *self._ids.warnings()],
+            warnings=[*self._table.warnings, *self._ids.warnings(), *self._content.warnings()],
             format=self._table.format,
             encoding=self._table.encoding,
             columns=[
@@ -190,8 +197,9 @@ def _gap_warnings(pool: PoolFile) -> list[str]:
     if silent := [name for name, top in zip(pool.hypotheses, highest, strict=True) if top < 0]:
         warnings.append(f"These hypotheses abstain on every item: {listed(silent)}.")
     if pool.texts is not None:
-        shown = zip(pool.ids, pool.texts, pool.images or [None] * len(pool.ids), strict=True)
-        if blank := [id for id, text, image in shown if not image and not text.strip()]:
+        none = [None] * len(pool.ids)
+        shown = zip(pool.ids, pool.texts, pool.images or none, pool.contents or none, strict=True)
+        if blank := [id for id, text, image, more in shown if not (image or more or text.strip())]:
             warnings.append(
                 f"There is no text for {counted(len(blank), 'item')}: {listed(blank, 5)}."
             )

@@ -16,7 +16,7 @@ def write_tasks(tasks: Iterable[Task]) -> Iterator[bytes]:
 
 
 def _task(task: Task) -> dict[str, Any]:
-    data = _given(id=task.id, text=task.text, image=task.image, gold=task.gold)
+    data = _given(id=task.id, text=task.text, image=task.image, **task.content, gold=task.gold)
     data |= {f"feature:{name}": finite(value) for name, value in task.features.items()}
     shown = "image" if task.image and not task.text else "text"
     return {

@@ -6,12 +6,13 @@ from pydantic import Field, Json, StringConstraints
 
 from ulam.files import limits
 from ulam.schemas.base import WITHOUT_NUL, Name, Request
+from ulam.schemas.content import Content
 from ulam.schemas.jobs import JobSettings
 from ulam.schemas.reports import Certificate, Claim, HistoryPoint
 from ulam.store.answers import Action
 from ulam.store.asks import Event, Purpose
 
-FORMAT = 3  # 1 lacks ASKS; 1 and 2 lack SHUFFLE, `audits` and `certificate`
+FORMAT = 3  # 1 lacks ASKS; 1 and 2 lack SHUFFLE, `audits`, `certificate` and items' `content`
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
 ASKS = "asks.jsonl"
 SHUFFLE = "shuffle.json"  # if the job has one
@@ -56,6 +57,7 @@ class ArchivedItem(Request):
     text: Text | None
     image: Text | None
     metadata: dict[str, Any] | None
+    content: Content | None = None
 
 
 class QueryRow(Request):

@@ -46,8 +46,9 @@ def _write(service: Service, job_id: str, archive: ZipFile) -> None:
         with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
             np.save(member, getattr(live.columns, name), allow_pickle=False)
     items = (
-        {"id": id, "text": text, "image": image, "metadata": json.loads(metadata or "null")}
-        for _, id, text, image, metadata in parts.items_between(database, job_id, 0, manifest.items)
+        item._asdict()
+        | {name: json.loads(getattr(item, name) or "null") for name in ("metadata", "content")}
+        for item in parts.items_between(database, job_id, 0, manifest.items)
     )
     _write_lines(archive, layout.ITEMS, layout.ArchivedItem, items)
     log = (

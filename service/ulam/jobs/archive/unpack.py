@@ -173,7 +173,8 @@ def _items(archive: ZipFile, manifest: Manifest) -> Iterator[parts.StoredItem]:
         require(item.id not in ids and position < manifest.items, "it has too many items")
         ids.add(item.id)
         metadata = None if item.metadata is None else json.dumps(item.metadata)
-        yield parts.StoredItem(position, item.id, item.text, item.image, metadata)
+        content = item.content.model_dump_json(exclude_defaults=True) if item.content else None
+        yield parts.StoredItem(position, item.id, item.text, item.image, metadata, content)
     require(len(ids) == manifest.items, "it has too few items")
 
 

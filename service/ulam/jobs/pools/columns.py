@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from ulam import files
 from ulam.errors import Invalid
 from ulam.files import folded
+from ulam.schemas.content import Content
 from ulam.schemas.pools import Item
 from ulam.schemas.queries import ShownItem
 from ulam.store import parts
@@ -33,7 +34,7 @@ class Header(BaseModel):
 
 @dataclass(frozen=True)
 class Columns:
-    """All that a pool holds but its items' ids, texts, images and metadata."""
+    """All that a pool holds but its items' ids, what they show and their metadata."""
 
     header: Header
     predictions: Array
@@ -52,6 +53,7 @@ class Columns:
             id=stored.id,
             text=stored.text,
             image=stored.image,
+            **vars(Content.from_stored(stored.content)),
             predictions=dict(zip(self.header.hypotheses, votes, strict=True)),
             features=dict(zip(feature_names, numbers, strict=True)),
             gold=labels[self.gold[stored.position]],
@@ -65,7 +67,7 @@ def columns_of(file: files.PoolFile) -> Columns:
 
 def rows_of(file: files.PoolFile, rows: Sequence[int], first: int) -> Iterator[tuple[Any, ...]]:
     """Some of a file's items, with the fields of `StoredItem` and positions from `first`."""
-    fields = (file.ids, file.texts, file.images, file.metadata)
+    fields = (file.ids, file.texts, file.images, file.metadata, file.contents)
     values = (repeat(None) if field is None else map(field.__getitem__, rows) for field in fields)
     return zip(count(first), *values)
 
@@ -100,14 +102,27 @@ def metadata_text(value: object) -> str | None:
 def shown_items(database: Database, job: JobRecord, items: Collection[int]) -> dict[int, ShownItem]:
     """Without predictions or gold, and with only the metadata that the job shows."""
     wanted, stored = set(map(folded, job.settings.show)), parts.items_at(database, job.id, items)
-    return {position: _shown(item, wanted) for position, item in stored.items()}
+    return {position: _shown(item, wanted, job.classes) for position, item in stored.items()}
 
 
-def _shown(stored: StoredItem, wanted: set[str]) -> ShownItem:
+def _shown(stored: StoredItem, wanted: set[str], classes: list[str]) -> ShownItem:
     metadata = json.loads(stored.metadata) if wanted and stored.metadata else {}
+    content = Content.from_stored(stored.content)
     return ShownItem(
+        **vars(content),
         id=stored.id,
-        text=stored.text,
+        text=content.as_text(stored.text),
+        own_text=content.opening(stored.text) if content.has_words else None,
+        offered=_offered(content.choices, classes),
         image=stored.image,
         metadata={name: value for name, value in metadata.items() if folded(name) in wanted},
     )
+
+
+def _offered(choices: dict[str, str], classes: list[str]) -> list[str] | None:
+    """The item's options, and classes such as "tie", which mean something without an option."""
+    if not choices or not choices.keys() <= set(classes):
+        return None
+    if all(name == option for name, option in choices.items()):
+        return list(choices)
+    return [name for name in classes if name in choices or not (len(name) == 1 or name.isdigit())]

@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import count, repeat
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ulam import files
 from ulam.errors import Conflict, Invalid
 from ulam.files import TooLarge, folded, limits, listed, quoted
 from ulam.jobs.pools.columns import Array, Columns, Header, metadata_text, rows_of
+from ulam.schemas.content import Content, readable
 from ulam.schemas.pools import Halfspace
 from ulam.search import halfspace_predictions
 from ulam.store.jobs import Outline
@@ -93,8 +95,7 @@ def _items_by_order(file: files.PoolFile, stored: list[StoredItem]) -> list[Stor
 
 
 def _check_same_texts(file: files.PoolFile, items: list[StoredItem]) -> None:
-    both = zip(items, file.texts or (), strict=False)
-    pairs = {item.id: (item.text, text) for item, text in both if item.text and text}
+    pairs = {id: (old, new) for id, old, new in _texts(file, items) if old and new}
     if changed := files.differing_texts(pairs, prompts=True):
         raise Invalid(
             f"The text differs from the job's for the items {listed(changed, 5)}. "
@@ -103,8 +104,18 @@ def _check_same_texts(file: files.PoolFile, items: list[StoredItem]) -> None:
 
 
 def _with_other_text(file: files.PoolFile, items: list[StoredItem]) -> list[str]:
-    pairs = zip(items, file.texts or (), strict=False)
-    return [item.id for item, text in pairs if item.text not in (None, text)]
+    return [id for id, old, new in _texts(file, items) if old not in (None, new)]
+
+
+def _texts(
+    file: files.PoolFile, items: list[StoredItem]
+) -> Iterator[tuple[str, str | None, str | None]]:
+    """Each id, with the job's text and the file's, which may leave out the item's other parts."""
+    for item, text, content in zip(
+        items, file.texts or (), file.contents or repeat(None), strict=False
+    ):
+        given = readable(text, content or item.content) if text or content else ""
+        yield item.id, readable(item.text, item.content), given
 
 
 def with_hypotheses(old: Columns, added: Header, predictions: Array) -> Columns:
@@ -183,22 +194,25 @@ def _with_ids(
 ) -> files.PoolFile:
     """A row without an id takes that of an item with the same content, or else the next number."""
 
-    def content(columns: Columns, row: int, text: str | None, image: str | None) -> object:
+    def identity(columns: Columns, item: StoredItem) -> object:
+        row = item.position
         return (
-            text,
-            image,
+            readable(item.text, item.content),
+            item.image,
+            item.content and Content.from_stored(item.content).audio,
             columns.features[row].tobytes(),
             tuple(columns.predictions[row].tolist()),
         )
 
     twins = defaultdict(list)
-    if file.texts or file.images or file.feature_names:  # predictions alone identify nothing
+    # Predictions alone identify nothing.
+    if file.texts or file.images or file.contents or file.feature_names:
         for item in reversed(stored):
-            twins[content(old, item.position, item.text, item.image)].append(item.id)
+            twins[identity(old, item)].append(item.id)
     numbers, ids = count(len(stored) + 1), {}
-    for row, row_number, text, image, _ in rows_of(file, range(len(file.ids)), 0):
-        same = twins.get(content(new, row, text, image))
-        ids[row_number] = same.pop() if same else str(next(numbers))
+    for item in map(StoredItem._make, rows_of(file, range(len(file.ids)), 0)):
+        same = twins.get(identity(new, item))
+        ids[item.id] = same.pop() if same else str(next(numbers))
     answers = [replace(answer, item=ids[answer.item]) for answer in file.answers]
     return replace(file, ids=list(ids.values()), answers=answers)
 
@@ -207,9 +221,17 @@ def _difference(
     old: Columns, twin: StoredItem, new: Columns, file: files.PoolFile, row: int
 ) -> str | None:
     """An item that comes again is ignored, but only if nothing would be lost by that."""
-    for name, values in (("text", file.texts), ("image", file.images)):
-        if values is not None and (values[row] or None) != (getattr(twin, name) or None):
-            return name
+    if content := file.contents and file.contents[row]:
+        shown = Content.from_stored(twin.content)
+        for name, part in Content.from_stored(content):
+            if part != getattr(shown, name):
+                return name
+    if file.texts is not None:
+        text = readable(file.texts[row], twin.content) or None
+        if text != (readable(twin.text, twin.content) or None):
+            return "text"
+    if file.images is not None and (file.images[row] or None) != (twin.image or None):
+        return "image"
     kept = json.loads(twin.metadata or "{}")
     for name, value in json.loads(file.metadata[row] if file.metadata else "{}").items():
         if metadata_text(value) != metadata_text(kept.get(name)):

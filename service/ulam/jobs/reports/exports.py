@@ -12,6 +12,7 @@ from ulam.files import folded
 from ulam.jobs.pools.columns import load_columns, metadata_text
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
+from ulam.schemas.content import Content, readable
 from ulam.schemas.pools import Item
 from ulam.schemas.reports import Hypothesis
 from ulam.store import answers, members, parts
@@ -30,6 +31,7 @@ _ANSWER_FIELDS = {
     "excluded": bool,
 }
 _LABEL_FIELDS = {"item": str, "label": str, "probability": float, "answers": int}
+_ROLE_HEADERS = ("id", "text", "image", "audio", "messages", "choices", "gold", "prediction")
 _POSTERIOR_NAME = "ulam-posterior"
 
 
@@ -67,7 +69,7 @@ def export_labels(service: Service, access: Access, format: Format) -> Iterator[
         return files.write_tasks(
             files.Task(
                 item.id,
-                item.text,
+                readable(item.text, item.content),
                 item.image,
                 metadata={"probability": float(probabilities[item.position])},
                 predictions={_POSTERIOR_NAME: names[labels[item.position]]},
@@ -102,14 +104,17 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
     if format == "label-studio":
         return files.write_tasks(_tasks(service, job, items))
     has_images = False
+    content: dict[str, None] = {}
     metadata: dict[str, None] = {}
     for item in stored():
         has_images |= item.image is not None
+        if item.content:
+            content |= dict.fromkeys(Content.from_stored(item.content).as_columns())
         metadata |= dict.fromkeys(json.loads(item.metadata or "{}"))
     present = {"id": True, "text": job.outline.has_text, "image": has_images}
     plain = [name for name, has in {**present, "gold": (columns.gold >= 0).any()}.items() if has]
     fields = {
-        **dict.fromkeys(plain, str),
+        **dict.fromkeys([*plain, *content], str),
         **{f"pred:{name}": str for name in columns.header.hypotheses},
         **{f"feature:{name}": float for name in job.outline.features},
         **{_metadata_header(name): str for name in metadata},
@@ -117,6 +122,7 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
     rows = (
         (
             *(getattr(item, name) for name in plain),
+            *map(metadata_text, map(item.as_columns().get, content)),
             *item.predictions.values(),
             *item.features.values(),
             *(metadata_text(item.metadata.get(name)) for name in metadata),
@@ -133,7 +139,17 @@ def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[
             said[row.item].append(_annotation(row, job, excluded))
     for position, item in enumerate(items):
         features = {name: value for name, value in item.features.items() if value is not None}
-        yield files.Task(**{**vars(item), "features": features}, annotations=said.pop(position, ()))
+        yield files.Task(
+            item.id,
+            item.as_text(item.text),  # which is all that Label Studio's set-up shows
+            item.image,
+            item.metadata,
+            item.predictions,
+            said.pop(position, ()),
+            item.gold,
+            features,
+            item.as_columns(),
+        )
 
 
 def _annotation(row: Entry, job: JobRecord, excluded: set[str]) -> files.Annotation:
@@ -151,7 +167,6 @@ def _annotation(row: Entry, job: JobRecord, excluded: set[str]) -> files.Annotat
 
 def _metadata_header(name: str) -> str:
     """A column that `columns` left as metadata must not take a role when it is read back."""
-    has_role = folded(name) in ("id", "text", "image", "gold", "prediction")
-    return (
-        f"metadata:{name}" if has_role or folded(name).startswith(("pred:", "feature:")) else name
-    )
+    has_role = folded(name) in _ROLE_HEADERS
+    is_prefixed = folded(name).startswith(("pred:", "feature:", "field:"))
+    return f"metadata:{name}" if has_role or is_prefixed else name

@@ -21,7 +21,9 @@ def list_items(service: Service, access: Access, start: int, limit: int) -> Item
     ):
         page.append(columns.item(item, job.classes, outline.features))
         size += 30 * (outline.hypotheses + len(outline.features))
-        size += sum(len(text or "") for text in (item.text, item.image, item.metadata))
+        size += sum(
+            len(text or "") for text in (item.text, item.image, item.metadata, item.content)
+        )
         if size > _PAGE_BYTES:
             break
     stop = start + len(page)

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from ulam.errors import NotFound, Unavailable
 from ulam.jobs.service import Service
 from ulam.learn.examples import LearningError, TrainingSet, WeightedAnswer
+from ulam.schemas.content import readable
 from ulam.schemas.jobs import JobSettings
 from ulam.store import answers, asks, models, parts
 from ulam.store.models import Trained, TrainingRun
@@ -64,9 +65,10 @@ def _gather(service: Service, job_id: str) -> tuple[TrainingSet, JobSettings, li
     rows = [row for page in pages for row in page if row.annotator not in live.excluded]
     outline = job.outline
     stored = parts.items_between(service.database, job_id, 0, outline.items)
+    texts = (readable(item.text, item.content) or "" for item in stored)
     examples = TrainingSet(
         classes=job.classes,
-        texts=[item.text or "" for item in stored] if outline.has_text else None,
+        texts=list(texts) if outline.has_text else None,
         features=columns.features if outline.features else None,
         feature_names=outline.features,
         posterior_labels=labels,

@@ -2,7 +2,7 @@
 
 import { badge, byId, fill, h, table, whenChanged } from "../shared/dom.js";
 import { chance, number, percent, range } from "../shared/format.js";
-import { glimpse } from "../shared/item.js";
+import { foldedItem } from "../shared/item.js";
 
 /** `toggle(annotator)` makes the handler that excludes or includes one. Viewers have none. */
 export const drawAnnotators = whenChanged((annotators, toggle) => {
@@ -40,12 +40,12 @@ export const drawDisputes = whenChanged((disputes) => {
       h("bdi.muted", annotator),
       note ? [" ", h("span.note", { dir: "auto" }, note)] : null,
     );
-  const entry = ({ item, label, probability, answers }) =>
+  const entry = ({ item, output, label, probability, answers }) =>
     h(
       "li",
       h(
         "div.heading",
-        glimpse(item),
+        foldedItem(item, output),
         h("span.hint", "Likely ", h("strong", h("bdi", label)), `, ${chance(probability)}`),
       ),
       h(

@@ -8,17 +8,19 @@ export const KEYS = [..."1234567890"];
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
 
 /** Exact matches first, then those that start with the words, then those that contain them. */
-function matching(classes, typed) {
+function matching(classes, options, typed) {
   const wanted = plain(typed);
   const words = wanted.split(/\s+/);
   const rank = (name) => (plain(name) === wanted ? 0 : plain(name).startsWith(wanted) ? 1 : 2);
+  const caption = (name) => plain(`${name} ${options.get(name) ?? ""}`);
   return classes
-    .filter((name) => words.every((word) => plain(name).includes(word)))
+    .filter((name) => words.every((word) => caption(name).includes(word)))
     .sort((a, b) => rank(a) - rank(b));
 }
 
 export class Choices {
   #classes = [];
+  #options = new Map();
   #earlier;
   #found = [];
   #highlighted = 0;
@@ -31,12 +33,17 @@ export class Choices {
     this.#search.addEventListener("keydown", (event) => this.#steer(event));
   }
 
-  /** `earlier` is the label that this item had before, if any. */
-  show(classes, earlier) {
-    this.#classes = classes;
-    this.#earlier = earlier;
-    byId("finder").hidden = classes.length <= KEYS.length;
+  /** `label` is the one that this item had before, if any. */
+  show(classes, { item, label }) {
+    this.#classes = item.offered ?? classes;
+    this.#options = new Map(Object.entries(item.offered ? item.choices : {}));
+    this.#earlier = label;
+    byId("finder").hidden = this.#classes.length <= KEYS.length;
     this.#draw();
+  }
+
+  classAt(index) {
+    return this.#classes[index];
   }
 
   clearSearch() {
@@ -46,7 +53,7 @@ export class Choices {
 
   #filter() {
     const typed = this.#search.value.trim();
-    this.#found = typed ? matching(this.#classes, typed) : [];
+    this.#found = typed ? matching(this.#classes, this.#options, typed) : [];
     this.#highlighted = 0;
     this.#draw();
   }
@@ -71,10 +78,12 @@ export class Choices {
     say(byId("found"), searching ? advice : "");
     const keyed = (name, index) => [name, KEYS[index]];
     const found = (name) => [name, name === best ? "Enter" : undefined];
-    this.#drawButtons(searching ? this.#found.map(found) : this.#classes.map(keyed), this.#earlier);
+    const buttons = searching ? this.#found.map(found) : this.#classes.map(keyed);
+    this.#drawButtons(buttons, this.#earlier, [...this.#options]);
   }
 
   #drawButtons = whenChanged((buttons, earlier) => {
+    const option = (name) => this.#options.get(name) ?? name;
     const button = ([name, key]) =>
       h(
         "button.choice",
@@ -86,9 +95,11 @@ export class Choices {
         },
         key && key !== name ? h("kbd", { "aria-hidden": "true" }, key) : null,
         h("span", { dir: "auto" }, name),
+        option(name) !== name && h("span.option", { dir: "auto" }, option(name)),
       );
     const short = this.#classes.every((name) => name.length <= 3);
-    byId("choices").classList.toggle("short", short && this.#classes.length > 4);
+    const layout = short && this.#classes.length > 4 ? "short" : "";
+    byId("choices").className = this.#options.size ? "options" : layout;
     fill(byId("choices"), buttons.map(button));
   });
 }

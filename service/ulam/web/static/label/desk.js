@@ -48,10 +48,10 @@ export class Desk {
     thisTab.set(`undone:${this.key}`, answers);
   }
 
-  /** What to show: {query, item}, with the earlier label and note if it has been here before. */
+  /** What to show: {query, item, output}, with the earlier label and note if it has been here before. */
   get current() {
     const asked = this.turn?.query;
-    return this.correcting ?? this.undone[0] ?? (asked && { query: asked.id, item: asked.item });
+    return this.correcting ?? this.undone[0] ?? (asked && { ...asked, query: asked.id });
   }
 
   get draft() {
@@ -64,8 +64,8 @@ export class Desk {
   }
 
   answer(label) {
-    const { query, item } = this.current;
-    const answer = { query, item, label, note: this.draft.trim() || null };
+    const { query, item, output } = this.current;
+    const answer = { query, item, output, label, note: this.draft.trim() || null };
     if (this.correcting) {
       this.recent = this.recent.map((old) => (old.query === query ? answer : old));
     } else {

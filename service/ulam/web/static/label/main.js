@@ -14,7 +14,8 @@ const IMAGE_PATIENCE_MS = 3000;
 
 function start(user, job, own) {
   const desk = new Desk(user, job, own, { onChange: () => view.draw(), onStop: stop });
-  const view = new View(desk, new Choices(answer));
+  const choices = new Choices(answer);
+  const view = new View(desk, choices);
   const note = byId("note");
 
   /** Whether the press can be meant for the item on screen, rather than for the one before. */
@@ -35,20 +36,24 @@ function start(user, job, own) {
   byId("skip").addEventListener("click", skip);
   byId("undo").addEventListener("click", () => desk.undo());
   note.addEventListener("input", keepNote);
-  quoteSelections(
-    () => desk.current && byId("item").querySelector(".text")?.firstChild,
-    note,
-    keepNote,
-  );
+  quoteSelections(byId("item"), note, keepNote);
   listenForKeys({
-    choose: (index, event) => answer(desk.job.classes?.[index], event),
+    choose: (index, event) => answer(choices.classAt(index), event),
     n: () => note.focus(),
+    p: playOrPause,
     s: skip,
     u: () => desk.undo(),
     "/": () => byId("search").focus(),
     escape: () => desk.correct(null),
   });
   desk.start();
+}
+
+function playOrPause() {
+  const audio = byId("item").querySelector("audio");
+  // A recording that cannot be played says so by itself.
+  if (audio?.paused) audio.play().catch(() => {});
+  else audio?.pause();
 }
 
 const job = `v1/jobs/${jobInAddress()}`;

@@ -2,10 +2,9 @@
 
 import { byId, fill, h, say, whenChanged } from "../shared/dom.js";
 import { count, sentence } from "../shared/format.js";
-import { glimpse, metadata, picture } from "../shared/item.js";
+import { glimpse, wholeItem } from "../shared/item.js";
 
 const SLOW_MS = 150;
-const LONG_TEXT = 320;
 const ASK_FOR_WORDS = "Which words decided it? Select them above, or type. Optional.";
 const ASK_FOR_REASON = "What decided it? Optional.";
 
@@ -25,7 +24,7 @@ export class View {
     const { desk } = this;
     const current = desk.current;
     drawJob(desk.job.name, desk.job.instructions);
-    this.choices.show(desk.job.classes ?? [], current?.label);
+    if (current) this.choices.show(desk.job.classes ?? [], current);
     if (current?.query !== this.#query) this.#change(current);
     this.#query = current?.query;
     this.#drawScreen(current);
@@ -46,20 +45,13 @@ export class View {
     if (this.#query) this.choices.clearSearch();
     clearTimeout(this.#dimmer);
     byId("work").classList.remove("slow");
-    if (current) return this.#drawItem(current.item);
+    if (current) return this.#drawItem(current);
     // The answered item stays until the next arrives, so that nothing flickers.
     this.#dimmer = setTimeout(() => byId("work").classList.add("slow"), SLOW_MS);
   }
 
-  #drawItem(item) {
-    const long = item.text?.length > LONG_TEXT;
-    fill(
-      byId("item"),
-      item.image ? picture(item) : null,
-      item.text ? h(long ? "p.text.long" : "p.text", { dir: "auto" }, item.text) : null,
-      !item.text && !item.image && h("p.muted", `Item ${item.id}`),
-      metadata(item),
-    );
+  #drawItem({ item, output }) {
+    fill(byId("item"), wholeItem(item, { output, options: !item.offered }));
     byId("item").dataset.item = item.id;
     byId("item").scrollTop = 0;
     byId("note").placeholder = item.text ? ASK_FOR_WORDS : ASK_FOR_REASON;

@@ -10,13 +10,22 @@ const ROLES = {
   id: "Item id",
   text: "Text to show",
   image: "Image to show",
+  audio: "Audio to play",
+  messages: "Conversation to show",
+  field: "Named field to show",
+  choices: "Choices",
   hypothesis: "Hypothesis",
   feature: "Feature",
   gold: "Gold label",
   metadata: "Metadata",
 };
 // The roles that many columns can have, and their keys in `columns`.
-const LISTS = { hypothesis: "hypotheses", feature: "features", metadata: "metadata" };
+const LISTS = {
+  hypothesis: "hypotheses",
+  feature: "features",
+  field: "fields",
+  metadata: "metadata",
+};
 const UNKNOWN_LABELS = {
   "": "Abstain in logs",
   error: "Are an error",
@@ -211,7 +220,11 @@ function samples({ header, role, name }, items) {
       "div.row",
       items.map((item) => glimpse({ ...item, text: null })),
     );
-  const group = { hypothesis: "predictions", feature: "features", metadata: "metadata" }[role];
-  const value = (item) => (group ? item[group][name ?? header] : item[role]) ?? "–";
-  return glimpse({ text: items.map(value).join("  ·  ") });
+  const group = { ...LISTS, hypothesis: "predictions" }[role];
+  const value = (item) => {
+    if (role === "messages") return item.messages.at(-1)?.content;
+    if (role === "choices") return Object.values(item.choices).join(" / ");
+    return group ? item[group][name ?? header] : item[role];
+  };
+  return glimpse({ text: items.map((item) => value(item) ?? "–").join("  ·  ") });
 }

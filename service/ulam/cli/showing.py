@@ -1,0 +1,72 @@
+"""An item in the terminal. Markdown stays as it was typed, which it is made to be read as."""
+
+from typing import TYPE_CHECKING
+
+from ulam.cli.terminal import cell, console, inert, say
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from ulam.schemas.queries import Query, ShownItem
+
+WIDTH = 100
+NARROWEST_FIELD = 40
+
+
+def say_query(query: "Query", keys: dict[str, str]) -> None:
+    """The item, and the class that each key gives."""
+    from rich.console import Group
+
+    item = query.item
+    parts = _parts(item)
+    if query.output:
+        parts.append(_box("Output to judge", _text(query.output.text), "bold"))
+    say()
+    console().print(_box(item.id, Group(*parts)), width=WIDTH)
+    if not item.offered:
+        say("   ".join(f"{key} {cell(name)}" for key, name in keys.items()), "bold")
+        return
+    key_of = {name: key for key, name in keys.items()}
+    for name in item.offered:
+        say(f"{key_of.get(name, '/')}  {item.option_text(name)}", "bold")
+
+
+def _parts(item: "ShownItem") -> list["RenderableType"]:
+    own = item.text if item.own_text is None else item.own_text
+    parts = [_text(own)] if own else []
+    for kind, address in (("An image", item.image), ("Audio", item.audio)):
+        if address:
+            embedded = address.startswith("data:")
+            parts.append(_text(f"({kind}: open your link in a browser.)" if embedded else address))
+    parts += [_box(message.role, _text(message.content)) for message in item.messages]
+    parts += _in_pairs([_box(name, _text(text)) for name, text in item.fields.items()])
+    if not item.offered:
+        parts += [_text(item.option_text(name)) for name in item.choices]
+    return parts + [_text(f"{name}: {value}") for name, value in item.metadata.items()]
+
+
+def _in_pairs(boxes: list["RenderableType"]) -> list["RenderableType"]:
+    """Side by side where two fit. An odd one out is the first, such as a prompt."""
+    from rich.table import Table
+
+    if len(boxes) < 2 or console().width < 2 * NARROWEST_FIELD:
+        return boxes
+    alone, grid = len(boxes) % 2, Table.grid(expand=True)
+    grid.add_column(ratio=1)
+    grid.add_column(ratio=1)
+    for pair in zip(boxes[alone::2], boxes[alone + 1 :: 2], strict=True):
+        grid.add_row(*pair)
+    return [*boxes[:alone], grid]
+
+
+def _text(text: str) -> "RenderableType":
+    from rich.text import Text
+
+    return Text(inert(text), overflow="fold")
+
+
+def _box(title: str, body: "RenderableType", border: str = "dim") -> "RenderableType":
+    from rich.panel import Panel
+    from rich.text import Text
+
+    return Panel(body, title=Text(cell(title)), title_align="left", border_style=border)
