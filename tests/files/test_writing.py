@@ -86,7 +86,7 @@ def test_rows_are_streamed(read, format):
 
 def test_tasks_import_again_as_a_pool_and_as_answers(read, saved):
     annotations = [
-        Annotation("Zoë", "+x", "=why\nnot", [0.5], 2.0, 1.25, "search", True),
+        Annotation("Zoë", "+x", "=why\nnot", [0.5], 2.0, 1.25, "search", True, True),
         Annotation("7", None),
     ]
     metadata = {"text": "not the text", "tags": [1, None], "pred:a": ""}
@@ -102,8 +102,8 @@ def test_tasks_import_again_as_a_pool_and_as_answers(read, saved):
     np.testing.assert_array_equal(pool.features, [[0.5], [np.nan]])
     assert pool.gold.tolist() == [1, -1]
     assert list(map(astuple, pool.answers)) == [
-        ("007", "Zoë", 1, "=why\nnot", [0.5], 2.0, 1.25, "search", "task 1", True),
-        ("007", "7", None, None, None, None, None, None, "task 1", False),
+        ("007", "Zoë", 1, "=why\nnot", [0.5], 2.0, 1.25, "search", "task 1", True, True),
+        ("007", "7", None, None, None, None, None, None, "task 1", False, False),
     ]
     assert read_answers(saved(content), CLASSES).rows == pool.answers
     assert [one["ground_truth"] for one in json.loads(content)[0]["annotations"]] == [False] * 2

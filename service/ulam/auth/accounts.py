@@ -3,7 +3,7 @@
 import secrets
 
 from ulam.auth.access import token_hash
-from ulam.errors import Forbidden
+from ulam.errors import Forbidden, Invalid
 from ulam.schemas.users import NewUser, Role, User, UserWithToken
 from ulam.store import users
 from ulam.store.database import Connection, Database, new_id
@@ -44,6 +44,8 @@ def create_user(database: Database, caller: User, new: NewUser) -> UserWithToken
 def insert_user(connection: Connection, caller: User, new: NewUser) -> UserWithToken:
     if new.role not in _MAY_CREATE.get(caller.role, set()):
         raise Forbidden(f"The role {caller.role} cannot create users with the role {new.role}.")
+    if new.machine and new.role != "annotator":
+        raise Invalid(f"machine: only an annotator can be one, not the role {new.role}.")
     user = User(id=new_id(), **new.model_dump())
     users.save(connection, user, caller.id)
     return _issue_token(connection, user)

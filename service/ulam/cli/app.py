@@ -56,7 +56,13 @@ PANELS: dict[str, list[Command]] = {
     "Certificates": [certificates.certify, certificates.certificate, certificates.verify],
     "Data": [data.items, data.export, data.import_],
     "Models": [models.train, models.models, models.model, models.download, models.predict],
-    "People": [people.annotators, people.exclude, label.my_answers, people.whoami],
+    "People": [
+        people.annotators,
+        people.exclude,
+        people.mark_machine,
+        label.my_answers,
+        people.whoami,
+    ],
     "Operations": [operate.worker, operate.backup, operate.restore],
 }
 FAMILIES: list[tuple[str, str, str, list[Command]]] = [

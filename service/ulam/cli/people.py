@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from ulam.schemas.users import User, UserWithToken
 
 UserName = Annotated[str, typer.Argument(metavar="USER", help="A user's name or id.")]
+AnnotatorName = Annotated[
+    str, typer.Argument(metavar="NAME", help="As `ulam annotators` shows it.")
+]
+Machine = Annotated[
+    bool, typer.Option("--machine", help="A program, whose answers never count as a person's.")
+]
 
 
 def invite(
@@ -23,13 +29,14 @@ def invite(
     role: Annotated[
         Literal["annotator", "viewer"], typer.Option(help="A viewer watches the dashboard.")
     ] = "annotator",
+    machine: Machine = False,
 ) -> None:
     """Make a personal link for each annotator or viewer."""
     remote = session.job(job)
     invitations = []
     try:
         for name in names:
-            invitations.append(remote.invite(name, role))
+            invitations.append(remote.invite(name, role, machine=machine))
     finally:
         # A token is shown only once, so those made before a failure are still printed.
         if invitations and not session.printed_json(invitations):
@@ -38,9 +45,16 @@ def invite(
 
 def say_invitations(invitations: list["InvitationWithLink"]) -> None:
     for invitation in invitations:
-        say(f"Link for {cell(invitation.name)} ({invitation.role}):")
-        say(f"  {invitation.link}", "cyan")
-    if urlsplit(invitations[0].link).hostname in ("127.0.0.1", "localhost", "::1"):
+        if invitation.machine:
+            say(f"Token for {cell(invitation.name)} (machine), shown only this once:")
+        else:
+            say(f"Link for {cell(invitation.name)} ({invitation.role}):")
+        say(f"  {invitation.token if invitation.machine else invitation.link}", "cyan")
+    if not invitations[0].machine and urlsplit(invitations[0].link).hostname in (
+        "127.0.0.1",
+        "localhost",
+        "::1",
+    ):
         hint(
             "Such links open only on this machine. To share them, run `ulam serve --host ADDRESS`."
         )
@@ -52,9 +66,21 @@ def annotators(session: Session, job: JobName) -> None:
     if not session.printed_json(found):
         headers = ["Name", ">Answers", ">Error", ">Interval", ">Agreement", ">Median time", ""]
         say_table(headers, map(_annotator_row, found), empty="No annotators yet.")
+        for one in found:
+            if agreed := one.with_people:
+                sample = (
+                    "drawn at random" if agreed.fair else "not drawn at random: likely hard ones"
+                )
+                say(
+                    f"{cell(one.name)} agrees with people on {percent(agreed.value)} "
+                    f"({percent(agreed.low)} to {percent(agreed.high)}) of {agreed.items:,} "
+                    f"items, {sample}."
+                )
 
 
 def _annotator_row(one: "Annotator") -> list[object]:
+    doubted = one.flagged and not one.excluded
+    marks = {"machine": one.machine, "excluded": one.excluded, "may be guessing": doubted}
     return [
         one.name,
         one.answers,
@@ -62,20 +88,32 @@ def _annotator_row(one: "Annotator") -> list[object]:
         None if one.error is None else f"{percent(one.error_low)} to {percent(one.error_high)}",
         None if one.agreement is None else f"{one.agreement:.2f}",
         None if one.median_seconds is None else f"{one.median_seconds:.1f} s",
-        "excluded" if one.excluded else "may be guessing" if one.flagged else "",
+        ", ".join(mark for mark, applies in marks.items() if applies),
     ]
 
 
 def exclude(
     session: Session,
     job: JobName,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="As `ulam annotators` shows it.")],
+    name: AnnotatorName,
     undo: Annotated[bool, typer.Option("--undo", help="Count their answers again.")] = False,
 ) -> None:
     """Recompute a job without one annotator's answers. They are kept, not deleted."""
     session.job(job).exclude(name, not undo)
     if not session.printed_json({"name": name, "excluded": not undo}):
         say(f"{cell(name)}'s answers {'count again' if undo else 'no longer count'}.")
+
+
+def mark_machine(
+    session: Session,
+    job: JobName,
+    name: AnnotatorName,
+    undo: Annotated[bool, typer.Option("--undo", help="Count them as a person again.")] = False,
+) -> None:
+    """Recompute a job with one annotator's answers taken as a program's."""
+    session.job(job).mark_machine(name, not undo)
+    if not session.printed_json({"name": name, "machine": not undo}):
+        say(f"{cell(name)}'s answers now count as a {'person' if undo else 'machine'}'s.")
 
 
 def whoami(session: Session) -> None:
@@ -116,9 +154,10 @@ def create_user(
         Literal["admin", "engineer", "annotator", "viewer"],
         typer.Option(help="An engineer creates jobs. An admin may do everything."),
     ] = "annotator",
+    machine: Machine = False,
 ) -> None:
     """Create a user, and print their token."""
-    _say_token(session, session.client.create_user(name, role))
+    _say_token(session, session.client.create_user(name, role, machine=machine))
 
 
 def replace_token(session: Session, user: UserName) -> None:
@@ -136,7 +175,7 @@ def revoke_token(session: Session, user: UserName) -> None:
 
 def _say_users(session: Session, users: list["User"]) -> None:
     if not session.printed_json(users):
-        rows = [(user.id, user.name, user.role) for user in users]
+        rows = [(user.id, user.name, user.role + " (machine)" * user.machine) for user in users]
         say_table(["Id", "Name", "Role"], rows, empty="Nobody.")
 
 

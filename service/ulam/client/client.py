@@ -165,12 +165,13 @@ class Client:
         """Every user for an admin, and for an engineer those that they created."""
         return self._transport.get(Users, route("users")).users
 
-    def create_user(self, name: str, role: Role) -> UserWithToken:
+    def create_user(self, name: str, role: Role, *, machine: bool = False) -> UserWithToken:
         """Create a user who belongs to no job yet.
 
         Args:
             name: What others see them as.
             role: "admin", "engineer", "viewer" or "annotator".
+            machine: Whether the annotator is a program, whose answers never count as a person's.
 
         Returns:
             The user, with a `token` that is shown only this once.
@@ -179,7 +180,8 @@ class Client:
             >>> client.create_user("wall-screen", "viewer").token
             'ulam_...'
         """
-        path, body = route("users"), {"name": name, "role": role}
+        path = route("users")
+        body = {"name": name, "role": role} | ({"machine": True} if machine else {})
         return self._transport.call(UserWithToken, "POST", path, repeatable=False, json=body)
 
     def replace_token(self, user: str) -> UserWithToken:

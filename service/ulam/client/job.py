@@ -95,13 +95,18 @@ class RemoteJob(JobTables, JobResults):
     # People
 
     def invite(
-        self, name: str, role: Literal["annotator", "viewer"] = "annotator"
+        self,
+        name: str,
+        role: Literal["annotator", "viewer"] = "annotator",
+        *,
+        machine: bool = False,
     ) -> InvitationWithLink:
         """Create a user who belongs to this job.
 
         Args:
             name: What the job's reports call them.
             role: "annotator", or "viewer" for the dashboard.
+            machine: Whether the annotator is a program, whose answers never count as a person's.
 
         Returns:
             The user, with their `token` and the `link` to send them.
@@ -110,7 +115,8 @@ class RemoteJob(JobTables, JobResults):
             >>> job.invite("annotator-1").link
             'http://.../label/...#token=...'
         """
-        path, body = self._route("invitations"), {"name": name, "role": role}
+        path = self._route("invitations")
+        body = {"name": name, "role": role} | ({"machine": True} if machine else {})
         reply = self._transport.call(users.Invitation, "POST", path, repeatable=False, json=body)
         return InvitationWithLink(**reply.model_dump(), link=self._transport.url + reply.path)
 
@@ -172,6 +178,22 @@ class RemoteJob(JobTables, JobResults):
             0
         """
         path, body = self._route("annotators", annotator), {"excluded": excluded}
+        self._transport.send("PATCH", path, repeatable=True, json=body, timeout=SLOW)
+
+    def mark_machine(self, annotator: str, machine: bool = True) -> None:
+        """Treat all of an annotator's answers in this job as a program's.
+
+        Args:
+            annotator: Their name in this job.
+            machine: False takes the mark back.
+
+        Example:
+            >>> answers = job.labeller(job.invite("llm").token).run(judge, limit=2)
+            >>> job.mark_machine("llm")
+            >>> job.convergence().machine_answers
+            2
+        """
+        path, body = self._route("annotators", annotator), {"machine": machine}
         self._transport.send("PATCH", path, repeatable=True, json=body, timeout=SLOW)
 
     # Models

@@ -63,6 +63,7 @@ class AnswerRow:
     purpose: str | None = None
     place: str = ""  # such as "line 7"
     excluded: bool = False
+    machine: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class Annotation:
     answered_at: float | None = None  # seconds since the epoch
     purpose: str | None = None
     excluded: bool = False
+    machine: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ CONTENT_KEYS = ("messages", "choices", "audio", "fields")
 POOL_KEYS = ("id", "text", "image", *CONTENT_KEYS, "gold", "hypotheses", "features", "metadata")
 LONG_KEYS = ("hypothesis", "prediction")
 ANSWER_KEYS = ("item", "annotator", "label", "note")
-ANSWER_DETAILS = ("note_vector", "seconds", "answered_at", "purpose", "excluded")
+ANSWER_DETAILS = ("note_vector", "seconds", "answered_at", "purpose", "excluded", "machine")
 
 _CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
 _GROUPS = {"pred": "hypotheses", "feature": "features", "field": "fields", "metadata": "metadata"}

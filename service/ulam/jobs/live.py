@@ -4,6 +4,7 @@ import io
 import logging
 import math
 import zipfile
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -53,6 +54,11 @@ class LiveJob:
         self.columns = load_columns(database, job.outline)
         self.hypotheses = self.columns.header.hypotheses
         self.excluded = members.excluded(database, job.id)
+        self.machines = members.machines(database, job.id)
+        # Kept from the search, to which a skip means that people have come to the item.
+        self._machine_skips: defaultdict[str, list[int]] = defaultdict(list)
+        for skip in answers.skips_by(database, job.id, self.machines) if self.machines else ():
+            self._machine_skips[skip.annotator].append(skip.item)
         self.shuffle: Shuffle | None = None
         self._cost: tuple[object, int | None] | None = None
         self._n_classes = len(job.classes)
@@ -79,6 +85,13 @@ class LiveJob:
     @property
     def answers(self) -> int:
         return len(self.search.ledger)
+
+    @property
+    def machine_answers(self) -> int:
+        return len(self.search.ledger.machines)
+
+    def machine_question(self, name: str) -> int | None:
+        return self.search.machine_question(name, self._machine_skips[name])
 
     @property
     def evidence(self) -> str:
@@ -126,7 +139,7 @@ class LiveJob:
         return shortfall(counts, self._expected[1], n_items, train_after)
 
     def snapshot_if_due(self) -> bytes | None:
-        allowed = min(_MOST_UNSAVED_REVISIONS, self.answers // 20)
+        allowed = min(_MOST_UNSAVED_REVISIONS, (self.answers + self.machine_answers) // 20)
         if self.saved_revision is not None and self.revision - self.saved_revision <= allowed:
             return None
         file = io.BytesIO()
@@ -147,7 +160,7 @@ class LiveJob:
             prior=prior_weights(job.settings.prior, self.hypotheses),
         )
         self.revision = 0
-        self.last_change = 0  # the revision of the latest answer or undo
+        self.last_change = 0  # the revision of a person's latest answer or undo
         self.saved_revision: int | None = None
 
     def _restore(self, data: bytes, revision: int) -> None:
@@ -159,13 +172,16 @@ class LiveJob:
         self.revision = self.saved_revision = revision
 
     def _apply(self, entry: Entry) -> None:
-        if entry.action == "skip":
-            self.search.skip(entry.item, annotator=entry.annotator)
-            return
-        self.last_change = entry.revision
-        if entry.label == entry.replaces:
-            return  # a new note keeps the answer's place, and the earliest is an audit's label
-        if entry.replaces is not None:
-            self.search.retract(entry.item, entry.replaces, annotator=entry.annotator)
-        if entry.label is not None:
-            self.search.tell(entry.item, entry.label, annotator=entry.annotator)
+        item, name, machine = entry.item, entry.annotator, entry.annotator in self.machines
+        if entry.action == "skip" and machine:
+            self._machine_skips[name].append(item)
+        elif entry.action == "skip":
+            self.search.skip(item, name)
+        elif not machine:
+            self.last_change = entry.revision
+        # A new note keeps the answer's place, since an item's earliest is its label in an audit.
+        if entry.label != entry.replaces:
+            if entry.replaces is not None:
+                self.search.retract(item, entry.replaces, name, machine=machine)
+            if entry.label is not None:
+                self.search.tell(item, entry.label, name, machine=machine)

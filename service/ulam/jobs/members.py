@@ -4,10 +4,11 @@ from itertools import count
 
 from ulam.auth.access import Access
 from ulam.auth.accounts import insert_user
-from ulam.errors import NotFound
+from ulam.errors import Conflict, NotFound
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.service import Service
 from ulam.schemas.base import MAX_NAME_LENGTH
+from ulam.schemas.reports import AnnotatorChange
 from ulam.schemas.users import Invitation, NewInvitation, NewUser, User
 from ulam.store import answers, asks, jobs, members, users
 from ulam.store.database import Connection
@@ -48,31 +49,40 @@ def remove_member(service: Service, access: Access, user_id: str) -> None:
     refresh(service, job.id)
 
 
-def set_excluded(service: Service, access: Access, name: str, excluded: bool) -> None:
+def change_annotator(service: Service, access: Access, name: str, change: AnnotatorChange) -> None:
     with service.database.write() as connection:
         job = jobs.load(connection, access.job.id, lock=True)
         member = members.by_name(connection, job.id).get(name)
         if member is None:
             raise NotFound(f"This job has no annotator named {name!r}.")
-        if member.excluded != excluded:
-            members.save(connection, job.id, [member._replace(excluded=excluded)])
+        changed = member._replace(**change.model_dump(exclude_none=True))
+        if (
+            not changed.machine
+            and member.user_id
+            and users.load(connection, member.user_id).machine
+        ):
+            raise Conflict(
+                f"{name!r} has a machine's account, so its answers cannot be a person's."
+            )
+        if changed != member:
+            members.save(connection, job.id, [changed])
             asks.expire(connection, job, name)
             jobs.start_epoch(connection, job)
-            if answers.any_given(connection, job.id, name):
+            if changed.counts != member.counts and answers.any_given(connection, job.id, name):
                 jobs.void_shuffle(connection, job.id)
     refresh(service, job.id)
 
 
 def _admit(connection: Connection, job_id: str, user: User) -> str:
-    # A new revision, because warnings about too few annotators may no longer hold.
-    jobs.revise(connection, jobs.load(connection, job_id, lock=True))
-    known = members.by_name(connection, job_id)
+    job, known = jobs.load(connection, job_id, lock=True), members.by_name(connection, job_id)
     member = next((member for member in known.values() if member.user_id == user.id), None)
     if member is None:
-        # A name that only a file has used so far is taken to be this same person.
+        # A name that only a file has used so far is taken to be this same person, or program.
         stem = user.name[: MAX_NAME_LENGTH - 10]
         names = (user.name if n == 1 else f"{stem} ({n})" for n in count(1))
-        places = (known.get(name, Member(name)) for name in names)
-        member = next(place for place in places if place.user_id is None)
+        places = (known.get(name, Member(name, machine=user.machine)) for name in names)
+        member = next(p for p in places if p.user_id is None and p.machine == user.machine)
     members.save(connection, job_id, [member._replace(user_id=user.id, admitted=True)])
+    # Warnings about too few annotators may no longer hold. Searches learn of machines on loading.
+    jobs.revise(connection, job, epoch=job.epoch + (member.machine and member.name not in known))
     return member.name

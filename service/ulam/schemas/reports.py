@@ -82,6 +82,8 @@ class Convergence(Reply):
     reason: str | None = None
     """Why the search ended, once it has."""
     answers: int = Field(0, examples=[41])
+    machine_answers: int = 0
+    """Those of programs, which are not among `answers`."""
     labelled_items: int = 0
     leader: str | None = Field(None, examples=["model-7"])
     confidence: float = Field(0.0, examples=[0.83])
@@ -121,6 +123,17 @@ class History(Reply):
     points: list[HistoryPoint]
 
 
+class MachineAgreement(Reply):
+    """How often a program gives the label that people gave, with its 95 % interval."""
+
+    value: float = Field(examples=[0.87])
+    low: float = Field(examples=[0.78])
+    high: float = Field(examples=[0.93])
+    items: int
+    fair: bool
+    """Whether the items were drawn at random. If not, they are mostly the hardest."""
+
+
 class Annotator(Reply):
     name: str
     user: str | None
@@ -136,6 +149,9 @@ class Annotator(Reply):
     flagged: bool
     """Their answers look like guesses."""
     excluded: bool
+    machine: bool = False
+    with_people: MachineAgreement | None = None
+    """For a machine, in place of `error` and `agreement`."""
 
 
 class Annotators(Reply):
@@ -143,8 +159,10 @@ class Annotators(Reply):
 
 
 class AnnotatorChange(Request):
-    excluded: bool = Field(examples=[True])
+    excluded: bool | None = Field(None, examples=[True])
     """An excluded annotator's answers are kept but do not count, and they get no more queries."""
+    machine: bool | None = None
+    """Whether this annotator is a program, for all of their answers in the job."""
 
 
 class Opinion(Reply):

@@ -1,23 +1,29 @@
 """People, their tokens, and their places in jobs."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ulam.schemas.base import Name, Reply, Request
 
 Role = Literal["admin", "engineer", "annotator", "viewer"]
+Machine = Annotated[
+    bool,
+    Field(description="An annotator that is a program. Its answers never count as a person's."),
+]
 
 
 class NewUser(Request):
     name: Name = Field(examples=["annotator-1"])
     role: Role = Field(examples=["annotator"])
+    machine: Machine = False
 
 
 class User(Reply):
     id: str
     name: str
     role: Role
+    machine: bool = False
 
 
 class UserWithToken(User):
@@ -32,6 +38,7 @@ class Users(Reply):
 class NewInvitation(Request):
     name: Name = Field(examples=["annotator-1"])
     role: Literal["annotator", "viewer"] = "annotator"
+    machine: Machine = False
 
 
 class Invitation(UserWithToken):

@@ -98,10 +98,10 @@ class ServedSearch(Search):
         """The further answers until the posterior is sure. None if too soon to say, or never."""
         return None if self._lead().halted else self._forecast.answers_needed(self._goal.confidence)
 
-    def machine_question(self, name: str) -> int | None:
+    def machine_question(self, name: str, skipped: Iterable[int] = ()) -> int | None:
         """An item that this program has neither answered nor skipped, a disputed one if it can."""
         items = self._eligibility.open_items(name)
-        items[self._ledger.machines.items_of(name)] = False
+        items[self._ledger.machines.items_of(name)] = items[list(skipped)] = False
         if (items & self._pool.decisive).any():
             items &= self._pool.decisive
         rng = np.random.default_rng([self._settings.seed, len(self._ledger.machines)])

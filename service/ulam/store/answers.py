@@ -166,6 +166,11 @@ def newest_by(
     return count, _entries(fetch(source, newest, job=job_id))
 
 
+def skips_by(source: Readable, job_id: str, annotators: Collection[str]) -> list[Entry]:
+    theirs = (answers.c.action == "skip") & answers.c.annotator.in_(annotators)
+    return _entries(fetch(source, select(*_BARE).where(_OF_JOB, theirs), job=job_id))
+
+
 def activity(source: Readable, job_id: str) -> dict[str, tuple[int, int | None]]:
     """For each annotator, a value that changes whenever they are asked anything new, or reply."""
     counted = select(queries.c.annotator, func.count(), func.max(queries.c.revision))

@@ -49,6 +49,7 @@ _LAST_ASKED = (
     select(members.c.name, func.max(asks.c.created_at))
     .join(asks, (asks.c.job_id == members.c.job_id) & (asks.c.annotator == members.c.name))
     .where(_OF_JOB, asks.c.event == "ask", members.c.admitted, ~members.c.excluded)
+    .where(~members.c.machine)
     .group_by(members.c.name)
 )
 
@@ -73,7 +74,7 @@ def drawn_at_random(source: Readable, job_id: str) -> set[int]:
 
 
 def last_asked(source: Readable, job_id: str) -> dict[str, float]:
-    """When each annotator who may still answer was last given a query."""
+    """When each person who may still answer was last given a query."""
     return dict(fetch(source, _LAST_ASKED, job=job_id))
 
 
@@ -87,24 +88,24 @@ def jobs_with_expired_leases(source: Readable) -> set[str]:
     return {row.job_id for row in fetch(source, expired)}
 
 
-def grant(
-    connection: Connection, job: JobRecord, granted: Sequence[tuple[Lease, Purpose]], repeat: int
+def ask(
+    connection: Connection, job: JobRecord, asked: Sequence[tuple[Lease, Purpose]], repeat: int
 ) -> None:
-    """Put queries to annotators, in a job that this transaction has locked."""
+    """Put queries to annotators, in a job that this transaction has locked. It holds no item."""
     now = time.time()
-    rows = [{"job_id": job.id, **lease._asdict()} for lease, _ in granted]
-    asked = {"repeat": repeat, "asked_at": now}
+    common = {"job_id": job.id, "repeat": repeat, "asked_at": now}
+    rows = [
+        {**common, **lease._asdict(), "id": lease.query_id, "purpose": PURPOSE_IN_FILES[purpose]}
+        for lease, purpose in asked
+    ]
     # An item that comes back to someone, after an expiry or an undo, is the same query.
-    connection.execute(
-        upsert(queries),
-        [
-            {**row, **asked, "id": lease.query_id, "purpose": PURPOSE_IN_FILES[purpose]}
-            for row, (lease, purpose) in zip(rows, granted, strict=True)
-        ],
-    )
-    connection.execute(_LEASE, rows)
-    events = (AskEvent(*lease[:3], "ask", purpose, job.revision, now) for lease, purpose in granted)
+    connection.execute(upsert(queries), rows)
+    events = (AskEvent(*lease[:3], "ask", purpose, job.revision, now) for lease, purpose in asked)
     append(connection, job.id, events)
+
+
+def hold(connection: Connection, job_id: str, granted: Iterable[Lease]) -> None:
+    connection.execute(_LEASE, [{"job_id": job_id, **lease._asdict()} for lease in granted])
 
 
 def expire(connection: Connection, job: JobRecord, annotator: str | None = None) -> list[Lease]:

@@ -16,7 +16,13 @@ class Member(NamedTuple):
     user_id: str | None = None  # None if their answers came in a file
     admitted: bool = False
     excluded: bool = False
+    machine: bool = False
     role: Role | None = None  # the user's
+
+    @property
+    def counts(self) -> bool:
+        """Whether their answers are people's labels."""
+        return not (self.excluded or self.machine)
 
 
 _OF_JOB = members.c.job_id == bindparam("job")
@@ -32,6 +38,10 @@ def excluded(source: Readable, job_id: str) -> set[str]:
     return {row.name for row in fetch(source, _MEMBERS.where(members.c.excluded), job=job_id)}
 
 
+def machines(source: Readable, job_id: str) -> set[str]:
+    return {row.name for row in fetch(source, _MEMBERS.where(members.c.machine), job=job_id)}
+
+
 def admitted_users(source: Readable, job_id: str) -> list[User]:
     admitted = USERS.join(members).where(_OF_JOB, members.c.admitted)
     return [as_user(row) for row in fetch(source, admitted, job=job_id)]
@@ -39,4 +49,4 @@ def admitted_users(source: Readable, job_id: str) -> list[User]:
 
 def save(connection: Connection, job_id: str, people: Iterable[Member]) -> None:
     if rows := [{"job_id": job_id, **member._asdict()} for member in people]:
-        connection.execute(upsert(members, "user_id", "admitted", "excluded"), rows)
+        connection.execute(upsert(members, "user_id", "admitted", "excluded", "machine"), rows)

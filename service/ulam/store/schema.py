@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData(
@@ -45,6 +46,7 @@ users = Table(
     _required("role", Text),
     Column("created_by", ForeignKey("users.id"), index=True),
     _required("created_at", Double),
+    _required("machine", Boolean, server_default=false()),
     CheckConstraint("role IN ('admin', 'engineer', 'annotator', 'viewer')", name="role"),
 )
 
@@ -103,6 +105,7 @@ members = Table(
     Column("user_id", ForeignKey("users.id")),  # null if their answers came in a file
     _required("admitted", Boolean),
     _required("excluded", Boolean, default=False),
+    _required("machine", Boolean, server_default=false()),  # by their account, a file or a mark
     UniqueConstraint("user_id", "job_id"),
 )
 

@@ -51,8 +51,8 @@ def list_annotators(service: Ulam, access: Watcher) -> Annotators:
 
 @router.patch("/annotators/{name:path}", status_code=204)
 def change_annotator(service: Ulam, access: Manager, name: Id, change: AnnotatorChange) -> None:
-    """Recompute the job without this annotator's answers, or with them again."""
-    members.set_excluded(service, access, name, change.excluded)
+    """Recompute the job without this annotator's answers, with them again, or as a machine's."""
+    members.change_annotator(service, access, name, change)
 
 
 @router.get("/disputes")

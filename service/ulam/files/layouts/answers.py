@@ -69,6 +69,7 @@ def annotation_rows(
                 purpose=annotation.purpose,
                 place=f"{batch.unit} {batch.positions[row]}",
                 excluded=annotation.excluded,
+                machine=annotation.machine,
             )
 
 
@@ -118,6 +119,7 @@ def _table_rows(
         _optional(batch, roles.one("purpose"), limits.MAX_NAME_LENGTH),
         map(batch.place, range(len(batch))),
         map(bool, _converted(batch, roles.one("excluded"), flag)),
+        map(bool, _converted(batch, roles.one("machine"), flag)),
     )
 
 

@@ -137,6 +137,7 @@ class _TaskReader:
                     answered_at=timestamp(annotation.get("created_at")),
                     purpose=_storable(own.get("purpose"), MAX_NAME_LENGTH),
                     excluded=bool(flag(own.get("excluded"))),
+                    machine=bool(flag(own.get("machine"))),
                 )
             )
         return annotations

@@ -37,6 +37,7 @@ def _annotation(shown: str, annotation: Annotation) -> dict[str, Any]:
         note_vector=annotation.note_vector,
         purpose=annotation.purpose,
         excluded=annotation.excluded or None,
+        machine=annotation.machine or None,
     )
     written = {
         "result": _result(shown, annotation.label, annotation.note),

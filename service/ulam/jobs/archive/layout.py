@@ -12,7 +12,8 @@ from ulam.schemas.reports import Certificate, Claim, HistoryPoint
 from ulam.store.answers import Action
 from ulam.store.asks import Event, Purpose
 
-FORMAT = 3  # 1 lacks ASKS; 1 and 2 lack SHUFFLE, `audits`, `certificate` and items' `content`
+# 2 added ASKS; 3, SHUFFLE, `audits`, `certificate` and items' `content`; 4, `machines`.
+FORMAT = 4
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
 ASKS = "asks.jsonl"
 SHUFFLE = "shuffle.json"  # if the job has one
@@ -47,6 +48,7 @@ class Manifest(Request):
     has_text: bool
     uploads: list[Text]
     excluded: list[Name]
+    machines: list[Name] = Field(default_factory=list)
     trained_items: int = Field(ge=0, le=limits.MAX_ROWS)
     trained_on_all: bool
     models: list[ArchivedModel]

@@ -75,6 +75,7 @@ def _manifest(job: JobRecord, live: LiveJob, ready: list[layout.ArchivedModel]) 
         **job.outline.model_dump(include={"items", "features", "has_text", "uploads"}),
         **live.columns.header.model_dump(include={"hypotheses", "halfspaces"}),
         excluded=sorted(live.excluded),
+        machines=sorted(live.machines),
         trained_items=job.trained_items if ready else 0,
         trained_on_all=job.trained_on == live.evidence,
         models=ready,

@@ -40,7 +40,10 @@ def replay(
         entries.append(query._replace(**said, replaces=latest.get(query.query_id, query).label))
         latest[query.query_id] = entries[-1]
     names = {entry.annotator for entry in latest.values()}
-    members.save(connection, job.id, (Member(n, excluded=n in manifest.excluded) for n in names))
+    people = (
+        Member(n, excluded=n in manifest.excluded, machine=n in manifest.machines) for n in names
+    )
+    members.save(connection, job.id, people)
     answers.insert(connection, job.id, entries, latest.values())
     asks.append(connection, job.id, asked)
     return width

@@ -78,9 +78,8 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
             for version, (created_at, trained) in ready.items():
                 models.insert_ready(connection, job_id, version, created_at, trained)
             revision = max([0, *points, *(row.revision for row in (*log, *events))]) + 1
-            counted = (
-                r for r in log if r.action != "skip" and r.annotator not in manifest.excluded
-            )
+            left_out = {*manifest.excluded, *manifest.machines}
+            counted = (r for r in log if r.action != "skip" and r.annotator not in left_out)
             last_change = max((row.revision for row in counted), default=0)
             jobs.update(
                 connection,

@@ -25,13 +25,14 @@ class Pick(NamedTuple):
 
 @dataclass
 class Plan:
-    """Each asker is in one of `held`, `picks` and `idle`."""
+    """Each asker is in one of `held`, `picks`, `machine_picks` and `idle`."""
 
     summary: Convergence
     exhausted: bool = False
     recheck_at: float | None = None
     held: list[Lease] = field(default_factory=list)
     picks: dict[str, Pick] = field(default_factory=dict)
+    machine_picks: dict[str, int] = field(default_factory=dict)
     idle: dict[str, Turn] = field(default_factory=dict)
 
 
@@ -56,11 +57,12 @@ class Planner:
         plan, job = self._plan, self._job
         for annotator in askers:
             self._serve(annotator)
-        reachable = self._reachable_aims(askers) if self._running_dry else self._aims
+        people = [name for name in askers if name not in self._live.machines]
+        reachable = self._reachable_aims(people) if self._running_dry else self._aims
         progress.conclude(self._live, job, plan.summary, reachable)
         if plan.summary.state == "done":
             plan.held.clear()
-            plan.idle = dict.fromkeys(askers, DoneTurn(reason=plan.summary.reason or ""))
+            plan.idle |= dict.fromkeys(people, DoneTurn(reason=plan.summary.reason or ""))
         return plan
 
     def _serve(self, annotator: str) -> None:
@@ -69,6 +71,8 @@ class Planner:
             plan.idle[annotator] = DoneTurn(reason="This job has no more items for you.")
         elif self._job.paused:
             plan.idle[annotator] = WaitTurn(paused=True, reason="The job is paused.")
+        elif annotator in self._live.machines:
+            self._serve_machine(annotator)
         elif annotator in self._open:
             plan.held.append(self._open[annotator])
         elif budget is not None and plan.summary.answers + len(self._pending) >= budget:
@@ -80,6 +84,13 @@ class Planner:
             plan.idle[annotator] = WaitTurn(reason="Others hold the items that are left.")
         else:
             plan.idle[annotator] = DoneTurn(reason="The job has run out of items for you.")
+
+    def _serve_machine(self, name: str) -> None:
+        """It holds no item and spends no budget, so it may go on when people are done."""
+        if (item := self._live.machine_question(name)) is None:
+            self._plan.idle[name] = DoneTurn(reason="The job has run out of items for you.")
+        else:
+            self._plan.machine_picks[name] = item
 
     def _pick(self, annotator: str) -> Pick | None:
         for aim in self._aims:

@@ -30,7 +30,7 @@ def refit(database: Database, job: JobRecord, live: LiveJob) -> tuple[Belief | N
     annotators = 1
     if job.settings.target == "exact":  # which alone depends on repeats
         people = members.by_name(database, job.id).values()
-        annotators = sum(p.admitted and not p.excluded and p.role != "viewer" for p in people) or 1
+        annotators = sum(p.admitted and p.counts and p.role != "viewer" for p in people) or 1
     with metrics.REFIT_SECONDS.time():
         belief = beliefs.belief_of(live, job)
         return belief, _summary(live, job, belief, annotators)
@@ -42,6 +42,7 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
     summary = Convergence(
         state="searching",
         answers=live.answers,
+        machine_answers=live.machine_answers,
         labelled_items=int(search.ledger.labelled.sum()),
         labels_suffice=lacking.suffices,
         warnings=too_few_hypotheses(len(live.hypotheses)) or search.warnings(annotators),

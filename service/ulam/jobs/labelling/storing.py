@@ -24,13 +24,14 @@ def commit_plan(
     before = job.summary_json, job.summary_revision, job.exhausted, job.recheck_at
     is_news = before != (summary, job.revision, plan.exhausted, plan.recheck_at)
     snapshot = live.snapshot_if_due()
-    if not (is_news or snapshot or plan.picks):
+    if not (is_news or snapshot or plan.picks or plan.machine_picks):
         return []
     with service.database.write() as connection:
         locked = jobs.load(connection, job.id, lock=True)
         if _overtaken(job, locked, plan):
             return None
-        granted = _grant_leases(connection, job, locked, plan) if plan.picks else []
+        granted = _grant_leases(connection, job, locked, plan, live.machines) if plan.picks else []
+        granted += _ask_machines(connection, locked, plan)
         is_newest = job.revision >= locked.summary_revision
         if is_newest and is_news:
             _store_summary(connection, job, plan, summary)
@@ -59,11 +60,12 @@ def _overtaken(job: JobRecord, locked: JobRecord, plan: Plan) -> bool:
 
 
 def _grant_leases(
-    connection: Connection, job: JobRecord, locked: JobRecord, plan: Plan
+    connection: Connection, job: JobRecord, locked: JobRecord, plan: Plan, machines: set[str]
 ) -> list[Lease]:
     settings = job.settings
     still_open = asks.expire(connection, locked)
     late = answers.between(connection, job.id, job.revision, locked.revision)
+    late = [entry for entry in late if entry.annotator not in machines]
     others: list[Lease | Entry] = [*still_open, *late]
     taken = {other.item for other in others} | {other.annotator for other in others}
     picks = [(name, *pick) for name, pick in plan.picks.items() if not {name, pick.item} & taken]
@@ -76,8 +78,22 @@ def _grant_leases(
         for name, item, purpose in picks
     }
     if granted:
-        asks.grant(connection, locked, list(granted.items()), repeat)
+        asks.ask(connection, locked, list(granted.items()), repeat)
+        asks.hold(connection, job.id, granted)
     return list(granted)
+
+
+def _ask_machines(connection: Connection, job: JobRecord, plan: Plan) -> list[Lease]:
+    """Leases in name only: people may be given the same items meanwhile."""
+    if not plan.machine_picks:
+        return []
+    until = time.time() + job.settings.lease_seconds
+    asked = [
+        Lease(answers.query_id_for(job, name, item, 0), item, name, until)
+        for name, item in plan.machine_picks.items()
+    ]
+    asks.ask(connection, job, [(lease, "search") for lease in asked], 0)
+    return asked
 
 
 def _store_summary(connection: Connection, job: JobRecord, plan: Plan, as_json: str) -> None:
@@ -91,6 +107,9 @@ def _store_summary(connection: Connection, job: JobRecord, plan: Plan, as_json: 
         exhausted=plan.exhausted,
         recheck_at=plan.recheck_at,
     )
+    before = job.summary
+    if summary.answers == before.answers and summary.machine_answers != before.machine_answers:
+        return  # history runs over people's answers, and a machine's thousands would swamp it
     point = HistoryPoint(
         answers=summary.answers,
         leader=summary.leader,

@@ -9,7 +9,7 @@ from ulam.auth.access import Access
 from ulam.jobs.pools.columns import shown_items
 from ulam.jobs.reports.ranking import current_belief
 from ulam.jobs.service import Service
-from ulam.schemas.reports import Annotator, Dispute, Opinion
+from ulam.schemas.reports import Annotator, Dispute, MachineAgreement, Opinion
 from ulam.search.annotators import AnnotatorReport, annotator_reports
 from ulam.search.posteriors.base import Estimate
 from ulam.store import answers, members
@@ -24,8 +24,10 @@ def annotators(service: Service, access: Access) -> list[Annotator]:
     estimates, seconds = _estimates(service, job, standing) if standing else {}, defaultdict(list)
     for entry in standing:
         seconds[entry.annotator].append(entry.seconds)
-    reports = []
-    for name, person in members.by_name(service.database, job.id).items():
+    people, reports = members.by_name(service.database, job.id), []
+    has_machines = any(person.machine and seconds[name] for name, person in people.items())
+    with_people = _machine_agreements(service, job) if has_machines else {}
+    for name, person in people.items():
         if seconds[name] or (person.admitted and person.role == "annotator"):
             estimate = estimates.get(name)
             times = [taken for taken in seconds[name] if taken is not None]
@@ -37,6 +39,8 @@ def annotators(service: Service, access: Access) -> list[Annotator]:
                     median_seconds=median(times) if times else None,
                     flagged=bool(estimate and estimate.flagged),
                     excluded=person.excluded,
+                    machine=person.machine,
+                    with_people=with_people.get(name),
                     **{field: getattr(estimate, field, None) for field in _ESTIMATES},
                 )
             )
@@ -54,6 +58,16 @@ def _estimates(service: Service, job: JobRecord, given: list[Entry]) -> dict[str
     return {report.name: report for report in reports}
 
 
+def _machine_agreements(service: Service, job: JobRecord) -> dict[str, MachineAgreement]:
+    with service.live(job.id) as (_, live):
+        reports = live.search.machines()
+    return {
+        name: MachineAgreement(value=value, low=low, high=high, items=items, fair=fair)
+        for name, _, items, fair, value, low, high in reports
+        if value is not None and low is not None and high is not None
+    }
+
+
 def disputes(service: Service, access: Access, limit: int) -> list[Dispute]:
     """The items on which answers conflict with each other or with the posterior, worst first."""
     if access.job.is_draft:
@@ -69,7 +83,7 @@ def disputes(service: Service, access: Access, limit: int) -> list[Dispute]:
     worst = sorted(doubted, key=lambda item: (-outvoted[item], probabilities[item], item))[:limit]
     items, opinions = shown_items(service.database, job, worst), defaultdict(list)
     for entry in answers.standing_on(service.database, job.id, worst):
-        if entry.annotator not in live.excluded:
+        if entry.annotator not in live.excluded | live.machines:
             said = Opinion(
                 annotator=entry.annotator, label=job.classes[entry.given], note=entry.note
             )

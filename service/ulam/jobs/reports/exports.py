@@ -18,6 +18,7 @@ from ulam.schemas.reports import Hypothesis
 from ulam.store import answers, members, parts
 from ulam.store.answers import Entry
 from ulam.store.jobs import JobRecord
+from ulam.store.members import Member
 
 TableFormat = Literal["jsonl", "csv", "parquet"]
 Format = Literal["jsonl", "csv", "parquet", "label-studio"]
@@ -29,6 +30,7 @@ _ANSWER_FIELDS = {
     "answered_at": str,
     "purpose": str,
     "excluded": bool,
+    "machine": bool,
 }
 _LABEL_FIELDS = {"item": str, "label": str, "probability": float, "answers": int}
 _ROLE_HEADERS = ("id", "text", "image", "audio", "messages", "choices", "gold", "prediction")
@@ -42,18 +44,19 @@ def export_answers(
     job = access.job
     if format == "label-studio":
         return export_pool(service, access, format)
-    excluded = members.excluded(service.database, job.id)
+    people = members.by_name(service.database, job.id)
 
     def rows() -> Iterator[tuple[Any, ...]]:
         for page in answers.pages(service.database, job, standing=revisions is None):
             items = parts.items_at(service.database, job.id, {row.item for row in page})
             for row in page:
                 if revisions is None or row.revision in revisions:
-                    said = _annotation(row, job, excluded)
+                    said = _annotation(row, job, people[row.annotator])
                     when = datetime.fromtimestamp(row.created_at, UTC).isoformat()
                     yield (
                         *(row.query_id, items[row.item].id, said.annotator, said.label, said.note),
                         *(said.note_vector, said.seconds, when, said.purpose, said.excluded),
+                        said.machine,
                     )
 
     return files.write_table(_ANSWER_FIELDS, rows(), format)
@@ -133,10 +136,10 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
 
 
 def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[files.Task]:
-    excluded, said = members.excluded(service.database, job.id), defaultdict(list)
+    people, said = members.by_name(service.database, job.id), defaultdict(list)
     for page in answers.pages(service.database, job, standing=True):
         for row in page:
-            said[row.item].append(_annotation(row, job, excluded))
+            said[row.item].append(_annotation(row, job, people[row.annotator]))
     for position, item in enumerate(items):
         features = {name: value for name, value in item.features.items() if value is not None}
         yield files.Task(
@@ -152,7 +155,7 @@ def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[
         )
 
 
-def _annotation(row: Entry, job: JobRecord, excluded: set[str]) -> files.Annotation:
+def _annotation(row: Entry, job: JobRecord, member: Member) -> files.Annotation:
     return files.Annotation(
         annotator=row.annotator,
         label=job.classes[row.given],
@@ -161,7 +164,8 @@ def _annotation(row: Entry, job: JobRecord, excluded: set[str]) -> files.Annotat
         seconds=row.seconds,
         answered_at=row.created_at,
         purpose=row.purpose,
-        excluded=row.annotator in excluded,
+        excluded=member.excluded,
+        machine=member.machine,
     )
 
 

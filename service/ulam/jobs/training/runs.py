@@ -62,7 +62,8 @@ def _gather(service: Service, job_id: str) -> tuple[TrainingSet, JobSettings, li
     service.cache.forget(job_id)  # a worker may not see this job again
     fair_sample |= asks.drawn_at_random(service.database, job_id)
     pages = answers.pages(service.database, job, standing=True)
-    rows = [row for page in pages for row in page if row.annotator not in live.excluded]
+    left_out = live.excluded | live.machines
+    rows = [row for page in pages for row in page if row.annotator not in left_out]
     outline = job.outline
     stored = parts.items_between(service.database, job_id, 0, outline.items)
     texts = (readable(item.text, item.content) or "" for item in stored)

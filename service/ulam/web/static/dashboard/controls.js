@@ -50,11 +50,9 @@ export function drawTraining(board) {
 export function toggleAnnotator(board) {
   const problem = problemLine();
   byId("annotators").after(problem);
-  return ({ name, excluded }) =>
+  return (name, change) =>
     action(problem, async () => {
-      await call("PATCH", `${board.path}/annotators/${encodeURIComponent(name)}`, {
-        excluded: !excluded,
-      });
+      await call("PATCH", `${board.path}/annotators/${encodeURIComponent(name)}`, change);
       board.reload();
     });
 }

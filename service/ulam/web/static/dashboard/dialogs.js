@@ -16,7 +16,11 @@ import { count } from "../shared/format.js";
 import { dropZone } from "../shared/drop-zone.js";
 import { Upload } from "../shared/upload.js";
 
-const ROLES = { annotator: "Annotator: labels items", viewer: "Viewer: sees this dashboard" };
+const ROLES = {
+  annotator: "Annotator: labels items",
+  viewer: "Viewer: sees this dashboard",
+  machine: "Machine: a program that labels",
+};
 
 export function invite(path, onChange) {
   const name = h("input", { required: true, maxlength: 200, autocomplete: "off" });
@@ -26,7 +30,7 @@ export function invite(path, onChange) {
   const submit = action(problem, async () => {
     const invitation = await call("POST", `${path}/invitations`, {
       name: name.value,
-      role: role.value,
+      ...(role.value === "machine" ? { machine: true } : { role: role.value }),
     });
     links.prepend(linkToCopy(invitation));
     name.value = "";
@@ -49,15 +53,16 @@ export function invite(path, onChange) {
   );
 }
 
-function linkToCopy({ name, path }) {
-  const link = h("input", { readonly: true, value: address(path), onfocus: () => link.select() });
+function linkToCopy({ name, path, token, machine }) {
+  const value = machine ? token : address(path);
+  const link = h("input", { readonly: true, value, onfocus: () => link.select() });
   const copy = () => {
     link.select();
     // The newer clipboard API does not exist on plain HTTP, as on an office network.
     if (document.execCommand("copy")) say(button, "Copied");
   };
   const button = h("button", { onclick: copy }, "Copy");
-  return h("div.row.end", field(`Link for ${name}`, link), button);
+  return h("div.row.end", field(`${machine ? "Token" : "Link"} for ${name}`, link), button);
 }
 
 const TABLES = {

@@ -4,18 +4,34 @@ import { badge, byId, fill, h, table, whenChanged } from "../shared/dom.js";
 import { chance, number, percent, range } from "../shared/format.js";
 import { foldedItem } from "../shared/item.js";
 
-/** `toggle(annotator)` makes the handler that excludes or includes one. Viewers have none. */
+function withPeople({ name, with_people: agreed }) {
+  return h(
+    "p",
+    h("bdi", name),
+    ` agrees with people on ${percent(agreed.value)} (${range(agreed.low, agreed.high)})`,
+    ` of ${number(agreed.items)} items, `,
+    agreed.fair ? "drawn at random." : "not drawn at random: likely hard ones.",
+  );
+}
+
+/** `toggle(name, change)` makes the handler that changes an annotator. Viewers have none. */
 export const drawAnnotators = whenChanged((annotators, toggle) => {
   if (!annotators.length) return fill(byId("annotators"), h("p.muted", "Nobody has answered yet."));
-  const button = (one) => {
+  const button = (one, field, text, label) => {
+    const onclick = toggle(one.name, { [field]: !one[field] });
+    const attributes = { "data-key": `${field} ${one.name}`, "aria-label": `${label} ${one.name}` };
+    return h("button.quiet", { ...attributes, onclick }, text);
+  };
+  const buttons = (one) => {
     const verb = one.excluded ? "Include" : "Exclude";
-    const attributes = { "data-key": `toggle ${one.name}`, "aria-label": `${verb} ${one.name}` };
-    return h("button.quiet", { ...attributes, onclick: toggle(one) }, verb);
+    const mark = one.machine ? "Mark as person" : "Mark as machine";
+    return [button(one, "excluded", verb, verb), button(one, "machine", mark, `${mark}:`)];
   };
   const row = (one) => [
     [
       h("bdi", one.name),
       " ",
+      one.machine && badge("Machine"),
       one.excluded ? badge("Excluded") : one.flagged && badge("May be guessing", "bad"),
     ],
     number(one.answers),
@@ -24,11 +40,12 @@ export const drawAnnotators = whenChanged((annotators, toggle) => {
       : [percent(one.error), " ", h("span.hint", range(one.error_low, one.error_high))],
     one.agreement?.toFixed(2) ?? "–",
     one.median_seconds === null ? "–" : `${one.median_seconds.toFixed(1)} s`,
-    ...(toggle ? [button(one)] : []),
+    ...(toggle ? [buttons(one)] : []),
   ];
   const headers = ["Name", "Answers", "Estimated error", "Agreement (α)", "Median time"];
   if (toggle) headers.push(h("span.unseen", "Action"));
-  fill(byId("annotators"), table("Annotators", headers, annotators.map(row)));
+  const machines = annotators.filter((one) => one.with_people).map(withPeople);
+  fill(byId("annotators"), table("Annotators", headers, annotators.map(row)), machines);
 });
 
 export const drawDisputes = whenChanged((disputes) => {
