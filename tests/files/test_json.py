@@ -69,7 +69,7 @@ def test_metadata_is_always_valid_json(read):
         ('{"id": 1, "id": 2}', ["line 1", '"id" is given twice']),
         ('{"id": 1, "ID": 2}', ["line 1", '"id" is given twice']),
         ('[{"id": 1}, {"text": "x"}]', ["record 2", "id is missing"]),
-        ('[{"id": "a", "pred:m": ["x"]}]', ["record 1", '"pred:m"']),
+        ('[{"id": "a", "pred:m": ["x", "y"]}]', ["record 1", '"pred:m"']),
         ('[{"id": "a", "text": "so \\ud83c"}]', ['id "a"', '"text"', "half a character"]),
         ('[{"id": "a", "m": {"k": "\\udc00"}}]', ['id "a"', '"m"', "half a character"]),
         ('[{"id": "a", "\\udc00": 1}]', ["record 1", "half a character"]),

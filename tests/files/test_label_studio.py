@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -57,7 +58,9 @@ def test_annotations_are_answers(read, saved):
     pool = read(json.dumps(ANNOTATED))
     assert (pool.classes, pool.answers) == (["bug", "Idea"], expected)
     assert "1 annotation with no choice" in pool.warnings[0]
-    assert read_answers(saved(json.dumps(ANNOTATED)), CLASSES).rows == expected
+    assert read_answers(saved(json.dumps(ANNOTATED)), CLASSES).rows == [
+        replace(row, text="Crash") for row in expected
+    ]
 
 
 def test_answers_do_not_need_the_predictions(saved):

@@ -111,7 +111,7 @@ def test_predictions_are_compact(read, small_blocks, count, dtype):
         ("pred:a,gpt\nbug,idea\nidea,bug\n", 'look like labels: "gpt"'),
         ("text,a,b\nx,1,0\ny,0,0\nz,1,1\n", 'look like labels: "a", "b"'),
         ("body,size\nx,1\n", "No header is one of Ulam's"),
-        ("pred:a\nbug\nNA\n", 'missing value: "NA"'),
+        ("pred:a\nbug\n?\n", 'missing value: "?"'),
         ("pred:a\nbug\nbug!\n", 'punctuation: "bug!"'),
         ("pred:a\n0.25\n0.75\n", "a score"),
         ("pred:a,pred:b\nbug,\n", 'abstain on every item: "b"'),

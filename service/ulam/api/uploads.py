@@ -39,6 +39,13 @@ class TableForm(base.Request):
     """Say what would happen, and store nothing."""
 
 
+class AnswersForm(TableForm):
+    annotator: base.Name | None = Field(None, examples=["vendor"])
+    """Whose answers these are, if the file does not say."""
+    dates: Literal["day-first", "month-first"] | None = None
+    """For dates such as 03/04/2025, if no other in the file shows the order."""
+
+
 class PreviewForm(TableForm):
     classes: Json[list[base.Name]] | None = Field(None, examples=['["neg", "pos"]'])
     """As JSON. Taken from the file when absent."""
@@ -119,5 +126,6 @@ async def _file(request: Request) -> AsyncIterator[Path]:
 
 
 TableUpload = Annotated[Upload[TableForm], _table(TableForm)]
+AnswersUpload = Annotated[Upload[AnswersForm], _table(AnswersForm)]
 PreviewUpload = Annotated[Upload[PreviewForm], _table(PreviewForm)]
 FileUpload = Annotated[Path, Depends(_file, scope="function")]

@@ -54,7 +54,7 @@ PANELS: dict[str, list[Command]] = {
         simulate.simulate,
     ],
     "Certificates": [certificates.certify, certificates.certificate, certificates.verify],
-    "Data": [data.items, data.export, data.import_],
+    "Data": [data.items, data.export, data.import_, data.undo_import],
     "Models": [models.train, models.models, models.model, models.download, models.predict],
     "People": [
         people.annotators,
@@ -89,6 +89,7 @@ FAMILIES: list[tuple[str, str, str, list[Command]]] = [
 NAMES: dict[Command, str] = {
     jobs.list_: "list",
     data.import_: "import",
+    data.undo_import: "undo-import",
     data.more_items: "items",
     people.list_members: "list",
     people.add_member: "add",

@@ -85,11 +85,20 @@ def answers(
     job: JobName,
     file: TableFile,
     dry_run: DryRun = False,
+    annotator: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose they are, if the file does not say.")
+    ] = None,
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None,
+        typer.Option(help="The order of 03/04/2025, if the file does not show it."),
+    ] = None,
 ) -> None:
     """Add labels collected elsewhere: a table of item, annotator, label and note."""
     remote = session.job(job)
     with uploading(file) as table:
-        result = remote.add_answers(table, dry_run=dry_run, **reading.given())
+        result = remote.add_answers(
+            table, dry_run=dry_run, annotator=annotator, dates=dates, **reading.given()
+        )
     if session.printed_json(result):
         return
     say(
@@ -97,6 +106,18 @@ def answers(
         f"{result.corrected:,} corrected, {result.unchanged:,} there already."
     )
     warn(result.warnings)
+    if result.id:
+        hint(f"To take it back: ulam undo-import {remote.id} {result.id}")
+
+
+def undo_import(
+    session: Session,
+    job: JobName,
+    id: Annotated[int, typer.Argument(metavar="IMPORT", help="As `ulam add answers` gave it.")],
+) -> None:
+    """Take back an import of answers, and restore those that it corrected."""
+    if not session.printed_json(result := session.job(job).undo_import(id)):
+        say(f"Withdrew {count(result.withdrawn, 'answer')}, and restored {result.restored:,}.")
 
 
 def _change_pool(

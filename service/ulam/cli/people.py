@@ -1,5 +1,6 @@
 """Inviting people, judging their answers, and managing their accounts."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -64,7 +65,16 @@ def annotators(session: Session, job: JobName) -> None:
     """Show each annotator's answers, estimated error and agreement."""
     found = session.job(job).annotators()
     if not session.printed_json(found):
-        headers = ["Name", ">Answers", ">Error", ">Interval", ">Agreement", ">Median time", ""]
+        headers = [
+            "Name",
+            ">Answers",
+            ">Error",
+            ">Interval",
+            ">Agreement",
+            "Classes",
+            ">Median time",
+            "",
+        ]
         say_table(headers, map(_annotator_row, found), empty="No annotators yet.")
         for one in found:
             if agreed := one.with_people:
@@ -87,6 +97,7 @@ def _annotator_row(one: "Annotator") -> list[object]:
         percent(one.error),
         None if one.error is None else f"{percent(one.error_low)} to {percent(one.error_high)}",
         None if one.agreement is None else f"{one.agreement:.2f}",
+        [f"{name} {percent(share)}" for name, share in Counter(one.classes).most_common(3)],
         None if one.median_seconds is None else f"{one.median_seconds:.1f} s",
         ", ".join(mark for mark, applies in marks.items() if applies),
     ]

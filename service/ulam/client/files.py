@@ -52,7 +52,13 @@ def upload(
 ) -> Parsed:
     """Send a table. The same file twice adds nothing to a job, so by default it is retried."""
     # The server ignores unknown form fields, so a misspelt option has to be caught here.
-    if unknown := fields.keys() - {*Reading.__annotations__, "dry_run", "classes"}:
+    if unknown := fields.keys() - {
+        *Reading.__annotations__,
+        "dry_run",
+        "classes",
+        "annotator",
+        "dates",
+    }:
         raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
     form = {
         name: value if isinstance(value, str) else as_json(value)

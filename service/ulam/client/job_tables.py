@@ -7,7 +7,7 @@ from ulam.client import files
 from ulam.client.files import Destination, Format, Reading, Table
 from ulam.client.job_handle import JobHandle
 from ulam.client.transport import SLOW, Parsed
-from ulam.schemas.pools import AnswersImport, Item, Items, PoolChange
+from ulam.schemas.pools import AnswersImport, ImportUndone, Item, Items, PoolChange
 
 ITEMS_A_PAGE = 500
 
@@ -80,13 +80,21 @@ class JobTables(JobHandle):
         return self._upload(PoolChange, "POST", "hypotheses", table, dry_run=dry_run, **reading)
 
     def add_answers(
-        self, table: Table, *, dry_run: bool = False, **reading: Unpack[Reading]
+        self,
+        table: Table,
+        *,
+        dry_run: bool = False,
+        annotator: str | None = None,
+        dates: Literal["day-first", "month-first"] | None = None,
+        **reading: Unpack[Reading],
     ) -> AnswersImport:
         """Add answers that were collected elsewhere.
 
         Args:
             table: As for `set_pool`, with the columns `item`, `annotator`, `label` and `note`.
             dry_run: Say what would change, and store nothing.
+            annotator: Whose answers they are, if the table does not say.
+            dates: The order of dates such as 03/04/2025, if the table does not show it.
             **reading: As for `set_pool`.
 
         Returns:
@@ -96,7 +104,24 @@ class JobTables(JobHandle):
             >>> job.add_answers({"item": ["001"], "annotator": ["vendor"], "label": ["pos"]}).added
             1
         """
-        return self._upload(AnswersImport, "POST", "answers", table, dry_run=dry_run, **reading)
+        form = {"dry_run": dry_run, "annotator": annotator, "dates": dates, **reading}
+        return self._upload(AnswersImport, "POST", "answers", table, **form)
+
+    def undo_import(self, id: int) -> ImportUndone:
+        """Withdraw an import's answers, and restore those that it corrected.
+
+        Args:
+            id: From what `add_answers` returned.
+
+        Returns:
+            Counts of what changed.
+
+        Example:
+            >>> added = job.add_answers({"item": ["002"], "label": ["neg"]}, annotator="vendor")
+            >>> job.undo_import(added.id).withdrawn
+            1
+        """
+        return self._transport.call(ImportUndone, "DELETE", self._route("imports", str(id)))
 
     def add_halfspaces(self, halfspaces: Sequence[Mapping[str, Any]]) -> PoolChange:
         """Add linear hypotheses, which predict the second class where w · features + bias > 0.

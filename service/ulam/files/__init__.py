@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
-from ulam.files.labels import class_matcher, folded
+from ulam.files.labels import class_matcher, folded, label_key, plain_text
 from ulam.files.model import (
     ANONYMOUS,
     Annotation,
@@ -42,7 +42,9 @@ __all__ = [
     "class_matcher",
     "counted",
     "folded",
+    "label_key",
     "listed",
+    "plain_text",
     "quoted",
 ]
 _HOMES = {

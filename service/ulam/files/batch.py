@@ -5,7 +5,8 @@ import json
 import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,9 @@ from numpy.typing import NDArray
 from ulam.files.errors import TableError, TooLarge, check_limit, quoted
 from ulam.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from ulam.files.model import Annotation
+
+if TYPE_CHECKING:
+    from ulam.files.roles import Roles
 
 # An Arrow array, or Python values where one column can mix types, as in JSON.
 Cells: TypeAlias = pa.Array | list[Any]
@@ -46,6 +50,20 @@ class Batch:
         self, row: int, header: str | None, cause: str, kind: type[TableError] = TableError
     ) -> TableError:
         return kind(f"At {self.place(row, header)}: {cause}")
+
+    def take(self, rows: Sequence[int]) -> "Batch":
+        indexes = np.array(rows, np.intp)
+        columns = {
+            header: [cells[row] for row in rows] if isinstance(cells, list) else cells.take(indexes)
+            for header, cells in self.columns.items()
+        }
+        return Batch(columns, self.positions[indexes], self.unit)
+
+    def rename(self, header: str, key: str, roles: "Roles") -> None:
+        """Give a column a role, unless it has one, or another column has that one."""
+        taken = {*roles.mapped, *map(roles.key_of, self.columns)}
+        if header in self.columns and key not in taken and roles.key_of(header) == "metadata":
+            self.columns = {key if h == header else h: cells for h, cells in self.columns.items()}
 
     def values(self, header: str, rows: int | None = None) -> list[Any]:
         """A column, or its first rows, as Python values of the format's own types."""
@@ -100,6 +118,8 @@ class Batch:
             pass
         texts = []
         for row, value in enumerate(values):
+            if isinstance(value, list) and len(value) < 2:
+                value = value[0] if value else None
             if isinstance(value, list | dict | bytes):
                 raise self.error(row, header, f"{quoted(value)} is not one text or number.")
             text = scalar_text(value)
@@ -126,6 +146,15 @@ class Table:
     warnings: list[str] = field(default_factory=list)  # grows as the batches are read
     decimal_comma_likely: bool = False
     records: Records | None = None  # to be read instead of the batches
+
+    def first(self) -> Batch | None:
+        """The first batch, which is still to come from `batches` too."""
+        if (batch := next(self.batches, None)) is not None:
+            self.batches = (one for one in chain([batch], self.batches))
+        return batch
+
+    def headers(self) -> list[str]:
+        return list(batch.columns) if (batch := self.first()) else []
 
 
 def check_shape(rows: int, columns: int) -> None:

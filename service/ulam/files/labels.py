@@ -12,6 +12,8 @@ from ulam.files.limits import MAX_CLASSES, MAX_NAME_LENGTH
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 # Leading zeros and bare exponents mark codes ("007", "1e3"), which stay as they are.
 _NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})(\.[0-9]{1,20}(e[+-]?[01]?[0-9])?|,[0-9]{1,2})?")
+_MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "\\n")
+_LIST_OF_ONE = re.compile(r"""[\[(]\s*(?:'([^']*)'|"([^"]*)"|(-?[0-9.]+|True|False))?,?[\])]""")
 
 
 def folded(text: str) -> str:
@@ -29,6 +31,22 @@ def label_key(label: str) -> str:
         if number == int(number):
             return str(int(number))
     return key
+
+
+def is_missing(label: str) -> bool:
+    """As R, pandas, SQL and spreadsheets write an empty cell. "none" is too likely a class."""
+    return label.strip() == "None" or folded(label) in _MISSING
+
+
+def unlisted(label: str) -> str:
+    """The one label in a list that was saved as text, such as ['pos']; "" for an empty list."""
+    found = _LIST_OF_ONE.fullmatch(label.strip())
+    return label if found is None else next(filter(None, found.groups()), "")
+
+
+def plain_text(text: str) -> str:
+    """Equal for two texts that differ only in spacing and in how accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def tidy_name(name: str) -> str:

@@ -34,6 +34,8 @@ class Source:
     extract: str | None = None
     labels: Mapping[str, Any] | None = None
     filter: str | None = None  # of lm-evaluation-harness
+    annotator: str | None = None  # of answers that name none
+    dates: Literal["day-first", "month-first"] | None = None
 
     def __post_init__(self) -> None:
         if self.unknown_labels not in ("error", "abstain", None):
@@ -64,6 +66,9 @@ class AnswerRow:
     place: str = ""  # such as "line 7"
     excluded: bool = False
     machine: bool = False
+    # What the annotator saw, if the file says.
+    text: str | None = None
+    image: str | None = None
 
 
 @dataclass(frozen=True)

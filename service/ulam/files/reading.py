@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, islice
 
 from ulam.files.batch import Table
+from ulam.files.cells.coding import LabelCoder
 from ulam.files.errors import TableError, check_limit, quoted
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.layouts import open_table, opened
@@ -36,17 +36,18 @@ def read_pool(
     check_limit(len(sources), MAX_FILES, "files")
     check_limit(sum(source.path.stat().st_size for source in sources), MAX_BYTES, "bytes")
     options, alone = sources[0], len(sources) == 1
+    if options.annotator or options.dates:
+        raise TableError("`annotator` and `dates` are for answers, not for predictions.")
     roles = Roles(options.columns, POOL_KEYS)
+    is_class = LabelCoder(classes, options.labels).is_class
     join = Join(options, roles, classes)
     for source in sources:
         with _naming(None if alone else source.name), opened(source) as file:
             if _added_log(join, file):
                 continue
-            own = Roles(source.columns, POOL_KEYS + LONG_KEYS)
+            own = Roles(source.columns, POOL_KEYS + LONG_KEYS, is_class)
             with open_table(file, own) as table:
-                first = list(islice(table.batches, 1))
-                own.add(first[0].columns if first else ())
-                table.batches = (batch for batch in chain(first, table.batches))
+                own.add(table.headers())
                 if alone and not is_long(own, named_by_file):
                     return _as_it_is(source, table, own, classes)
                 join.add_table(source.name or "table", table, own)

@@ -1,20 +1,23 @@
 """Which column is what: the standard headers, and the user's own as `columns` maps them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ulam.files.batch import flaw
+from ulam.files.batch import flaw, scalar_text
 from ulam.files.errors import TableError, TooLarge, listed, quoted
-from ulam.files.labels import folded
+from ulam.files.labels import folded, is_missing
 from ulam.files.limits import MAX_COLUMNS, MAX_GLOBS, MAX_NAME_LENGTH, MAX_PATTERN_LENGTH
 
 CONTENT_KEYS = ("messages", "choices", "audio", "fields")
 POOL_KEYS = ("id", "text", "image", *CONTENT_KEYS, "gold", "hypotheses", "features", "metadata")
 LONG_KEYS = ("hypothesis", "prediction")
 ANSWER_KEYS = ("item", "annotator", "label", "note")
-ANSWER_DETAILS = ("note_vector", "seconds", "answered_at", "purpose", "excluded", "machine")
+ANSWER_DETAILS = (
+    "note_vector", "seconds", "answered_at", "purpose", "excluded", "machine", "text", "image",
+)  # fmt: skip
 
 _CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
 _GROUPS = {"pred": "hypotheses", "feature": "features", "field": "fields", "metadata": "metadata"}
@@ -26,8 +29,13 @@ _PREFIXED = re.compile(
 class Roles:
     """Sorts headers, as they turn up, under the keys of `columns`."""
 
-    def __init__(self, columns: Mapping[str, Any] | None, keys: tuple[str, ...]) -> None:
-        self.keys = keys
+    def __init__(
+        self,
+        columns: Mapping[str, Any] | None,
+        keys: tuple[str, ...],
+        is_class: Callable[[str], bool] = lambda label: False,
+    ) -> None:
+        self.keys, self.is_class = keys, is_class
         self.mapped = _checked(columns, keys)
         self.headers: dict[str, tuple[str, str]] = {}  # header → its key and its name
         self._named: dict[tuple[str, str], str] = {}
@@ -74,6 +82,13 @@ class Roles:
             or any(folded(glob) != "*" for _, glob in self._matching_globs(name))
         )
 
+    def holds_classes(self, cells: list[Any]) -> bool:
+        """Whether a column's values are mostly the job's classes."""
+        texts = Counter((scalar_text(cell) or "").strip() for cell in cells)
+        known = sum(count for text, count in texts.items() if self.is_class(text))
+        others = sum(count for text, count in texts.items() if text and not is_missing(text))
+        return known > 0.7 * others
+
     def take(self, key: str) -> str | None:
         """Withdraw a mapping that the format's reader applies itself."""
         names = self.mapped.get(key, [])
@@ -110,7 +125,7 @@ class Roles:
     def _assign(self, header: str) -> tuple[str, str]:
         if cause := flaw(header):
             raise TableError(f"The header {cause}")
-        key = self._key(header)
+        key = self.key_of(header)
         name = _own_name(header, key) if key in _GROUPS.values() else key
         if (other := self._named.setdefault((key, folded(name)), header)) != header:
             raise TableError(
@@ -119,7 +134,7 @@ class Roles:
             )
         return key, name
 
-    def _key(self, header: str) -> str:
+    def key_of(self, header: str) -> str:
         """An exact mapping comes first, then a standard header, then a glob."""
         name = folded(header)
         exact, globs = self._exact.get(name, []), self._matching_globs(name)

@@ -12,6 +12,7 @@ from ulam.schemas.reports import AnnotatorChange
 from ulam.schemas.users import Invitation, NewInvitation, NewUser, User
 from ulam.store import answers, asks, jobs, members, users
 from ulam.store.database import Connection
+from ulam.store.jobs import JobRecord
 from ulam.store.members import Member
 
 
@@ -64,13 +65,18 @@ def change_annotator(service: Service, access: Access, name: str, change: Annota
             raise Conflict(
                 f"{name!r} has a machine's account, so its answers cannot be a person's."
             )
-        if changed != member:
-            members.save(connection, job.id, [changed])
-            asks.expire(connection, job, name)
-            jobs.start_epoch(connection, job)
-            if changed.counts != member.counts and answers.any_given(connection, job.id, name):
-                jobs.void_shuffle(connection, job.id)
+        save_change(connection, job, member, changed)
     refresh(service, job.id)
+
+
+def save_change(connection: Connection, job: JobRecord, member: Member, changed: Member) -> None:
+    """In a job that is locked."""
+    if changed != member:
+        members.save(connection, job.id, [changed])
+        asks.expire(connection, job, member.name)
+        jobs.start_epoch(connection, job)
+        if changed.counts != member.counts and answers.any_given(connection, job.id, member.name):
+            jobs.void_shuffle(connection, job.id)
 
 
 def _admit(connection: Connection, job_id: str, user: User) -> str:

@@ -79,6 +79,16 @@ class AnswersImport(Reply):
     corrected: int
     unchanged: int
     warnings: list[str]
+    id: int | None = None
+    """To undo the import by. Null if it changed nothing, as in a dry run."""
+
+
+class ImportUndone(Reply):
+    answers: int
+    """How many stand in the job now."""
+    withdrawn: int
+    restored: int
+    """Answers that the import had corrected."""
 
 
 class Halfspace(Request):

@@ -145,6 +145,8 @@ class Annotator(Reply):
     error_high: float | None
     agreement: float | None
     """Krippendorff's alpha against the others, where they overlap."""
+    classes: dict[str, float] = {}
+    """The share of their answers that gave each class."""
     median_seconds: float | None
     flagged: bool
     """Their answers look like guesses."""

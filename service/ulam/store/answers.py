@@ -16,6 +16,8 @@ from ulam.store.schema import answers, asks, queries
 
 Action = Literal["answer", "undo", "skip"]
 _PAGE = 1000
+# Version 0.1.0 stored any time that a file gave, even one that rounds to the year 10000.
+_LAST_TIME = 253_402_214_400.0
 
 
 class Entry(NamedTuple):
@@ -123,6 +125,17 @@ def latest(source: Readable, job_id: str, ids: list[str] | None = None) -> dict[
     return {row.id: Entry(*row) for row in fetch(source, chosen, ids=ids)}
 
 
+def overruled_by(source: Readable, job_id: str, first: int, last: int) -> dict[str, Entry]:
+    """For each query with an entry in these revisions, its last entry before them."""
+    later = answers.alias()
+    touched = select(later.c.query_id).where(
+        later.c.job_id == job_id, later.c.revision.between(first, last)
+    )
+    earlier = _LOG.where(answers.c.revision < first, answers.c.query_id.in_(touched))
+    entries = _entries(fetch(source, earlier.order_by(answers.c.revision), job=job_id))
+    return {entry.query_id: entry for entry in entries}
+
+
 def between(source: Readable, job_id: str, after: int, through: int) -> list[Entry]:
     """Without notes or times."""
     if through <= after:
@@ -201,4 +214,5 @@ def _stood_at(revision: int) -> Any:
 
 
 def _entries(rows: Iterable[Any]) -> list[Entry]:
-    return [Entry(*row) for row in rows]
+    entries = (Entry(*row) for row in rows)
+    return [e if e.created_at < _LAST_TIME else e._replace(created_at=_LAST_TIME) for e in entries]

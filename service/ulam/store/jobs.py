@@ -30,6 +30,7 @@ class Outline(BaseModel):
     has_text: bool
     classes_inferred: bool
     uploads: list[str]  # digests of the files that its items came from, the first file first
+    imports: dict[int, int] = {}  # the latest imports of answers: first revision → last
 
     @property
     def has_inputs(self) -> bool:

@@ -2,6 +2,8 @@ from fastapi import APIRouter
 
 from ulam.api.dependencies import Creator, Manager, Ulam
 from ulam.api.uploads import (
+    AnswersForm,
+    AnswersUpload,
     FileUpload,
     PreviewForm,
     PreviewUpload,
@@ -10,10 +12,10 @@ from ulam.api.uploads import (
     documented,
 )
 from ulam.jobs.archive import unpack
-from ulam.jobs.pools import answer_import, importing
+from ulam.jobs.pools import answer_import, import_undoing, importing
 from ulam.schemas.base import Request
 from ulam.schemas.jobs import Job
-from ulam.schemas.pools import AnswersImport, Halfspaces, PoolChange, Preview
+from ulam.schemas.pools import AnswersImport, Halfspaces, ImportUndone, PoolChange, Preview
 
 router = APIRouter(prefix="/v1", tags=["files in"])
 _TABLE = documented(TableForm)
@@ -53,10 +55,16 @@ def add_halfspaces(service: Ulam, access: Manager, body: Halfspaces) -> PoolChan
     return importing.add_halfspaces(service, access, body.halfspaces)
 
 
-@router.post("/jobs/{job}/answers", openapi_extra=_TABLE)
-def import_answers(service: Ulam, access: Manager, upload: TableUpload) -> AnswersImport:
+@router.post("/jobs/{job}/answers", openapi_extra=documented(AnswersForm))
+def import_answers(service: Ulam, access: Manager, upload: AnswersUpload) -> AnswersImport:
     """Labels collected elsewhere, as `item`, `annotator`, `label` and `note` columns."""
     return answer_import.import_answers(service, access, upload.source, upload.form.dry_run)
+
+
+@router.delete("/jobs/{job}/imports/{id}")
+def undo_import(service: Ulam, access: Manager, id: int) -> ImportUndone:
+    """Withdraw an import's answers, and restore those that it corrected. Later changes stay."""
+    return import_undoing.undo(service, access, id)
 
 
 @router.post("/archives", status_code=201, openapi_extra=documented(Request))

@@ -12,12 +12,20 @@ from numpy.typing import NDArray
 from ulam.files.batch import Batch, flaw, too_long
 from ulam.files.cells.outputs import bare, translator
 from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
-from ulam.files.labels import class_matcher, class_name, label_key, sorted_classes
+from ulam.files.labels import (
+    class_matcher,
+    class_name,
+    is_missing,
+    label_key,
+    sorted_classes,
+    unlisted,
+)
 from ulam.files.limits import MAX_CLASSES, MAX_NAME_LENGTH
 
 NO_LABEL = -1
 _UNKNOWN = -2
-_LOOKS_MISSING = re.compile(r"n/?a|nan|null|none|<na>|-|\?|#.+[!?a]")
+_LOOKS_MISSING = re.compile(r"none|-|\?|#.+[!?a]")
+_LIST_OF_MANY = re.compile(r"""\s*\[\s*('[^']*'|"[^"]*")[,\s]+['"]""")
 _LOOKS_LIKE_SCORE = re.compile(r"-?[0-9]*[.,][0-9]{2,}")
 _PUNCTUATION = ".!*\"'`"
 _MOST_UNREAD = 200  # different outputs that are counted for each hypothesis
@@ -42,6 +50,7 @@ class LabelCoder:
         self._spellings: list[Counter[str]] = []
         self._unknown: Counter[str] = Counter()  # by header
         self._first_unknown = ""
+        self._missing: dict[str, None] = {}
 
     def columns(
         self,
@@ -52,7 +61,7 @@ class LabelCoder:
     ) -> NDArray[np.int16]:
         """Code these columns, as rows × headers. `lenient` lets an unknown label be no label."""
         written, indexes = _spellings(batch, headers)
-        labels = [self._translate(extract(text)) if text else "" for text in written]
+        labels = [self._label(extract(text)) if text else "" for text in written]
         if self._given is None:
             counts = np.bincount(indexes, minlength=len(labels)).tolist()
             table = list(map(self._learn, labels, counts))
@@ -73,13 +82,16 @@ class LabelCoder:
         return codes
 
     def one(self, label: str, place: str, lenient: bool) -> int:
-        label = label and self._translate(label)
+        label = label and self._label(label)
         code = self._learn(label, 1) if self._given is None else self._look_up(label)
         if code == _UNKNOWN:
             self._reject(label, place, lenient)
             self._unknown["annotations"] += 1
             return NO_LABEL
         return code
+
+    def is_class(self, label: str) -> bool:
+        return self._class_of(self._label(label)) is not None
 
     def sorted(self) -> tuple[list[str], NDArray[np.int16]]:
         """The classes, and a table from each code to its final index (-1 stays -1)."""
@@ -90,14 +102,19 @@ class LabelCoder:
 
     def warnings(self, outcome: str) -> list[str]:
         """`outcome` is what an unknown label was counted as."""
+        missing = [
+            f"Read as empty cells, and so as {outcome}: {listed(self._missing)}. "
+            "If one is a class, name it in the job's `classes`."
+        ] * bool(self._missing)
         if self._given is None:
-            return _doubts(self.sorted()[0])
+            return missing + _doubts(self.sorted()[0])
         if not self._unknown:
-            return []
+            return missing
         most = ", ".join(f"{n:,} in {quoted(name)}" for name, n in (+self._unknown).most_common(5))
         return [
+            *missing,
             f"{counted(self._unknown.total(), 'label')} matched no class and counted as {outcome} "
-            f"({most}). The first is {self._first_unknown}."
+            f"({most}). The first is {self._first_unknown}.",
         ]
 
     def _count_unread(self, header: str, labels: list[str], indexes: NDArray[np.int32]) -> None:
@@ -107,17 +124,33 @@ class LabelCoder:
                 counts[labels[index].strip()[:MAX_NAME_LENGTH]] += count
             self.unread[header] = Counter(dict(counts.most_common(_MOST_UNREAD)))
 
+    def _label(self, text: str) -> str:
+        """A spelling that is itself a class stands, whatever it looks like."""
+        if (label := self._translate(text)) == text and self._match(text) is None:
+            return self._translate(inner) if (inner := unlisted(text)) != text else text
+        return label
+
+    def _class_of(self, label: str) -> int | None:
+        if (code := self._match(label)) is None and (plain := bare(label)) != label:
+            return self._match(plain)
+        return code
+
     def _look_up(self, label: str) -> int:
-        if (code := self._match(label)) is not None:
+        if (code := self._class_of(label)) is not None:
             return code
-        if (plain := bare(label)) != label and (code := self._match(plain)) is not None:
-            return code
-        return _UNKNOWN if label_key(label) else NO_LABEL
+        return NO_LABEL if not label_key(label) or self._is_missing(label) else _UNKNOWN
+
+    def _is_missing(self, label: str) -> bool:
+        if missing := is_missing(label):
+            self._missing[label.strip()] = None
+        return missing
 
     def _learn(self, label: str, count: int) -> int:
-        if not count or not (key := label_key(bare(label))):
+        if not count or not (key := label_key(bare(label))) or self._is_missing(label):
             return NO_LABEL
         if key not in self._codes:
+            if _LIST_OF_MANY.match(label):
+                return _UNKNOWN
             if len(self._codes) == MAX_CLASSES or len(key) > MAX_NAME_LENGTH or flaw(label):
                 return _UNKNOWN
             self._codes[key] = len(self._codes)
@@ -129,6 +162,8 @@ class LabelCoder:
         if self._given is None:
             if cause := flaw(label):
                 raise TableError(f"At {place}: {cause}")
+            if _LIST_OF_MANY.match(label):
+                raise TableError(f"At {place}: an item takes one label, not {quoted(label)}.")
             if len(label) > MAX_NAME_LENGTH:
                 raise TooLarge(f"At {place}: {too_long(label, MAX_NAME_LENGTH)} {_GIVE_CLASSES}")
             raise TooLarge(
@@ -139,7 +174,8 @@ class LabelCoder:
         if not lenient:
             raise TableError(
                 f"At {place}: {quoted(label)} is not one of the classes ({listed(self._given)}). "
-                "Correct it or, unless it is a gold label, set `unknown_labels=abstain`."
+                "Correct it, map it with `labels` or, unless it is a gold label, set "
+                "`unknown_labels=abstain`."
             )
         self._first_unknown = self._first_unknown or f"{quoted(label)} at {place}"
 

@@ -2,7 +2,6 @@
 
 import json
 import math
-from datetime import UTC, datetime
 from typing import Any
 
 from ulam.files.batch import scalar_text
@@ -11,21 +10,6 @@ from ulam.files.labels import label_key
 from ulam.files.limits import MAX_NOTE_VECTOR
 
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-
-def timestamp(value: object) -> float | None:
-    """Seconds since the epoch. A time with no offset is in UTC, wherever the server is."""
-    if not (text := _text(value)):
-        return None
-    try:
-        if text.isdigit():  # Python would read some epoch times as dates with no hyphens.
-            raise ValueError(text)
-        moment = datetime.fromisoformat(text.removesuffix(" UTC"))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
-    except (ValueError, OverflowError):
-        raise TableError(
-            f"{quoted(text)} is not a time in ISO 8601, such as 2025-01-31T14:05:00Z."
-        ) from None
 
 
 def vector(value: object) -> list[float] | None:

@@ -101,9 +101,7 @@ def _rows_matching(batch: Batch, header: bool) -> NDArray[np.intp]:
 def _without(batch: Batch, rows: NDArray[np.intp]) -> Batch:
     if not len(rows):
         return batch
-    kept = np.delete(np.arange(len(batch)), rows)
-    columns = {name: batch.text(name).take(kept) for name in batch.columns}
-    return Batch(columns, batch.positions[kept], batch.unit)
+    return batch.take(np.delete(np.arange(len(batch)), rows).tolist())
 
 
 def _ends_with_total(batch: Batch) -> bool:

@@ -15,13 +15,13 @@ from ulam.files.batch import Table
 from ulam.files.errors import check_limit
 from ulam.files.formats import FORMATS
 from ulam.files.formats.decoding import OpenFile
-from ulam.files.layouts import label_studio
+from ulam.files.layouts import crowd, label_studio, label_studio_flat, wide_answers
 from ulam.files.layouts.nested import with_paths
 from ulam.files.limits import MAX_BYTES
 from ulam.files.model import Source
 from ulam.files.roles import Roles
 
-LAYOUTS = (label_studio.read,)
+LAYOUTS = (label_studio.read, label_studio_flat.read, crowd.read, wide_answers.read)
 
 
 @contextmanager

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from ulam.files import limits
-from ulam.files.batch import Batch, check_shape
+from ulam.files.batch import Batch, Table, check_shape
 from ulam.files.cells.coding import NO_LABEL, LabelCoder
 from ulam.files.cells.numbers import NumberReader
-from ulam.files.cells.values import flag, timestamp, vector
+from ulam.files.cells.times import DateOrder, timestamp
+from ulam.files.cells.values import flag, vector
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
 from ulam.files.labels import folded, tidy_name
 from ulam.files.layouts import open_table, opened
@@ -24,31 +26,13 @@ def read_answers(source: Source, classes: Sequence[str]) -> AnswerTable:
         raise TableError("Answers can be read only once the job has classes.")
     if source.extract or source.filter:
         raise TableError("`extract` and `filter` are for predictions, not for answers.")
-    roles = Roles(source.columns, ANSWER_KEYS + ANSWER_DETAILS)
-    coder, lenient = LabelCoder(classes, source.labels), source.unknown_labels == "abstain"
-    rows: list[AnswerRow] = []
-    seen = characters = 0
+    coder = LabelCoder(classes, source.labels)
+    roles = Roles(source.columns, ANSWER_KEYS + ANSWER_DETAILS, coder.is_class)
     with opened(source) as file, open_table(file, roles) as table:
-        tasks = table.format == "label-studio"
-        numbers = NumberReader(source.decimal, table.decimal_comma_likely)
+        builder = _AnswersBuilder(source, table, roles, coder)
         for batch in table.batches:
-            roles.add(batch.columns)
-            check_shape(seen + len(batch), len(roles.headers))
-            if tasks:
-                new = list(annotation_rows(batch, _task_ids(batch, roles, seen), coder, lenient))
-            else:
-                new = list(_table_rows(batch, roles, coder, lenient, numbers))
-            seen += len(batch)
-            rows += new
-            characters += sum(len(row.note or "") + 32 * len(row.note_vector or ()) for row in new)
-            check_limit(len(rows), limits.MAX_ROWS, "answers")
-            check_limit(characters, limits.MAX_TOTAL_TEXT, "characters of notes")
-    if not rows:
-        raise TableError(f"The file is empty: it has no {'annotations' if tasks else 'answers'}.")
-    roles.check_all_found()
-    numbers.finish()
-    warnings = table.warnings + coder.warnings("skips")
-    return AnswerTable(rows, warnings if tasks else warnings + _gap_warnings(rows, roles))
+            builder.add(batch)
+        return builder.finish()
 
 
 def annotation_rows(
@@ -73,54 +57,119 @@ def annotation_rows(
             )
 
 
-def _id_header(roles: Roles) -> str | None:
-    return next((header for header in roles.headers if folded(header) == "id"), None)
+class _AnswersBuilder:
+    def __init__(self, source: Source, table: Table, roles: Roles, coder: LabelCoder) -> None:
+        self._table, self._roles, self._coder = table, roles, coder
+        self._annotator, self._lenient = source.annotator, source.unknown_labels == "abstain"
+        self._are_tasks = table.format == "label-studio"
+        self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
+        self._order = DateOrder(source.dates)
+        self._dates: dict[int, object] = {}  # by row, those that wait for the order to be known
+        self._rows: list[AnswerRow] = []
+        self._seen = self._characters = 0
 
+    def add(self, batch: Batch) -> None:
+        roles = self._roles
+        roles.add(batch.columns)
+        check_shape(self._seen + len(batch), len(roles.headers))
+        for header in roles.headers:
+            batch.columns.setdefault(header, [None] * len(batch))
+        if self._annotator and (self._are_tasks or roles.one("annotator")):
+            raise TableError("The file names its own annotators, so leave `annotator` out.")
+        new = list(self._task_rows(batch) if self._are_tasks else self._table_rows(batch))
+        self._seen += len(batch)
+        self._rows += new
+        for row in new:
+            self._characters += len(row.note or "") + 32 * len(row.note_vector or ())
+            self._characters += len(row.text or "") + len(row.image or "")
+        check_limit(len(self._rows), limits.MAX_ROWS, "answers")
+        check_limit(self._characters, limits.MAX_TOTAL_TEXT, "characters of notes and texts")
 
-def _item_header(roles: Roles) -> str | None:
-    """A pool's own `id` column will do where there is no `item`."""
-    return roles.one("item") or _id_header(roles)
+    def finish(self) -> AnswerTable:
+        rows, warnings = self._rows, self._table.warnings + self._coder.warnings("skips")
+        if not rows:
+            what = "annotations" if self._are_tasks else "answers"
+            raise TableError(" ".join([f"The file is empty: it has no {what}.", *warnings]))
+        self._roles.check_all_found()
+        self._numbers.finish()
+        if self._order.is_day_first():
+            for index, cell in self._dates.items():
+                rows[index] = replace(rows[index], answered_at=timestamp(cell, day_first=True))
+        return AnswerTable(rows, warnings + ([] if self._are_tasks else self._gap_warnings()))
 
+    def _item_header(self) -> str | None:
+        """A pool's own `id` column will do where there is no `item`."""
+        own = next((header for header in self._roles.headers if folded(header) == "id"), None)
+        if self._are_tasks and "item" not in self._roles.mapped:
+            return own
+        return self._roles.one("item") or own
 
-def _task_ids(batch: Batch, roles: Roles, seen: int) -> list[str]:
-    header = roles.one("item") if "item" in roles.mapped else _id_header(roles)
-    if header is None:
-        return [str(seen + row + 1) for row in range(len(batch))]
-    return batch.required(header, "item", limits.MAX_ID_LENGTH)
+    def _shown(self, batch: Batch) -> list[list[str | None]]:
+        return [
+            _optional(batch, self._roles.one("text"), limits.MAX_TEXT_LENGTH),
+            _optional(batch, self._roles.one("image"), limits.MAX_IMAGE_LENGTH),
+        ]
 
+    def _task_rows(self, batch: Batch) -> Iterator[AnswerRow]:
+        ids = [str(self._seen + row + 1) for row in range(len(batch))]
+        if header := self._item_header():
+            ids = batch.required(header, "item", limits.MAX_ID_LENGTH)
+        tasks = zip(batch.annotations, *self._shown(batch), strict=True)
+        shown = ((text, image) for annotations, text, image in tasks for _ in annotations)
+        rows = annotation_rows(batch, ids, self._coder, self._lenient)
+        for row, (text, image) in zip(rows, shown, strict=True):
+            yield replace(row, text=text, image=image)
 
-def _table_rows(
-    batch: Batch, roles: Roles, coder: LabelCoder, lenient: bool, numbers: NumberReader
-) -> Iterator[AnswerRow]:
-    item, label, annotator = _item_header(roles), roles.one("label"), roles.one("annotator")
-    if item is None or label is None:
-        roles.check_all_found()
-        missing = "item" if item is None else "label"
-        raise TableError(
-            f'Answers need a column "{missing}", and the headers are {listed(roles.headers)}. '
-            f'Rename one, or map it with `columns`, such as {{"{missing}": "your header"}}.'
+    def _table_rows(self, batch: Batch) -> Iterator[AnswerRow]:
+        roles = self._roles
+        item, label = self._item_header(), roles.one("label")
+        if label is None or not (item or roles.one("text") or roles.one("image")):
+            roles.check_all_found()
+            missing = "label" if label is None and (item or roles.one("text")) else "item"
+            raise TableError(
+                f'Answers need a column "{missing}", and the headers are {listed(roles.headers)}. '
+                f'Rename one, or map it with `columns`, such as {{"{missing}": "your header"}}.'
+            )
+        annotators = [self._annotator or ANONYMOUS] * len(batch)
+        if header := roles.one("annotator"):
+            annotators = batch.required(header, "annotator", limits.MAX_NAME_LENGTH)
+        if header := roles.one("answered_at"):
+            for row, cell in enumerate(batch.values(header)):
+                if self._order.note(cell, batch.place(row)):
+                    self._dates[len(self._rows) + row] = cell
+        codes = self._coder.columns(batch, [label], self._lenient).ravel().tolist()
+        return map(
+            AnswerRow,
+            batch.required(item, "item", limits.MAX_ID_LENGTH) if item else [""] * len(batch),
+            map(tidy_name, annotators),
+            (None if code == NO_LABEL else code for code in codes),
+            _optional(batch, roles.one("note"), limits.MAX_NOTE_LENGTH),
+            _converted(batch, roles.one("note_vector"), vector),
+            _seconds(batch, roles.one("seconds"), self._numbers),
+            _converted(batch, roles.one("answered_at"), timestamp),
+            _optional(batch, roles.one("purpose"), limits.MAX_NAME_LENGTH),
+            map(batch.place, range(len(batch))),
+            map(bool, _converted(batch, roles.one("excluded"), flag)),
+            map(bool, _converted(batch, roles.one("machine"), flag)),
+            *self._shown(batch),
         )
-    for header in roles.headers:
-        batch.columns.setdefault(header, [None] * len(batch))
-    items = batch.required(item, "item", limits.MAX_ID_LENGTH)
-    annotators = [ANONYMOUS] * len(batch)
-    if annotator is not None:
-        annotators = batch.required(annotator, "annotator", limits.MAX_NAME_LENGTH)
-    codes = coder.columns(batch, [label], lenient).ravel().tolist()
-    return map(
-        AnswerRow,
-        items,
-        map(tidy_name, annotators),
-        (None if code == NO_LABEL else code for code in codes),
-        _optional(batch, roles.one("note"), limits.MAX_NOTE_LENGTH),
-        _converted(batch, roles.one("note_vector"), vector),
-        _seconds(batch, roles.one("seconds"), numbers),
-        _converted(batch, roles.one("answered_at"), timestamp),
-        _optional(batch, roles.one("purpose"), limits.MAX_NAME_LENGTH),
-        map(batch.place, range(len(batch))),
-        map(bool, _converted(batch, roles.one("excluded"), flag)),
-        map(bool, _converted(batch, roles.one("machine"), flag)),
-    )
+
+    def _gap_warnings(self) -> list[str]:
+        warnings = []
+        if not (self._roles.one("annotator") or self._annotator):
+            warnings.append(
+                f'There is no column "annotator", so every answer is credited to "{ANONYMOUS}", '
+                "and another such file would correct them. Give each file its `annotator`."
+            )
+        if skips := [row for row in self._rows if row.label is None]:
+            warnings.append(
+                f"Taken as skips for want of a label: {counted(len(skips), 'row')}, "
+                f"the first at {skips[0].place}."
+            )
+        used = {"query", (self._item_header() or "").casefold()}
+        if unused := [name for name in self._roles.all("metadata") if name.casefold() not in used]:
+            warnings.append(f"These columns were not used: {listed(unused)}.")
+        return warnings
 
 
 def _optional(batch: Batch, header: str | None, limit: int) -> list[str | None]:
@@ -151,20 +200,3 @@ def _seconds(batch: Batch, header: str | None, numbers: NumberReader) -> list[fl
         row = int((values < 0).argmax())
         raise batch.error(row, header, f"a duration cannot be {values[row]:g} seconds.")
     return [None if math.isnan(value) else value for value in values.tolist()]
-
-
-def _gap_warnings(rows: list[AnswerRow], roles: Roles) -> list[str]:
-    warnings = []
-    if roles.one("annotator") is None:
-        warnings.append(
-            f'There is no column "annotator", so every answer is credited to "{ANONYMOUS}".'
-        )
-    if skips := [row for row in rows if row.label is None]:
-        warnings.append(
-            f"Taken as skips for want of a label: {counted(len(skips), 'row')}, "
-            f"the first at {skips[0].place}."
-        )
-    used = {"query", (_item_header(roles) or "").casefold()}
-    if unused := [name for name in roles.all("metadata") if name.casefold() not in used]:
-        warnings.append(f"These columns were not used: {listed(unused)}.")
-    return warnings

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from ulam.files.batch import Batch, Record, Table, flaw, scalar_text, too_long
-from ulam.files.cells.values import flag, timestamp, vector
+from ulam.files.cells.times import timestamp
+from ulam.files.cells.values import flag, vector
 from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
 from ulam.files.formats.records import Batcher, check_nesting
 from ulam.files.labels import folded
@@ -43,7 +44,8 @@ class _TaskReader:
         self._wants_predictions = "hypotheses" in roles.keys
         self._controls = {"choices": roles.take("label"), "textarea": roles.take("note")}
         self._unmet = {kind for kind, name in self._controls.items() if name}
-        self._warnings = warnings
+        self._warnings, self._roles = warnings, roles
+        self._other_controls: set[str] = set()  # whose choices are not the job's classes
         self._unanswered = 0
 
     def batches(self, tasks: Iterable[tuple[int, Record]], unit: str) -> Generator[Batch]:
@@ -92,6 +94,14 @@ class _TaskReader:
 
     def _choice(self, results: list[Record]) -> str | None:
         found = self._results(results, "choices")
+        if len(found) > 1:
+            own = [one for one in found if any(map(self._is_class, _value(one, "choices")))]
+            if len(own) == 1:
+                self._other_controls |= {str(r.get("from_name")) for r in found if r is not own[0]}
+                found = own
+        elif found and str(found[0].get("from_name")) in self._other_controls:
+            if not any(map(self._is_class, _value(found[0], "choices"))):
+                return None
         if not found:
             others = [result.get("type") for result in results if result.get("type") != "textarea"]
             if others and not self._controls["choices"]:
@@ -106,6 +116,9 @@ class _TaskReader:
         if len(choices) > 1 or (choices and isinstance(choices[0], list | dict)):
             raise TableError(f"an item takes one label, not {listed(choices)}.")
         return scalar_text(choices[0]) if choices else None
+
+    def _is_class(self, choice: object) -> bool:
+        return self._roles.is_class(scalar_text(choice) or "")
 
     def _results(self, results: list[Record], kind: str) -> list[Record]:
         found = [result for result in results if result.get("type") == kind]

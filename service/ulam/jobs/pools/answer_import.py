@@ -1,15 +1,21 @@
 """Answers that were collected elsewhere. Importing the same ones again changes nothing."""
 
+from dataclasses import replace
+
 from ulam import files, metrics
 from ulam.auth.access import Access
 from ulam.errors import Conflict, Invalid
 from ulam.files import quoted
 from ulam.jobs.labelling import rounds
+from ulam.jobs.members import save_change
+from ulam.jobs.pools import import_undoing
 from ulam.jobs.pools.answer_merging import Merge
+from ulam.jobs.pools.matching import ItemMatcher
 from ulam.jobs.service import Service
 from ulam.schemas.pools import AnswersImport
-from ulam.store import answers, jobs, members
+from ulam.store import answers, jobs, members, parts
 from ulam.store.database import Connection
+from ulam.store.jobs import JobRecord
 from ulam.store.members import Member
 
 
@@ -20,18 +26,31 @@ def import_answers(
     job.check_started()
     with service.import_slots:
         file = files.read_answers(source, job.classes)
-        merge = Merge(service.database, job, file.rows)
+        rows, moved = _on_their_items(service, job, file.rows)
+        merge = Merge(service.database, job, rows)
         if dry_run:
             known, outcome = members.by_name(service.database, job.id), merge.outcome
-            known |= _newcomers(known, file.rows)
+            _to_exclude(known, merge)
+            known |= _newcomers(known, merge.rows)
             added = (e for e in merge.entries if e.label is not None and e.replaces is None)
             outcome.answers = job.summary.answers + sum(known[e.annotator].counts for e in added)
         else:
             with service.database.write() as connection:
-                outcome = store(connection, job.id, file.rows, merge)
+                outcome = store(connection, job.id, rows, merge)
             outcome.answers = rounds.refresh(service, job.id).summary.answers
-    outcome.warnings[:0] = file.warnings
+    outcome.warnings[:0] = file.warnings + moved
     return outcome
+
+
+def _on_their_items(
+    service: Service, job: JobRecord, rows: list[files.AnswerRow]
+) -> tuple[list[files.AnswerRow], list[str]]:
+    if not any(row.text or row.image for row in rows):
+        return rows, []
+    matcher = ItemMatcher(parts.items_between(service.database, job.id, 0, job.outline.items))
+    found = (matcher.find(row.item, row.text, row.image, row.place) for row in rows)
+    rows = [replace(row, item=item.id) for row, item in zip(rows, found, strict=True)]
+    return rows, matcher.warnings()
 
 
 def store(
@@ -41,15 +60,27 @@ def store(
     job = jobs.load(connection, job_id, lock=True)
     if merge is None or not merge.still_holds(connection, job):
         merge = Merge(connection, job, rows)
-    newcomers = _newcomers(members.by_name(connection, job.id), rows)
+    known = members.by_name(connection, job.id)
+    newcomers = _newcomers(known, merge.rows)
     members.save(connection, job.id, newcomers.values())
     if merge.entries:
         job.note_width = merge.note_width
         answers.append(connection, job, merge.entries, merge.new_queries)
+        merge.outcome.id = import_undoing.remember(connection, job, len(merge.entries))
     if not all(member.counts for member in newcomers.values()):
         jobs.update(connection, job.id, epoch=job.epoch + 1)  # searches learn of such on loading
+    for member in _to_exclude(known, merge):
+        save_change(connection, jobs.load(connection, job_id), member, member._replace(excluded=True))
     metrics.ANSWERS.labels(action="import").inc(len(merge.entries))
     return merge.outcome
+
+
+def _to_exclude(known: dict[str, Member], merge: Merge) -> list[Member]:
+    """Those whom the job counts and the file does not. The outcome names them."""
+    marked = {row.annotator for row in merge.rows if row.excluded} & known.keys()
+    if names := sorted(name for name in marked if not known[name].excluded):
+        merge.outcome.warnings.append(f"Excluded, as the file says: {files.listed(names)}.")
+    return [known[name] for name in names]
 
 
 def _newcomers(known: dict[str, Member], rows: list[files.AnswerRow]) -> dict[str, Member]:

@@ -1,13 +1,16 @@
 """Which of a file's answers are new to a job, which correct one, and which it already has."""
 
 import time
+import unicodedata
 from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
 
 from ulam.errors import Invalid
-from ulam.files import ANONYMOUS, AnswerRow, counted, quoted
+from ulam.files import ANONYMOUS, AnswerRow, counted, label_key, listed, quoted
 from ulam.jobs.labelling.recording import checked_width, stored_note, stored_vector
 from ulam.schemas.pools import AnswersImport
-from ulam.store import answers, parts
+from ulam.store import answers, members, parts
 from ulam.store.answers import Entry
 from ulam.store.asks import PURPOSE_IN_FILES
 from ulam.store.database import Readable
@@ -20,7 +23,15 @@ _SAME_TIME = 0.002  # exports round times
 class Merge:
     def __init__(self, source: Readable, job: JobRecord, rows: list[AnswerRow]) -> None:
         self._job, self._now = job, time.time()
-        self.annotators = {row.annotator for row in rows}
+        names, doubts = _spellings(
+            {row.annotator: None for row in rows}, members.by_name(source, job.id)
+        )
+        self.rows = rows = [
+            row if names[row.annotator] == row.annotator else replace(row, annotator=names[row.annotator])
+            for row in rows
+        ]
+        self.annotators = set(names.values())
+        self._future: list[str] = []
         self.outcome = AnswersImport(answers=0, added=0, corrected=0, unchanged=0, warnings=[])
         self.entries: list[Entry] = []
         self.new_queries: set[str] = set()
@@ -34,7 +45,12 @@ class Merge:
             existing[query.annotator, query.item].append(query)
         for (annotator, item), group in incoming.items():
             self._merge(item, group, existing[annotator, item])
-        self.outcome.warnings = [
+        if self._future:
+            doubts.append(
+                f"Left out of {counted(len(self._future), 'row')}, the first at {self._future[0]}: "
+                "an `answered_at` in the future. A time with no zone is taken to be in UTC."
+            )
+        self.outcome.warnings = doubts + [
             f"Ignored {counted(len(ignored), 'row')}, the first at {ignored[0].place}: {reason}."
             for reason, ignored in self._ignored.items()
         ]
@@ -56,6 +72,9 @@ class Merge:
                 raise Invalid(f"The job has no item {quoted(row.item)} ({row.place}).")
             place = f"The note_vector at {row.place}"
             self.note_width = checked_width(self.note_width, row.note_vector, place)
+            if (row.answered_at or 0) > self._now:
+                self._future.append(row.place)
+                row = replace(row, answered_at=None)
             groups[row.annotator, positions[row.item]].append(row)
         return groups
 
@@ -101,7 +120,7 @@ class Merge:
 
     def _revise(self, query: Entry, row: AnswerRow) -> None:
         entry = self._entry(query.query_id, query.item, row)._replace(replaces=query.label)
-        if query.action and entry.created_at < query.created_at - _SAME_TIME:
+        if query.action and entry.created_at < query.created_at - _SAME_TIME < self._now:
             reason = "the job has a newer answer from them; drop `answered_at` to overrule it"
             self._ignored[reason].append(row)
         elif row.label is None and query.action == "answer":
@@ -133,3 +152,27 @@ class Merge:
         self.outcome.added += entry.label is not None and entry.replaces is None
         self.outcome.corrected += entry.replaces is not None
         self.entries.append(entry)
+
+
+def _spellings(
+    written: Collection[str], known: Collection[str]
+) -> tuple[dict[str, str], list[str]]:
+    """Each name as the job or else the file first spells it, and warnings.
+
+    Letter case, how accents are stored, and 7.0 for 7 make no other person. A lost accent may.
+    """
+    first = {label_key(name): name for name in [*reversed([*written]), *known]}
+    names = {name: name if name in known else first[label_key(name)] for name in written}
+    warnings = []
+    if merged := [f"{name} as {usual}" for name, usual in names.items() if name != usual]:
+        warnings.append(f"Took each of these annotators for one person: {listed(merged, 5)}.")
+    alike = defaultdict(list)
+    for key, name in first.items():
+        letters = unicodedata.normalize("NFD", key)
+        alike["".join(c for c in letters if not unicodedata.combining(c))].append(name)
+    groups = (group for group in alike.values() if len(group) > 1)
+    if doubtful := [name for one in groups if not names.keys().isdisjoint(one) for name in one]:
+        warnings.append(
+            f"Kept apart, though their names differ only in accents: {listed(doubtful)}."
+        )
+    return names, warnings

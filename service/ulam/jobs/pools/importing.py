@@ -241,7 +241,9 @@ def _digest(sources: Sources) -> str:
         digest = hashlib.file_digest(file, "sha256")
     options = {**vars(first), "path": None, "name": None}
     options["unknown_labels"] = first.unknown_labels or "error"
-    unused = [name for name in ("extract", "labels", "filter") if not options[name]]
+    unused = [
+        name for name in ("extract", "labels", "filter", "annotator", "dates") if not options[name]
+    ]
     digest.update(ascii({k: v for k, v in options.items() if k not in unused}).encode())
     if others:  # whose names may be those of hypotheses
         digest.update(ascii([first.name, *((o.name, _digest([o])) for o in others)]).encode())

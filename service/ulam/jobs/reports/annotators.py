@@ -1,6 +1,6 @@
 """How each annotator is doing, and the items that they dispute."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from statistics import median
 
 import numpy as np
@@ -24,6 +24,9 @@ def annotators(service: Service, access: Access) -> list[Annotator]:
     estimates, seconds = _estimates(service, job, standing) if standing else {}, defaultdict(list)
     for entry in standing:
         seconds[entry.annotator].append(entry.seconds)
+    given: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for entry in standing:
+        given[entry.annotator][entry.given] += 1
     people, reports = members.by_name(service.database, job.id), []
     has_machines = any(person.machine and seconds[name] for name, person in people.items())
     with_people = _machine_agreements(service, job) if has_machines else {}
@@ -36,6 +39,10 @@ def annotators(service: Service, access: Access) -> list[Annotator]:
                     name=name,
                     user=person.user_id,
                     answers=len(seconds[name]),
+                    classes={
+                        job.classes[label]: count / given[name].total()
+                        for label, count in sorted(given[name].items())
+                    },
                     median_seconds=median(times) if times else None,
                     flagged=bool(estimate and estimate.flagged),
                     excluded=person.excluded,

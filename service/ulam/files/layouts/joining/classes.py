@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 from ulam.files.cells.outputs import bare
 from ulam.files.errors import TableError, listed
-from ulam.files.labels import class_matcher, class_name, label_key, sorted_classes
+from ulam.files.labels import class_matcher, class_name, is_missing, label_key, sorted_classes
 
 _FEW, _MOST_GUESSED = 5, 100
 _LIKE_A_LABEL = re.compile(r"[^\s:,.!?]{1,30}( [^\s:,.!?]{1,30})?")
@@ -52,7 +52,10 @@ def of_free_text(references: list[str], outputs: Counter[str], warnings: list[st
     """The references, if they repeat as labels do; else the outputs, if all look like labels."""
     classes, source = distinct(references), "references"
     if not 1 < len(classes) <= min(_MOST_GUESSED, max(_FEW, 0.8 * len(references))):
-        classes, source = distinct(bare(text) for text, _ in outputs.most_common()), "outputs"
+        classes, source = (
+            distinct(bare(text) for text, _ in outputs.most_common() if not is_missing(text)),
+            "outputs",
+        )
         if not _look_like_classes(classes):
             raise TableError(
                 "The outputs are free text, so give the job's `classes`, and perhaps `extract`. "

@@ -1,13 +1,12 @@
 """The items that several files speak of, and the check that they mean the same by each id."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ulam.files.batch import Record, scalar_text
 from ulam.files.errors import TableError, check_limit, counted, quoted
-from ulam.files.labels import folded, label_key, shared_start
+from ulam.files.labels import folded, label_key, plain_text, shared_start
 from ulam.files.layouts.logs.base import Log, Sample
 from ulam.files.layouts.nested import dig
 from ulam.files.limits import MAX_ROWS, MAX_TOTAL_TEXT
@@ -131,7 +130,7 @@ class Items:
 
 def differing_texts(pairs: dict[Any, tuple[str, str]], prompts: bool) -> list[Any]:
     """The keys of the pairs that differ by more than spacing or, in prompts, their templates."""
-    left, right = ([_plain(pair[side]) for pair in pairs.values()] for side in (0, 1))
+    left, right = ([plain_text(pair[side]) for pair in pairs.values()] for side in (0, 1))
     differing = [key for key, one, other in zip(pairs, left, right, strict=True) if one != other]
     if differing and prompts and len(set(left)) > 1 and _cores(left) == _cores(right):
         return []
@@ -140,10 +139,6 @@ def differing_texts(pairs: dict[Any, tuple[str, str]], prompts: bool) -> list[An
 
 def _is_shown(header: str) -> bool:
     return header in ("text", "image", "audio") or header.startswith("field:")
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _cores(texts: list[str]) -> list[str]:

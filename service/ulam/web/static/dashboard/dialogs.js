@@ -106,11 +106,23 @@ export function addTable(path, job, kind, onChange) {
 
 export function addAnswers(path, onChange) {
   const body = new FormData();
+  const options = {
+    annotator: h("input", { maxlength: 200, placeholder: "Named in the file" }),
+    dates: select({}, { "": "Detected", "day-first": "Day first", "month-first": "Month first" }),
+    columns: h("input", { placeholder: '{"item": "Input.id"}', spellcheck: false }),
+  };
   const problem = problemLine();
   const submit = action(problem, async () => {
-    const { added, corrected, unchanged, warnings } = await call("POST", `${path}/answers`, body);
+    for (const [name, control] of Object.entries(options)) body.set(name, control.value.trim());
+    const { id, added, corrected, unchanged, warnings } = await call("POST", `${path}/answers`, body);
     const outcome = `Added ${count(added, "answer")}, corrected ${corrected} and left ${unchanged} unchanged.`;
     showOutcome(content, outcome, warnings);
+    const undo = action(problem, async () => {
+      const { withdrawn, restored } = await call("DELETE", `${path}/imports/${id}`);
+      showOutcome(content, `Withdrew ${count(withdrawn, "answer")} and restored ${restored}.`, []);
+      onChange();
+    });
+    if (id) content.append(problem, h("div.row", h("button", { onclick: undo }, "Undo the import")));
     onChange();
   });
   const button = h("button.primary", { disabled: true, onclick: submit }, "Import answers");
@@ -122,7 +134,13 @@ export function addAnswers(path, onChange) {
     "p.muted",
     "Labels collected elsewhere, in the columns item, annotator, label and, if you have it, note.",
   );
-  const content = h("div.stack", advice, zone, problem, h("div.row", button));
+  const fields = h(
+    "div.fields",
+    field("Annotator", options.annotator),
+    field("Dates", options.dates),
+    field("Other headers", options.columns),
+  );
+  const content = h("div.stack", advice, zone, fields, problem, h("div.row", button));
   openDialog("Import answers", content);
 }
 

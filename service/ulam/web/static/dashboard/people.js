@@ -39,14 +39,22 @@ export const drawAnnotators = whenChanged((annotators, toggle) => {
       ? "–"
       : [percent(one.error), " ", h("span.hint", range(one.error_low, one.error_high))],
     one.agreement?.toFixed(2) ?? "–",
+    shares(one.classes),
     one.median_seconds === null ? "–" : `${one.median_seconds.toFixed(1)} s`,
     ...(toggle ? [buttons(one)] : []),
   ];
-  const headers = ["Name", "Answers", "Estimated error", "Agreement (α)", "Median time"];
+  const headers = ["Name", "Answers", "Estimated error", "Agreement (α)", "Classes", "Median time"];
   if (toggle) headers.push(h("span.unseen", "Action"));
   const machines = annotators.filter((one) => one.with_people).map(withPeople);
   fill(byId("annotators"), table("Annotators", headers, annotators.map(row)), machines);
 });
+
+/** The commonest few, which show someone who presses one key whatever the item. */
+function shares(classes) {
+  const commonest = Object.entries(classes).sort((a, b) => b[1] - a[1]);
+  const share = ([name, part]) => h("div", h("bdi", name), ` ${percent(part)}`);
+  return commonest.length ? commonest.slice(0, 3).map(share) : "–";
+}
 
 export const drawDisputes = whenChanged((disputes) => {
   const opinion = ({ annotator, label, note }, likely) =>

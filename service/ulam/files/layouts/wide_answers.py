@@ -1,0 +1,53 @@
+"""Answers with a row an item and a column an annotator. An empty cell is no answer."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from ulam.files.batch import Batch, Table, scalar_text
+from ulam.files.errors import listed
+from ulam.files.labels import folded, is_missing
+from ulam.files.roles import POOL_KEYS, Roles, is_prefixed
+
+_NAMES_ONE = {"label", "annotator"}
+
+
+def read(table: Table, roles: Roles) -> Table | None:
+    if "item" not in roles.keys or (first := table.first()) is None:
+        return None
+    if _NAMES_ONE & {*roles.mapped, *map(roles.key_of, first.columns)}:
+        return None
+    # One such column alone is more likely the label under another name.
+    found = _annotators(first, roles)
+    return replace(table, batches=_melted(table, roles)) if len(found) > 1 else None
+
+
+def _annotators(batch: Batch, roles: Roles) -> list[str]:
+    return [
+        header
+        for header in batch.columns
+        if roles.key_of(header) == "metadata"
+        and not (is_prefixed(header) or folded(header) in POOL_KEYS)
+        and roles.holds_classes(batch.values(header))
+    ]
+
+
+def _melted(table: Table, roles: Roles) -> Generator[Batch]:
+    names: dict[str, None] = {}
+    for batch in table.batches:
+        names |= dict.fromkeys(_annotators(batch, roles))
+        for name in names:
+            batch.columns.setdefault(name, [None] * len(batch))
+        said = [
+            (row, name, label)
+            for name in names
+            for row, label in enumerate(batch.values(name))
+            if (text := (scalar_text(label) or "").strip())
+            and (roles.is_class(text) or not is_missing(text))
+        ]
+        batch.columns = {h: cells for h, cells in batch.columns.items() if h not in names}
+        if said:
+            rows, annotators, labels = map(list, zip(*said, strict=True))
+            long = batch.take(rows)
+            long.columns |= {"annotator": annotators, "label": labels}
+            yield long
+    table.warnings.append(f"Each of these columns was read as an annotator: {listed(names)}.")

@@ -1,0 +1,67 @@
+"""Which item a row is about. Other tools renumber items, so its text outranks its id."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from ulam.errors import Invalid
+from ulam.files import counted, plain_text, quoted
+from ulam.store.parts import StoredItem
+
+
+class ItemMatcher:
+    def __init__(self, stored: Iterable[StoredItem]) -> None:
+        self._by_id = {item.id: item for item in stored}
+        self._moved: list[tuple[str, str]] = []
+
+    def find(self, id: str, text: str | None, image: str | None, place: str) -> StoredItem:
+        item, text = self._by_id.get(id), plain_text(text or "")
+        image = (image or "").strip()
+        if item and text in ("", plain_text(item.text or "")) and image in ("", item.image):
+            return item
+        found: set[str] | None = None
+        if text and self._by_text:
+            found = self._by_text.get(text, set())
+        # A tool may have given the image an address of its own, and then the text has to do.
+        if image and self._by_image and (found is None or image in self._by_image):
+            showing = self._by_image.get(image, set())
+            found = showing if found is None else found & showing
+        if item and (found is None or id in found):
+            return item
+        if found and len(found) == 1:
+            [own] = found
+            if id:
+                self._moved.append((id, own))
+            return self._by_id[own]
+        if found is None:
+            raise Invalid(f"The job has no item {quoted(id or text or image)} ({place}).")
+        raise Invalid(
+            f"At {place}: the {'text' if text else 'image'} {quoted(text or image)} "
+            + (f"is not that of the job's item {quoted(id)}, and " if item else "")
+            + f"belongs to {'several' if found else 'none'} of the job's items. If the ids are "
+            "right, send the file without that column."
+        )
+
+    def warnings(self) -> list[str]:
+        return [
+            f"Matched by text or image, as their ids are not the job's: "
+            f"{counted(len(self._moved), 'row')}. "
+            f"The file's {quoted(id)} is the job's {quoted(own)}."
+            for id, own in self._moved[:1]
+        ]
+
+    @cached_property
+    def _by_text(self) -> dict[str, set[str]]:
+        return _index((plain_text(item.text or ""), id) for id, item in self._by_id.items())
+
+    @cached_property
+    def _by_image(self) -> dict[str, set[str]]:
+        return _index((item.image or "", id) for id, item in self._by_id.items())
+
+
+def _index(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    ids = defaultdict(set)
+    for shown, id in pairs:
+        if shown:
+            ids[shown].add(id)
+    return ids
