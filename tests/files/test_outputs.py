@@ -24,6 +24,22 @@ def test_a_class_is_never_picked_out_of_more(read, output):
     assert (votes(pool), pool.unread) == ({"m": "- - idea"}, {"m": [(output, 2)]})
 
 
+@pytest.mark.parametrize("marker", ["NA", "N/A", "null", "NaN", "<NA>", "#N/A", "None"])
+def test_a_missing_marker_abstains_unless_it_is_a_class(read, marker):
+    content = column("bug", marker, "idea")
+    for pool in read(content), read(content, CLASSES):
+        assert (votes(pool), marker in pool.warnings[0]) == ({"m": "bug - idea"}, True)
+    assert votes(read(content, [*CLASSES, marker])) == {"m": f"bug {marker} idea"}
+
+
+def test_a_list_of_one_label_is_that_label(read, refusal):
+    assert votes(read(column("['bug']", '["idea"]', "[]", "('bug',)", "[1]"))) == {
+        "m": "bug idea - bug 1"
+    }
+    assert votes(read('[{"pred:m": ["bug"]}, {"pred:m": []}]')) == {"m": "bug -"}
+    assert "one label" in refusal(column("['bug', 'idea']"))
+
+
 def test_classes_may_themselves_have_stops_and_stars(read):
     classes = ["*", "**", "***", "U.S."]
     assert read(column(*classes)).classes == classes

@@ -111,7 +111,7 @@ def test_ids_too_long_for_a_spreadsheets_numbers_are_reported(read):
 
 
 @pytest.mark.parametrize(
-    ("cell", "words"), [("#N/A", ["row 3", '"#N/A"']), ("=C2", ["cell C3", "no saved value"])]
+    ("cell", "words"), [("#REF!", ["row 3", '"#REF!"']), ("=C2", ["cell C3", "no saved value"])]
 )
 def test_failed_formulas_do_not_pass_for_abstentions(refusal, cell, words):
     rows = [[None, "id", "pred:a"], [None, "x", "bug"], [None, "y", cell]]

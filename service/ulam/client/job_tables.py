@@ -121,7 +121,8 @@ class JobTables(JobHandle):
             >>> job.undo_import(added.id).withdrawn
             1
         """
-        return self._transport.call(ImportUndone, "DELETE", self._route("imports", str(id)))
+        path = self._route("imports", str(id))
+        return self._transport.call(ImportUndone, "DELETE", path, repeatable=True)
 
     def add_halfspaces(self, halfspaces: Sequence[Mapping[str, Any]]) -> PoolChange:
         """Add linear hypotheses, which predict the second class where w · features + bias > 0.

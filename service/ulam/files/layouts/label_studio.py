@@ -94,14 +94,12 @@ class _TaskReader:
 
     def _choice(self, results: list[Record]) -> str | None:
         found = self._results(results, "choices")
-        if len(found) > 1:
-            own = [one for one in found if any(map(self._is_class, _value(one, "choices")))]
-            if len(own) == 1:
-                self._other_controls |= {str(r.get("from_name")) for r in found if r is not own[0]}
-                found = own
-        elif found and str(found[0].get("from_name")) in self._other_controls:
-            if not any(map(self._is_class, _value(found[0], "choices"))):
-                return None
+        own = [one for one in found if any(map(self._is_class, _value(one, "choices")))]
+        if len(own) == 1:
+            self._other_controls |= {str(r.get("from_name")) for r in found if r is not own[0]}
+            found = own
+        elif found and not own and self._other_controls >= {str(r.get("from_name")) for r in found}:
+            return None
         if not found:
             others = [result.get("type") for result in results if result.get("type") != "textarea"]
             if others and not self._controls["choices"]:
