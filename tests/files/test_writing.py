@@ -102,7 +102,21 @@ def test_tasks_import_again_as_a_pool_and_as_answers(read, saved):
     np.testing.assert_array_equal(pool.features, [[0.5], [np.nan]])
     assert pool.gold.tolist() == [1, -1]
     assert list(map(astuple, pool.answers)) == [
-        ("007", "Zoë", 1, "=why\nnot", [0.5], 2.0, 1.25, "search", "task 1", True, True, None, None),
+        (
+            "007",
+            "Zoë",
+            1,
+            "=why\nnot",
+            [0.5],
+            2.0,
+            1.25,
+            "search",
+            "task 1",
+            True,
+            True,
+            None,
+            None,
+        ),
         ("007", "7", None, None, None, None, None, None, "task 1", False, False, None, None),
     ]
     assert read_answers(saved(content), CLASSES).rows == [

@@ -12,8 +12,8 @@ from ulam.files.labels import class_matcher, folded, label_key, plain_text
 from ulam.files.model import (
     ANONYMOUS,
     Annotation,
+    AnswerFile,
     AnswerRow,
-    AnswerTable,
     ColumnRole,
     PoolFile,
     Source,
@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 __all__ = [
     "ANONYMOUS",
     "Annotation",
+    "AnswerFile",
     "AnswerRow",
-    "AnswerTable",
     "ColumnRole",
     "PoolFile",
     "Source",

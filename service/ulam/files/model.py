@@ -72,7 +72,7 @@ class AnswerRow:
 
 
 @dataclass(frozen=True)
-class AnswerTable:
+class AnswerFile:
     rows: list[AnswerRow]
     warnings: list[str]
 

@@ -2,9 +2,10 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import cast
 
-from dateutil import parser, tz
+from dateutil import parser
 
 from ulam.files.batch import scalar_text
 from ulam.files.errors import TableError, quoted
@@ -49,13 +50,13 @@ def _parsed(text: str, day_first: bool) -> datetime:
     )
     if one != other:
         raise ValueError(text)
-    return one
+    return cast(datetime, one)
 
 
 def _zone(name: str, offset: int) -> tzinfo:
     if name and offset is None and name not in _ZONES:
         raise ValueError(name)
-    return tz.tzoffset(name, 3600 * _ZONES.get(name, 0) if offset is None else offset)
+    return timezone(timedelta(seconds=3600 * _ZONES.get(name, 0) if offset is None else offset))
 
 
 class DateOrder:

@@ -14,13 +14,13 @@ from ulam.files.cells.values import flag, vector
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
 from ulam.files.labels import folded, tidy_name
 from ulam.files.layouts import open_table, opened
-from ulam.files.model import ANONYMOUS, AnswerRow, AnswerTable, Source
+from ulam.files.model import ANONYMOUS, AnswerFile, AnswerRow, Source
 from ulam.files.roles import ANSWER_DETAILS, ANSWER_KEYS, Roles
 
 _Value = TypeVar("_Value")
 
 
-def read_answers(source: Source, classes: Sequence[str]) -> AnswerTable:
+def read_answers(source: Source, classes: Sequence[str]) -> AnswerFile:
     """Read the whole file or raise TableError. Whether the items exist is the caller's to check."""
     if not classes:
         raise TableError("Answers can be read only once the job has classes.")
@@ -85,7 +85,7 @@ class _AnswersBuilder:
         check_limit(len(self._rows), limits.MAX_ROWS, "answers")
         check_limit(self._characters, limits.MAX_TOTAL_TEXT, "characters of notes and texts")
 
-    def finish(self) -> AnswerTable:
+    def finish(self) -> AnswerFile:
         rows, warnings = self._rows, self._table.warnings + self._coder.warnings("skips")
         if not rows:
             what = "annotations" if self._are_tasks else "answers"
@@ -95,7 +95,7 @@ class _AnswersBuilder:
         if self._order.is_day_first():
             for index, cell in self._dates.items():
                 rows[index] = replace(rows[index], answered_at=timestamp(cell, day_first=True))
-        return AnswerTable(rows, warnings + ([] if self._are_tasks else self._gap_warnings()))
+        return AnswerFile(rows, warnings + ([] if self._are_tasks else self._gap_warnings()))
 
     def _item_header(self) -> str | None:
         """A pool's own `id` column will do where there is no `item`."""

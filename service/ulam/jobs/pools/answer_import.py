@@ -70,7 +70,9 @@ def store(
     if not all(member.counts for member in newcomers.values()):
         jobs.update(connection, job.id, epoch=job.epoch + 1)  # searches learn of such on loading
     for member in _to_exclude(known, merge):
-        save_change(connection, jobs.load(connection, job_id), member, member._replace(excluded=True))
+        save_change(
+            connection, jobs.load(connection, job_id), member, member._replace(excluded=True)
+        )
     metrics.ANSWERS.labels(action="import").inc(len(merge.entries))
     return merge.outcome
 

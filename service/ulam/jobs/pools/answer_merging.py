@@ -27,7 +27,9 @@ class Merge:
             {row.annotator: None for row in rows}, members.by_name(source, job.id)
         )
         self.rows = rows = [
-            row if names[row.annotator] == row.annotator else replace(row, annotator=names[row.annotator])
+            row
+            if names[row.annotator] == row.annotator
+            else replace(row, annotator=names[row.annotator])
             for row in rows
         ]
         self.annotators = set(names.values())

@@ -12,7 +12,7 @@ from ulam.files.layouts.nested import dig
 from ulam.files.limits import MAX_ROWS, MAX_TOTAL_TEXT
 
 
-class Items:
+class JoinedItems:
     """Each list has an entry for each item, at its row."""
 
     def __init__(self, paths: Sequence[str]) -> None:

@@ -16,7 +16,7 @@ from ulam.files.batch import Batch, Cells, Record, Table, scalar_text
 from ulam.files.cells.outputs import extractor, translator
 from ulam.files.errors import TableError, listed, quoted
 from ulam.files.layouts.joining import classes as log_classes
-from ulam.files.layouts.joining.items import Items, natural_order
+from ulam.files.layouts.joining.items import JoinedItems, natural_order
 from ulam.files.layouts.joining.outputs import (
     FIRST_OPTION,
     NO_OUTPUT,
@@ -44,7 +44,7 @@ class Join:
         self._id_header = roles.mapped.get("id", ["id"])[0]
         self._output_path = roles.take("prediction")
         roles.take("hypothesis")
-        self._items = Items(roles.mapped_names())
+        self._items = JoinedItems(roles.mapped_names())
         self._outputs = Outputs(_shortener(extractor(options.extract)))
         self._annotations: dict[int, list[Annotation]] = {}
         self._models: dict[str, set[str]] = {}  # by run

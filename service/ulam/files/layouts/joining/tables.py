@@ -8,7 +8,7 @@ from ulam.files.batch import Batch, Table, check_shape
 from ulam.files.cells.ids import Ids
 from ulam.files.errors import TableError, listed, quoted
 from ulam.files.labels import folded
-from ulam.files.layouts.joining.items import Items
+from ulam.files.layouts.joining.items import JoinedItems
 from ulam.files.layouts.joining.outputs import OutputColumn, Outputs
 from ulam.files.limits import MAX_ID_LENGTH, MAX_NAME_LENGTH
 from ulam.files.model import Annotation
@@ -29,7 +29,7 @@ def add_table(
     table: Table,
     roles: Roles,
     file: PurePosixPath,
-    items: Items,
+    items: JoinedItems,
     outputs: Outputs,
     annotations: dict[int, list[Annotation]],
 ) -> None:
@@ -104,7 +104,7 @@ def _id_header(roles: Roles, long: bool) -> str | None:
     return header
 
 
-def _add_cells(items: Items, batch: Batch, rows: list[int], header: str, role: str) -> None:
+def _add_cells(items: JoinedItems, batch: Batch, rows: list[int], header: str, role: str) -> None:
     known_as = items.header(header)
     role = "metadata" if role in ("hypothesis", "prediction") else role
     for row, value in zip(rows, batch.values(header), strict=True):
