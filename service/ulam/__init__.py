@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ulam.learn.model_file import load_model as load_model
     from ulam.learn.oracle_svm import OracleSVM as OracleSVM
     from ulam.learn.svm_plus import SVMPlus as SVMPlus
+    from ulam.search import GradedSearch as GradedSearch
     from ulam.search import Search as Search
     from ulam.search import halfspace_cells as halfspace_cells
     from ulam.search import halfspace_predictions as halfspace_predictions
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "ApiError": "ulam.client.errors",
     "Client": "ulam.client",
+    "GradedSearch": "ulam.search",
     "OracleSVM": "ulam.learn.oracle_svm",
     "SVMPlus": "ulam.learn.svm_plus",
     "Search": "ulam.search",

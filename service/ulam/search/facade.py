@@ -21,13 +21,12 @@ from ulam.search.eligibility import Eligibility
 from ulam.search.ledger import Change, Ledger
 from ulam.search.machines import COPIER, copiers
 from ulam.search.pitfalls import pool_warnings
-from ulam.search.posteriors import TARGETS
-from ulam.search.posteriors.answers_only import AnswersOnly
+from ulam.search.pool import Pool
+from ulam.search.posteriors import TARGETS, posterior_for
 from ulam.search.posteriors.base import (
     CONTENDER,
     Estimate,
     Posterior,
-    PosteriorFactory,
     SearchSettings,
     State,
 )
@@ -73,7 +72,7 @@ class Search:
 
     def __init__(
         self,
-        predictions: ArrayLike,
+        predictions: ArrayLike | Pool,
         n_classes: int = 2,
         target: str = "best",
         strategy: str = "modified-ngbs",
@@ -110,8 +109,7 @@ class Search:
         self, ledger: Ledger, state: State | None = None, shuffle: Shuffle | None = None
     ) -> None:
         pool, settings = self._pool, self._settings
-        factory: PosteriorFactory = TARGETS[self._target] if pool.n_hypotheses else AnswersOnly
-        posterior = factory(pool, ledger, settings)
+        posterior = posterior_for(pool, self._target)(pool, ledger, settings)
         if state is not None:
             posterior.load(state)
         self._ledger, self._posterior = ledger, posterior

@@ -8,6 +8,7 @@ from scipy.special import betaincinv
 from ulam.search.arrays import Indices
 from ulam.search.claims.measurement import FEWEST_DRAWS
 from ulam.search.ledger import Ledger
+from ulam.search.outputs import RIGHT, GradedPool
 from ulam.search.pool import Pool
 
 FEWEST_COPIED, COPIED_SHARE = 12, 0.95
@@ -57,6 +58,12 @@ def copiers(pool: Pool, ledger: Ledger) -> list[str]:
     for person in np.flatnonzero(counts >= FEWEST_COPIED):
         latest = np.flatnonzero(people == person)[-200:]
         misses = pool.misses(pool.cell_of[items[latest]], labels[latest])
-        if misses.min() <= (1 - COPIED_SHARE) * len(latest):
+        copied = misses <= (1 - COPIED_SHARE) * len(latest)
+        if isinstance(pool, GradedPool):  # to fail what others wrote is not yet to favour one
+            own = pool.votes_on(items[latest]) == RIGHT
+            passed = (own & (labels[latest, None] == RIGHT)).sum(0)
+            enough = np.minimum(passed, (~own).sum(0)) >= FEWEST_COPIED // 2
+            copied &= enough & (passed >= COPIED_SHARE * own.sum(0))
+        if copied.any():
             found.append(ledger.names[person])
     return sorted(found)

@@ -1,5 +1,6 @@
 """The prediction matrix, reduced to its cells and its distinct hypotheses."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +19,7 @@ class Pool:
 
     def __init__(self, predictions: Votes, n_classes: int, gold: Indices) -> None:
         self.n_items, self.n_columns = predictions.shape
+        self.n_scored = self.n_items  # what a score is a share of
         self.n_classes = n_classes
         self.gold = gold  # per item: its known label, or -1
         self.gold_items = np.flatnonzero(gold >= 0)
@@ -69,6 +71,14 @@ class Pool:
         keys = _keys(self.n_hypotheses, 2)
         keys[[second for _, second in self.complements]] = 0
         return neighbouring_cells(self.votes, keys)
+
+    def scored(self, hypothesis: int) -> Mask:
+        """The items that can earn this hypothesis anything."""
+        return np.ones(self.n_items, bool)
+
+    def refuting_gains(self, leader: int, tolerance: float) -> Indices:
+        """Per rival: how many more labels it must match than the leader to be too far ahead."""
+        return np.full(self.n_hypotheses, math.floor(tolerance * self.n_scored + 1e-9) + 1)
 
     def votes_on(self, items: Indices | int) -> Votes:
         return self.votes[self.cell_of[items]]

@@ -17,8 +17,8 @@ from ulam.search.claims.shuffle import Shuffle, first_among
 from ulam.search.facade import Search
 from ulam.search.ledger import Ledger
 from ulam.search.machines import MachineReport, machine_reports
+from ulam.search.posteriors import ScoredPosterior
 from ulam.search.posteriors.base import Estimate
-from ulam.search.posteriors.best import BestPosterior
 from ulam.search.theory.splitting import pick
 
 
@@ -44,7 +44,7 @@ class ServedSearch(Search):
     def gaps(self) -> Estimate | None:
         """Per column: how far it is behind the leader, with a 95 % interval. None under `exact`."""
         lead, posterior = self._lead(), self._posterior
-        if not isinstance(posterior, BestPosterior):
+        if not isinstance(posterior, ScoredPosterior):
             return None
         mean, low, high = posterior.gaps(np.arange(self._pool.n_hypotheses), lead.leader)
         low[lead.contested_by] = -high[lead.contested_by]  # the other side may be the right one

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ulam.search.arrays import Floats, Indices, Votes
 from ulam.search.claims.base import Goal
+from ulam.search.outputs import DistinctOutputs
 from ulam.search.pool import Pool
 
 MOST_CLASSES = 32_767
@@ -110,7 +111,32 @@ def _prior_weights(values: ArrayLike, n_columns: int) -> Floats:
     return np.asarray(array / array.max(initial=0))
 
 
-def pool(predictions: ArrayLike, n_classes: int, gold: ArrayLike | None) -> Pool:
+def output_matrix(values: ArrayLike) -> Votes:
+    array = numbers("outputs", values)
+    if array.ndim != 2:
+        raise ValueError(f"outputs must be items × hypotheses, not of shape {array.shape}")
+    if not (indices("outputs", array, -1, 2**63 - 2, " (-1 is none)") >= 0).any():
+        raise ValueError("outputs has nothing to grade")
+    return array
+
+
+def gold_verdicts(values: ArrayLike | None, outputs: DistinctOutputs) -> Indices:
+    """Per distinct output: its known verdict, or -1."""
+    verdicts, rows = np.full(len(outputs.item), -1), outputs.row_of
+    if values is not None:
+        gold = indices("gold", values, -1, 1)
+        if gold.shape != rows.shape:
+            raise ValueError(f"gold needs the shape of outputs, {rows.shape}, not {gold.shape}")
+        known = (gold >= 0) & (rows >= 0)
+        verdicts[rows[known]] = gold[known]
+        if (clash := known & (verdicts[rows] != gold)).any():
+            raise ValueError(f"gold differs for equal outputs of item {clash.any(1).argmax()}")
+    return verdicts
+
+
+def pool(predictions: ArrayLike | Pool, n_classes: int, gold: ArrayLike | None) -> Pool:
+    if isinstance(predictions, Pool):
+        return predictions
     n_classes = whole("n_classes", n_classes, 2, MOST_CLASSES)
     matrix = prediction_matrix(predictions, n_classes)
     known = np.full(len(matrix), -1) if gold is None else gold

@@ -5,7 +5,6 @@ tolerance ahead. That is one assertion for each rival. All must be shown, so the
 divided among them. The result depends on the pool, the shuffle and the labels alone.
 """
 
-import math
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -36,7 +35,7 @@ class Audit:
     ) -> None:
         self._pool, self._ledger, self._shuffle, self._risk = pool, ledger, shuffle, risk
         self._allowed: Mask = settings.prior > 0
-        self._refuting_lead = math.floor(settings.tolerance * pool.n_items + 1e-9) + 1
+        self._tolerance = settings.tolerance
         order = shuffle.order
         self._drawn = Drawn(pool.cell_of[order], shuffle.guesses[order], shuffle.trust[order])
         # Per leader, each rival's `left` and `guessed`. It reads the whole pool.
@@ -65,7 +64,8 @@ class Audit:
             return favourite
         labelled = np.flatnonzero(self._ledger.labelled)
         _, gains = self._compare(favourite, labelled, self._ledger.first)
-        return int(np.where(self._allowed, gains, -1).argmax())
+        gains = gains - self._pool.refuting_gains(favourite, self._tolerance)
+        return int(np.where(self._allowed, gains, -np.inf).argmax())
 
     def duels(self, leader: int) -> Duels:
         return self._duels(leader, self._ledger.version)
@@ -96,7 +96,7 @@ class Audit:
         known = self._shuffle.known
         _, gains = self._compare(leader, known[labels[known] >= 0], labels)
         doubtful, _ = self._compare(leader, known[labels[known] < 0], labels)
-        return self._refuting_lead - gains - doubtful, doubtful
+        return self._pool.refuting_gains(leader, self._tolerance) - gains - doubtful, doubtful
 
     def _compare(self, leader: int, items: Indices, labels: Indices) -> tuple[Indices, Indices]:
         pool = self._pool

@@ -10,7 +10,7 @@ from ulam.search.claims.dissent import allow_for_dissent
 from ulam.search.claims.measurement import Measurement
 from ulam.search.claims.shuffle import Shuffle
 from ulam.search.eligibility import Eligibility
-from ulam.search.posteriors.best import BestPosterior
+from ulam.search.posteriors import ScoredPosterior
 from ulam.search.strategies import Lead, Strategy
 from ulam.search.strategies.request import QueryRequest
 
@@ -74,7 +74,7 @@ class Claims:
         self.measurement: Measurement | None = None
         self.last_certified: int | None = None
         pool, ledger, posterior = strategy.pool, strategy.ledger, strategy.posterior
-        if shuffle is not None and isinstance(posterior, BestPosterior):
+        if shuffle is not None and isinstance(posterior, ScoredPosterior):
             if goal.certify and pool.n_hypotheses > 1:
                 self.audit = Audit(pool, ledger, strategy.settings, shuffle, goal.risk)
             if goal.precision is not None:

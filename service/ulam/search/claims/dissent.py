@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit, log_ndtr, logit
 
 from ulam.search.arrays import Floats, Indices, Votes, kernel
+from ulam.search.outputs import RIGHT, GradedPool
 from ulam.search.strategies import Lead, Strategy
 
 OPPOSITE_SIDES = (
@@ -26,13 +27,14 @@ def allow_for_dissent(lead: Lead, strategy: Strategy) -> Lead:
         return lead
     items, labels, people = ledger.table[:, pool.gold[ledger.items] < 0]
     cells = pool.cell_of[items]
-    leaning = _leanings(pool.votes, cells, labels, people, len(ledger.names), lead.leader)
+    leanings = _leanings_in_verdicts if isinstance(pool, GradedPool) else _leanings
+    leaning = leanings(pool.votes, cells, labels, people, len(ledger.names), lead.leader)
     split = (leaning.min(0) <= -SIDES_WITH) & (leaning.max(0) >= SIDES_WITH)
     rivals = np.flatnonzero(split & (strategy.settings.prior > 0))
     if not len(rivals):
         return lead
     differing = pool.cell_sizes @ (pool.votes[:, rivals] != pool.votes[:, [lead.leader]])
-    matters = differing > strategy.settings.tolerance * pool.n_items
+    matters = differing > strategy.settings.tolerance * pool.n_scored
     doubts = matters * np.minimum(_chance_of_rival(leaning[:, rivals], _contrary(strategy)), 0.5)
     rival, doubt = rivals[doubts.argmax()], float(doubts.max())
     p_best = lead.p_best.copy()
@@ -80,3 +82,21 @@ def _leanings(
             net[person, rival] += side
             count[person, rival] += side * side
     return np.asarray(net / np.sqrt(np.maximum(count, 1)))
+
+
+@kernel
+def _leanings_in_verdicts(
+    votes: Votes, cells: Indices, labels: Indices, people: Indices, n_people: int, leader: int
+) -> Floats:
+    """The same, from the share that they pass of each one's outputs: they may see more of one."""
+    seen, passed = np.zeros((2, n_people, votes.shape[1])), np.zeros((2, n_people, votes.shape[1]))
+    for answer in range(len(cells)):
+        row, person = votes[cells[answer]], people[answer]
+        for rival in range(len(row)):
+            if row[rival] != row[leader]:
+                seen[row[leader], person, rival] += 1
+                passed[row[leader], person, rival] += labels[answer] == RIGHT
+    total = np.maximum(seen[0] + seen[1], 1)
+    share = (passed[0] + passed[1]) / total
+    variance = share * (1 - share) * seen[0] * seen[1] / total
+    return np.asarray((passed[RIGHT] - share * seen[RIGHT]) / np.sqrt(variance + 1e-9))

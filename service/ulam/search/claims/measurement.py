@@ -14,7 +14,7 @@ from ulam.search.claims.shuffle import Shuffle, first_among
 from ulam.search.eligibility import Eligibility
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
-from ulam.search.posteriors.best import BestPosterior
+from ulam.search.posteriors import ScoredPosterior
 from ulam.search.strategies.request import QueryRequest
 
 Z = 1.96
@@ -41,7 +41,7 @@ class Measurement:
         pool: Pool,
         ledger: Ledger,
         eligibility: Eligibility,
-        posterior: BestPosterior,
+        posterior: ScoredPosterior,
         shuffle: Shuffle,
         precision: float,
     ) -> None:
@@ -56,16 +56,19 @@ class Measurement:
         )
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
-        return first_among(self._order, request.askable & ~self._ledger.labelled)
+        wanted = request.askable & ~self._ledger.labelled & self._pool.scored(leader)
+        return first_among(self._order, wanted)
 
     def score(self, leader: int) -> MeasuredScore | None:
         """None until there are enough draws."""
         pool, labels = self._pool, self._ledger.first
-        reached = fair_sample(self._order, self._ledger, self._eligibility)
+        scored = pool.scored(leader)
+        order = self._order[scored[self._order]]
+        reached = fair_sample(order, self._ledger, self._eligibility)
         drawn = reached[labels[reached] >= 0]
-        counted = self._ledger.labelled
-        counted[self._order[len(reached) :]] = False  # these were not chosen at random
-        rest = np.flatnonzero(~counted)
+        counted = self._ledger.labelled & scored
+        counted[order[len(reached) :]] = False  # these were not chosen at random
+        rest = np.flatnonzero(scored & ~counted)
         if len(rest) and len(drawn) < FEWEST_DRAWS:
             return None
         right = pool.votes[pool.cell_of, leader] == labels
@@ -75,7 +78,7 @@ class Measurement:
             mean, variance = _mean_of_rest(right[drawn], guess[drawn], guess[rest])
             total += len(rest) * mean
             margin = Z * (len(rest) ** 2 * variance + error) ** 0.5
-        bounds = np.clip(np.array([0, -margin, margin]) + total, 0, pool.n_items) / pool.n_items
+        bounds = np.clip(np.array([0, -margin, margin]) + total, 0, scored.sum()) / pool.n_scored
         value, low, high = bounds.tolist()
         return MeasuredScore(leader, value, low, high, len(drawn), len(reached) - len(drawn))
 

@@ -8,6 +8,8 @@ from ulam.search.posteriors.base import Posterior
 from ulam.search.posteriors.best.posterior import BestPosterior, Fit
 from ulam.search.posteriors.best.threads import one_thread
 from ulam.search.posteriors.exact import ExactPosterior
+from ulam.search.posteriors.graded import GradedPosterior
+from ulam.search.strategies.grading import GradingRule
 from ulam.search.strategies.look_ahead import LookAhead
 from ulam.search.strategies.pending import choose_beside_pending
 from ulam.search.strategies.request import QueryRequest, item_in
@@ -22,6 +24,8 @@ class QueryRule(Protocol):
 def query_rule(pool: Pool, ledger: Ledger, posterior: Posterior) -> QueryRule:
     if isinstance(posterior, BestPosterior):
         return BestRule(posterior)
+    if isinstance(posterior, GradedPosterior):
+        return GradingRule(posterior)
     assert isinstance(posterior, ExactPosterior)
     return ExactRule(pool, ledger, posterior)
 

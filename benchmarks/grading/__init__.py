@@ -1,0 +1,1 @@
+"""How well Ulam grades free text: docs/benchmarks/grading.md."""

@@ -1,0 +1,160 @@
+"""The posterior for pools of free-text outputs."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ulam.search.arrays import Floats, Indices
+from ulam.search.ledger import Change, Ledger
+from ulam.search.outputs import GradedPool
+from ulam.search.pool import Pool
+from ulam.search.posteriors.base import CONTENDER, Estimate, SearchSettings, State
+from ulam.search.posteriors.best.threads import one_thread
+from ulam.search.posteriors.graded.features import Features
+from ulam.search.posteriors.graded.scores import ItemSample, Scores
+from ulam.search.posteriors.graded.verdicts import Verdicts
+from ulam.search.posteriors.graded.weights import fit_models
+
+DRAWS = 1000
+# The hypotheses may share one mistake, so their agreement alone must never settle the search.
+DISTRUST = 0.5  # the chance, before any verdict, that the models say nothing
+DISTRUST_KEPT = 0.85  # the part of that which outlasts each graded output
+
+
+class GradedFit:
+    """Verdicts → each model's weights → its `Scores` → joint draws of the scores, in items."""
+
+    def __init__(self, features: Features, verdicts: Verdicts, order: Indices, normals: Floats):
+        self.verdicts, self.models = verdicts, fit_models(features, verdicts)
+        self.sample = ItemSample(features, verdicts.graded, order)
+        self.scores = [
+            (belief, Scores(features.whole, self.sample, fit, verdicts.evidence))
+            for belief, fit in self.models
+        ]
+        self.mean: Floats = np.sum([belief * each.mean for belief, each in self.scores], axis=0)
+        self.right: Floats = np.sum([belief * each.right for belief, each in self.scores], axis=0)
+        ends = np.cumsum([belief * DRAWS for belief, _ in self.scores])[:-1].round().astype(int)
+        self.draws = np.vstack(
+            [
+                each.mean + part @ _root(each.covariance)
+                for (_, each), part in zip(self.scores, np.split(normals, ends), strict=True)
+            ]
+        )
+
+
+class GradedPosterior:
+    def __init__(self, pool: Pool, ledger: Ledger, settings: SearchSettings) -> None:
+        assert isinstance(pool, GradedPool)
+        self._pool, self._ledger, self._settings = pool, ledger, settings
+        rng = np.random.default_rng(settings.seed)
+        self._order = rng.permutation(pool.n_scored)
+        half = rng.standard_normal((DRAWS // 2, 1, pool.n_hypotheses))
+        self._normals = np.hstack([half, -half]).reshape(DRAWS, -1)
+        self._tie_breaks = 1e-6 * rng.random(pool.n_hypotheses)
+        self._fit: GradedFit | None = None
+        self._beliefs: State = {}
+
+    @cached_property
+    def _features(self) -> Features:
+        return Features(self._pool)
+
+    def refit(self, changes: Sequence[Change]) -> None:
+        self.load({})
+        self.fit()
+
+    def state(self) -> State:
+        """The beliefs about hypotheses. The models are fitted again for anything else."""
+        self._beliefs = self._beliefs or self._believe()
+        return self._beliefs
+
+    def load(self, state: State) -> None:
+        self._fit, self._beliefs = None, state
+
+    def fit(self) -> GradedFit:
+        if self._fit is None:
+            with one_thread:
+                verdicts = Verdicts(self._pool, self._ledger, self._settings.noise)
+                self._features.hear(self._ledger.machines)
+                self._fit = GradedFit(self._features, verdicts, self._order, self._normals)
+        return self._fit
+
+    def _believe(self) -> State:
+        prior, fit = self._settings.prior, self.fit()
+        draws = np.where(prior > 0, fit.draws, -np.inf)
+        winner, behind = draws.argmax(1), draws.max(1, keepdims=True) - draws
+        # The stated prior is on who is best, so it weighs each draw by its winner.
+        weight = prior[winner] / prior[winner].sum()
+        expected = fit.mean + (weight - 1 / DRAWS) @ fit.draws + self._tie_breaks
+        distrust, evenly = self._distrust(), (prior > 0) / np.count_nonzero(prior)
+        p_best = (1 - distrust) * np.bincount(winner, weight, len(prior)) + distrust * prior
+        # A claim must rest on the verdicts, so the stated prior has no part in the confidence.
+        within = (1 - distrust) * (behind <= self._slack).mean(0) + distrust * evenly
+        return {
+            "leader": np.where(prior > 0, expected, -np.inf).argmax(0, keepdims=True),
+            "p_best": p_best,
+            "within": within.clip(0, 1),
+        }
+
+    @property
+    def _slack(self) -> float:
+        """The tolerance in items. Scores are whole numbers of them, and the draws are not."""
+        return int(self._settings.tolerance * self._pool.n_scored + 1e-9) + 0.5
+
+    def _distrust(self) -> float:
+        disputed = self._pool.disputed[self._pool.cell_of]
+        if disputed.sum() < self._slack:  # no two scores can be further apart than this
+            return 0.0
+        graded = np.count_nonzero(disputed & self._ledger.labelled)
+        return float(DISTRUST * DISTRUST_KEPT**graded * (1 - graded / disputed.sum()))
+
+    @property
+    def leader(self) -> int:
+        return int(self.state()["leader"][0])
+
+    @property
+    def p_best(self) -> Floats:
+        return self.state()["p_best"]
+
+    def confidence_in(self, hypothesis: int) -> float:
+        return float(self.state()["within"][hypothesis])
+
+    def contenders(self) -> Indices:
+        return np.flatnonzero(self.state()["within"] >= CONTENDER * self.confidence_in(self.leader))
+
+    def accuracy(self, hypotheses: Indices) -> Estimate:
+        fit = self.fit()
+        return self._shares(fit.mean[hypotheses], fit.draws[:, hypotheses], lowest=0)
+
+    def gaps(self, hypotheses: Indices, leader: int) -> Estimate:
+        mean, draws = self.fit().mean, self.fit().draws
+        gaps = mean[leader] - mean[hypotheses], draws[:, [leader]] - draws[:, hypotheses]
+        return self._shares(*gaps, lowest=-1)
+
+    def _shares(self, mean: Floats, draws: Floats, lowest: int) -> Estimate:
+        low, high = np.quantile(draws, [0.025, 0.975], axis=0)
+        counts = np.array([mean, np.minimum(low, mean), np.maximum(high, mean)])
+        return Estimate(*(counts / self._pool.n_scored).clip(lowest, 1))
+
+    def chance_right(self, hypothesis: int) -> tuple[Floats, float]:
+        """Each output's chance by its features alone, so that graded ones are like the others."""
+        models, features, right = self.fit().models, self._features, np.zeros(self._pool.n_items)
+        rows, nothing = features.whole.rows, np.zeros(self._pool.n_items)
+        for belief, (model, weights, *_) in models:
+            scores = features.whole.x.dot(weights)
+            right[rows] += belief * model.chances(features.whole, scores, nothing).right
+        return right, 0.0
+
+    def labels(self) -> tuple[Indices, Floats]:
+        right, gold = self.fit().right, self._pool.gold
+        right = np.where(gold < 0, right, gold)
+        return (right > 0.5).astype(np.intp), np.maximum(right, 1 - right)
+
+    def annotator_errors(self) -> Estimate:
+        return self.fit().verdicts.errors(self.fit().right)
+
+
+def _root(covariance: Floats) -> Floats:
+    """The symmetric one, which exists when some scores are known exactly."""
+    values, vectors = np.linalg.eigh(covariance)
+    return np.asarray(vectors * np.sqrt(values.clip(0)) @ vectors.T)

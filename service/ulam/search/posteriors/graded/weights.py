@@ -1,0 +1,78 @@
+"""Each model's weights given the verdicts, and how well it explains them, by Laplace's method."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ulam.search.arrays import Floats
+from ulam.search.posteriors.graded.features import Block, Features
+from ulam.search.posteriors.graded.models import MODELS, ItemModel, Likelihood
+from ulam.search.posteriors.graded.verdicts import Verdicts
+
+NEGLIGIBLE = 0.02  # a model with less of the belief is left out
+STEPS, CLOSE_ENOUGH = 30, 0.01  # the latter in nats
+
+
+class FittedModel(NamedTuple):
+    model: ItemModel
+    weights: Floats
+    covariance: Floats
+    log_evidence: float
+
+
+def fit_models(features: Features, verdicts: Verdicts) -> list[tuple[float, FittedModel]]:
+    """The models that the verdicts leave standing, each with its probability.
+
+    The annotators' noise is learned between a first fit and a second.
+    """
+    items = np.zeros(features.pool.n_scored, bool)
+    items[features.pool.item_of[verdicts.graded]] = True
+    block = features.of_items(items)
+    blocks = {model: model.relevant(block, verdicts.graded) for model in MODELS}
+    fits = _standing([_fit(features, model, blocks[model], verdicts, None) for model in MODELS])
+    right = np.zeros(features.pool.n_items)
+    for belief, (model, weights, covariance, _) in fits:
+        part = blocks[model]
+        scores, _ = model.moderated(part, weights, covariance)
+        right[part.rows] += belief * model.chances(part, scores, verdicts.evidence[part.rows]).right
+    verdicts.learn(right)
+    return _standing(
+        [_fit(features, f.model, blocks[f.model], verdicts, f.weights) for _, f in fits]
+    )
+
+
+def _standing(fits: list[FittedModel]) -> list[tuple[float, FittedModel]]:
+    logs = np.array([fit.log_evidence for fit in fits])
+    odds = np.exp(logs - logs.max())
+    odds[odds < NEGLIGIBLE] = 0
+    return [(p, fit) for p, fit in zip((odds / odds.sum()).tolist(), fits, strict=True) if p]
+
+
+def _fit(
+    features: Features, model: ItemModel, block: Block, verdicts: Verdicts, start: Floats | None
+) -> FittedModel:
+    """Fisher scoring, with a step that is halved until it helps."""
+    mean, width = model.prior.spelled_out(features.pool.n_hypotheses, features.n_machines)
+    evidence, precision = verdicts.evidence[block.rows], np.diag(width**-2)
+
+    def posterior(weights: Floats) -> Likelihood:
+        log, gradient, information = model.likelihood(block, weights, evidence)
+        pull = precision @ (weights - mean)
+        return Likelihood(
+            log - float(pull @ (weights - mean)) / 2, gradient - pull, information + precision
+        )
+
+    weights = mean if start is None else start
+    here, length = posterior(weights), 1.0
+    for _ in range(STEPS):
+        step = length * np.linalg.solve(here.information, here.gradient)
+        if step @ here.gradient < 2 * CLOSE_ENOUGH:
+            break
+        if (there := posterior(weights + step)).log > here.log:
+            weights, here, length = weights + step, there, 1.0
+        else:
+            length /= 2
+    log_evidence = here.log - np.linalg.slogdet(here.information)[1] / 2 - np.log(width).sum()
+    return FittedModel(
+        model, weights, np.asarray(np.linalg.inv(here.information), float), float(log_evidence)
+    )

@@ -1,0 +1,72 @@
+"""The query rule for free text: the verdict that removes most of the doubt between contenders."""
+
+import numpy as np
+
+from ulam.search.arrays import Floats, Indices
+from ulam.search.posteriors.best.threads import one_thread
+from ulam.search.posteriors.graded.posterior import GradedFit, GradedPosterior
+from ulam.search.posteriors.graded.scores import Scores
+from ulam.search.strategies.request import QueryRequest
+from ulam.search.theory.splitting import pick
+
+TAIL = 8  # degrees of freedom
+RIVALS = 12  # the leader's most pressing, which the choice looks at
+JITTER = 0.02  # values this close, relatively, fall at random
+
+
+class GradingRule:
+    def __init__(self, posterior: GradedPosterior) -> None:
+        self._posterior = posterior
+
+    @one_thread
+    def choose(self, request: QueryRequest, neighbour_step: bool) -> int:
+        fit = self._posterior.fit()
+        rows = fit.sample.block.rows
+        if not (askable := request.askable[rows]).any():
+            return pick(np.flatnonzero(request.askable), request.rng)
+        worth = self.worth(np.flatnonzero(np.isin(rows, request.pending)))
+        worth *= np.exp(JITTER * request.rng.gumbel(size=len(rows)))
+        return int(rows[np.where(askable, worth, -1).argmax()])
+
+    def worth(self, pending: Indices) -> Floats:
+        """Per sampled output: the variance of the contrasts that a verdict on it would remove."""
+        fit, contrasts = self._posterior.fit(), self.contrasts()
+        removed = [p * _removed(fit, scores, contrasts, pending) for p, scores in fit.scores]
+        return np.asarray(np.sum(removed, axis=0) + 1e-30)
+
+    def contrasts(self) -> Floats:
+        """Hypotheses × rivals: each rival's gap to the leader, scaled by how much it matters.
+
+        The expected loss to a rival that is z deviations behind grows with the gap's variance at
+        the rate φ(z) / 2σ. A Student's tail stands for φ, so that no rival is ever written off.
+        """
+        fit, leader = self._posterior.fit(), self._posterior.leader
+        deviation = (fit.draws - fit.draws[:, [leader]]).std(0) + 1e-6
+        z = (fit.mean[leader] - fit.mean) / deviation
+        stake = (1 + z**2 / TAIL) ** -((TAIL + 1) / 2) / deviation * (self._posterior.p_best > 0)
+        stake[leader] = 0
+        rivals = np.argsort(-stake)[:RIVALS]
+        contrasts = np.eye(len(stake))[:, rivals]
+        contrasts[leader] -= 1
+        return np.asarray(contrasts * np.sqrt(stake[rivals] / (stake.sum() + 1e-300)))
+
+
+def _removed(fit: GradedFit, scores: Scores, contrasts: Floats, pending: Indices) -> Floats:
+    """By Gaussian conditioning, on the pending verdicts first."""
+    rows = fit.sample.block.rows
+    if_right, if_wrong = fit.verdicts.next_verdict(rows)
+    signal = if_right - if_wrong
+    says_right = if_wrong + signal * scores.right[rows]
+    variance = says_right * (1 - says_right)
+    effect = signal[:, None] * scores.with_contrasts(contrasts)
+    if len(pending):
+        link = signal[:, None] * scores.with_outputs(pending) * signal[pending]
+        among = link[pending]
+        # The weights' part is linearised, and may claim more variance than a verdict has.
+        among[np.diag_indices(len(pending))] = np.maximum(variance[pending], 1.1 * among.diagonal())
+        gain = link @ np.linalg.pinv(among, hermitian=True)
+        effect -= gain @ effect[pending]
+        variance = np.maximum(variance - np.vecdot(gain, link), 0.2 * variance)
+    # An item's first verdict is worth more than it shows, as the next will be paired with it.
+    variance = np.maximum(variance - fit.sample.fresh * signal**2 * scores.shared, 0.2 * variance)
+    return np.asarray(np.vecdot(effect, effect) / variance)

@@ -1,0 +1,104 @@
+"""The models of free text, against sums over every way that an item's outputs could be."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from scipy.stats import multivariate_normal
+
+from ulam.search.ledger import Ledger
+from ulam.search.outputs import DistinctOutputs, GradedPool
+from ulam.search.posteriors.graded import scores as scores_module
+from ulam.search.posteriors.graded.features import Features
+from ulam.search.posteriors.graded.models import MODELS, OneRight
+from ulam.search.posteriors.graded.shrinkage import SPREADS, Shrunk, shrink
+from ulam.search.posteriors.graded.weights import FittedModel
+
+CODES = np.array([[0, 0, 1, 2], [5, 3, 3, -1], [1, 1, 1, 1], [0, 1, 2, 3], [-1, -1, -1, -1]])
+EVIDENCE = np.array([2.0, 0, -1.5, 0, 2.5, 0, 0, -2.0, 2.0, 0])
+OUTPUTS = DistinctOutputs.of(CODES)
+
+
+@pytest.fixture(scope="module")
+def features():
+    pool = GradedPool(OUTPUTS)
+    features = Features(pool)
+    features.hear(Ledger(pool).machines)
+    return features
+
+
+def weights_of(model):
+    mean, width = model.prior.spelled_out(4, 0)
+    return mean + width * np.random.default_rng(0).normal(size=len(mean)) / 3
+
+
+def enumerated(model, scores):
+    """Every pattern of right and wrong in the pool, with its chance before any verdict."""
+    patterns = np.array(list(product([0, 1], repeat=len(scores))))
+    chance = np.ones(len(patterns))
+    for item in np.unique(OUTPUTS.item):
+        right, own = patterns[:, OUTPUTS.item == item], scores[OUTPUTS.item == item]
+        if isinstance(model, OneRight):
+            chance *= (right.sum(1) <= 1) * np.exp(right @ own) / (1 + np.exp(own).sum())
+        else:
+            ease = np.linspace(-2.4, 2.4, 9)
+            p = expit(own + model.spread * ease[:, None, None])
+            given = np.where(right, p, 1 - p).prod(2)
+            chance *= np.average(given, axis=0, weights=np.exp(-(ease**2) / 2))
+    return patterns, chance
+
+
+def posterior(model, scores):
+    patterns, chance = enumerated(model, scores)
+    joint = chance * np.exp(patterns @ EVIDENCE)
+    return patterns, joint / joint.sum(), np.log(joint.sum())
+
+
+def test_outputs_are_numbered_by_item_and_code():
+    assert OUTPUTS.item.tolist() == [0, 0, 0, 1, 1, 2, 3, 3, 3, 3]
+    assert OUTPUTS.code.tolist() == [0, 1, 2, 3, 5, 1, 0, 1, 2, 3]
+    assert OUTPUTS.row_of[[1, 4]].tolist() == [[4, 3, 3, -1], [-1] * 4]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_the_chances_the_likelihood_and_its_gradient(model, features):
+    block, weights = features.whole, weights_of(model)
+    patterns, chance, log = posterior(model, block.x.dot(weights))
+    found = model.likelihood(block, weights, EVIDENCE)
+    right = model.chances(block, block.x.dot(weights), EVIDENCE).right
+    assert right == pytest.approx(chance @ patterns)
+    assert found.log == pytest.approx(log)
+    steps = 1e-6 * np.eye(len(weights))
+    slopes = [(posterior(model, block.x.dot(weights + step))[2] - log) / 1e-6 for step in steps]
+    assert found.gradient == pytest.approx(slopes, abs=1e-4)
+    assert np.linalg.eigvalsh(found.information).min() > -1e-9
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_the_joint_belief_in_the_scores(model, features, monkeypatch):
+    monkeypatch.setattr(scores_module, "shrink", lambda mean, c, _: Shrunk(mean, c, np.eye(4)))
+    block, weights = features.whole, weights_of(model)
+    sample = scores_module.ItemSample(features, EVIDENCE != 0, np.arange(5))
+    known = FittedModel(model, weights, np.zeros((len(weights),) * 2), 0)
+    found = scores_module.Scores(block, sample, known, EVIDENCE)
+    patterns, chance, _ = posterior(model, block.x.dot(weights))
+    totals = patterns @ OUTPUTS.authors()
+    joint = np.cov(np.hstack([patterns, totals]).T, aweights=chance, bias=True)
+    # Exact where one output is right. Otherwise the item's ease acts through a straight line.
+    close = 1e-9 if isinstance(model, OneRight) else 0.04
+    assert found.mean == pytest.approx(chance @ totals)
+    assert found.covariance == pytest.approx(joint[10:, 10:], abs=close)
+    assert found.with_contrasts(np.eye(4)) == pytest.approx(joint[:10, 10:], abs=close)
+
+
+def test_shrinking_is_bayes_rule_for_the_hierarchical_prior():
+    rng = np.random.default_rng(1)
+    mean, root = np.array([50.0, 62, 58, 75]), rng.normal(0, 3, (4, 4))
+    covariance = root @ root.T + 9 * np.eye(4)
+    scores = rng.multivariate_normal(mean, covariance, 200_000)
+    apart = scores @ np.linalg.svd(np.ones((1, 4)))[2][1:].T
+    prior = sum(multivariate_normal(np.zeros(3), (100 * s) ** 2).pdf(apart) for s in SPREADS)
+    found = shrink(mean, covariance, n_items=100)
+    assert found.mean == pytest.approx(np.average(scores, 0, prior), abs=0.15)
+    assert found.covariance == pytest.approx(np.cov(scores.T, aweights=prior), abs=1.5)
