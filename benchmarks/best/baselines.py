@@ -2,6 +2,16 @@
 
 import numpy as np
 
+# Model Selector's epsilon: its default, and the values that its authors chose for some pools.
+EPSILON = 0.46
+EPSILONS = {
+    "glue_cola": 0.41,
+    "glue_rte": 0.39,
+    "glue_sst2": 0.36,
+    "pacs": 0.45,
+    "domain_drift": 0.5,
+}
+
 
 class Random:
     """Asks each disputed item once, in random order, and leads with whoever is right most often."""
@@ -35,20 +45,20 @@ class Random:
 
 
 class ModelSelector(Random):
-    """The rule of Okanovic et al. (2025), at its default epsilon.
+    """The rule of Okanovic et al. (2025).
 
     A label multiplies the weight of the hypotheses that gave it by (1 − ε) / ε. It asks the item
     that leaves the least entropy over the hypotheses, on average over all classes.
     """
 
-    EPSILON = 0.46
-
-    def __init__(self, predictions, n_classes, seed):
+    def __init__(self, predictions, n_classes, seed, pool=None):
+        """`pool` names the pool, for its epsilon."""
         super().__init__(predictions, n_classes, seed)
+        self.epsilon = EPSILONS.get(pool, EPSILON)
         self.voters = (predictions[:, None, :] == np.arange(n_classes)[:, None]).astype(float)
 
     def preferred(self, items):
-        gain = np.log((1 - self.EPSILON) / self.EPSILON)
+        gain = np.log((1 - self.epsilon) / self.epsilon)
         log_weight = gain * (self.hits - self.hits.max())
         weight, boosted = np.exp(log_weight), np.exp(log_weight + gain)
         total = weight.sum() + self.voters @ (boosted - weight)

@@ -10,6 +10,7 @@ TOLERANCE, CONFIDENCE = 0.01, 0.95
 # The label model's constants were chosen on the other pools, and on none of these.
 HELD_OUT = ("cifar10_1_v6", "glue_cola", "mmlu_pro_math", "pacs")
 FIRST_SEED = 60_000  # and on other seeds
+ORDERS = ("shuffled", "sorted by true label", "sorted by a model's errors")
 
 
 def ulam_search(predictions, n_classes, seed, **settings):
@@ -17,13 +18,17 @@ def ulam_search(predictions, n_classes, seed, **settings):
 
 
 class Sample:
-    """Some rows of a pool, without duplicate hypotheses."""
+    """Some rows of a pool, without duplicate hypotheses. Seeds take the `ORDERS` in turn."""
 
     def __init__(self, pool, items, seed):
         predictions, truth = pool["predictions"], pool["truth"]
         self.seed, self.rng = seed, np.random.default_rng(seed)
         self.n_classes = int(max(predictions.max(), truth.max())) + 1
-        self.rows = self.rng.permutation(len(truth))[:items]
+        self.order = ORDERS[seed % len(ORDERS)]
+        rows = self.rng.permutation(len(truth))[:items]
+        model = predictions[rows, self.rng.integers(predictions.shape[1])]
+        key = dict(zip(ORDERS, (0 * rows, truth[rows], model != truth[rows]), strict=True))
+        self.rows = rows[np.argsort(key[self.order], kind="stable")]
         self.predictions, self.truth = np.unique(predictions[self.rows], axis=1), truth[self.rows]
         accuracy = (self.predictions == self.truth[:, None]).mean(0)
         self.regret = accuracy.max() - accuracy
@@ -59,12 +64,18 @@ class Runs:
         each = 100 * self.regret[:, first - 1 :].mean(1)
         return each.mean(), each.std() / max(len(each) - 1, 1) ** 0.5
 
-    def claims(self):
+    def claims(self, runs=slice(None)):
         """How many runs reach the confidence, and how many are wrong when they first do."""
         reached = self.confidence >= CONFIDENCE
         claimed = reached.any(1)
         at_claim = self.right[np.arange(len(reached)), reached.argmax(1)]
-        return int(claimed.sum()), int((claimed & ~at_claim).sum())
+        return int(claimed[runs].sum()), int((claimed & ~at_claim)[runs].sum())
+
+    def by_order(self, runs_each):
+        """The wrong claims under each order of the rows, for groups of this many runs."""
+        order = (FIRST_SEED + np.arange(len(self.regret)) % runs_each) % len(ORDERS)
+        counts = [self.claims(order == place) for place in range(len(ORDERS))]
+        return "; ".join(f"{o} {w} of {c}" for o, (c, w) in zip(ORDERS, counts, strict=True))
 
 
 def verdict(met):

@@ -6,6 +6,7 @@ python -m benchmarks.best.crowd DATA_FOLDER [--runs N] [--items N] [--plots FOLD
 import argparse
 import csv
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +41,16 @@ def load(folder):
     return pool, [recorded[row["id"]] for row in rows]
 
 
-def replay(sample, method, recorded):
-    search, unused, trace = sample.start(method), [list(answers) for answers in recorded], []
-    while len(trace) < ANSWERS:
+def recorded_answers(sample, recorded):
+    """Those of each of the sample's rows, in a random order."""
+    answers = (recorded[row] for row in sample.rows)
+    return [[each[i] for i in sample.rng.permutation(len(each))] for each in answers]
+
+
+def replay(search, recorded):
+    """Gives the search one recorded answer, if any is left, each time that it is resumed."""
+    unused = [list(answers) for answers in recorded]
+    while True:
         # Whoever answers is known only afterwards, so any item may come up for a second opinion.
         item = search.ask("next")
         if item is not None and not unused[item]:
@@ -50,24 +58,25 @@ def replay(sample, method, recorded):
             continue
         if item is not None:
             search.tell(item, *unused[item].pop())
-        trace.append((sample.regret[search.leader], search.confidence))
-    return trace
+        yield search
+
+
+def follow(sample, method, recorded):
+    steps = islice(replay(sample.start(method), recorded), ANSWERS)
+    return [(sample.regret[search.leader], search.confidence) for search in steps]
 
 
 def measure(folder, items, runs):
     (pool, recorded), traces = load(folder), defaultdict(list)
     for seed in range(FIRST_SEED, FIRST_SEED + runs):
         sample = Sample(pool, items, seed)
-        shuffled = [
-            [recorded[row][i] for i in sample.rng.permutation(len(recorded[row]))]
-            for row in sample.rows
-        ]
+        shuffled = recorded_answers(sample, recorded)
         for name, method in METHODS.items():
-            traces[name].append(replay(sample, method, shuffled))
+            traces[name].append(follow(sample, method, shuffled))
     return traces
 
 
-def report(title, traces):
+def report(title, traces, runs_each):
     runs = {name: Runs.of(each) for name, each in traces.items()}
     ours = runs["Ulam"]
     print(f"\n{title}, {len(ours.regret)} runs")
@@ -79,6 +88,7 @@ def report(title, traces):
         print(f"regret {span}: {each}; ≤ 0.5 × random: {ratio:.2f}, {verdict(ratio <= 0.5)}")
     claims, wrong = ours.claims()
     print(f"claims wrong ≤ 10 %: {wrong} of {claims}, {verdict(wrong <= 0.1 * claims)}")
+    print("wrong claims:", ours.by_order(runs_each))
     stated, right = ours.confidence[:, -1].mean(), ours.right[:, -1].mean()
     close = verdict(abs(stated - right) <= 0.15)
     print(
@@ -99,10 +109,10 @@ def main():
     everything, by_set = defaultdict(list), {}
     for folder in folders:
         traces = measure(folder, args.items, args.runs)
-        by_set[folder.name] = report(folder.name, traces)
+        by_set[folder.name] = report(folder.name, traces, args.runs)
         for name, each in traces.items():
             everything[name] += each
-    report("all", everything)
+    report("all", everything, args.runs)
     if args.plots:
         plots.regret_curves(by_set, args.plots / "best-crowd-regret.png")
         ours = {name: runs["Ulam"] for name, runs in by_set.items()}

@@ -21,8 +21,8 @@ def converge(sample, answers, at_once):
     for told in range(MOST_ANSWERS):
         if search.confidence >= CONFIDENCE:
             return told, forecasts
-        if told in (10, 25, 50):
-            forecasts[told] = search.answers_needed(CONFIDENCE) or MOST_ANSWERS
+        if told in (25, 50, 100) and (needed := search.answers_needed(CONFIDENCE)):
+            forecasts[told] = needed
         while len(leases) < at_once:
             leases.append((asks % PEOPLE, search.ask(str(asks % PEOPLE))))
             asks += 1
@@ -56,7 +56,7 @@ def main():
     print(f"{'all':20}{one:8.1f}{eight:8.1f}")
     print(f"eight ÷ one ≤ 1.3: {eight / one:.2f}, {verdict(eight / one <= 1.3)}")
     quartiles = np.quantile(misses, (0.25, 0.5, 0.75)).round(2)
-    print(f"answers taken ÷ answers_needed at 10, 25 and 50 answers, quartiles: {quartiles}")
+    print(f"answers taken ÷ answers_needed at 25, 50 and 100 answers, quartiles: {quartiles}")
 
 
 if __name__ == "__main__":

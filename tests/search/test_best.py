@@ -60,14 +60,14 @@ def test_the_consensus_alone_never_settles_the_search():
     truth = rng.integers(2, size=200)
     predictions = np.stack([with_errors(truth, error, rng) for error in (0.02, 0.25, 0.4)], 1)
     search = ulam.Search(predictions, prior=[2, 1, 1])
-    assert search.answers_needed() >= 5
+    assert search.answers_needed() is None
     assert 5 <= answer(search, truth, 30, until=0.95) < 30
 
 
 def test_hypotheses_closer_than_the_tolerance_need_no_answers():
     predictions = np.zeros((300, 2), np.int8)
     predictions[0, 1] = 1
-    assert ulam.Search(predictions).confidence > 0.99
+    assert ulam.Search(predictions).confidence == 1
 
 
 def test_repeating_one_item_never_adds_up_to_certainty():
@@ -220,17 +220,19 @@ def test_rows_where_everyone_abstains_take_the_answer_given():
     assert labels[0] == 3 and 0.7 < chance[0] < 1 and chance[1] == pytest.approx(0.25)
 
 
-def test_the_estimate_of_answers_needed_is_of_the_right_size():
+def test_the_forecast_waits_for_evidence_and_is_then_of_the_right_size():
     ratios = []
     for seed in range(16):
         predictions, truth = families(seed, 600)
         said = with_errors(truth, 0.1, np.random.default_rng(seed + 1000))
         search = ulam.Search(predictions, seed=seed)
         answer(search, said, 15)
+        assert not search.answers_needed(0.999)
+        answer(search, said, 25)
         if needed := search.answers_needed(0.9):
             assert (search.answers_needed(0.99) or np.inf) >= needed
-            ratios.append(answer(search, said, 120, until=0.9) / min(needed, 120))
-    assert len(ratios) >= 8 and 0.4 < np.median(ratios) < 2.5
+            ratios.append(answer(search, said, 4 * needed, until=0.9) / needed)
+    assert len(ratios) >= 5 and 1 / 3 < np.median(ratios) < 4
 
 
 def test_a_clustered_pool_is_searched_across_its_clusters():

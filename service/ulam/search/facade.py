@@ -364,7 +364,7 @@ class Search:
         """
         if check.fraction("confidence", confidence, 1) <= self.confidence:
             return 0
-        forecast = None if self._lead().halted else self._forecast.answers_needed(confidence)
+        forecast = self._forecast.answers_needed(self._lead(), confidence)
         return forecast.likely if forecast else None
 
     def warnings(self, annotators: int = 1) -> list[str]:

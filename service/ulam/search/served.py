@@ -96,7 +96,7 @@ class ServedSearch(Search):
 
     def forecast(self) -> AnswersNeeded | None:
         """The further answers until the posterior is sure. None if too soon to say, or never."""
-        return None if self._lead().halted else self._forecast.answers_needed(self._goal.confidence)
+        return self._forecast.answers_needed(self._lead(), self._goal.confidence)
 
     def machine_question(self, name: str, skipped: Iterable[int] = ()) -> int | None:
         """An item that this program has neither answered nor skipped, a disputed one if it can."""

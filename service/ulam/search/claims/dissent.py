@@ -16,7 +16,8 @@ OPPOSITE_SIDES = (
     "Annotators side with different hypotheses, so the search asks for second opinions. "
     "Gold labels or another annotator can settle who is right."
 )
-SIDES_WITH = 2.8  # standard deviations from an even split, as when eight answers all go one way
+# In standard deviations from an even split: four answers that all go one way are 2, and nine are 3.
+SIDES_WITH, APART = 2.0, 5.0
 CONTRARY = 0.025  # the share of people who read a task backwards: two outvote one
 
 
@@ -30,6 +31,7 @@ def allow_for_dissent(lead: Lead, strategy: Strategy) -> Lead:
     leanings = _leanings_in_verdicts if isinstance(pool, GradedPool) else _leanings
     leaning = leanings(pool.votes, cells, labels, people, len(ledger.names), lead.leader)
     split = (leaning.min(0) <= -SIDES_WITH) & (leaning.max(0) >= SIDES_WITH)
+    split &= np.ptp(leaning, axis=0) >= APART
     rivals = np.flatnonzero(split & (strategy.settings.prior > 0))
     if not len(rivals):
         return lead

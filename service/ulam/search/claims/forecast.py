@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ulam.search.arrays import Floats
-from ulam.search.posteriors.best import BestPosterior
-from ulam.search.posteriors.best.threads import one_thread
 from ulam.search.posteriors.exact import ExactPosterior
-from ulam.search.strategies import Strategy
-from ulam.search.strategies.rules import BestRule
+from ulam.search.strategies import Lead, Strategy
 from ulam.search.theory.splitting import Splitter
 
-# The confidence wanders, and first touches its goal long before it would settle there.
-FIRST_TOUCH = 1 / 3
-LEARNING_NATS = 1.5  # what not knowing the noise costs at the start, in simulation
+# Under `best`, from real crowds' recorded answers. Before this much evidence, the confidence says
+# little about how far apart the hypotheses are.
+FEWEST_ANSWERS, LEAST_CONFIDENCE = 25, 0.5
+PACE = 0.5  # the share of the answers so far that it takes to divide the doubt by e
+SOONER, LATER = 3, 4  # the range, as factors: the confidence wanders on its way
+LEARNING_NATS = 1.5  # under `exact`: what not knowing the noise costs at the start, in simulation
 
 
 class AnswersNeeded(NamedTuple):
@@ -29,29 +29,25 @@ class Forecast:
     def __init__(self, strategy: Strategy) -> None:
         self._strategy, self._pool = strategy, strategy.pool
 
-    def answers_needed(self, confidence: float) -> AnswersNeeded | None:
-        likely = self._likely(confidence)
-        return AnswersNeeded(likely, max(1, likely // 3), 3 * likely) if likely else None
-
-    def _likely(self, confidence: float) -> int | None:
-        """None if the confidence is out of reach."""
+    def answers_needed(self, lead: Lead, confidence: float) -> AnswersNeeded | None:
+        """None if it is too soon to say, or out of reach."""
         posterior = self._strategy.posterior
-        if isinstance(posterior, BestPosterior):
-            return self._under_best(posterior, confidence)
-        if isinstance(posterior, ExactPosterior):
-            return self._under_exact(posterior, confidence)
-        return None
-
-    @one_thread
-    def _under_best(self, posterior: BestPosterior, confidence: float) -> int | None:
-        """Each answer is taken to remove the same share of the variance as the next few."""
-        draws, rule = posterior.fit().draws, self._strategy.rule
-        assert isinstance(rule, BestRule)
-        rate = max(rule.look_ahead(True).learning_rate(), 1e-12)
-        needed = FIRST_TOUCH * -math.log(1 - draws.share_to_learn(confidence)) / rate
-        if needed > self._pool.cell_sizes @ self._pool.disputed:  # repeats teach next to nothing
+        if lead.halted or lead.confidence >= confidence:
             return None
-        return max(1, math.ceil(needed), draws.labels_for_trust(confidence))
+        if isinstance(posterior, ExactPosterior):
+            likely = self._under_exact(posterior, confidence)
+        else:
+            likely = self._at_this_pace(lead.confidence, confidence)
+        return AnswersNeeded(likely, max(1, likely // SOONER), LATER * likely) if likely else None
+
+    def _at_this_pace(self, now: float, confidence: float) -> int | None:
+        """A race that has taken long so far is a close one, and will take long again."""
+        ledger = self._strategy.ledger
+        if len(ledger) < FEWEST_ANSWERS or now < LEAST_CONFIDENCE:
+            return None
+        needed = math.ceil(PACE * len(ledger) * math.log((1 - now) / (1 - confidence)))
+        # Second opinions teach little, so it cannot be had from more items than are left.
+        return needed if needed <= np.count_nonzero(~ledger.labelled) else None
 
     def _under_exact(self, posterior: ExactPosterior, confidence: float) -> int | None:
         """The evidence still missing, divided by what one answer has been bringing."""

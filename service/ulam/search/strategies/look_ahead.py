@@ -101,12 +101,6 @@ class LookAhead:
         worth = np.where(request.askable[items], worth, -1)
         return int(items[worth.argmax()])
 
-    def learning_rate(self) -> float:
-        """The share of the variance between contenders that a good next answer removes."""
-        c, stake = self._draws.covariance, self._stake
-        worth = self._outlook.worth(self._outlook.effect, len(self._shortlist))
-        return float(worth.mean() / max(stake @ c.diagonal() - stake @ c @ stake, 1e-12))
-
     def _look(self, places: Indices) -> Outlook:
         accuracies, draws = self._accuracies, self._draws
         rows = accuracies.design.of(self._items[places])

@@ -2,9 +2,13 @@
 
 from typing import Protocol
 
+import numpy as np
+
+from ulam.search.arrays import Indices
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import Posterior
+from ulam.search.posteriors.best import constants
 from ulam.search.posteriors.best.posterior import BestPosterior, Fit
 from ulam.search.posteriors.best.threads import one_thread
 from ulam.search.posteriors.exact import ExactPosterior
@@ -23,7 +27,7 @@ class QueryRule(Protocol):
 
 def query_rule(pool: Pool, ledger: Ledger, posterior: Posterior) -> QueryRule:
     if isinstance(posterior, BestPosterior):
-        return BestRule(posterior)
+        return BestRule(ledger, posterior)
     if isinstance(posterior, GradedPosterior):
         return GradingRule(posterior)
     assert isinstance(posterior, ExactPosterior)
@@ -55,8 +59,8 @@ class ExactRule:
 class BestRule:
     """Ranks the items once for each fit, however many annotators ask."""
 
-    def __init__(self, posterior: BestPosterior) -> None:
-        self._posterior = posterior
+    def __init__(self, ledger: Ledger, posterior: BestPosterior) -> None:
+        self._ledger, self._posterior = ledger, posterior
         self._ranked: tuple[Fit, bool, LookAhead] | None = None
 
     def look_ahead(self, neighbour_step: bool) -> LookAhead:
@@ -67,4 +71,16 @@ class BestRule:
 
     @one_thread
     def choose(self, request: QueryRequest, neighbour_step: bool) -> int:
+        if self._overlap_due(request.pending):
+            answered_once = request.askable & (self._ledger.answers_on == 1)
+            request = request._replace(askable=answered_once) if answered_once.any() else request
         return self.look_ahead(neighbour_step).choose(request)
+
+    def _overlap_due(self, pending: Indices) -> bool:
+        """Whether a second opinion is wanted, to learn how often these people err."""
+        ledger = self._ledger
+        if len(ledger.names) < 2 or not self._posterior.learns_noise:
+            return False
+        items = int(np.count_nonzero(ledger.answers_on))
+        overlap = len(ledger) - items + np.count_nonzero(ledger.answers_on[pending])
+        return bool(overlap < min(items // constants.OVERLAP_EVERY, constants.ENOUGH_OVERLAP))

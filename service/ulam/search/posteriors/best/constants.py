@@ -33,9 +33,12 @@ MISLEADING_PER_SLIP = 1.2  # high, as people err most on the disputed items that
 MOST_MISLEADING_WITHOUT_GOLD = 0.12  # beyond this, a guess would discard most of each answer
 MOST_MISLEADING = 0.2  # with gold to show it
 SHARED_PART = 0.3  # the most that misleading items explain of a stated error
-# How far the mistakes may lean to a hypothesis or a class, as widths for each unit of error rate.
-VOTER_LEAN = 2.0
-CLASS_LEAN = 1.5
+# How far the mistakes may lean to a hypothesis or a class, as widths for each unit of the squared
+# error rate: a crowd that errs more also shares more of its mistakes.
+VOTER_LEAN = 12.0
+CLASS_LEAN = 9.0
+# Only second opinions tell a sloppy crowd from a hard pool, so one is asked for every few items.
+OVERLAP_EVERY, ENOUGH_OVERLAP = 5, 24
 
 # The hypotheses may share one mistake, so their consensus alone must never settle the search.
 DISTRUST = 0.5  # the chance, before any label, that the label model says nothing

@@ -23,13 +23,13 @@ class Draws:
     """Arrays here have one entry for each of `finalists`, and `leader` is a place among them."""
 
     def __init__(self, accuracies: Accuracies, settings: SearchSettings, normals: Singles) -> None:
-        self.tolerance, self._normals = settings.tolerance, normals
+        self.tolerance = settings.tolerance
         self.finalists = _finalists(accuracies, settings)
         self.mean = accuracies.mean[self.finalists]
         ahead = int(self.finalists[self.mean.argmax()])
         self.covariance, self.with_weights = accuracies.leads(self.finalists, over=ahead)
-        self._lower = cholesky(self.covariance, 1e-14).astype(np.float32)
-        draws = self._lower @ normals[: len(self.mean)]
+        lower = cholesky(self.covariance, 1e-14).astype(np.float32)
+        draws = lower @ normals[: len(self.mean)]
         draws += (self.mean - self.mean.max()).astype(np.float32)[:, None]
         top = draws.max(0)
         self._winner = (draws == top).argmax(0)
@@ -40,11 +40,15 @@ class Draws:
         self.leader = int((expected + 1e-6 * normals[: len(prior), 0]).argmax())  # ties at random
         self._behind = top - draws
         self.wins = np.bincount(self._winner, self._weight, len(prior))
-        self._distrust = _distrust(accuracies, self.tolerance)
-        self.p_best = self.wins + self._distrust * (prior / prior.sum() - self.wins)
+        pool = accuracies.design.pool
+        level = pool.cell_sizes @ pool.disputed <= self.tolerance * pool.n_items
+        distrust = 0 if level else _distrust(accuracies)
+        self.p_best = self.wins + distrust * (prior / prior.sum() - self.wins)
         # A claim must rest on the answers, so the stated prior has no part in the confidence.
         within = (self._behind <= self.tolerance + 1e-7).mean(1)
-        self.within = within + self._distrust * (1 / len(prior) - within)
+        self.within = (
+            np.ones(len(prior)) if level else within + distrust * (1 / len(prior) - within)
+        )
 
     def threats(self) -> Floats:
         """For each rival, about the chance that it is best and shows the leader to be wrong."""
@@ -57,28 +61,6 @@ class Draws:
         threats: Floats = upsets + 1 / DRAWS / (1 + squared_z) ** 3
         threats[lead] = 0
         return threats
-
-    def labels_for_trust(self, confidence: float) -> int:
-        """How many more items need labels before the distrust allows this confidence."""
-        needed = np.log((1 - confidence) / max(self._distrust, 1e-300)) / np.log(
-            constants.DISTRUST_KEPT
-        )
-        return max(0, int(np.ceil(needed)))
-
-    def share_to_learn(self, confidence: float) -> float:
-        """The share of the variance whose loss gives this confidence, more likely than not."""
-        rivals = np.argsort(-self.within, kind="stable")[:12]
-        moves = self._lower[rivals] @ self._normals[: len(self.mean), :160]
-        futures, rest = np.hstack([moves[:, :16], -moves[:, :16]]).T, moves[:, 32:]
-        low, high, each = 0.0, 1.0, np.arange(len(futures))
-        for _ in range(7):
-            share = (low + high) / 2
-            means = (self.mean[rivals] + share**0.5 * futures).astype(np.float32)
-            draws = means[:, :, None] + (1 - share) ** 0.5 * rest
-            regret = draws.max(1) - draws[each, means.argmax(1)]
-            reached = (regret <= self.tolerance).mean(1) >= confidence
-            low, high = (low, share) if reached.mean() >= 0.5 else (share, high)
-        return (low + high) / 2
 
 
 def _finalists(accuracies: Accuracies, settings: SearchSettings) -> Indices:
@@ -94,10 +76,8 @@ def _finalists(accuracies: Accuracies, settings: SearchSettings) -> Indices:
     return np.sort(allowed[np.argpartition(behind[allowed], FINALISTS)[:FINALISTS]])
 
 
-def _distrust(accuracies: Accuracies, tolerance: float) -> float:
+def _distrust(accuracies: Accuracies) -> float:
     pool = accuracies.design.pool
     disputed = int(pool.cell_sizes @ pool.disputed)
     labelled = int(pool.disputed[accuracies.answers.rows.options.cells].sum())
-    if disputed <= tolerance * pool.n_items:  # no two accuracies can be further apart than this
-        return 0.0
     return constants.DISTRUST * constants.DISTRUST_KEPT**labelled * (1 - labelled / disputed)

@@ -30,6 +30,7 @@ class BestPosterior:
 
     def __init__(self, pool: Pool, ledger: Ledger, settings: SearchSettings) -> None:
         self._pool, self._ledger, self._settings = pool, ledger, settings
+        self.learns_noise = settings.noise is None
         rng = np.random.default_rng(settings.seed)
         self._design = Design(pool, rng)
         self._sample = PoolSample(self._design, rng)

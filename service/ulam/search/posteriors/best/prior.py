@@ -57,8 +57,8 @@ def lean_variance(design: Design, error: float) -> Floats:
     reveals either.
     """
     variance = np.zeros(design.width)
-    variance[design.voters] = (constants.VOTER_LEAN * error) ** 2 / design.pool.n_hypotheses**0.5
-    variance[design.biases] = (constants.CLASS_LEAN * error) ** 2
+    variance[design.voters] = (constants.VOTER_LEAN * error**2) ** 2 / design.pool.n_hypotheses**0.5
+    variance[design.biases] = (constants.CLASS_LEAN * error**2) ** 2
     return variance
 
 

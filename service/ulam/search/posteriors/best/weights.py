@@ -58,8 +58,10 @@ def fit_weights(answers: AnswerModel) -> Weights:
         mean = mean + step
         scores = scores + features @ step
         marginals = covariance.diagonal()
-        variance = sites.cavity_variance((1 - marginals / prior.variance).sum(), variance)
-        cavity = scores - variance * sites.pull(scores)
+        latest = sites.cavity_variance((1 - marginals / prior.variance).sum(), variance)
+        cavity = scores - latest * sites.pull(scores)
+        # Damped: where many answers agree, whole steps swing between certainty and none.
+        variance = (variance * latest) ** 0.5
         if later < ROUNDS - 1:
             prior.adapt(mean, marginals)
     shrink = shrinkage(variance)

@@ -1,0 +1,1 @@
+"""The certificate, the measured score, the forecast and machines as annotators."""
