@@ -5,6 +5,9 @@ The claim: had these people labelled every item once, no rival would agree with 
 in an order that was drawn before their labels were known. If the rival is too far ahead, each bet
 is fair at best, so the purse grows from 1 to 1 / risk with probability at most the risk (Ville's
 inequality). The guesses, trust and shares only shape the bets: any values keep them fair.
+
+A file with `outputs` is about free text. People then label each distinct output wrong (0) or right
+(1), a hypothesis scores the items on which its output is right, and it is outputs that are drawn.
 """
 
 import hashlib
@@ -56,17 +59,20 @@ def _check_form(file: Json) -> None:
     for hypothesis in hypotheses:
         digest.update(canonical(hypothesis))
     _require(digest.hexdigest() == file["digest"], "The file was changed after it was issued.")
-    lists = [
-        file["labels"],
-        file["guesses"],
-        file["trust"],
-        *(h["predictions"] for h in hypotheses),
-    ]
-    _require(all(len(each) == n_items for each in lists), "Its lists differ in length.")
+    n_labels = len(file["outputs"]) if "outputs" in file else n_items
+    lengths = {len(file[name]) for name in ("labels", "guesses", "trust")}
+    whole = lengths == {n_labels} and all(len(h["predictions"]) == n_items for h in hypotheses)
+    _require(whole, "Its lists differ in length.")
+    if "outputs" in file:
+        _require(file["classes"] == ["wrong", "right"], "Outputs are either wrong or right.")
+        of_item = {output: item for output, (item, _) in enumerate(file["outputs"])}
+        written = (pair for h in hypotheses for pair in enumerate(h["predictions"]))
+        own = all(output == -1 or of_item[output] == item for item, output in written)
+        _require(own, "An output is given for an item that is not its own.")
     labels = {None, *range(len(file["classes"]))}
     _require(set(file["labels"]) <= labels, "A label is not one of the classes.")
     _require(set(file["guesses"]) <= labels - {None}, "A guess is not one of the classes.")
-    _require(set(file["known"]) <= set(range(n_items)), "A known item is not in the pool.")
+    _require(set(file["known"]) <= set(range(n_labels)), "A known item is not in the pool.")
     _require(set(file["trust"]) <= set(range(MOST_TRUST + 1)), "A guess is trusted too far.")
     shares = [hypothesis["share"] for hypothesis in hypotheses]
     _require(min(shares) >= 0 and sum(shares) <= 1 + 1e-9, "The shares exceed the risk.")
@@ -74,19 +80,27 @@ def _check_form(file: Json) -> None:
     _require(isinstance(file["attempt"], int) and file["attempt"] >= 1, "Attempts count from 1.")
 
 
+def _votes(file: Json, predictions: list[int]) -> list[int]:
+    """The labels that it would agree with. Of outputs, it calls its own right and others wrong."""
+    if "outputs" not in file:
+        return predictions
+    own = set(predictions)
+    return [int(output in own) for output in range(len(file["outputs"]))]
+
+
 def _check_duels(file: Json) -> None:
     hypotheses, attempt, known = file["hypotheses"], file["attempt"], set(file["known"])
     [ours] = [h["predictions"] for h in hypotheses if h["name"] == file["leader"]]
     share = sum(h["share"] for h in hypotheses if h["predictions"] == ours)
     part = FIRST_ATTEMPT if attempt == 1 else (1 - FIRST_ATTEMPT) / (attempt * (attempt - 1))
+    ours = _votes(file, ours)
     keys = hashlib.shake_256(file["seed"].encode()).digest(8 * len(ours))
     order = sorted(range(len(ours)), key=lambda item: keys[8 * item : 8 * item + 8])
     for rival in hypotheses:
-        differing = [item for item in order if rival["predictions"][item] != ours[item]]
+        theirs = _votes(file, rival["predictions"])
+        differing = [item for item in order if theirs[item] != ours[item]]
         _require(
-            _beaten(
-                file, ours, rival["predictions"], differing, known, file["risk"] * part * share
-            ),
+            _beaten(file, ours, theirs, differing, known, file["risk"] * part * share),
             f"The labels do not rule out that {rival['name']!r} is too far ahead.",
         )
 
@@ -104,7 +118,9 @@ def _beaten(
         return 1 if label is None else (theirs[item] == label) - (ours[item] == label)
 
     labels, draws = file["labels"], [item for item in differing if item not in known]
-    too_far = math.floor(file["tolerance"] * len(ours) + 1e-9) + 1
+    too_far = math.floor(file["tolerance"] * len(file["items"]) + 1e-9) + 1
+    if "outputs" in file:  # an output gains its author 1 if right, and loses it 1 if wrong
+        too_far = 2 * too_far - (sum(theirs) - sum(ours))
     if sum(gain(item, labels[item]) for item in differing) < too_far:
         return True  # whatever the missing labels are
     # What the rival must gain on the draws, beyond what the guesses give it.
@@ -127,9 +143,12 @@ def _beaten(
 def statement(file: Json) -> str:
     """What a certificate that holds says, with names quoted so that they stay text."""
     labelled = sum(label is not None for label in file["labels"])
+    everything = f"labelled all {len(file['items']):,} items"
+    if "outputs" in file:
+        everything = f"graded all {len(file['outputs']):,} outputs of {len(file['items']):,} items"
     return (
         f"Certified: {file['leader']!r}, of {len(file['hypotheses']):,} hypotheses.\n"
-        f"If these people had labelled all {len(file['items']):,} items once, no rival would be "
+        f"If these people had {everything} once, no rival would be "
         f"more than {100 * file['tolerance']:.4g} in 100 ahead.\n"
         f"The chance of certifying that falsely is at most {100 * file['risk']:.4g} %. "
         f"It rests on {labelled:,} labels.\n"

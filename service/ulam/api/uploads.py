@@ -17,6 +17,7 @@ from ulam.api.problems import describe
 from ulam.errors import Invalid
 from ulam.files import Source, limits
 from ulam.schemas import base
+from ulam.schemas.choices import Task
 
 
 class TableForm(base.Request):
@@ -49,6 +50,8 @@ class AnswersForm(TableForm):
 class PreviewForm(TableForm):
     classes: Json[list[base.Name]] | None = Field(None, examples=['["neg", "pos"]'])
     """As JSON. Taken from the file when absent."""
+    task: Task = "classify"
+    """As the job would have it."""
 
 
 _SEVERAL = "For a pool, items or hypotheses, give it once for each file."
@@ -114,7 +117,7 @@ def _table(kind: type[Form]) -> Any:
                 form = kind.model_validate(fields)
             except ValidationError as error:
                 raise Invalid(describe(error.errors())) from error
-            options = form.model_dump(exclude={"dry_run", "classes"})
+            options = form.model_dump(exclude={"dry_run", "classes", "task"})
             yield Upload([Source(path, name, **options) for path, name in names.items()], form)
 
     return Depends(receive, scope="function")

@@ -192,7 +192,8 @@ def _shown(row: "Item") -> str | None:
 
 def _votes(row: "Item") -> list[str]:
     votes = Counter("(abstain)" if label is None else label for label in row.predictions.values())
-    return _some([f"{label} ×{number}" for label, number in votes.most_common()], SHOWN_VOTES)
+    commonest = [f"{shortened(label, 40)} ×{number}" for label, number in votes.most_common()]
+    return _some(commonest, SHOWN_VOTES)
 
 
 def items(

@@ -40,6 +40,7 @@ def create(
     \b
       ulam create pool.csv --invite al --invite bo
       ulam create logs/ --classes spam,ham
+      ulam create logs/ --task grade --show target
       ulam create tickets.xlsx -c text=body -c 'hypotheses=gpt*' --dry-run
     """
     from ulam.client.client import deleted_on_failure
@@ -51,7 +52,8 @@ def create(
         _say_created(session, session.client.create_job(**chosen), invite or [], [])
     elif dry_run:
         with uploading(*file) as table:
-            preview = session.client.preview(table, classes=chosen.get("classes"), **how)
+            job_like = {name: chosen.get(name) for name in ("classes", "task")}
+            preview = session.client.preview(table, **job_like, **how)
         if not session.printed_json(preview):
             say_preview(preview)
     else:
@@ -70,7 +72,9 @@ def _say_created(session: Session, job: "RemoteJob", names: list[str], warnings:
     say(f"Created {cell(info.name)} ({job.id})", "bold")
     if info.items:
         sizes = f"{count(info.items, 'item')}, {count(info.hypotheses, 'hypothesis')}"
-        say(f"{sizes}; classes {cell(info.classes[:20])}{', …' * (len(info.classes) > 20)}")
+        classes = f"classes {cell(info.classes[:20])}{', …' * (len(info.classes) > 20)}"
+        outputs = info.outputs and f"{count(info.outputs, 'distinct output')} to grade"
+        say(f"{sizes}; {outputs or classes}")
     warn(warnings)
     say("\nYour dashboard (it holds your token, so keep it to yourself):")
     say(f"  {job.link()}", "cyan")

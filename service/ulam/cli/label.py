@@ -50,8 +50,12 @@ def my_answers(
     own = session.job(job).labeller().answers(limit)
     if not session.printed_json(own):
         say(f"You have given {count(own.count, 'answer')}.")
-        rows = [(one.item.id, shortened(one.item.text), one.label, one.note) for one in own.recent]
-        say_table(["Item", "Text", "Label", "Note"], rows)
+        rows = [
+            (one.item.id, shortened((one.output or one.item).text), one.label, one.note)
+            for one in own.recent
+        ]
+        graded = any(one.output for one in own.recent)
+        say_table(["Item", "Output" if graded else "Text", "Label", "Note"], rows)
 
 
 class _Sitting:

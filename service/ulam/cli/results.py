@@ -167,6 +167,8 @@ def disputes(
             f"{cell(dispute.item.id)}: {cell(dispute.label)}, {chance(dispute.probability)}", "bold"
         )
         say(f"  {cell(shortened(dispute.item.text or dispute.item.image, 300))}")
+        if dispute.output:
+            say(f"  Output: {cell(shortened(dispute.output.text, 300))}")
         for one in dispute.answers:
             note = f" ({cell(one.note)})" if one.note else ""
             say(f"  - {cell(one.annotator)} said {cell(one.label)}{note}")

@@ -12,6 +12,7 @@ from ulam.client.job import RemoteJob, with_named_classes
 from ulam.client.model import RemoteModel
 from ulam.client.transport import Transport, route
 from ulam.errors import UlamError
+from ulam.schemas.choices import Task
 from ulam.schemas.jobs import Job, JobBrief, Jobs
 from ulam.schemas.pools import Preview
 from ulam.schemas.users import Role, User, Users, UserWithToken
@@ -110,13 +111,19 @@ class Client:
         )
 
     def preview(
-        self, table: Table, *, classes: Sequence[str] | None = None, **reading: Unpack[Reading]
+        self,
+        table: Table,
+        *,
+        classes: Sequence[str] | None = None,
+        task: Task | None = None,
+        **reading: Unpack[Reading],
     ) -> Preview:
         """See what the server understands of a pool. Nothing is stored.
 
         Args:
             table: As for `RemoteJob.set_pool`.
             classes: The classes that the job would have. Without them, those in the table.
+            task: `grade` to read the predictions as free text.
             **reading: As for `RemoteJob.set_pool`.
 
         Returns:
@@ -126,7 +133,7 @@ class Client:
             >>> client.preview("reviews.csv").classes
             ['neg', 'pos']
         """
-        fields = with_named_classes({**reading, "classes": classes})
+        fields = with_named_classes({**reading, "classes": classes, "task": task})
         return files.upload(self._transport, Preview, "POST", route("previews"), table, fields)
 
     def jobs(self) -> list[Job | JobBrief]:

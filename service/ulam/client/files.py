@@ -56,6 +56,7 @@ def upload(
         *Reading.__annotations__,
         "dry_run",
         "classes",
+        "task",
         "annotator",
         "dates",
     }:

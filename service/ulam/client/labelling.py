@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import RootModel
 
 from ulam.client.transport import Transport, route
-from ulam.schemas.queries import Next, OwnAnswers, ShownItem, Turn
+from ulam.schemas.queries import Next, OwnAnswers, Turn
 
 _TurnReply = RootModel[Turn]
 
@@ -110,14 +110,13 @@ class Labeller:
         path = route("jobs", self._job, "my-answers")
         return self._transport.get(OwnAnswers, path, params={"limit": limit})
 
-    def run(
-        self, judge: Callable[[ShownItem], Any], *, limit: int | None = None, wait: bool = True
-    ) -> int:
+    def run(self, judge: Callable[..., Any], *, limit: int | None = None, wait: bool = True) -> int:
         """Let a function answer until the job has nothing more for it.
 
         Args:
             judge: Gets an item, and returns a label, a `(label, note)` pair, or None to skip. If it
-                raises, so does `run`, and the next `run` starts at the same item.
+                raises, so does `run`, and the next `run` starts at the same item. In a grade job
+                it gets the item and the output's text, and its label may be True or False.
             limit: The most answers to give.
             wait: Whether to wait while the job is paused or others hold the remaining items.
 
@@ -137,8 +136,11 @@ class Labeller:
                 time.sleep(turn.retry_after)
                 turn = self.ask()
                 continue
-            verdict = judge(turn.query.item)
+            item, output = turn.query.item, turn.query.output
+            verdict = judge(item, output.text) if output else judge(item)
             label, note = verdict if isinstance(verdict, tuple) else (verdict, None)
+            if output and label in (True, False):
+                label = "right" if label else "wrong"
             if label is None:
                 turn = self.skip(turn.query.id)
             else:

@@ -11,6 +11,7 @@ from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
 from ulam.files.labels import class_matcher, folded, label_key, plain_text
 from ulam.files.model import (
     ANONYMOUS,
+    VERDICTS,
     Annotation,
     AnswerFile,
     AnswerRow,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ANONYMOUS",
+    "VERDICTS",
     "Annotation",
     "AnswerFile",
     "AnswerRow",

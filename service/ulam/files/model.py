@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 ANONYMOUS = "imported"  # the annotator of rows that name none
+VERDICTS = ["wrong", "right"]  # the classes of a grade job
 Role = Literal[
     "id", "text", "image", "audio", "messages", "choices", "field",
     "hypothesis", "feature", "gold", "metadata",
@@ -36,6 +37,7 @@ class Source:
     filter: str | None = None  # of lm-evaluation-harness
     annotator: str | None = None  # of answers that name none
     dates: Literal["day-first", "month-first"] | None = None
+    graded: bool = False  # whether predictions are free text, and answers are verdicts on it
 
     def __post_init__(self) -> None:
         if self.unknown_labels not in ("error", "abstain", None):
@@ -69,6 +71,7 @@ class AnswerRow:
     # What the annotator saw, if the file says.
     text: str | None = None
     image: str | None = None
+    output: str | None = None  # the one that was graded
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,7 @@ class PoolFile:
     columns: list[ColumnRole]
     unread: dict[str, list[tuple[str, int]]]  # by hypothesis, its commonest unknown outputs
     joined: bool  # from logs, a long table or several files
+    outputs: list[str] | None = None  # for grading: the texts that `predictions` index
 
 
 @dataclass(frozen=True, slots=True)

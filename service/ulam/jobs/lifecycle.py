@@ -7,7 +7,7 @@ import numpy as np
 
 from ulam.auth.access import Access, rights_of
 from ulam.errors import Conflict, Invalid
-from ulam.files import class_matcher
+from ulam.files import VERDICTS, class_matcher, folded
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.live import new_search
 from ulam.jobs.pools.columns import load_header, prior_weights
@@ -21,7 +21,7 @@ from ulam.store.jobs import JobRecord
 def create_job(service: Service, caller: User, settings: JobSettings) -> Job:
     check_settings(settings)
     with service.database.write() as connection:
-        return view(jobs.insert(connection, caller.id, settings))
+        return view(jobs.insert(connection, caller.id, _with_verdicts(settings)))
 
 
 def list_jobs(service: Service, caller: User) -> list[Job | JobBrief]:
@@ -44,6 +44,7 @@ def view(job: JobRecord) -> Job:
         owner=job.owner_id,
         items=outline.items if outline else 0,
         hypotheses=outline.hypotheses if outline else 0,
+        outputs=outline.outputs if outline and job.grades else None,
         features=outline.features if outline else [],
         has_text=outline.has_text if outline else False,
         answers=job.summary.answers,
@@ -52,15 +53,20 @@ def view(job: JobRecord) -> Job:
 
 
 def change_settings(service: Service, access: Access, changes: dict[str, Any]) -> Job:
+    if changes.get("task", "grade") != "grade" and access.job.grades:
+        changes = {"classes": None, **changes}
+    _check_task_stays(access.job, changes)
     check_settings(access.job.settings.model_copy(update=changes))
     if changes.get("prior") and not access.job.is_draft:
         header = load_header(service.database, access.job.outline.arrays)
         prior_weights(changes["prior"], header.hypotheses)
     with service.database.write() as connection:
         job = jobs.load(connection, access.job.id, lock=True)
+        _check_task_stays(job, changes)
         new = job.settings.model_copy(update=changes)
         if job.settings != access.job.settings:
             check_settings(new)  # two changes may each be sound alone
+        new = _with_verdicts(new)
         changed = {name for name in changes if getattr(new, name) != getattr(job.settings, name)}
         values: dict[str, Any] = {"settings": new}
         if "classes" in changed and not job.is_draft:
@@ -99,11 +105,34 @@ def delete_job(service: Service, access: Access) -> None:
 
 def check_settings(settings: JobSettings) -> None:
     """Refuse now what the search would refuse once the pool has come."""
+    if settings.task == "grade":
+        _check_gradable(settings)
     try:
         class_matcher(settings.classes or [])
-        new_search(settings, np.eye(2, dtype=np.int8), n_classes=2)
+        new_search(settings, np.array([[0, 1]], np.int8), n_classes=2)
     except ValueError as error:
         raise Invalid(str(error)) from error
+
+
+def _check_gradable(settings: JobSettings) -> None:
+    if settings.classes and sorted(map(folded, settings.classes)) != sorted(VERDICTS):
+        raise Invalid("classes: those of a grade job are wrong and right. Leave them out.")
+    if settings.target != "best":
+        raise Invalid("target: a grade job looks for the best hypothesis, so it cannot be exact.")
+    if settings.strategy not in ("modified-ngbs", "ngbs", "random"):
+        raise Invalid(
+            f"strategy: {settings.strategy} takes one label of an item to be right, and so cannot "
+            "grade. Use modified-ngbs or random."
+        )
+
+
+def _with_verdicts(settings: JobSettings) -> JobSettings:
+    return settings.model_copy(update={"classes": VERDICTS} if settings.task == "grade" else {})
+
+
+def _check_task_stays(job: JobRecord, changes: dict[str, Any]) -> None:
+    if not job.is_draft and changes.get("task", job.settings.task) != job.settings.task:
+        raise Conflict("task: it cannot change once a job has a pool. Create another job.")
 
 
 def _check_classes_only_grow(old: list[str], new: list[str]) -> None:

@@ -17,6 +17,7 @@ from ulam.learn.teaching import Shortfall, shortfall
 from ulam.schemas.jobs import SEARCH_SETTINGS, JobSettings
 from ulam.search.claims.base import Goal
 from ulam.search.claims.shuffle import Shuffle
+from ulam.search.outputs import DistinctOutputs, GradedPool
 from ulam.search.served import ServedSearch
 from ulam.store import answers, members, posteriors, shuffles
 from ulam.store.answers import Entry
@@ -36,6 +37,9 @@ def new_search(settings: JobSettings, predictions: Array, **pool: Any) -> Served
         include={*SEARCH_SETTINGS, *Goal._fields} - {"classes", "prior"}
     )
     budget = settings.budget if settings.strategy == "agnostic" else None
+    if settings.task == "grade":
+        graded = GradedPool(DistinctOutputs.numbered(predictions))
+        return ServedSearch(graded, budget=budget, **arguments, **pool)
     return ServedSearch(predictions, budget=budget, **arguments, **pool)
 
 
@@ -61,7 +65,7 @@ class LiveJob:
             self._machine_skips[skip.annotator].append(skip.item)
         self.shuffle: Shuffle | None = None
         self._cost: tuple[object, int | None] | None = None
-        self._n_classes = len(job.classes)
+        self._n_classes, self._n_outputs = len(job.classes), job.outline.outputs
         self._expected: tuple[int, Array] | None = None
         self._start_afresh(job)
         if stored := posteriors.load_snapshot(database, job):
@@ -75,7 +79,10 @@ class LiveJob:
     def size(self) -> int:
         """Roughly the bytes that it holds."""
         predictions = self.columns.predictions
-        return 3 * predictions.nbytes + self.columns.features.nbytes + 200 * len(predictions)
+        size = 3 * predictions.nbytes + self.columns.features.nbytes + 200 * len(predictions)
+        if self._n_outputs:  # their authors, and the features that the models of them read
+            size += self._n_outputs * (len(self.hypotheses) + 400) + 50 * predictions.size
+        return size
 
     @cached_property
     def unread(self) -> Array:

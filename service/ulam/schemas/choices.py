@@ -5,3 +5,4 @@ from typing import Literal
 Target = Literal["best", "exact"]
 Method = Literal["auto", "svm+", "svm"]
 Strategy = Literal["modified-ngbs", "ngbs", "gbs", "repeated-gbs", "agnostic", "random"]
+Task = Literal["classify", "grade"]

@@ -9,7 +9,7 @@ from pydantic_core import PydanticUseDefault
 
 from ulam.schemas.base import WITHOUT_NUL, Name, Reply, Request
 from ulam.schemas.choices import Method as Method
-from ulam.schemas.choices import Strategy, Target
+from ulam.schemas.choices import Strategy, Target, Task
 
 State = Literal["draft", "searching", "teaching", "done", "paused"]
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
@@ -24,6 +24,8 @@ class JobSettings(Request):
     """What to call the job."""
     instructions: str = Field("", max_length=20_000, pattern=WITHOUT_NUL)
     """Shown to annotators beside each item."""
+    task: Task = "classify"
+    """`grade`: predictions are free text, and people say whether one is right or wrong."""
     classes: Annotated[list[Name], Field(min_length=2)] | None = None
     """Taken from the pool when absent. Keys 1 to 9 answer with them in this order."""
     target: Target = "best"
@@ -111,6 +113,7 @@ class JobBrief(Reply):
     instructions: str
     classes: list[str] | None
     state: State
+    task: Task = "classify"
 
 
 class Job(JobSettings, Reply):
@@ -124,6 +127,8 @@ class Job(JobSettings, Reply):
     owner: str
     items: int
     hypotheses: int
+    outputs: int | None = None
+    """In a grade job, how many distinct ones there are to grade."""
     answers: int
     features: list[str]
     """The names of the pool's features, in order."""

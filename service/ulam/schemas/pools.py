@@ -13,7 +13,7 @@ class Item(Content):
     text: str | None
     image: str | None
     predictions: dict[str, str | None]
-    """Each hypothesis's label, or null where it abstains."""
+    """Each hypothesis's label or, in a grade job, its output. Null where it abstains."""
     features: dict[str, float | None]
     gold: str | None
     metadata: dict[str, Any]

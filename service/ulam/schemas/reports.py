@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ulam.schemas.base import Reply, Request
 from ulam.schemas.jobs import State, Verdict
-from ulam.schemas.queries import ShownItem
+from ulam.schemas.queries import Output, ShownItem
 
 
 class Hypothesis(Reply):
@@ -175,6 +175,7 @@ class Opinion(Reply):
 
 class Dispute(Reply):
     item: ShownItem
+    output: Output | None = None
     label: str
     """The posterior label."""
     probability: float

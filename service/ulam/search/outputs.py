@@ -14,6 +14,14 @@ MOST_HYPOTHESES = 500
 MOST_VOTES = 500_000_000  # distinct outputs × hypotheses, at a byte each
 
 
+def check_size(n_outputs: int, n_columns: int) -> None:
+    if n_columns > MOST_HYPOTHESES or n_outputs * n_columns > MOST_VOTES:
+        raise ValueError(
+            f"grading takes at most {MOST_HYPOTHESES} hypotheses, and {MOST_VOTES:,} distinct "
+            f"outputs × hypotheses, not {n_outputs:,} × {n_columns:,}"
+        )
+
+
 class DistinctOutputs(NamedTuple):
     """The distinct outputs."""
 
@@ -42,11 +50,7 @@ class DistinctOutputs(NamedTuple):
     def authors(self) -> Votes:
         """Outputs × hypotheses: 1 where that hypothesis wrote it, and otherwise 0."""
         n_outputs, n_columns = len(self.item), self.row_of.shape[1]
-        if n_columns > MOST_HYPOTHESES or n_outputs * n_columns > MOST_VOTES:
-            raise ValueError(
-                f"grading takes at most {MOST_HYPOTHESES} hypotheses, and {MOST_VOTES:,} distinct "
-                f"outputs × hypotheses, not {n_outputs:,} × {n_columns:,}"
-            )
+        check_size(n_outputs, n_columns)
         authors = np.zeros((n_outputs, n_columns), np.int8)
         written = self.row_of >= 0
         authors[self.row_of[written], np.nonzero(written)[1]] = RIGHT

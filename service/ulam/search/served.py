@@ -17,6 +17,7 @@ from ulam.search.claims.shuffle import Shuffle, first_among
 from ulam.search.facade import Search
 from ulam.search.ledger import Ledger
 from ulam.search.machines import MachineReport, machine_reports
+from ulam.search.outputs import GradedPool
 from ulam.search.posteriors import ScoredPosterior
 from ulam.search.posteriors.base import Estimate
 from ulam.search.theory.splitting import pick
@@ -121,7 +122,10 @@ class ServedSearch(Search):
         """The labelled items that are a simple random sample of those unlabelled at the shuffle."""
         if self._claims.shuffle is None:
             return np.zeros(0, np.intp)
-        reached = fair_sample(self._claims.shuffle.order, self._ledger, self._eligibility)
+        order = self._claims.shuffle.order
+        if isinstance(self._pool, GradedPool):  # only the leader's outputs are drawn
+            order = order[self._pool.scored(self._lead().leader)[order]]
+        reached = fair_sample(order, self._ledger, self._eligibility)
         return reached[self._ledger.labelled[reached]]
 
     def audit_progress(self) -> AuditProgress | None:

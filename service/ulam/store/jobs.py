@@ -31,10 +31,12 @@ class Outline(BaseModel):
     classes_inferred: bool
     uploads: list[str]  # digests of the files that its items came from, the first file first
     imports: dict[int, int] = {}  # the latest imports of answers: first revision → last
+    outputs: int = 0  # the distinct ones of a grade job
 
     @property
     def has_inputs(self) -> bool:
-        return self.has_text or bool(self.features)
+        """Whether a model could learn from it. Verdicts on outputs are no labels of items."""
+        return (self.has_text or bool(self.features)) and not self.outputs
 
 
 @dataclass
@@ -91,6 +93,10 @@ class JobRecord:
     @property
     def classes(self) -> list[str]:
         return self.settings.classes or []
+
+    @property
+    def grades(self) -> bool:
+        return self.settings.task == "grade"
 
     @property
     def state(self) -> State:

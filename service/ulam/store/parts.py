@@ -16,7 +16,7 @@ from sqlalchemy import Connection, Table, Update, bindparam, delete, insert, sel
 
 from ulam.errors import Unavailable
 from ulam.store.database import Database, Readable, fetch, insert_many
-from ulam.store.schema import chunks, items, parts
+from ulam.store.schema import chunks, items, outputs, parts
 
 _ROWS_AT_ONCE = 10_000
 _CHUNK_BYTES = 4 << 20
@@ -54,9 +54,16 @@ class Staging:
 
     def add_items(self, rows: Iterable[tuple[Any, ...]]) -> None:
         """Each row has the fields of `StoredItem`."""
+        self._add_rows(items, rows)
+
+    def add_outputs(self, rows: Iterable[tuple[Any, ...]]) -> None:
+        """Each row has the fields of `StoredOutput`."""
+        self._add_rows(outputs, rows)
+
+    def _add_rows(self, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
         part, remaining = self._new_part(), iter(rows)
         while batch := [(part, *row) for row in islice(remaining, _ROWS_AT_ONCE)]:
-            self._write(items, batch)
+            self._write(table, batch)
 
     def add_arrays(self, arrays: dict[str, NDArray[Any]]) -> int:
         part = self._new_part()
@@ -100,6 +107,7 @@ def sweep(database: Database) -> None:
     abandoned = parts.c.job_id.is_(None) & (parts.c.keep_until <= time.time())
     for (part,) in fetch(database, select(parts.c.id).where(abandoned)):
         _empty(database, items, part, _ROWS_AT_ONCE)
+        _empty(database, outputs, part, _ROWS_AT_ONCE)
         _empty(database, chunks, part, 4)
         with database.write() as connection:
             connection.execute(delete(parts).where(parts.c.id == part))

@@ -133,6 +133,16 @@ items = Table(
     sqlite_with_rowid=False,
 )
 
+# In a grade job, the `item` of a query, a lease or an answer is a position here.
+outputs = Table(
+    "outputs",
+    metadata,
+    _required("part_id", Integer, primary_key=True),
+    _required("position", Integer, primary_key=True),
+    _required("item", Integer),
+    _required("text", Text),
+)
+
 chunks = Table(
     "chunks",
     metadata,

@@ -24,7 +24,7 @@ _TABLE = documented(TableForm)
 @router.post("/previews", openapi_extra=documented(PreviewForm))
 def preview_pool(service: Ulam, _: Creator, upload: PreviewUpload) -> Preview:
     """Show what is understood of a file, before there is a job. Nothing is stored."""
-    return importing.preview(service, upload.sources, upload.form.classes)
+    return importing.preview(service, upload.sources, upload.form.classes, upload.form.task)
 
 
 @router.put("/jobs/{job}/pool", openapi_extra=_TABLE)

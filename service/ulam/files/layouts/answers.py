@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from ulam.files import limits
 from ulam.files.batch import Batch, Table, check_shape
 from ulam.files.cells.coding import NO_LABEL, LabelCoder
+from ulam.files.cells.free_text import output_text
 from ulam.files.cells.numbers import NumberReader
 from ulam.files.cells.times import DateOrder, timestamp
 from ulam.files.cells.values import flag, vector
@@ -27,7 +28,8 @@ def read_answers(source: Source, classes: Sequence[str]) -> AnswerFile:
     if source.extract or source.filter:
         raise TableError("`extract` and `filter` are for predictions, not for answers.")
     coder = LabelCoder(classes, source.labels)
-    roles = Roles(source.columns, ANSWER_KEYS + ANSWER_DETAILS, coder.is_class)
+    keys = ANSWER_KEYS + ANSWER_DETAILS + (("output",) if source.graded else ())
+    roles = Roles(source.columns, keys, coder.is_class)
     with opened(source) as file, open_table(file, roles) as table:
         builder = _AnswersBuilder(source, table, roles, coder)
         for batch in table.batches:
@@ -77,11 +79,13 @@ class _AnswersBuilder:
         if self._annotator and (self._are_tasks or roles.one("annotator")):
             raise TableError("The file names its own annotators, so leave `annotator` out.")
         new = list(self._task_rows(batch) if self._are_tasks else self._table_rows(batch))
+        if "output" in roles.keys:
+            new = self._with_outputs(batch, new)
         self._seen += len(batch)
         self._rows += new
         for row in new:
             self._characters += len(row.note or "") + 32 * len(row.note_vector or ())
-            self._characters += len(row.text or "") + len(row.image or "")
+            self._characters += len(row.text or "") + len(row.image or "") + len(row.output or "")
         check_limit(len(self._rows), limits.MAX_ROWS, "answers")
         check_limit(self._characters, limits.MAX_TOTAL_TEXT, "characters of notes and texts")
 
@@ -153,6 +157,18 @@ class _AnswersBuilder:
             map(bool, _converted(batch, roles.one("machine"), flag)),
             *self._shown(batch),
         )
+
+    def _with_outputs(self, batch: Batch, rows: list[AnswerRow]) -> list[AnswerRow]:
+        if self._are_tasks or (header := self._roles.one("output")) is None:
+            self._roles.check_all_found()
+            raise TableError(
+                'Answers to a grade job are a table with a column "output", which holds the text '
+                f"that was graded. The headers are {listed(self._roles.headers)}."
+            )
+        texts = [output_text(text or "") for text in batch.text(header).to_pylist()]
+        if "" in texts:
+            raise batch.error(texts.index(""), header, "the output is missing.")
+        return [replace(row, output=text) for row, text in zip(rows, texts, strict=True)]
 
     def _gap_warnings(self) -> list[str]:
         warnings = []

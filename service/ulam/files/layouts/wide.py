@@ -11,16 +11,18 @@ from ulam.files import limits
 from ulam.files.batch import Batch, Table, check_shape
 from ulam.files.cells.coding import NO_LABEL, LabelCoder
 from ulam.files.cells.content import ContentReader
+from ulam.files.cells.free_text import OutputCoder
 from ulam.files.cells.ids import Ids
 from ulam.files.cells.metadata import metadata_objects, sample_labels, unmapped_warnings
 from ulam.files.cells.numbers import NumberReader
 from ulam.files.cells.outputs import extractor
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
 from ulam.files.layouts.answers import annotation_rows
-from ulam.files.model import AnswerRow, ColumnRole, PoolFile, Source
+from ulam.files.model import VERDICTS, AnswerRow, ColumnRole, PoolFile, Source
 from ulam.files.roles import Roles
 
 _ROLES: dict[str, Any] = {"hypotheses": "hypothesis", "features": "feature", "fields": "field"}
+_NO_ANNOTATIONS = "The annotations were left out: they do not say which output they are about."
 _UNREAD_SHOWN = 5
 _IMAGE_SCHEMES = ("https://", "http://", "data:")
 
@@ -62,7 +64,8 @@ class _PoolBuilder:
     ) -> None:
         self._table, self._roles = table, roles
         self._lenient = source.unknown_labels == "abstain"
-        self._coder = LabelCoder(classes, source.labels)
+        self._outputs = OutputCoder(source) if source.graded else None
+        self._coder = LabelCoder(VERDICTS if source.graded else classes, source.labels)
         self._extract = extractor(source.extract)
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
         self._ids = Ids()
@@ -84,7 +87,9 @@ class _PoolBuilder:
         self._keep(self._texts, self._strings(batch, "text", limits.MAX_TEXT_LENGTH))
         self._keep(self._images, self._strings(batch, "image", limits.MAX_IMAGE_LENGTH))
         self._keep(self._contents, self._content.read(batch))
-        if headers := self._present(batch, "hypotheses"):
+        if self._outputs:
+            self._add_outputs(self._outputs, batch, start)
+        elif headers := self._present(batch, "hypotheses"):
             codes = self._coder.columns(batch, headers, self._lenient, self._extract)
             self._predictions.add(
                 start, headers, codes.astype(_smallest_type(int(codes.max()) + 1))
@@ -98,17 +103,34 @@ class _PoolBuilder:
         self._answers += annotation_rows(batch, ids, self._coder, self._lenient)
         check_limit(len(self._answers), limits.MAX_ROWS, "annotations")
 
+    def _add_outputs(self, coder: OutputCoder, batch: Batch, start: int) -> None:
+        headers, warnings = self._present(batch, "hypotheses"), self._table.warnings
+        self._predictions.add(start, headers, coder.columns(batch, headers))
+        if gold := self._roles.one("gold"):
+            self._roles.keep_as_metadata(gold)
+            warnings.append(
+                f"The column {quoted(gold)} is kept as metadata, since other wordings may be right "
+                "too. Name it in the job's `show` for annotators to see it."
+            )
+        if any(batch.annotations):
+            batch.annotations = ()
+            warnings += [_NO_ANNOTATIONS] * (_NO_ANNOTATIONS not in warnings)
+
     def finish(self) -> PoolFile:
         if not self._ids.values:
             raise TableError("The table is empty: it has no rows of data.")
         roles, size = self._roles, len(self._ids.values)
         roles.check_all_found()
         self._numbers.finish()
-        for name in self._content.with_classes(self._contents, self._coder.sorted()[0]):
+        outputs = list(self._outputs.codes) if self._outputs else None
+        labels = [] if self._outputs else self._coder.sorted()[0]
+        options = self._content.with_classes(self._contents, labels)
+        for name in () if self._outputs else options:
             self._coder.one(name, "the column of choices", lenient=False)
         classes, recode = self._coder.sorted()
         hypotheses, features = roles.all("hypotheses"), roles.all("features")
-        predictions = np.full((size, len(hypotheses)), NO_LABEL, _smallest_type(len(classes)))
+        kind = np.int32 if self._outputs else _smallest_type(len(classes))
+        predictions = np.full((size, len(hypotheses)), NO_LABEL, kind)
         gold = np.full((size, 1), NO_LABEL, np.int16)
         pool = PoolFile(
             ids=self._ids.values,
@@ -119,7 +141,9 @@ class _PoolBuilder:
             metadata=self._metadata if self._metadata.count("{}") < size else None,
             classes=classes,
             hypotheses=roles.names("hypotheses"),
-            predictions=self._predictions.fill(predictions, hypotheses, recode),
+            predictions=self._predictions.fill(
+                predictions, hypotheses, None if self._outputs else recode
+            ),
             feature_names=roles.names("features"),
             features=self._features.fill(np.full((size, len(features)), np.nan), features),
             gold=self._gold.fill(gold, roles.all("gold"), recode).ravel(),
@@ -139,9 +163,10 @@ class _PoolBuilder:
                 for header, outputs in self._coder.unread.items()
             },
             joined=False,
+            outputs=outputs,
         )
         pool.warnings.extend(self._coder.warnings("abstentions"))
-        pool.warnings.extend(unmapped_warnings(self._samples, classes))
+        pool.warnings.extend(unmapped_warnings(self._samples, classes) if outputs is None else ())
         pool.warnings.extend(_gap_warnings(pool))
         if not (pool.has_ids or pool.texts or pool.metadata) and (gap := self._ids.first_gap()):
             pool.warnings.append(

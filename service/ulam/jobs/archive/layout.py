@@ -12,11 +12,13 @@ from ulam.schemas.reports import Certificate, Claim, HistoryPoint
 from ulam.store.answers import Action
 from ulam.store.asks import Event, Purpose
 
-# 2 added ASKS; 3, SHUFFLE, `audits`, `certificate` and items' `content`; 4, `machines`.
-FORMAT = 4
+# 2 added ASKS; 3, SHUFFLE, `audits`, `certificate` and items' `content`; 4, `machines`;
+# 5, OUTPUTS.
+FORMAT = 5
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
 ASKS = "asks.jsonl"
 SHUFFLE = "shuffle.json"  # if the job has one
+OUTPUTS = "outputs.jsonl"  # of a grade job, whose predictions and logs give positions in it
 ARRAYS = ("predictions", "features", "gold")  # each as NAME.npy
 
 Text = Annotated[str, StringConstraints(pattern=WITHOUT_NUL)]
@@ -43,6 +45,7 @@ class Manifest(Request):
     audits: int = Field(0, ge=0, le=10**9)
     items: int = Field(ge=1, le=limits.MAX_ROWS)
     hypotheses: list[Name] = Field(max_length=limits.MAX_HYPOTHESES)
+    outputs: int = Field(0, ge=0, le=limits.MAX_CELLS)
     halfspaces: dict[Name, list[float]]
     features: list[Name] = Field(max_length=limits.MAX_COLUMNS)
     has_text: bool
@@ -60,6 +63,11 @@ class ArchivedItem(Request):
     image: Text | None
     metadata: dict[str, Any] | None
     content: Content | None = None
+
+
+class ArchivedOutput(Request):
+    item: int = Field(ge=0)
+    text: Text = Field(min_length=1, max_length=limits.MAX_TEXT_LENGTH)
 
 
 class QueryRow(Request):

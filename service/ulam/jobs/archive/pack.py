@@ -13,7 +13,7 @@ from ulam.auth.access import Access
 from ulam.jobs.archive import layout
 from ulam.jobs.live import LiveJob
 from ulam.jobs.service import Service
-from ulam.store import answers, asks, models, parts, posteriors, shuffles
+from ulam.store import answers, asks, models, outputs, parts, posteriors, shuffles
 from ulam.store.jobs import JobRecord
 
 
@@ -51,6 +51,9 @@ def _write(service: Service, job_id: str, archive: ZipFile) -> None:
         for item in parts.items_between(database, job_id, 0, manifest.items)
     )
     _write_lines(archive, layout.ITEMS, layout.ArchivedItem, items)
+    if job.grades:
+        texts = (output._asdict() for output in outputs.first(database, job_id, manifest.outputs))
+        _write_lines(archive, layout.OUTPUTS, layout.ArchivedOutput, texts)
     log = (
         entry._asdict() for page in answers.pages(database, job, standing=False) for entry in page
     )
@@ -72,7 +75,7 @@ def _manifest(job: JobRecord, live: LiveJob, ready: list[layout.ArchivedModel]) 
         claim=job.claim,
         certificate=job.summary.certificate,
         audits=job.audits,
-        **job.outline.model_dump(include={"items", "features", "has_text", "uploads"}),
+        **job.outline.model_dump(include={"items", "outputs", "features", "has_text", "uploads"}),
         **live.columns.header.model_dump(include={"hypotheses", "halfspaces"}),
         excluded=sorted(live.excluded),
         machines=sorted(live.machines),

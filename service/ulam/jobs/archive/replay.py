@@ -74,6 +74,7 @@ def require(holds: object, otherwise: str) -> None:
 
 
 def _query(job: JobRecord, row: QueryRow) -> Entry:
-    require(row.item < job.outline.items, f"revision {row.revision} of the log names no item")
+    rows = job.outline.outputs or job.outline.items
+    require(row.item < rows, f"revision {row.revision} of the log names no item")
     query_id = answers.query_id_for(job, row.annotator, row.item, row.repeat)
     return Entry(0, query_id, row.item, row.annotator, None, repeat=row.repeat)

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 from zipfile import BadZipFile, ZipFile
@@ -11,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ulam.errors import Invalid
-from ulam.files import TooLarge, limits
+from ulam.files import VERDICTS, TooLarge, limits
 from ulam.jobs import lifecycle
 from ulam.jobs.archive import layout
 from ulam.jobs.archive.layout import Manifest
@@ -25,9 +26,11 @@ from ulam.schemas.reports import Convergence
 from ulam.schemas.users import User
 from ulam.search.claims.duels import MOST_TRUST
 from ulam.search.claims.shuffle import Shuffle
+from ulam.search.outputs import check_size
 from ulam.store import jobs, models, parts, posteriors, shuffles
 from ulam.store.jobs import Outline
 from ulam.store.models import Trained
+from ulam.store.outputs import StoredOutput
 
 Line = TypeVar("Line", bound=BaseModel)
 _MOST_BYTES_READ_WHOLE = 256 << 20
@@ -61,9 +64,12 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
     ready = {model.version: (model.created_at, _model(archive, model)) for model in manifest.models}
     require(len(ready) == len(manifest.models), "a model's version repeats")
     with parts.Staging(service.database) as staging:
+        columns = _columns(archive, manifest)
+        if manifest.outputs:
+            staging.add_outputs(_outputs(archive, manifest, columns))
         outline = Outline(
-            **manifest.model_dump(include={"items", "features", "has_text", "uploads"}),
-            arrays=_columns(archive, manifest).stage(staging),
+            **manifest.model_dump(include={"items", "outputs", "features", "has_text", "uploads"}),
+            arrays=columns.stage(staging),
             hypotheses=len(manifest.hypotheses),
             classes_inferred=False,
         )
@@ -108,6 +114,9 @@ def _manifest(archive: ZipFile) -> Manifest:
     require(manifest.settings.classes is not None, "it names no classes")
     claimed = manifest.claim is None or manifest.claim.leader in manifest.hypotheses
     require(claimed, "its claim is about none of its hypotheses")
+    grades = manifest.settings.task == "grade"
+    require(grades == bool(manifest.outputs), "its outputs do not fit its task")
+    require(not grades or manifest.settings.classes == VERDICTS, "its classes are not verdicts")
     lifecycle.check_settings(manifest.settings)
     prior_weights(manifest.settings.prior, manifest.hypotheses)
     for name, plane in manifest.halfspaces.items():
@@ -123,8 +132,9 @@ def _columns(archive: ZipFile, manifest: Manifest) -> Columns:
         _array(archive, f"{name}.npy", shape, kind)
         for name, shape, kind in zip(layout.ARRAYS, shapes, "ifi", strict=True)
     )
-    for labels in (predictions, gold):
-        in_range = labels.min(initial=0) >= -1 and labels.max(initial=0) < n_classes
+    limit = (manifest.outputs, 0) if manifest.outputs else (n_classes, n_classes)
+    for labels, count in zip((predictions, gold), limit, strict=True):
+        in_range = labels.min(initial=0) >= -1 and labels.max(initial=-1) < count
         require(in_range, "a label is none of the classes")
     header = Header(hypotheses=manifest.hypotheses, halfspaces=manifest.halfspaces)
     return Columns(header, predictions, features, gold)
@@ -142,7 +152,7 @@ def _array(archive: ZipFile, name: str, shape: tuple[int, ...], kind: str) -> Ar
 
 
 def _shuffle(archive: ZipFile, manifest: Manifest) -> Shuffle:
-    n_items = manifest.items
+    n_items = manifest.outputs or manifest.items
     try:
         shuffle = Shuffle.from_json(_whole(archive, layout.SHUFFLE).decode())
     except (TypeError, AttributeError, OverflowError) as error:
@@ -175,6 +185,22 @@ def _items(archive: ZipFile, manifest: Manifest) -> Iterator[parts.StoredItem]:
         content = item.content.model_dump_json(exclude_defaults=True) if item.content else None
         yield parts.StoredItem(position, item.id, item.text, item.image, metadata, content)
     require(len(ids) == manifest.items, "it has too few items")
+
+
+def _outputs(archive: ZipFile, manifest: Manifest, columns: Columns) -> list[StoredOutput]:
+    check_size(manifest.outputs, len(manifest.hypotheses))
+    lines = islice(_lines(archive, layout.OUTPUTS, layout.ArchivedOutput), manifest.outputs + 1)
+    stored = [StoredOutput(position, one.item, one.text) for position, one in enumerate(lines)]
+    written = columns.predictions >= 0
+    given = columns.predictions[written]
+    fits = (
+        len(stored) == len({one[1:] for one in stored}) == len(np.unique(given)) == manifest.outputs
+    )
+    items = np.array([one.item for one in stored])
+    require(
+        fits and (items[given] == np.nonzero(written)[0]).all(), "its outputs do not fit its pool"
+    )
+    return stored
 
 
 def _model(archive: ZipFile, archived: layout.ArchivedModel) -> Trained:

@@ -16,7 +16,7 @@ def own_answers(service: Service, access: Access, limit: int) -> OwnAnswers:
     recent = [
         OwnAnswer(
             query=entry.query_id,
-            item=items[entry.item],
+            **items[entry.item],
             label=job.classes[entry.given],
             note=entry.note,
             answered_at=datetime.fromtimestamp(entry.created_at, UTC),

@@ -38,22 +38,22 @@ def refit(database: Database, job: JobRecord, live: LiveJob) -> tuple[Belief | N
 
 def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> Convergence:
     search, settings = live.search, job.settings
-    lacking = live.shortfall(settings.train_after)
+    lacking = None if job.grades else live.shortfall(settings.train_after)
     summary = Convergence(
         state="searching",
         answers=live.answers,
         machine_answers=live.machine_answers,
         labelled_items=int(search.ledger.labelled.sum()),
-        labels_suffice=lacking.suffices,
+        labels_suffice=lacking is not None and lacking.suffices,
         warnings=too_few_hypotheses(len(live.hypotheses)) or search.warnings(annotators),
     )
-    if not lacking.suffices and job.outline.has_inputs:
+    if lacking is not None and not lacking.suffices and job.outline.has_inputs:
         classes = {job.classes[label]: count for label, count in lacking.classes.items()}
         summary.missing = Missing(items=lacking.items, classes=classes)
     if live.hypotheses:
         summary.hypotheses = beliefs.ranking(belief, live.hypotheses, _TOP_FEW)
         summary.leader, summary.confidence = summary.hypotheses[0].name, search.confidence
-        summary.warnings += unread.warnings(belief, live.hypotheses, settings.tolerance)
+        summary.warnings += unread.warnings(belief, live.hypotheses, settings.tolerance, job.grades)
         summary.contenders = int(belief.hypotheses["contender"].sum())
         summary.converged = _ask_for_claim(live, job)
         summary.certificate = _certificate(live, job)

@@ -82,7 +82,7 @@ def _queries(service: Service, job: JobRecord, leases: list[Lease]) -> dict[str,
     items = shown_items(service.database, job, [lease.item for lease in leases])
     return {
         annotator: QueryTurn(
-            query=Query(id=id, item=items[item], expires_at=datetime.fromtimestamp(until, UTC))
+            query=Query(id=id, **items[item], expires_at=datetime.fromtimestamp(until, UTC))
         )
         for id, item, annotator, until in leases
         if item in items  # unless the pool has just been replaced or deleted

@@ -26,7 +26,8 @@ def verdict(live: LiveJob, job: JobRecord, summary: Convergence, searching: bool
     if audit and audit.state == "certified":
         if stopped:
             stopped = f" Its score is not measured as finely as was asked.{stopped}"
-        return Verdict(kind="certified", text=_certified(audit) + stopped, caveat=_OF_A_CERTIFICATE)
+        text = _certified(audit, job.grades) + stopped
+        return Verdict(kind="certified", text=text, caveat=_OF_A_CERTIFICATE)
     sure = _percent(summary.confidence)
     if summary.converged:
         tolerance = job.settings.tolerance
@@ -35,7 +36,7 @@ def verdict(live: LiveJob, job: JobRecord, summary: Convergence, searching: bool
         text = f"{summary.leader} is the estimated winner: {sure} sure to be {what}, {after}."
         return Verdict(kind="estimate", text=text, caveat=_OF_AN_ESTIMATE)
     if not summary.labelled_items:
-        standing = "no item has a label"
+        standing = "no output has a verdict" if job.grades else "no item has a label"
     elif audit:
         standing = f"{summary.leader} leads {after}, and is not certified"
     elif summary.confidence >= job.settings.confidence:
@@ -46,11 +47,12 @@ def verdict(live: LiveJob, job: JobRecord, summary: Convergence, searching: bool
     return Verdict(kind="undecided", text=f"Undecided{' so far' * searching}: {standing}.{stopped}")
 
 
-def _certified(audit: Certificate) -> str:
+def _certified(audit: Certificate, graded: bool) -> str:
+    everything = "graded every output" if graded else "labelled every item"
     ahead = f"more than {_points(audit.tolerance)} ahead" if audit.tolerance else "ahead"
     return (
         f"{audit.leader} is certified, at a risk of {100 * audit.risk:.4g} %. "
-        f"If these people had labelled every item once, no rival would be {ahead}."
+        f"If these people had {everything} once, no rival would be {ahead}."
     )
 
 

@@ -25,7 +25,7 @@ def import_answers(
     job = access.job
     job.check_started()
     with service.import_slots:
-        file = files.read_answers(source, job.classes)
+        file = files.read_answers(replace(source, graded=job.grades), job.classes)
         rows, moved = _on_their_items(service, job, file.rows)
         merge = Merge(service.database, job, rows)
         if dry_run:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from ulam.errors import Invalid
 from ulam.files import ANONYMOUS, AnswerRow, counted, label_key, listed, quoted
 from ulam.jobs.labelling.recording import checked_width, stored_note, stored_vector
+from ulam.jobs.pools import grading
 from ulam.schemas.pools import AnswersImport
 from ulam.store import answers, members, parts
 from ulam.store.answers import Entry
@@ -41,7 +42,7 @@ class Merge:
         self._ignored: defaultdict[str, list[AnswerRow]] = defaultdict(list)  # by reason
         self._premises = self._premises_in(source, job)
 
-        incoming = self._by_annotator_and_item(rows, parts.positions_by_id(source, job.id))
+        incoming = self._by_annotator_and_item(rows, _positions(source, job, rows))
         existing = defaultdict(list)
         for query in answers.latest(source, job.id).values():
             existing[query.annotator, query.item].append(query)
@@ -66,18 +67,16 @@ class Merge:
         return job.epoch, job.note_width, {name: activity.get(name) for name in self.annotators}
 
     def _by_annotator_and_item(
-        self, rows: list[AnswerRow], positions: dict[str, int]
+        self, rows: list[AnswerRow], positions: list[int]
     ) -> dict[tuple[str, int], list[AnswerRow]]:
         groups = defaultdict(list)
-        for row in rows:
-            if row.item not in positions:
-                raise Invalid(f"The job has no item {quoted(row.item)} ({row.place}).")
+        for row, position in zip(rows, positions, strict=True):
             place = f"The note_vector at {row.place}"
             self.note_width = checked_width(self.note_width, row.note_vector, place)
             if (row.answered_at or 0) > self._now:
                 self._future.append(row.place)
                 row = replace(row, answered_at=None)
-            groups[row.annotator, positions[row.item]].append(row)
+            groups[row.annotator, position].append(row)
         return groups
 
     def _merge(self, item: int, rows: list[AnswerRow], asked: list[Entry]) -> None:
@@ -178,3 +177,19 @@ def _spellings(
             f"Kept apart, though their names differ only in accents: {listed(doubtful)}."
         )
     return names, warnings
+
+
+def _positions(source: Readable, job: JobRecord, rows: list[AnswerRow]) -> list[int]:
+    """Of each row's item or, in a grade job, its output."""
+    items = parts.positions_by_id(source, job.id)
+    if lost := next((row for row in rows if row.item not in items), None):
+        raise Invalid(f"The job has no item {quoted(lost.item)} ({lost.place}).")
+    if not job.grades:
+        return [items[row.item] for row in rows]
+    found = grading.positions_of(source, job, {(items[row.item], row.output) for row in rows})
+    if lost := next((row for row in rows if (items[row.item], row.output) not in found), None):
+        raise Invalid(
+            f"No hypothesis wrote {quoted(lost.output)} for the item {quoted(lost.item)} "
+            f"({lost.place}). Give the output as the job has it, after any `extract`."
+        )
+    return [found[items[row.item], row.output] for row in rows]

@@ -2,10 +2,10 @@
 
 import json
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, repeat
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +16,14 @@ from ulam.errors import Invalid
 from ulam.files import folded
 from ulam.schemas.content import Content
 from ulam.schemas.pools import Item
-from ulam.schemas.queries import ShownItem
-from ulam.store import parts
+from ulam.schemas.queries import Output, ShownItem
+from ulam.store import outputs, parts
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord, Outline
 from ulam.store.parts import StoredItem
 
 Array = NDArray[Any]
+_OUTPUTS_AT_ONCE = 500
 
 
 class Header(BaseModel):
@@ -45,9 +46,15 @@ class Columns:
         header = np.frombuffer(self.header.model_dump_json().encode(), np.uint8)
         return staging.add_arrays({**vars(self), "header": header})
 
-    def item(self, stored: StoredItem, classes: list[str], feature_names: list[str]) -> Item:
-        labels: list[str | None] = [*classes, None]  # so that -1 reads as None
-        votes = (labels[vote] for vote in self.predictions[stored.position].tolist())
+    def item(
+        self,
+        stored: StoredItem,
+        labels: Sequence[str] | Mapping[int, str],
+        feature_names: list[str],
+    ) -> Item:
+        """`labels` are the classes or, in a grade job, the outputs' texts."""
+        codes, gold = self.predictions[stored.position].tolist(), self.gold[stored.position]
+        votes = (None if code < 0 else labels[code] for code in codes)
         numbers = (None if math.isnan(x) else x for x in self.features[stored.position].tolist())
         return Item(
             id=stored.id,
@@ -56,7 +63,7 @@ class Columns:
             **vars(Content.from_stored(stored.content)),
             predictions=dict(zip(self.header.hypotheses, votes, strict=True)),
             features=dict(zip(feature_names, numbers, strict=True)),
-            gold=labels[self.gold[stored.position]],
+            gold=None if gold < 0 else labels[gold],
             metadata=json.loads(stored.metadata or "{}"),
         )
 
@@ -99,10 +106,42 @@ def metadata_text(value: object) -> str | None:
     return (value or None) if value is None or isinstance(value, str) else json.dumps(value)
 
 
-def shown_items(database: Database, job: JobRecord, items: Collection[int]) -> dict[int, ShownItem]:
-    """Without predictions or gold, and with only the metadata that the job shows."""
-    wanted, stored = set(map(folded, job.settings.show)), parts.items_at(database, job.id, items)
-    return {position: _shown(item, wanted, job.classes) for position, item in stored.items()}
+def whole_items(
+    database: Database, job: JobRecord, columns: Columns, start: int, stop: int
+) -> Iterator[tuple[StoredItem, Item]]:
+    """With their predictions, as those who manage the job see them."""
+    labels: Sequence[str] | Mapping[int, str] = job.classes
+    step = 1 + _OUTPUTS_AT_ONCE // (1 + job.outline.hypotheses)
+    for stored in parts.items_between(database, job.id, start, stop):
+        if job.grades and (stored.position - start) % step == 0:
+            wanted = np.unique(columns.predictions[stored.position : stop][:step]).tolist()
+            labels = {row: one.text for row, one in outputs.at(database, job.id, wanted).items()}
+        yield stored, columns.item(stored, labels, job.outline.features)
+
+
+def asked_about(
+    database: Database, job: JobRecord, rows: Collection[int]
+) -> dict[int, tuple[StoredItem, str | None]]:
+    """For the `item` of each query or answer: the item, and the output if the job grades."""
+    if not job.grades:
+        return {row: (item, None) for row, item in parts.items_at(database, job.id, rows).items()}
+    found = outputs.at(database, job.id, rows).values()
+    items = parts.items_at(database, job.id, {output.item for output in found})
+    return {row: (items[item], text) for row, item, text in found if item in items}
+
+
+class Showing(TypedDict):
+    item: ShownItem
+    output: Output | None
+
+
+def shown_items(database: Database, job: JobRecord, rows: Collection[int]) -> dict[int, Showing]:
+    """Without predictions, authors or gold, and with only the metadata that the job shows."""
+    wanted, classes = set(map(folded, job.settings.show)), [] if job.grades else job.classes
+    return {
+        row: Showing(item=_shown(item, wanted, classes), output=Output(text=text) if text else None)
+        for row, (item, text) in asked_about(database, job, rows).items()
+    }
 
 
 def _shown(stored: StoredItem, wanted: set[str], classes: list[str]) -> ShownItem:

@@ -12,7 +12,7 @@ from ulam.auth.access import Access
 from ulam.errors import Conflict, Invalid
 from ulam.files import counted
 from ulam.jobs.labelling import progress, rounds
-from ulam.jobs.pools import answer_import, merging
+from ulam.jobs.pools import answer_import, grading, merging
 from ulam.jobs.pools.columns import (
     Columns,
     Header,
@@ -22,10 +22,12 @@ from ulam.jobs.pools.columns import (
     rows_of,
 )
 from ulam.jobs.service import Service
+from ulam.schemas.choices import Task
 from ulam.schemas.pools import Column, Halfspace, PoolChange, Preview, Unread, UnreadOutput
 from ulam.store import answers, jobs, parts
 from ulam.store.database import Connection, Readable
 from ulam.store.jobs import JobRecord, Outline
+from ulam.store.outputs import StoredOutput
 from ulam.store.parts import StoredItem
 
 Sources = Sequence[files.Source]
@@ -45,13 +47,17 @@ class _Edit:
     warnings: list[str] = field(default_factory=list)
 
 
-def preview(service: Service, sources: Sources, classes: list[str] | None) -> Preview:
+def preview(service: Service, sources: Sources, classes: list[str] | None, task: Task) -> Preview:
     with service.import_slots:
-        return _preview(files.read_pool(sources, classes))
+        return _preview(files.read_pool(_for_task(sources, task), classes))
+
+
+def _for_task(sources: Sources, task: Task) -> Sources:
+    return [replace(source, graded=task == "grade") for source in sources]
 
 
 def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
-    job = access.job
+    job, sources = access.job, _for_task(sources, access.job.settings.task)
     inferred = job.settings.classes is None if job.is_draft else job.outline.classes_inferred
     with service.import_slots:
         digest = _digest(sources)
@@ -79,12 +85,14 @@ def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) 
 
 def add_items(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
     job, outline = access.job, access.job.outline
+    sources = _for_task(sources, job.settings.task)
     with service.import_slots:
         digest, file = _digest(sources), files.read_pool(sources, job.classes)
         if digest in outline.uploads:
             again = _Edit(outline, warnings=["This file has been added before."])
             return _apply(service, job, replace(again, file=file if dry_run else None), dry_run)
         old = load_columns(service.database, outline)
+        old, file = grading.in_common_codes(service.database, job, old, file)
         file, new_rows, columns = merging.with_items(
             old, outline, _stored_items(service, job), file
         )
@@ -98,10 +106,11 @@ def add_items(service: Service, access: Access, sources: Sources, dry_run: bool)
 
 
 def add_hypotheses(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
-    job = access.job
+    job, sources = access.job, _for_task(sources, access.job.settings.task)
     with service.import_slots:
         old = load_columns(service.database, job.outline)
         file = files.read_pool(sources, job.classes, named_by_file=True)
+        old, file = grading.in_common_codes(service.database, job, old, file)
         predictions, warnings = merging.aligned_predictions(file, _stored_items(service, job))
         columns = merging.with_hypotheses(old, Header(hypotheses=file.hypotheses), predictions)
         edit = _widened(job, columns)
@@ -112,6 +121,8 @@ def add_hypotheses(service: Service, access: Access, sources: Sources, dry_run: 
 
 def add_halfspaces(service: Service, access: Access, halfspaces: list[Halfspace]) -> PoolChange:
     job = access.job
+    if job.grades:
+        raise Conflict("Halfspaces predict classes, and a grade job takes free text.")
     if not job.outline.features or len(job.classes) != 2:
         raise Conflict("Halfspaces need a job with two classes and a pool with feature: columns.")
     with service.import_slots:
@@ -132,6 +143,7 @@ def _widened(job: JobRecord, columns: Columns) -> _Edit:
 
 
 def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> PoolChange:
+    new_outputs = _number_outputs(service, job, edit)
     file, outline = edit.file, edit.outline
     kept_hypotheses = 0 if edit.replaces_pool else job.outline.hypotheses
     change = PoolChange(
@@ -152,6 +164,8 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
             outline = outline.model_copy(update={"arrays": edit.columns.stage(staging)})
         if file and edit.new_rows:
             staging.add_items(rows_of(file, edit.new_rows, outline.items - len(edit.new_rows)))
+        if new_outputs:
+            staging.add_outputs(new_outputs)
         with service.database.write() as connection:
             if edit.columns is not None:
                 _switch(connection, job, outline, edit)
@@ -165,10 +179,25 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
     return change
 
 
+def _number_outputs(service: Service, job: JobRecord, edit: _Edit) -> list[StoredOutput]:
+    """Turn the codes of an edit's texts into the positions of outputs, and return the new ones."""
+    if edit.columns is None or edit.file is None or edit.file.outputs is None:
+        return []
+    before = np.zeros((0, 0), np.int32)
+    if not edit.replaces_pool:
+        before = parts.load_array(service.database, job.outline.arrays, "predictions")
+    predictions, new = grading.numbered(edit.columns.predictions, edit.file.outputs, before)
+    edit.columns = replace(edit.columns, predictions=predictions)
+    edit.outline = edit.outline.model_copy(update={"outputs": int(predictions.max()) + 1})
+    return new
+
+
 def _switch(connection: Connection, before: JobRecord, outline: Outline, edit: _Edit) -> None:
     job = jobs.load(connection, before.id, lock=True)
     if job.outline_json != before.outline_json or job.classes != before.classes:
         raise Conflict("The job's pool or classes changed during this upload. Send it again.")
+    if job.grades != before.grades:
+        raise Conflict("The job's task changed during this upload. Send it again.")
     values: dict[str, object] = {"outline": outline}
     if edit.replaces_pool and edit.file:
         _check_unanswered(connection, job)
@@ -219,7 +248,8 @@ def _preview(file: files.PoolFile) -> Preview:
         items=len(file.ids),
         hypotheses=len(file.hypotheses),
         first_items=[
-            columns.item(StoredItem(*row), file.classes, file.feature_names) for row in first_rows
+            columns.item(StoredItem(*row), file.outputs or file.classes, file.feature_names)
+            for row in first_rows
         ],
         warnings=file.warnings,
         unread=[
@@ -242,7 +272,9 @@ def _digest(sources: Sources) -> str:
     options = {**vars(first), "path": None, "name": None}
     options["unknown_labels"] = first.unknown_labels or "error"
     unused = [
-        name for name in ("extract", "labels", "filter", "annotator", "dates") if not options[name]
+        name
+        for name in ("extract", "labels", "filter", "graded", "annotator", "dates")
+        if not options[name]
     ]
     digest.update(ascii({k: v for k, v in options.items() if k not in unused}).encode())
     if others:  # whose names may be those of hypotheses

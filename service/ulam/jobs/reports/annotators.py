@@ -97,7 +97,7 @@ def disputes(service: Service, access: Access, limit: int) -> list[Dispute]:
             opinions[entry.item].append(said)
     return [
         Dispute(
-            item=items[item],
+            **items[item],
             label=job.classes[labels[item]],
             probability=probabilities[item],
             answers=opinions[item],

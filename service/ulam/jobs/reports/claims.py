@@ -1,5 +1,6 @@
 """What a job claims: its stored summary, and the certificate that lets a stranger check it."""
 
+import hashlib
 from collections.abc import Iterator
 
 from ulam.auth.access import Access, summary_of
@@ -7,7 +8,7 @@ from ulam.errors import Conflict
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.service import Service
 from ulam.search.claims.certificate import Names
-from ulam.store import parts
+from ulam.store import outputs, parts
 
 
 def convergence(service: Service, token: str, job_id: str) -> str:
@@ -25,8 +26,10 @@ def certificate(service: Service, access: Access) -> Iterator[bytes]:
     if job.summary.certificate:
         positions = parts.positions_by_id(service.database, job.id)
         ids = sorted(positions, key=positions.__getitem__)
+        stored = outputs.first(service.database, job.id, job.outline.outputs)
+        digests = [hashlib.sha256(output.text.encode()).hexdigest() for output in stored]
         with service.live(job.id) as (now, live):
-            names = Names(job.settings.name, ids, live.hypotheses, job.classes)
+            names = Names(job.settings.name, ids, live.hypotheses, job.classes, digests)
             if now.epoch == job.epoch and (file := live.search.certificate(names)):
                 return file
     verdict = job.summary.verdict

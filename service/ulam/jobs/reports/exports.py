@@ -8,14 +8,15 @@ from typing import Any, Literal
 
 from ulam import files
 from ulam.auth.access import Access
+from ulam.errors import Conflict
 from ulam.files import folded
-from ulam.jobs.pools.columns import load_columns, metadata_text
+from ulam.jobs.pools.columns import asked_about, load_columns, metadata_text, whole_items
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
 from ulam.schemas.content import Content, readable
 from ulam.schemas.pools import Item
 from ulam.schemas.reports import Hypothesis
-from ulam.store import answers, members, parts
+from ulam.store import answers, members, outputs, parts
 from ulam.store.answers import Entry
 from ulam.store.jobs import JobRecord
 from ulam.store.members import Member
@@ -48,25 +49,36 @@ def export_answers(
 
     def rows() -> Iterator[tuple[Any, ...]]:
         for page in answers.pages(service.database, job, standing=revisions is None):
-            items = parts.items_at(service.database, job.id, {row.item for row in page})
+            about = asked_about(service.database, job, {row.item for row in page})
             for row in page:
                 if revisions is None or row.revision in revisions:
                     said = _annotation(row, job, people[row.annotator])
                     when = datetime.fromtimestamp(row.created_at, UTC).isoformat()
+                    item, output = about[row.item]
                     yield (
-                        *(row.query_id, items[row.item].id, said.annotator, said.label, said.note),
+                        *(row.query_id, item.id, said.annotator, said.label, said.note),
                         *(said.note_vector, said.seconds, when, said.purpose, said.excluded),
-                        said.machine,
+                        *(said.machine, *[output] * job.grades),
                     )
 
-    return files.write_table(_ANSWER_FIELDS, rows(), format)
+    return files.write_table(
+        _ANSWER_FIELDS | ({"output": str} if job.grades else {}), rows(), format
+    )
 
 
 def export_labels(service: Service, access: Access, format: Format) -> Iterator[bytes]:
+    _check_format(access.job, format)
     with service.live(access.job.id) as (job, live):
         labels, probabilities = live.labels()
         counts = live.search.ledger.answers_on.copy()
     names: list[str | None] = [*job.classes, None]
+    if job.grades and format != "label-studio":
+        ids = {at: id for id, at in parts.positions_by_id(service.database, job.id).items()}
+        verdicts = (
+            (ids[item], names[labels[row]], probabilities[row], counts[row], text)
+            for row, item, text in outputs.first(service.database, job.id, len(labels))
+        )
+        return files.write_table(_LABEL_FIELDS | {"output": str}, verdicts, format)
     stored = parts.items_between(service.database, job.id, 0, job.outline.items)
     if format == "label-studio":
         return files.write_tasks(
@@ -98,12 +110,13 @@ def export_ranking(service: Service, access: Access, format: TableFormat) -> Ite
 def export_pool(service: Service, access: Access, format: Format) -> Iterator[bytes]:
     """As a table that uploads again; as Label Studio tasks, with the answers too."""
     job = access.job
+    _check_format(job, format)
     columns = load_columns(service.database, job.outline)
 
     def stored() -> Iterator[parts.StoredItem]:
         return parts.items_between(service.database, job.id, 0, job.outline.items)
 
-    items = (columns.item(item, job.classes, job.outline.features) for item in stored())
+    items = (item for _, item in whole_items(service.database, job, columns, 0, job.outline.items))
     if format == "label-studio":
         return files.write_tasks(_tasks(service, job, items))
     has_images = False
@@ -133,6 +146,14 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
         for item in items
     )
     return files.write_table(fields, rows, format)
+
+
+def _check_format(job: JobRecord, format: Format) -> None:
+    if job.grades and format == "label-studio":
+        raise Conflict(
+            "Label Studio's tasks have one label an item, and a grade job has a verdict for each "
+            "output. Export it as jsonl, csv or parquet."
+        )
 
 
 def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[files.Task]:

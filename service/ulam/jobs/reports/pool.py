@@ -2,10 +2,10 @@
 
 from ulam.auth.access import Access
 from ulam.errors import Invalid
+from ulam.jobs.pools.columns import whole_items
 from ulam.jobs.service import Service
 from ulam.schemas.pools import Items
 from ulam.schemas.reports import PoolReport
-from ulam.store import parts
 
 _PAGE_BYTES = 32 << 20  # roughly, and whatever the caller's limit
 
@@ -16,10 +16,10 @@ def list_items(service: Service, access: Access, start: int, limit: int) -> Item
     with service.live(access.job.id) as (job, live):
         columns = live.columns
     outline, page, size = job.outline, [], 0
-    for item in parts.items_between(
-        service.database, job.id, start, min(start + limit, outline.items)
-    ):
-        page.append(columns.item(item, job.classes, outline.features))
+    stop = min(start + limit, outline.items)
+    for item, whole in whole_items(service.database, job, columns, start, stop):
+        page.append(whole)
+        size += sum(map(len, filter(None, whole.predictions.values()))) if job.grades else 0
         size += 30 * (outline.hypotheses + len(outline.features))
         size += sum(
             len(text or "") for text in (item.text, item.image, item.metadata, item.content)

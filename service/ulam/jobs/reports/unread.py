@@ -9,7 +9,7 @@ from ulam.store.posteriors import Belief
 _MOST_NAMED = 5
 
 
-def warnings(belief: Belief, names: list[str], tolerance: float) -> list[str]:
+def warnings(belief: Belief, names: list[str], tolerance: float, graded: bool) -> list[str]:
     """An abstention earns nothing, so reading it could add as much as its share to an accuracy.
 
     A share within the tolerance matters only if it would close the gap as now estimated. A larger
@@ -30,6 +30,8 @@ def warnings(belief: Belief, names: list[str], tolerance: float) -> list[str]:
         for row in rows[:_MOST_NAMED]
     )
     more = f", and some for {len(rows) - _MOST_NAMED:,} more" if len(rows) > _MOST_NAMED else ""
+    if graded:
+        return [f"Missing outputs could change the winner. They count as wrong: {shares}{more}."]
     return [
         f"Unread predictions could change the winner. They are abstentions, which count as wrong: "
         f"{shares}{more}. If they hold answers, upload them again with `extract` or `labels`."

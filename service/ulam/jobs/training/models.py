@@ -30,6 +30,11 @@ def queue_if_due(
 
 
 def request_training(service: Service, access: Access, method: Method | None) -> Model:
+    if access.job.grades:
+        raise Conflict(
+            "A grade job cannot train a model: its verdicts are on what the hypotheses wrote, "
+            "and give the items no labels to learn."
+        )
     with service.live(access.job.id) as (job, live):
         labelled = [job.classes[label] for label in live.search.ledger.class_counts.nonzero()[0]]
     if not job.outline.has_inputs:

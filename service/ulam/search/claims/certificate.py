@@ -8,6 +8,7 @@ import numpy as np
 
 from ulam.search.claims.shuffle import Shuffle
 from ulam.search.ledger import Ledger
+from ulam.search.outputs import GradedPool
 from ulam.search.pool import Pool
 from ulam.verify import FORMAT, VERSION, canonical
 
@@ -17,6 +18,7 @@ class Names(NamedTuple):
     items: Sequence[str]
     hypotheses: Sequence[str]
     classes: Sequence[str]
+    outputs: Sequence[str] = ()  # when grading: the SHA-256 of each text
 
 
 def certificate_file(
@@ -50,13 +52,24 @@ def certificate_file(
         "guesses": shuffle.guesses.tolist(),
         "trust": shuffle.trust.tolist(),
     }
+    if isinstance(pool, GradedPool):
+        fields["outputs"] = list(zip(pool.item_of.tolist(), names.outputs, strict=True))
     hypotheses = (
-        {"name": name, "share": share, "predictions": pool.votes[pool.cell_of, column].tolist()}
+        {"name": name, "share": share, "predictions": _predictions(pool, column)}
         for name, share, column in zip(
             names.hypotheses, shuffle.shares.tolist(), pool.hypothesis_of, strict=True
         )
     )
     return _with_digest(fields, hypotheses)
+
+
+def _predictions(pool: Pool, hypothesis: int) -> list[int]:
+    """Per item: its label or, when grading, its output. -1 is none."""
+    predictions = pool.votes[pool.cell_of, hypothesis]
+    if isinstance(pool, GradedPool):
+        written, predictions = np.flatnonzero(predictions), np.full(pool.n_scored, -1)
+        predictions[pool.item_of[written]] = written
+    return list(predictions.tolist())
 
 
 def _with_digest(fields: dict[str, Any], hypotheses: Iterator[dict[str, Any]]) -> Iterator[bytes]:

@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ulam.files.batch import Batch, Cells, Record, Table, scalar_text
+from ulam.files.cells.free_text import output_text
 from ulam.files.cells.outputs import extractor, translator
 from ulam.files.errors import TableError, listed, quoted
 from ulam.files.layouts.joining import classes as log_classes
@@ -39,13 +40,15 @@ class Join:
     def __init__(self, options: Source, roles: Roles, classes: Sequence[str] | None) -> None:
         self.classes = classes  # as given or, once there is a table, as the logs imply
         self.has_logs = False
-        self._roles, self._extracts = roles, bool(options.extract)
+        self._roles, self._graded = roles, options.graded
+        # People grade what was written, unless a filter is asked for.
+        self._extracts = bool(options.extract) or (options.graded and not options.filter)
         self._translate = translator(options.labels)
         self._id_header = roles.mapped.get("id", ["id"])[0]
         self._output_path = roles.take("prediction")
         roles.take("hypothesis")
         self._items = JoinedItems(roles.mapped_names())
-        self._outputs = Outputs(_shortener(extractor(options.extract)))
+        self._outputs = Outputs(_shortener(extractor(options.extract), options.graded))
         self._annotations: dict[int, list[Annotation]] = {}
         self._models: dict[str, set[str]] = {}  # by run
         self._tables: list[Table] = []
@@ -93,7 +96,7 @@ class Join:
             )
         self._warnings += lacking_warnings(headers, matrix, ids)
         options = self._spell_options(matrix)
-        if self.has_logs and not self.classes:
+        if self.has_logs and not (self.classes or self._graded):
             self.classes = options or self._classes_of_free_text(matrix)
         if varying := self._items.varying:
             self._warnings.append(
@@ -200,7 +203,7 @@ class Join:
             yield replace(batch, annotations=[self._annotations.get(row, ()) for row in rows])
 
 
-def _shortener(extract: Callable[[str], str]) -> Callable[[str], str]:
+def _shortener(extract: Callable[[str], str], graded: bool) -> Callable[[str], str]:
     """No class is longer than a name may be, so that much of an output is enough to report it."""
 
     def shorten(output: str) -> str:
@@ -209,4 +212,4 @@ def _shortener(extract: Callable[[str], str]) -> Callable[[str], str]:
             label = label[:MAX_NAME_LENGTH] + "…"
         return label if label.isascii() else label.encode(errors="replace").decode()
 
-    return shorten
+    return (lambda output: output_text(extract(output))) if graded else shorten

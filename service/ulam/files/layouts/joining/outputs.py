@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ulam.files.batch import check_shape
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
 from ulam.files.labels import folded
-from ulam.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_NAME_LENGTH
+from ulam.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_NAME_LENGTH, MAX_TOTAL_TEXT
 
 # A code is the index of a text, or one of these.
 NO_OUTPUT = -1
@@ -53,6 +53,7 @@ class Outputs:
 
     def check_size(self) -> None:
         check_limit(sum(len(column.rows) for column in self.columns), MAX_CELLS, "predictions")
+        check_limit(sum(map(len, self.texts)), MAX_TOTAL_TEXT, "characters of outputs")
 
     def matrix(self, ids: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:
         """The headers, and the codes as items × hypotheses."""

@@ -1,0 +1,39 @@
+"""What the hypotheses of a grade job wrote: a row for each distinct output of an item."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from ulam.store.database import Readable, fetch
+from ulam.store.schema import outputs, parts
+
+_AT_ONCE = 2_000
+
+
+class StoredOutput(NamedTuple):
+    position: int  # what a query, a lease or an answer has as its `item`
+    item: int
+    text: str
+
+
+_OF_JOB = outputs.c.part_id.in_(select(parts.c.id).where(parts.c.job_id == bindparam("job")))
+_OUTPUTS = select(*(outputs.c[name] for name in StoredOutput._fields)).where(_OF_JOB)
+_AT = _OUTPUTS.where(outputs.c.position.in_(bindparam("positions", expanding=True)))
+
+
+def at(source: Readable, job_id: str, positions: Collection[int]) -> dict[int, StoredOutput]:
+    wanted = list(positions)
+    return {
+        row.position: StoredOutput(*row)
+        for start in range(0, len(wanted), _AT_ONCE)
+        for row in fetch(source, _AT, job=job_id, positions=wanted[start : start + _AT_ONCE])
+    }
+
+
+def first(source: Readable, job_id: str, count: int) -> Iterator[StoredOutput]:
+    """In order. No connection is held while the caller works on them."""
+    for start in range(0, count, _AT_ONCE):
+        page = _OUTPUTS.where(outputs.c.position.between(start, min(start + _AT_ONCE, count) - 1))
+        rows = fetch(source, page.order_by(outputs.c.position), job=job_id)
+        yield from (StoredOutput(*row) for row in rows)
