@@ -37,7 +37,7 @@ def measure(page, pool, presses):
     rng = np.random.default_rng(0)
     laps, trips = [], []
     for _ in range(presses):
-        label = pool.label(page.locator("#item[data-item]").get_attribute("data-item"), rng)
+        label = pool.label(page.locator("#item[aria-busy=false]").get_attribute("data-item"), rng)
         page.evaluate(STOPWATCH)
         page.keyboard.press(str(CLASSES.index(label) + 1))
         laps.append(page.evaluate("window.lap"))

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browser.chromium import DESKTOP, PHONE
 from tests.browser.jobs import Job, as_csv, pool_rows
-from tests.browser.labelling import press, start
+from tests.browser.labelling import press, shown, start
 
 RULES = {"rules": {"target-size": {"enabled": True}}, "resultTypes": ["violations"]}
 
@@ -30,6 +30,7 @@ def test_labelling(page, server):
     start(page, job)
     press(page, "1")
     check(page)
+    shown(page)
     page.keyboard.press("1")
     expect(page.get_by_role("heading", name="All done")).to_be_visible()
     check(page)
@@ -59,6 +60,19 @@ def test_dashboard(page, job):
         expect(page.get_by_role("dialog")).to_be_visible()
         check(page)
         page.keyboard.press("Escape")
+
+
+def test_people_and_settings(page, server, job):
+    job.invite()
+    page.goto(job.dashboard)
+    for dialog in "People", "Settings":
+        page.get_by_role("button", name=dialog).click()
+        expect(page.get_by_role("dialog")).to_be_visible()
+        check(page)
+        page.keyboard.press("Escape")
+    page.goto(f"{server.url}/people")
+    expect(page.get_by_role("table")).to_be_visible()
+    check(page)
 
 
 def test_signing_in_and_making_a_job(page, server, job):

@@ -1,8 +1,10 @@
 import csv
 import re
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.browser.chromium import PHONE
 from tests.browser.dashboard import choose_file, click
 from tests.browser.jobs import Job, pool_rows
 from tests.browser.labelling import press, shown, until
@@ -16,15 +18,16 @@ def test_a_stream_that_a_proxy_holds_back_gives_way_to_polling(page, job):
     held[0].abort()
 
 
-def test_disputes_show_their_notes_and_an_annotator_can_be_excluded(page, job):
+@pytest.mark.parametrize("name", ["team a/b #2 & c+d", ".."])
+def test_disputes_show_their_notes_and_an_annotator_can_be_excluded(page, job, name):
     job.add_answers(range(20))
-    job.add_answers([4], annotator="team a/b #2", wrong=True, note="reads as irony")
+    job.add_answers([4], annotator=name, wrong=True, note="reads as irony")
     page.goto(job.dashboard)
     expect(page.locator("#disputes")).to_contain_text("Review 4:")
     expect(page.locator("#disputes")).to_contain_text("reads as irony")
 
-    click(page, "Exclude team a/b #2")
-    expect(page.get_by_role("button", name="Include team a/b #2")).to_be_focused()
+    click(page, f"Exclude {name}")
+    expect(page.get_by_role("button", name=f"Include {name}")).to_be_focused()
     expect(page.locator("#confidence-chart")).to_contain_text("After 20 answers")
 
 
@@ -92,12 +95,26 @@ def test_a_model_is_trained_and_tried(page, job):
         job.get("/models")["models"][0]["report"]["summary"]
     )
 
+    held = []
+    page.route("**/predict", lambda route: held.append(route), times=1)
+    click(page, "Predict")
+    until(page, lambda: held)
+    page.get_by_label("Try it on a text").fill("cold slow service")
+    click(page, "Predict")
+    expect(page.locator("#trial .badge")).to_have_text("neg")
+    with page.expect_request_finished(lambda request: request.url.endswith("/predict")):
+        held[0].continue_()
+    page.wait_for_timeout(200)
+    expect(page.locator("#trial .badge")).to_have_text("neg")
+
 
 def test_a_viewer_reads_and_downloads_but_has_no_controls(page, job):
     job.add_answers(range(3))
     page.goto(job.invite("viewer")["link"])
     with page.expect_download() as download:
         click(page, "Answers, with notes as CSV")
+    assert download.value.url == f"{job.server.url}{job.path}/answers?format=csv"  # and not a blob
+    assert [one["path"] for one in page.context.cookies()] == [f"{job.path}/answers"]
     assert download.value.suggested_filename.endswith(".csv")
     with download.value.path().open(encoding="utf-8-sig") as file:
         assert sorted(row["item"] for row in csv.DictReader(file)) == ["0", "1", "2"]
@@ -201,3 +218,46 @@ def test_a_model_on_features_is_tried_with_numbers(page, server):
     features.fill("1.1, 2")
     click(page, "Predict")
     expect(page.locator("#trial .badge")).to_have_text("pos")
+
+
+def test_long_names_leave_the_figures_in_view_and_stay_distinct_on_a_phone(new_page, server):
+    family = "organisation/very_long_model_name_instruct_finetuned_on_reviews_checkpoint_"
+    rows = [
+        {key.replace("pred:", f"pred:{family}"): value for key, value in row.items()}
+        for row in pool_rows()
+    ]
+    job = Job(server, rows)
+    job.add_answers(range(4))
+    page = new_page(**PHONE | {"viewport": {"width": 360, "height": 640}})
+    page.goto(job.dashboard)
+    expect(page.locator("#contenders-chart bdi")).to_have_count(3)
+    cut_short = """(all) => all.filter((one) => one.scrollWidth > one.clientWidth + 1).length"""
+    assert page.locator("html, #ranking .scroll, .legend bdi").evaluate_all(cut_short) == 0
+
+
+def test_an_exclusion_takes_the_old_curve_away_and_marks_the_model(page, job):
+    job.add_answers(range(4), annotator="hasty", wrong=True)
+    job.add_answers(range(4, 30))
+    page.goto(job.dashboard)
+    click(page, "Train now")
+    expect(page.locator("#model")).to_contain_text("from 30 answers", timeout=180_000)
+    chart = page.locator("#confidence-chart")
+
+    def expect_the_curve_to_start_at(answers):
+        def starts_there():
+            chart.locator(".u-over").hover(position={"x": 2, "y": 50})
+            chart.locator(".u-over").hover(position={"x": 1, "y": 50})
+            return f"After {answers} answers" in chart.inner_text()
+
+        until(page, starts_there)
+
+    expect_the_curve_to_start_at(0)
+    click(page, "Exclude hasty")
+    expect(page.locator("#model")).to_contain_text("4 answers by people since excluded")
+    expect(page.locator("#charts-cut")).to_be_visible()
+    expect_the_curve_to_start_at(26)
+    click(page, "Train now")
+    expect(page.locator("#model")).to_contain_text("from 26 answers", timeout=180_000)
+    expect(page.locator("#model")).not_to_contain_text("since excluded")
+    click(page, "Include hasty")
+    expect_the_curve_to_start_at(0)

@@ -7,7 +7,7 @@ from tests.browser.labelling import press, start
 MARKUP = "<img src=x onerror=alert(1)><b id=injected>"
 
 
-@pytest.mark.parametrize("path", ["/", "/label/any", "/dashboard/any", "/docs"])
+@pytest.mark.parametrize("path", ["/", "/label/any", "/dashboard/any", "/people", "/docs"])
 def test_every_page_has_a_strict_policy(server, path):
     headers = server.anonymous.get(path).raise_for_status().headers
     assert "default-src 'none'; script-src 'self';" in headers["content-security-policy"]

@@ -116,7 +116,7 @@ def test_many_classes_get_a_search_box(page, server):
     page.keyboard.press("/")
     page.keyboard.type("topic 12")
     first = press(page, "Enter")
-    page.keyboard.type("CAFE")
+    page.keyboard.type("/CAFE")
     page.keyboard.press("ArrowDown")
     second = press(page, "Enter")
     assert set(job.answers()) == {(first, "topic 12", None), (second, "café crème", None)}

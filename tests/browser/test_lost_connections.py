@@ -123,3 +123,34 @@ def test_both_pages_carry_on_after_the_server_is_killed(new_page):
         assert job.answers() == [(item, "neg", None)]
         expect(dashboard.locator("#headline")).to_contain_text("after 1 answer")
         expect(dashboard.locator("#link")).to_have_text("Live")
+
+
+def test_a_hung_answer_is_reported_at_once_and_sent_again(page, job):
+    page.clock.install()
+    item = start(page, job)
+    page.route(ANSWERS, lambda route: None, times=1)
+    page.keyboard.press("1")
+    page.clock.run_for(3500)
+    assert "slow to reply" in page.locator("#connection").inner_text()
+    page.clock.run_for(15_000)
+    until(page, lambda: job.answers() == [(item, "neg", None)])
+    expect(page.locator("#connection")).to_be_empty()
+
+
+def test_a_page_that_hangs_as_it_opens_says_so_and_tries_again(page, job):
+    page.clock.install()
+    page.route("**/v1/me", lambda route: None, times=1)
+    page.goto(job.invite()["link"])
+    expect(page.locator("#gate")).to_contain_text("slow to reply")
+    page.clock.run_for(15_000)
+    shown(page)
+
+
+def test_a_failing_server_is_not_called_offline(page, job):
+    item = start(page, job)
+    page.route(ANSWERS, lambda route: route.fulfill(status=500))
+    page.keyboard.press("1")
+    expect(page.locator("#connection")).to_contain_text("The server has a problem (error 500)")
+    page.unroute(ANSWERS)
+    until(page, lambda: job.answers() == [(item, "neg", None)])
+    expect(page.locator("#connection")).to_be_empty()

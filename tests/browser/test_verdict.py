@@ -37,7 +37,7 @@ def test_the_verdict_follows_the_answers(page, job, link):
 
     job.add_answers(range(30))
     expect_verdict(page, job, "Estimate")
-    expect(page.locator("#ranking tbody th").first).to_have_text("good Leader")
+    expect(page.locator("#ranking tbody th").first).to_have_text("1 good Leader")
     expect(page.locator("#contenders-chart")).to_contain_text("After 30 answers")
 
 
@@ -86,7 +86,7 @@ def test_a_claim_that_later_answers_refute_leaves_the_page(page, server):
     job.add_answers(range(25, 51), wrong=True)
     expect_verdict(page, job, "Undecided")
     job.add_answers(range(51, 200), wrong=True)
-    expect(page.locator("#ranking tbody th").first).to_have_text("B Leader")
+    expect(page.locator("#ranking tbody th").first).to_have_text("1 B Leader")
     expect(page.locator("#verdict")).not_to_contain_text(re.compile(r"\bA (is|leads|wins)"))
 
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -112,7 +113,11 @@ def test_users_and_members(cli, job):
     assert name not in cli("members", "list", job).out
     cli("users", "revoke-token", name)
     cli("whoami", "--token", token, code=4)
+    assert re.search(f"{name} +viewer +revoked", cli("users", "list").out)
     assert "/dashboard/" in cli("invite", job, "cy", "--role", "viewer").out
+    again = cli("invite", job, "cy")
+    assert "Link for cy (2)" in again.out
+    assert "second person" in again.err
 
 
 def test_a_job_moves_by_archive_and_a_server_by_backup(cli, job, tmp_path):

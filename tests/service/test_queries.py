@@ -134,3 +134,12 @@ def test_a_draft_tells_annotators_to_wait(new_job):
     assert job.annotator().ask()["status"] == "wait"
     assert job.get("convergence")["state"] == "draft"
     assert job.get("items") == {"items": [], "next_cursor": None}
+
+
+def test_keep_note_adds_to_the_note_of_a_standing_answer_once(new_job):
+    job = new_job()
+    annotator = job.annotator()
+    query = annotator.query()
+    for note, stored in ("cold", "cold"), (None, "cold"), *[("slow", "cold\nslow")] * 2:
+        annotator.answer(query, "pos", note=note, keep_note=True)
+        assert [answer["note"] for answer in job.lines("answers")] == [stored]

@@ -14,6 +14,7 @@ PAGES = {
     "/": "home.html",
     "/label/{job}": "label.html",
     "/dashboard/{job}": "dashboard.html",
+    "/people": "people.html",
     "/docs": "reference.html",
 }
 POLICY = (

@@ -1,23 +1,20 @@
 """`ulam serve`: migrate, make sure that there is an admin, and listen."""
 
 import gc
-import logging
 import socket
 
 import uvicorn
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
-from ulam import places
 from ulam.api.app import create_app
+from ulam.api.local_access import publish
 from ulam.auth import accounts
 from ulam.errors import Unavailable
 from ulam.jobs.service import Service
 from ulam.logs import configure_logging
 from ulam.settings import Settings
 from ulam.store.migrate import migrate
-
-log = logging.getLogger(__name__)
 
 _SECONDS_TO_FINISH_REQUESTS = 10
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -31,7 +28,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     configured = settings.admin_token.get_secret_value() if settings.admin_token else None
     new_token = accounts.ensure_admin(service.database, configured)
     url = _url(host, listener.getsockname()[1])
-    _publish(service, url)
+    publish(service, url)
     print(f"Ulam is listening on {url}", flush=True)
     if new_token:
         print(f"The admin's token, which is shown only this once: {new_token}")
@@ -72,13 +69,3 @@ def _listen(host: str, port: int) -> socket.socket:
 def _url(host: str, port: int) -> str:
     host = _LOOPBACK_FOR.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def _publish(service: Service, url: str) -> None:
-    folder = service.settings.data_dir
-    previous = places.local_address(folder)
-    token = accounts.local_token(service.database, previous[1] if previous else None)
-    try:
-        places.publish_address(folder, url, token)
-    except OSError as error:
-        log.warning("Commands on this machine will need ULAM_URL and ULAM_TOKEN: %s", error)

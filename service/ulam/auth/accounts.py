@@ -4,11 +4,11 @@ import secrets
 
 from ulam.auth.access import token_hash
 from ulam.errors import Forbidden, Invalid
-from ulam.schemas.users import NewUser, Role, User, UserWithToken
+from ulam.schemas.users import ListedUser, NewUser, Role, User, Users, UserWithToken
 from ulam.store import users
 from ulam.store.database import Connection, Database, new_id
 
-_FIRST_ADMIN = User(id="admin", name="admin", role="admin")
+FIRST_ADMIN = User(id="admin", name="admin", role="admin")
 _MAY_CREATE: dict[Role, set[Role]] = {
     "admin": {"admin", "engineer", "annotator", "viewer"},
     "engineer": {"annotator", "viewer"},
@@ -18,22 +18,22 @@ _MAY_CREATE: dict[Role, set[Role]] = {
 def ensure_admin(database: Database, configured: str | None) -> str | None:
     """Give the first admin the configured token. With none, make one if needed, and return it."""
     with database.write() as connection:
-        users.save(connection, _FIRST_ADMIN, None)
+        users.save(connection, FIRST_ADMIN, None)
         if configured:
-            users.delete_tokens(connection, _FIRST_ADMIN.id, keep_local=True)
-            users.save_token(connection, _FIRST_ADMIN.id, token_hash(configured), local=False)
-        elif not users.token_hashes(connection, _FIRST_ADMIN.id, local=False):
-            return _issue_token(connection, _FIRST_ADMIN).token
+            users.delete_tokens(connection, FIRST_ADMIN.id, keep_local=True)
+            users.save_token(connection, FIRST_ADMIN.id, token_hash(configured), local=False)
+        elif not users.token_hashes(connection, FIRST_ADMIN.id, local=False):
+            return _issue_token(connection, FIRST_ADMIN).token
     return None
 
 
 def local_token(database: Database, previous: str | None) -> str:
     """An admin's token for commands run on this machine: the previous one, while it is valid."""
     with database.write() as connection:
-        valid = users.token_hashes(connection, _FIRST_ADMIN.id, local=True)
+        valid = users.token_hashes(connection, FIRST_ADMIN.id, local=True)
         if previous and token_hash(previous) in valid:
             return previous
-        return _issue_token(connection, _FIRST_ADMIN, local=True).token
+        return _issue_token(connection, FIRST_ADMIN, local=True).token
 
 
 def create_user(database: Database, caller: User, new: NewUser) -> UserWithToken:
@@ -55,6 +55,17 @@ def list_users(database: Database, caller: User) -> list[User]:
     if caller.role not in _MAY_CREATE:
         raise Forbidden("Only engineers and admins may list users.")
     return users.created_by(database, None if caller.role == "admin" else caller.id)
+
+
+def listed(database: Database, people: list[User]) -> Users:
+    revoked = users.without_token(database)
+    return Users(
+        users=[ListedUser(**one.model_dump(), revoked=one.id in revoked) for one in people]
+    )
+
+
+def names(database: Database, user_ids: set[str]) -> dict[str, str]:
+    return {user_id: users.load(database, user_id).name for user_id in user_ids}
 
 
 def replace_token(database: Database, caller: User, user_id: str) -> UserWithToken:

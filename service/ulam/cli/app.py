@@ -62,6 +62,7 @@ PANELS: dict[str, list[Command]] = {
         people.mark_machine,
         label.my_answers,
         people.whoami,
+        people.link,
     ],
     "Operations": [operate.worker, operate.backup, operate.restore],
 }

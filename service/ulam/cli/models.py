@@ -64,6 +64,9 @@ def _say_model(session: Session, model: "Model") -> None:
         f"Model {model.id} (version {model.version}, {model.method}{seen}) is {model.state}.",
         "bold",
     )
+    if model.excluded_answers:
+        tainted = count(model.excluded_answers, "answer")
+        warn([f"It learned from {tainted} by people since excluded. `ulam train` leaves them out."])
     report = model.report or {}
     if words := model.error or report.get("summary"):
         say(cell(words))

@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 import typer
 
 from ulam.cli.session import JobName, Session, find
-from ulam.cli.terminal import cell, hint, percent, say, say_table
+from ulam.cli.terminal import cell, count, hint, percent, say, say_table, warn
 
 if TYPE_CHECKING:
     from ulam.client.job import InvitationWithLink
     from ulam.schemas.reports import Annotator
-    from ulam.schemas.users import User, UserWithToken
+    from ulam.schemas.users import ListedUser, UserWithToken
 
 UserName = Annotated[str, typer.Argument(metavar="USER", help="A user's name or id.")]
 AnnotatorName = Annotated[
@@ -46,11 +46,15 @@ def invite(
 
 def say_invitations(invitations: list["InvitationWithLink"]) -> None:
     for invitation in invitations:
+        name = invitation.name_in_job or invitation.name
         if invitation.machine:
-            say(f"Token for {cell(invitation.name)} (machine), shown only this once:")
+            say(f"Token for {cell(name)} (machine), shown only this once:")
         else:
-            say(f"Link for {cell(invitation.name)} ({invitation.role}):")
+            say(f"Link for {cell(name)} ({invitation.role}):")
         say(f"  {invitation.token if invitation.machine else invitation.link}", "cyan")
+        if name != invitation.name:
+            taken = f"{cell(invitation.name)} was taken, so this is a second person."
+            warn([f"{taken} `ulam users replace-token` lets the first back in."])
     if not invitations[0].machine and urlsplit(invitations[0].link).hostname in (
         "127.0.0.1",
         "localhost",
@@ -96,7 +100,9 @@ def _annotator_row(one: "Annotator") -> list[object]:
         one.answers,
         percent(one.error),
         None if one.error is None else f"{percent(one.error_low)} to {percent(one.error_high)}",
-        None if one.agreement is None else f"{one.agreement:.2f}",
+        None
+        if one.agreement is None
+        else f"{one.agreement:.2f} on {count(one.shared_items, 'item')}",
         [f"{name} {percent(share)}" for name, share in Counter(one.classes).most_common(3)],
         None if one.median_seconds is None else f"{one.median_seconds:.1f} s",
         ", ".join(mark for mark, applies in marks.items() if applies),
@@ -132,6 +138,13 @@ def whoami(session: Session) -> None:
     me = session.client.me()
     if not session.printed_json(me.model_dump() | {"url": session.client.url}):
         say(f"{cell(me.name)} ({me.role}) at {session.client.url}")
+
+
+def link(session: Session) -> None:
+    """Print a link that signs you in to the pages. It holds your token."""
+    address = session.client.link()
+    if not session.printed_json({"link": address}):
+        say(address)
 
 
 def list_members(session: Session, job: JobName) -> None:
@@ -184,10 +197,13 @@ def revoke_token(session: Session, user: UserName) -> None:
         say(f"Revoked the token of {cell(user)}.")
 
 
-def _say_users(session: Session, users: list["User"]) -> None:
+def _say_users(session: Session, users: list["ListedUser"]) -> None:
     if not session.printed_json(users):
-        rows = [(user.id, user.name, user.role + " (machine)" * user.machine) for user in users]
-        say_table(["Id", "Name", "Role"], rows, empty="Nobody.")
+        rows = [
+            (user.id, user.name, user.role + " (machine)" * user.machine, "revoked" * user.revoked)
+            for user in users
+        ]
+        say_table(["Id", "Name", "Role", ""], rows, empty="Nobody.")
 
 
 def _say_token(session: Session, user: "UserWithToken") -> None:

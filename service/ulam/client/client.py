@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, Any, Self, Unpack
+from urllib.parse import quote
 
 from ulam.client import files
 from ulam.client.address import find_server
@@ -15,7 +16,7 @@ from ulam.errors import UlamError
 from ulam.schemas.choices import Task
 from ulam.schemas.jobs import Job, JobBrief, Jobs
 from ulam.schemas.pools import Preview
-from ulam.schemas.users import Role, User, Users, UserWithToken
+from ulam.schemas.users import ListedUser, Role, User, Users, UserWithToken
 
 
 class Client:
@@ -164,11 +165,20 @@ class Client:
         """
         return RemoteModel(self._transport, id)
 
+    def link(self) -> str:
+        """The address of the list of jobs, with your own token in it.
+
+        Example:
+            >>> client.link()
+            'http://.../#token=...'
+        """
+        return f"{self.url}/#token={quote(self._transport.token, safe='')}"
+
     def me(self) -> User:
         """The user whose token this is."""
         return self._transport.get(User, route("me"))
 
-    def users(self) -> list[User]:
+    def users(self) -> list[ListedUser]:
         """Every user for an admin, and for an engineer those that they created."""
         return self._transport.get(Users, route("users")).users
 

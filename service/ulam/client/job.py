@@ -120,7 +120,7 @@ class RemoteJob(JobTables, JobResults):
         reply = self._transport.call(users.Invitation, "POST", path, repeatable=False, json=body)
         return InvitationWithLink(**reply.model_dump(), link=self._transport.url + reply.path)
 
-    def members(self) -> list[users.User]:
+    def members(self) -> list[users.ListedUser]:
         """The users who belong to this job."""
         return self._get(users.Users, "members").users
 

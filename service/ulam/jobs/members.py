@@ -33,9 +33,10 @@ def add_member(service: Service, access: Access, user_id: str) -> str:
 def invite(service: Service, access: Access, invitation: NewInvitation) -> Invitation:
     with service.database.write() as connection:
         user = insert_user(connection, access.user, NewUser(**invitation.model_dump()))
-        _admit(connection, access.job.id, user)
+        name = _admit(connection, access.job.id, user)
     page = "label" if user.role == "annotator" else "dashboard"
-    return Invitation(**user.model_dump(), path=f"/{page}/{access.job.id}#token={user.token}")
+    path = f"/{page}/{access.job.id}#token={user.token}"
+    return Invitation(**user.model_dump(), path=path, name_in_job=name)
 
 
 def remove_member(service: Service, access: Access, user_id: str) -> None:

@@ -138,3 +138,5 @@ class Job(JobSettings, Reply):
 
 class Jobs(Reply):
     jobs: list[Job | JobBrief]
+    owners: dict[str, str] = {}
+    """The name of each `owner` among them, by id."""

@@ -25,6 +25,8 @@ class Model(Reply):
     """What was asked for until the model is ready, and then what is served."""
     answers: int | None
     """How many answers it was trained on."""
+    excluded_answers: int = 0
+    """How many of those are by annotators who have been excluded since."""
     report: dict[str, Any] | None
     """`summary` says it in words; `scores` has name, accuracy, low, high and items for each."""
     error: str | None

@@ -74,6 +74,8 @@ class Answer(Request):
     """Why: best of all, the words that decided it."""
     note_vector: NoteVector | None = None
     """Privileged input as numbers, of one length throughout a job."""
+    keep_note: bool = False
+    """If the query has an answer already, add to its note instead of replacing it."""
 
 
 class OwnAnswer(Reply):

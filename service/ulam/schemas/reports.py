@@ -117,6 +117,8 @@ class HistoryPoint(Reply):
     confidence: float
     p_best: dict[str, float]
     """Of the top few at that time."""
+    excluded: list[str] = []
+    """The annotators whose answers did not count at that time."""
 
 
 class History(Reply):
@@ -147,6 +149,8 @@ class Annotator(Reply):
     """Krippendorff's alpha against the others, where they overlap."""
     classes: dict[str, float] = {}
     """The share of their answers that gave each class."""
+    shared_items: int = 0
+    """How many of their items others have answered too. `agreement` rests on these."""
     median_seconds: float | None
     flagged: bool
     """Their answers look like guesses."""

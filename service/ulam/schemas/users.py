@@ -31,8 +31,13 @@ class UserWithToken(User):
     """Shown this once: the server keeps only its hash."""
 
 
+class ListedUser(User):
+    revoked: bool = False
+    """They have no token, until they are given a new one."""
+
+
 class Users(Reply):
-    users: list[User]
+    users: list[ListedUser]
 
 
 class NewInvitation(Request):
@@ -44,3 +49,5 @@ class NewInvitation(Request):
 class Invitation(UserWithToken):
     path: str = Field(examples=["/label/3f9c2b7e1d5a4c60#token=ulam_…"])
     """Put the server's address in front to make the link."""
+    name_in_job: str | None = None
+    """What the job's reports call them: their name, numbered if someone else has had it."""

@@ -169,6 +169,11 @@ def standing_on(source: Readable, job_id: str, items: Collection[int]) -> list[E
     return _entries(fetch(source, chosen, job=job_id))
 
 
+def revisions_by(source: Readable, job_id: str, annotators: Collection[str]) -> set[int]:
+    theirs = select(answers.c.revision).where(_OF_JOB, answers.c.annotator.in_(annotators))
+    return {row.revision for row in fetch(source, theirs, job=job_id)}
+
+
 def newest_by(
     source: Readable, job_id: str, annotator: str | None, limit: int
 ) -> tuple[int, list[Entry]]:

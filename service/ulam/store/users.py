@@ -86,6 +86,11 @@ def token_hashes(source: Readable, user_id: str, *, local: bool) -> set[str]:
     return {row.hash for row in fetch(source, own)}
 
 
+def without_token(source: Readable) -> set[str]:
+    tokenless = select(users.c.id).outerjoin(tokens).where(tokens.c.hash.is_(None))
+    return {row.id for row in fetch(source, tokenless)}
+
+
 def save_token(connection: Connection, user_id: str, token_hash: str, *, local: bool) -> None:
     row = {"hash": token_hash, "user_id": user_id, "local": local}
     connection.execute(upsert(tokens, "user_id", "local"), row)

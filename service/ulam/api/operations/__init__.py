@@ -4,6 +4,7 @@ from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
 from ulam.api.operations.body_limit import BodyLimit
+from ulam.api.operations.download_cookie import DownloadCookie
 from ulam.api.operations.observer import Observer
 from ulam.api.operations.rate_limit import RateLimit
 from ulam.api.operations.scrape import add_metrics_route
@@ -19,6 +20,7 @@ def install(app: FastAPI, settings: Settings) -> None:
     app.add_middleware(BodyLimit)
     if settings.rate_limit != "off":
         app.add_middleware(RateLimit, rates=settings.rate_limit, redis_url=settings.redis_url)
+    app.add_middleware(DownloadCookie)
     app.add_middleware(Observer)
     if settings.cors_origins:
         app.add_middleware(

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 from fastapi import APIRouter
 
 from ulam.api.dependencies import Caller, Creator, Manager, Member, Ulam
+from ulam.auth import accounts
 from ulam.jobs import lifecycle
 from ulam.schemas.jobs import Job, JobBrief, Jobs, JobSettings
 
@@ -23,7 +24,9 @@ def create_job(service: Ulam, caller: Creator, settings: JobSettings | None = No
 @router.get("")
 def list_jobs(service: Ulam, caller: Caller) -> Jobs:
     """The caller's jobs, newest first."""
-    return Jobs(jobs=lifecycle.list_jobs(service, caller))
+    jobs = lifecycle.list_jobs(service, caller)
+    owners = {job.owner for job in jobs if isinstance(job, Job)}
+    return Jobs(jobs=jobs, owners=accounts.names(service.database, owners))
 
 
 @router.get("/{job}")

@@ -7,6 +7,7 @@ from ulam.api.downloads import download, serves
 from ulam.jobs.reports import exports
 from ulam.jobs.reports.exports import TableFormat
 from ulam.jobs.training import models as training
+from ulam.jobs.training.outdated import with_exclusions
 from ulam.schemas.models import Inputs, Model, Models, NewModel, Predictions
 from ulam.store import models
 
@@ -22,13 +23,15 @@ def train_model(service: Ulam, access: Manager, order: NewModel | None = None) -
 @router.get("/jobs/{job}/models")
 def list_models(service: Ulam, access: Watcher) -> Models:
     """Newest first."""
-    return Models(models=models.of_job(service.database, access.job.id))
+    found = models.of_job(service.database, access.job.id)
+    return Models(models=with_exclusions(service.database, access.job.id, found))
 
 
 @router.get("/models/{model}")
 def read_model(service: Ulam, _: ModelWatcher, model: Id) -> Model:
     """Its state and, once it is ready, its report."""
-    return models.load(service.database, model)
+    found = models.load(service.database, model)
+    return with_exclusions(service.database, found.job, [found])[0]
 
 
 @router.post("/models/{model}/predict")

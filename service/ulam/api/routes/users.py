@@ -1,5 +1,6 @@
 from fastapi import APIRouter
 
+from ulam.api import local_access
 from ulam.api.dependencies import Caller, Id, Manager, Ulam
 from ulam.auth import accounts
 from ulam.jobs import members
@@ -23,13 +24,16 @@ def create_user(service: Ulam, caller: Caller, user: NewUser) -> UserWithToken:
 @router.get("/users")
 def list_users(service: Ulam, caller: Caller) -> Users:
     """Everyone for an admin; for an engineer, those that they created."""
-    return Users(users=accounts.list_users(service.database, caller))
+    return accounts.listed(service.database, accounts.list_users(service.database, caller))
 
 
 @router.post("/users/{user}/token")
 def replace_token(service: Ulam, caller: Caller, user: Id) -> UserWithToken:
     """Issue a new token. The old one stops working at once."""
-    return accounts.replace_token(service.database, caller, user)
+    replaced = accounts.replace_token(service.database, caller, user)
+    if user == accounts.FIRST_ADMIN.id:
+        local_access.renew(service)
+    return replaced
 
 
 @router.delete("/users/{user}/token", status_code=204)
@@ -41,7 +45,7 @@ def revoke_token(service: Ulam, caller: Caller, user: Id) -> None:
 @router.get("/jobs/{job}/members")
 def list_members(service: Ulam, access: Manager) -> Users:
     """The users who have been admitted to the job."""
-    return Users(users=members.list_members(service, access))
+    return accounts.listed(service.database, members.list_members(service, access))
 
 
 @router.put("/jobs/{job}/members/{user}", status_code=204)

@@ -28,6 +28,7 @@ class Plan:
     """Each asker is in one of `held`, `picks`, `machine_picks` and `idle`."""
 
     summary: Convergence
+    excluded: list[str]  # the annotators whom the summary leaves out
     exhausted: bool = False
     recheck_at: float | None = None
     held: list[Lease] = field(default_factory=list)
@@ -49,7 +50,7 @@ class Planner:
         now = time.time()
         self._open = {lease.annotator: lease for lease in leases if lease.expires_at > now}
         self._pending = [lease.item for lease in self._open.values()]
-        self._plan = Plan(summary)
+        self._plan = Plan(summary, sorted(live.excluded))
         self._aims = progress.aims(live, job, summary)
         self._running_dry = job.exhausted
 

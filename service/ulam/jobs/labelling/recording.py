@@ -9,6 +9,7 @@ from ulam import metrics
 from ulam.errors import Conflict, Invalid, NotFound, UlamError
 from ulam.files import class_matcher, listed
 from ulam.jobs.labelling.batching import Submission, Ticket
+from ulam.schemas.queries import MAX_NOTE_LENGTH
 from ulam.store import answers, asks, jobs
 from ulam.store.answers import Entry
 from ulam.store.asks import AskEvent
@@ -81,9 +82,18 @@ def _entry(job: JobRecord, before: Entry | None, submission: Submission) -> Entr
             raise Invalid(f"label: {answer.label!r} is not one of this job's classes: {known}.")
         job.note_width = checked_width(job.note_width, answer.note_vector, "note_vector")
         note, vector = stored_note(answer.note), stored_vector(answer.note_vector)
+        if answer.keep_note and before.action == "answer":
+            note, vector = _both(before.note, note), vector or before.note_vector
         entry = entry._replace(label=label, note=note, note_vector=vector)
     is_change = any(getattr(before, name) != getattr(entry, name) for name in _CONTENT)
     return entry if is_change else None
+
+
+def _both(earlier: str | None, later: str | None) -> str | None:
+    """Nothing is said twice, so sending the same answer again changes nothing."""
+    if not earlier or earlier in (later or ""):
+        return later
+    return earlier if not later or later in earlier else f"{earlier}\n{later}"[:MAX_NOTE_LENGTH]
 
 
 def _skip(entry: Entry) -> AskEvent:

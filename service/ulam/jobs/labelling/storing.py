@@ -115,5 +115,6 @@ def _store_summary(connection: Connection, job: JobRecord, plan: Plan, as_json: 
         leader=summary.leader,
         confidence=summary.confidence,
         p_best={hypothesis.name: hypothesis.p_best for hypothesis in summary.hypotheses},
+        excluded=plan.excluded,
     )
     posteriors.add_history(connection, job.id, {job.revision: point})

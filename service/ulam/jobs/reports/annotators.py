@@ -30,6 +30,7 @@ def annotators(service: Service, access: Access) -> list[Annotator]:
     people, reports = members.by_name(service.database, job.id), []
     has_machines = any(person.machine and seconds[name] for name, person in people.items())
     with_people = _machine_agreements(service, job) if has_machines else {}
+    shared = _shared_items([entry for entry in standing if entry.annotator in estimates])
     for name, person in people.items():
         if seconds[name] or (person.admitted and person.role == "annotator"):
             estimate = estimates.get(name)
@@ -43,6 +44,7 @@ def annotators(service: Service, access: Access) -> list[Annotator]:
                         job.classes[label]: count / given[name].total()
                         for label, count in sorted(given[name].items())
                     },
+                    shared_items=shared[name],
                     median_seconds=median(times) if times else None,
                     flagged=bool(estimate and estimate.flagged),
                     excluded=person.excluded,
@@ -52,6 +54,12 @@ def annotators(service: Service, access: Access) -> list[Annotator]:
                 )
             )
     return reports
+
+
+def _shared_items(counted: list[Entry]) -> Counter[str]:
+    readings = {(entry.item, entry.annotator) for entry in counted}
+    readers = Counter(item for item, _ in readings)
+    return Counter(annotator for item, annotator in readings if readers[item] > 1)
 
 
 def _estimates(service: Service, job: JobRecord, given: list[Entry]) -> dict[str, AnnotatorReport]:

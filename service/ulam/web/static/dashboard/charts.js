@@ -63,7 +63,7 @@ class Chart {
       fill: line.shaded ? () => `${colour(line.colour)()}1c` : undefined,
       width: line.dash ? 1 : 2,
       dash: line.dash,
-      points: { show: false },
+      points: { show: (plot) => !line.dash && plot.data[0].length === 1, size: 7 },
     });
     return {
       ...this.#size,
@@ -118,7 +118,11 @@ export class Charts {
       ...convergence,
       p_best: Object.fromEntries(top.map(({ name, p_best }) => [name, p_best])),
     };
-    const points = [...rising(history.filter((point) => point.answers < now.answers)), now];
+    // A point from before an exclusion rests on other answers, so it is no part of this curve.
+    const excluded = (point) => JSON.stringify(point.excluded);
+    const comparable = history.filter((point) => excluded(point) === excluded(history.at(-1)));
+    byId("charts-cut").hidden = !history.at(-1)?.excluded.length;
+    const points = [...rising(comparable.filter((point) => point.answers < now.answers)), now];
     const answers = points.map((point) => point.answers);
     const after = `after ${count(now.answers, "answer")}`;
 

@@ -3,6 +3,7 @@
 import { call, download } from "../shared/api.js";
 import { action, byId, fill, h, whenChanged } from "../shared/dom.js";
 import { count, number, percent, range } from "../shared/format.js";
+import { isEngineer } from "../shared/session.js";
 
 const USUAL_PRECISION = 0.03;
 const Z = 1.96;
@@ -27,14 +28,14 @@ export class Claims {
     this.#board = board;
   }
 
-  draw = whenChanged((job, convergence, manager) => {
+  draw = whenChanged((job, convergence) => {
     const compares = convergence.verdict.kind !== "nothing-to-compare";
     byId("claims").hidden = !job.hypotheses;
     byId("certificate-card").hidden = !compares;
     byId("score-card").hidden = !canDraw(job);
     const show = (id, [button, ...words]) => {
       fill(byId(id), words);
-      fill(byId(`${id}-action`), manager && button);
+      fill(byId(`${id}-action`), button);
     };
     show("certificate", this.#certificate(job, convergence));
     show("score", this.#score(job, convergence));
@@ -44,16 +45,18 @@ export class Claims {
     return h(selector, { "data-key": caption, onclick: action(byId("problem"), work) }, caption);
   }
 
-  async #change(settings) {
-    await call("PATCH", this.#board.path, settings);
-    this.#board.reload();
+  #changeButton(selector, caption, settings) {
+    const board = this.#board;
+    const change = () => call("PATCH", board.path, settings).then(() => board.reload());
+    return board.manager && this.#button(selector, caption, change);
   }
 
   #certificate(job, { verdict, certificate, answers, answers_to_certify: cost }) {
     if (certificate?.state === "certified") {
-      const save = () => download(`${this.#board.path}/certificate`, "certificate.json");
+      const save = () => download(`${this.#board.path}/certificate`);
       return [
-        this.#button("button.primary", "Download the certificate", save),
+        isEngineer(this.#board.user) &&
+          this.#button("button.primary", "Download the certificate", save),
         figure("Certified by an audit"),
         note(verdict.caveat, " Anyone can check the file with ", h("code", "ulam verify"), "."),
       ];
@@ -62,10 +65,9 @@ export class Claims {
     if (job.certify) {
       return [null, figure("Not yet"), note("An audit will begin once the search has a leader.")];
     }
-    const settled = verdict.kind === "estimate";
-    const certify = () => this.#change({ certify: true });
+    const look = verdict.kind === "estimate" ? "button.primary" : "button";
     return [
-      canDraw(job) && this.#button(settled ? "button.primary" : "button", "Certify", certify),
+      canDraw(job) && this.#changeButton(look, "Certify", { certify: true }),
       figure("Not certified"),
       note(verdict.caveat, " ", offer(job, cost, answers)),
     ];
@@ -80,7 +82,7 @@ export class Claims {
       return [null, figure("Not yet measured"), note(words)];
     }
     return [
-      this.#button("button", "Measure", () => this.#change({ precision })),
+      this.#changeButton("button", "Measure", { precision }),
       figure("Not measured"),
       note(
         "The search asks about disputed items, which show gaps and not accuracy. ",

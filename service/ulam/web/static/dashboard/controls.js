@@ -1,9 +1,10 @@
-// The engineer's buttons. Each takes the board, for its path, job and reload().
+// The buttons of a job's owner. Each takes the board, for its path, job and reload().
 
 import { address, call } from "../shared/api.js";
 import { action, byId, fill, h, problemLine, select } from "../shared/dom.js";
 import { METHODS } from "../shared/settings.js";
-import { addAnswers, addTable, invite } from "./dialogs.js";
+import { addAnswers, addTable } from "./dialogs.js";
+import { invite, showMembers } from "./members.js";
 import { editSettings } from "./settings.js";
 
 /** `next` is the caption of the button to stress. */
@@ -24,12 +25,13 @@ export function drawActions(board, state, next) {
     settings,
   ];
   const running = [
-    button("Invite", () => invite(path, reload)),
+    button("Invite", () => invite(board)),
     h("a.button", { href: address(`label/${board.job.id}`) }, "Label"),
     state !== "done" && button(paused ? "Resume" : "Pause", togglePause, "pause"),
     button("Add hypotheses", () => addTable(path, board.job, "hypotheses", reload)),
     button("Add items", () => addTable(path, board.job, "items", reload)),
     button("Import answers", () => addAnswers(path, reload)),
+    button("People", () => showMembers(board)),
     settings,
   ];
   byId("actions").hidden = false;
@@ -52,7 +54,7 @@ export function toggleAnnotator(board) {
   byId("annotators").after(problem);
   return (name, change) =>
     action(problem, async () => {
-      await call("PATCH", `${board.path}/annotators/${encodeURIComponent(name)}`, change);
+      await call("PATCH", `${board.path}/annotators?${new URLSearchParams({ name })}`, change);
       board.reload();
     });
 }

@@ -1,69 +1,10 @@
-// What engineers do in a dialog: invite people, add files.
+// What engineers do in a dialog: add files to a job.
 
-import { address, call } from "../shared/api.js";
-import {
-  action,
-  field,
-  fill,
-  h,
-  notices,
-  openDialog,
-  problemLine,
-  say,
-  select,
-} from "../shared/dom.js";
+import { call } from "../shared/api.js";
+import { action, fill, h, notices, openDialog, problemLine } from "../shared/dom.js";
 import { count } from "../shared/format.js";
 import { dropZone } from "../shared/drop-zone.js";
 import { Upload } from "../shared/upload.js";
-
-const ROLES = {
-  annotator: "Annotator: labels items",
-  viewer: "Viewer: sees this dashboard",
-  machine: "Machine: a program that labels",
-};
-
-export function invite(path, onChange) {
-  const name = h("input", { required: true, maxlength: 200, autocomplete: "off" });
-  const role = select({}, ROLES);
-  const links = h("div.stack", { "aria-live": "polite" });
-  const problem = problemLine();
-  const submit = action(problem, async () => {
-    const invitation = await call("POST", `${path}/invitations`, {
-      name: name.value,
-      ...(role.value === "machine" ? { machine: true } : { role: role.value }),
-    });
-    links.prepend(linkToCopy(invitation));
-    name.value = "";
-    onChange();
-  });
-  openDialog(
-    "Invite someone",
-    h(
-      "p.muted",
-      "Each person needs their own link, so that their error rate is their own. A link is shown only this once.",
-    ),
-    h(
-      "form.stack",
-      { onsubmit: submit },
-      h("div.fields", field("Name", name), field("Role", role)),
-      problem,
-      h("div.row", h("button.primary", "Make a link")),
-    ),
-    links,
-  );
-}
-
-function linkToCopy({ name, path, token, machine }) {
-  const value = machine ? token : address(path);
-  const link = h("input", { readonly: true, value, onfocus: () => link.select() });
-  const copy = () => {
-    link.select();
-    // The newer clipboard API does not exist on plain HTTP, as on an office network.
-    if (document.execCommand("copy")) say(button, "Copied");
-  };
-  const button = h("button", { onclick: copy }, "Copy");
-  return h("div.row.end", field(`${machine ? "Token" : "Link"} for ${name}`, link), button);
-}
 
 const TABLES = {
   pool: ["PUT", "Upload the pool", "One row for each item, and a column for each hypothesis."],

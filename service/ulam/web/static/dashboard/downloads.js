@@ -14,8 +14,8 @@ const EXPORTS = [
 
 export function drawDownloads(job, withArchive) {
   const problem = problemLine();
-  const button = (title, caption, path, name) => {
-    const onclick = action(problem, () => download(`${job}/${path}`, name));
+  const button = (title, caption, path) => {
+    const onclick = action(problem, () => download(`${job}/${path}`));
     return h("button.quiet", { "aria-label": `${title} as ${caption}`, onclick }, caption);
   };
   const line = (title, buttons) => h("li.heading", h("span", title), h("div", buttons));
@@ -23,9 +23,9 @@ export function drawDownloads(job, withArchive) {
     line(
       title,
       Object.entries(formats).map(([format, caption]) =>
-        button(title, caption, `${name}?format=${format}`, `${name}.${format}`),
+        button(title, caption, `${name}?format=${format}`),
       ),
     );
-  const archive = line("The whole job", button("The whole job", "Archive", "archive", "job.zip"));
+  const archive = line("The whole job", button("The whole job", "Archive", "archive"));
   fill(byId("downloads"), h("ul", EXPORTS.map(table), withArchive && archive), problem);
 }

@@ -1,14 +1,22 @@
 // Following a job's convergence: by server-sent events, or by polling where those don't get through.
 
 import { pause, readJson, send } from "../shared/api.js";
+import { ifSlow } from "../shared/dom.js";
 
+export const LINKS = {
+  live: "Live",
+  polling: "Polling",
+  slow: "Slow server",
+  failing: "Server error",
+  offline: "Reconnecting…",
+};
 const FIRST_EVENT_MS = 4000; // The server sends one at once, unless a proxy holds it back.
 const SILENCE_MS = 45_000; // The server pings more often than this.
 const POLL_SECONDS = 2;
 const POLLS_BETWEEN_STREAMS = 15;
 const POLL_TIMEOUT_MS = 15_000;
 
-/** Runs until the server refuses for good. `onLink` hears "live", "polling" or "offline". */
+/** Runs until the server refuses for good. `onLink` hears a key of LINKS. */
 export async function follow(job, onConvergence, onLink) {
   for (;;) {
     await visible();
@@ -67,7 +75,9 @@ async function poll(job, onConvergence, onLink) {
   for (let polls = 0; polls < POLLS_BETWEEN_STREAMS && !document.hidden; polls++) {
     try {
       const signal = AbortSignal.timeout(POLL_TIMEOUT_MS);
-      const response = await send("GET", `${job}/convergence`, { headers, signal });
+      const response = await ifSlow(send("GET", `${job}/convergence`, { headers, signal }), () =>
+        onLink("slow"),
+      );
       if (response.ok) onConvergence(await readJson(response));
       headers = { "If-None-Match": response.headers.get("ETag") };
       onLink("polling");
@@ -75,7 +85,7 @@ async function poll(job, onConvergence, onLink) {
     } catch (error) {
       if (!error.passing) throw error;
       wasOffline = true;
-      onLink("offline");
+      onLink(error.status >= 500 ? "failing" : error.status ? "slow" : "offline");
     }
     await pause(POLL_SECONDS);
   }

@@ -1,24 +1,23 @@
 // The dashboard. Convergence arrives live; the costlier reports follow it at a gentler pace.
 
-import { get, jobInAddress, pause } from "../shared/api.js";
-import { byId, fill, say, whenChanged } from "../shared/dom.js";
-import { number, stateBadge } from "../shared/format.js";
-import { isEngineer, openPage } from "../shared/session.js";
+import { call, jobInAddress, pause } from "../shared/api.js";
+import { byId, fill, ifSlow, say, whenChanged } from "../shared/dom.js";
+import { stateBadge } from "../shared/format.js";
+import { mayManage } from "../shared/jobs.js";
+import { openPage } from "../shared/session.js";
 import { Charts } from "./charts.js";
 import { Claims } from "./claims.js";
 import { drawActions, drawTraining, toggleAnnotator } from "./controls.js";
 import { drawDownloads } from "./downloads.js";
-import { follow } from "./live.js";
+import { follow, LINKS } from "./live.js";
 import { drawModels, drawTrial } from "./model.js";
 import { drawAnnotators, drawDisputes } from "./people.js";
 import { loadPoolReport } from "./pool.js";
-import { drawRanking } from "./ranking.js";
+import { Ranking } from "./ranking.js";
 import { drawVerdict, nextStep, withVerdict } from "./verdict.js";
 
 const JOB = `v1/jobs/${jobInAddress()}`;
-const LINKS = { live: "Live", polling: "Polling", offline: "Reconnecting…" };
 const SHUT_OUT = [401, 403, 404];
-const TOP_ROWS = 8;
 const DISPUTES = 5;
 const REDRAW_MS = 400;
 const REST_SECONDS = 1;
@@ -26,6 +25,10 @@ const REST_SECONDS = 1;
 const REST_FACTOR = 4;
 const MODEL_CHECK_MS = 3000;
 const FULL_CHECK_MS = 30_000;
+const REPORT_TIMEOUT_MS = 60_000;
+
+// Or one hung request would stop the reports for good.
+const get = (path) => call("GET", path, null, AbortSignal.timeout(REPORT_TIMEOUT_MS));
 
 class Board {
   path = JOB;
@@ -33,8 +36,7 @@ class Board {
   #claims = new Claims(this);
   #history = [];
   #models = [];
-  #wholeRanking = null;
-  #showAll = false;
+  #ranking = new Ranking();
   #stale = false;
   #loading = false;
   #toggle = null;
@@ -42,14 +44,14 @@ class Board {
   #end;
 
   constructor(user, job, convergence) {
-    Object.assign(this, { job, convergence, engineer: isEngineer(user) });
-    if (this.engineer) {
+    Object.assign(this, { job, convergence, user, manager: mayManage(user, job) });
+    if (this.manager) {
       this.#toggle = toggleAnnotator(this);
       drawTraining(this);
     }
-    drawDownloads(this.path, this.engineer);
+    drawDownloads(this.path, this.manager);
     byId("show-all").addEventListener("click", () => {
-      this.#showAll = !this.#showAll;
+      this.#ranking.showAll = !this.#ranking.showAll;
       this.#draw();
       this.reload();
     });
@@ -62,12 +64,7 @@ class Board {
     // Training, invitations and new settings leave convergence as it was, so no event tells of them.
     const every = (ms, work) => setInterval(() => document.hidden || work(), ms);
     const timers = [
-      every(MODEL_CHECK_MS, () =>
-        this.#loadModels().then(
-          () => this.#draw(),
-          () => this.reload(),
-        ),
-      ),
+      every(MODEL_CHECK_MS, () => this.#checkModels()),
       every(FULL_CHECK_MS, () => this.reload()),
     ];
     try {
@@ -107,15 +104,26 @@ class Board {
 
   async #attempt() {
     try {
-      await this.#loadReports();
+      const slow = () =>
+        say(byId("trouble"), "The server is slow, so the reports may be out of date.");
+      await ifSlow(this.#loadReports(), slow);
       say(byId("trouble"), "");
     } catch (error) {
       if (SHUT_OUT.includes(error.status)) return this.#end(error);
       this.#stale ||= error.passing;
       // A lost connection already shows in the header.
-      if (error.status !== 0)
-        say(byId("trouble"), `Some reports are out of date. ${error.message}`);
+      say(
+        byId("trouble"),
+        error.status === 0 ? "" : `Some reports are out of date. ${error.message}`,
+      );
     }
+    this.#draw();
+  }
+
+  /** While the reports are loading it leaves the models to them, so that hung checks cannot pile up. */
+  async #checkModels() {
+    if (this.#loading) return;
+    await ifSlow(this.#loadModels(), () => this.reload()).catch(() => this.reload());
     this.#draw();
   }
 
@@ -131,8 +139,8 @@ class Board {
       part("history").then(({ points }) => (this.#history = points)),
       part("annotators").then(({ annotators }) => drawAnnotators(annotators, this.#toggle)),
       part(`disputes?limit=${DISPUTES}`).then(({ disputes }) => drawDisputes(disputes)),
-      this.#showAll &&
-        part("hypotheses").then(({ hypotheses }) => (this.#wholeRanking = hypotheses)),
+      this.#ranking.wantsAll(this.job) &&
+        part("hypotheses").then(({ hypotheses }) => this.#ranking.take(hypotheses)),
       this.#loadModels(),
     ]);
   }
@@ -144,12 +152,15 @@ class Board {
     byId("reports").hidden = draft;
     byId("ranking-card").hidden = !job.hypotheses;
     byId("charts").hidden = convergence.verdict.kind === "nothing-to-compare";
-    byId("training").hidden = !this.engineer || !canLearn;
+    byId("training").hidden = !this.manager || !canLearn;
     drawVerdict(job, convergence);
-    this.#claims.draw(job, convergence, this.engineer);
+    this.#claims.draw(job, convergence);
     this.#drawState(convergence.state, nextStep(job, convergence).button);
     if (draft) return;
-    this.#drawSearch(job, convergence, this.#history, this.#showAll, this.#wholeRanking);
+    if (job.hypotheses) {
+      this.#ranking.draw(job, convergence);
+      this.#drawCharts(job, convergence, this.#history);
+    }
     drawModels(this.#models, convergence.missing, canLearn);
     drawTrial(job.has_text, job.features);
     if (job.items) loadPoolReport(this.path, job.target, job.items, job.hypotheses);
@@ -157,18 +168,10 @@ class Board {
 
   #drawState = whenChanged((state, next) => {
     fill(byId("state"), stateBadge(state));
-    if (this.engineer) drawActions(this, state, next);
+    if (this.manager) drawActions(this, state, next);
   });
 
-  #drawSearch = whenChanged((job, convergence, history, showAll, wholeRanking) => {
-    if (!job.hypotheses) return;
-    const top = convergence.hypotheses.slice(0, TOP_ROWS);
-    this.#charts.draw(job, convergence, history);
-    const leader = convergence.answers > 0 && convergence.leader;
-    drawRanking((showAll && wholeRanking) || top, leader, convergence.verdict.kind);
-    byId("show-all").hidden = job.hypotheses <= top.length;
-    say(byId("show-all"), showAll ? "Show the top few" : `Show all ${number(job.hypotheses)}`);
-  });
+  #drawCharts = whenChanged((...data) => this.#charts.draw(...data));
 }
 
 function showLink(link) {

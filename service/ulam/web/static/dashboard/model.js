@@ -41,11 +41,18 @@ function progress({ state, version, error }) {
   );
 }
 
-function report({ id, version, method, answers, report: { summary, scores = [] } }) {
+function report({
+  id,
+  version,
+  method,
+  answers,
+  excluded_answers: excluded,
+  report: { summary, scores = [] },
+}) {
   const row = (score) => [score.name, range(score.low, score.high), number(score.items)];
   const headers = ["Compared", "Agreement with the labels", "Items"];
   const problem = problemLine();
-  const save = action(problem, () => download(`v1/models/${id}/file`, `model-${version}`));
+  const save = action(problem, () => download(`v1/models/${id}/file`));
   return [
     h(
       "div.row",
@@ -58,6 +65,11 @@ function report({ id, version, method, answers, report: { summary, scores = [] }
       ),
     ),
     problem,
+    excluded > 0 &&
+      h(
+        "p.notice",
+        `It learned from ${count(excluded, "answer")} by people since excluded. Train again to leave them out.`,
+      ),
     h(
       "p.sentences",
       summary.split(/(?<=\. )(?=[A-Z])/).map((sentence) => h("span", sentence)),
@@ -84,22 +96,31 @@ export const drawTrial = whenChanged((hasText, names) => {
   const features = h("input", { required: true });
   const result = h("p", { role: "status" });
   const problem = problemLine();
-  const predict = action(problem, async () => {
+  let asked = 0;
+  // A label belongs to the input that it was asked for, so typing or asking again disowns it.
+  const disown = () => {
     fill(result);
+    return ++asked;
+  };
+  const predict = async () => {
+    const turn = disown();
     const item = {
       text: hasText ? text.value : null,
       features: names.length ? numbers(features.value, names.length) : null,
     };
     const reply = await call("POST", `v1/models/${servedModel}/predict`, { items: [item] });
     const [{ label, score }] = reply.predictions;
+    if (turn !== asked) return;
     fill(result, badge(label, "good"), " ", h("span.hint", `score ${score.toFixed(2)}`));
-  });
+  };
+  // A new action for each press, since one action would ignore a press while it runs.
+  const onsubmit = (event) => action(problem, predict)(event);
   const order = names.slice(0, 4).join(", ") + (names.length > 4 ? ", …" : "");
   fill(
     byId("trial"),
     h(
       "form.stack",
-      { onsubmit: predict },
+      { onsubmit, oninput: disown },
       hasText && field("Try it on a text", text),
       names.length > 0 &&
         field(

@@ -1,8 +1,17 @@
 // The annotators, and the items that they disagree about.
 
 import { badge, byId, fill, h, table, whenChanged } from "../shared/dom.js";
-import { chance, number, percent, range } from "../shared/format.js";
+import { chance, count, number, percent, range } from "../shared/format.js";
 import { foldedItem } from "../shared/item.js";
+
+// On fewer items, α swings from −1 to 1 with a single answer.
+const FEWEST_SHARED_ITEMS = 5;
+
+function agreement({ agreement: alpha, shared_items: shared }) {
+  const items = count(shared, "shared item");
+  if (shared < FEWEST_SHARED_ITEMS) return ["– ", shared > 0 && h("span.hint", `only ${items}`)];
+  return [alpha?.toFixed(2) ?? "–", " ", h("span.hint", `on ${items}`)];
+}
 
 function withPeople({ name, with_people: agreed }) {
   return h(
@@ -38,7 +47,7 @@ export const drawAnnotators = whenChanged((annotators, toggle) => {
     one.error === null
       ? "–"
       : [percent(one.error), " ", h("span.hint", range(one.error_low, one.error_high))],
-    one.agreement?.toFixed(2) ?? "–",
+    agreement(one),
     shares(one.classes),
     one.median_seconds === null ? "–" : `${one.median_seconds.toFixed(1)} s`,
     ...(toggle ? [buttons(one)] : []),

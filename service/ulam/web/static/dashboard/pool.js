@@ -1,8 +1,8 @@
 // What the pool itself says about how hard the search will be.
 
-import { get } from "../shared/api.js";
+import { get, persist } from "../shared/api.js";
 import { action, byId, field, fill, h, problemLine, whenChanged } from "../shared/dom.js";
-import { number } from "../shared/format.js";
+import { count, number } from "../shared/format.js";
 
 const GROUPS_SHOWN = 5;
 
@@ -46,19 +46,29 @@ function drawReport(report) {
 export const loadPoolReport = whenChanged((path, target, _items, _hypotheses) => {
   const alpha = h("input", { type: "number", min: 0, max: 0.499, step: "any", required: true });
   const problem = problemLine();
-  const load = async () =>
-    drawReport(await get(`${path}/report${alpha.value && `?alpha=${alpha.valueAsNumber}`}`));
-  const attempt = action(problem, load);
+  const outcome = h("p", { role: "status" });
+  const attempt = action(problem, async () => {
+    fill(outcome);
+    const report = await get(`${path}/report?alpha=${alpha.valueAsNumber}`);
+    drawReport(report);
+    const answers = report.guaranteed_answers;
+    outcome.append(
+      answers === null
+        ? `There is no guarantee here. ${report.notes.join(" ")}`
+        : `${count(answers, "answer")} are guaranteed to suffice at that error rate.`,
+    );
+  });
   const form = h(
     "form.row.end",
     { onsubmit: attempt },
     field("Annotators’ error rate α, at most", alpha),
     h("button", "Work out the guarantee"),
   );
-  fill(byId("guarantee"), target === "exact" && form, problem);
-  fill(byId("pool"), h("p.muted", "Working it out…"));
-  load().catch((error) => {
-    const again = h("button", { onclick: attempt }, "Try again");
-    fill(byId("pool"), h("p.muted", error.message), h("div.row", again));
-  });
+  fill(byId("guarantee"), target === "exact" && [form, outcome, problem]);
+  const status = (words) => fill(byId("pool"), h("p.muted", words));
+  status("Working it out…");
+  persist(
+    () => get(`${path}/report`),
+    () => status("Waiting for the server…"),
+  ).then(drawReport, (error) => status(error.message));
 });

@@ -1,14 +1,47 @@
 // The hypotheses, best first, with their gaps to the leader on one scale. It shows no accuracy,
 // because answers to disputed items say little about the level.
 
-import { badge, byId, fill, h, table, whenChanged } from "../shared/dom.js";
-import { chance, percent } from "../shared/format.js";
+import { badge, byId, fill, h, say, table, whenChanged } from "../shared/dom.js";
+import { chance, number, percent } from "../shared/format.js";
+
+const TOP_ROWS = 8;
 
 const points = (share) => (Math.round(1000 * share) / 10 || 0).toFixed(1).replace("-", "−");
 
 const unread = (one) => one.unread > 0 && [" ", h("span.hint", `${percent(one.unread, 1)} unread`)];
 
-export const drawRanking = whenChanged((hypotheses, leader, kind) => {
+/** The top few, which come with each event, and any that were added since the page opened. */
+export class Ranking {
+  showAll = false;
+  #all = [];
+  #original = null;
+
+  /** The whole ranking costs a request, so it is fetched only while it can change the table. */
+  wantsAll(job) {
+    return this.showAll || this.#original?.size !== job.hypotheses;
+  }
+
+  take(all) {
+    this.#all = all;
+    this.#original ??= new Set(all.map(({ name }) => name));
+  }
+
+  draw(job, { hypotheses, answers, leader, verdict }) {
+    const ranked = (some) =>
+      some.map((one, index) => ({
+        ...one,
+        rank: index + 1,
+        new: this.#original?.has(one.name) === false,
+      }));
+    const [top, all] = [ranked(hypotheses.slice(0, TOP_ROWS)), ranked(this.#all)];
+    const below = (one) => (this.showAll || one.new) && !top.some(({ name }) => name === one.name);
+    drawTable([...top, ...all.filter(below)], answers > 0 && leader, verdict.kind);
+    byId("show-all").hidden = job.hypotheses <= top.length;
+    say(byId("show-all"), this.showAll ? "Show the top few" : `Show all ${number(job.hypotheses)}`);
+  }
+}
+
+const drawTable = whenChanged((hypotheses, leader, kind) => {
   const compares = kind !== "nothing-to-compare";
   // Beside a certificate, the label model's chances would be taken for the audit's.
   const withChances = compares && kind !== "certified";
@@ -18,7 +51,18 @@ export const drawRanking = whenChanged((hypotheses, leader, kind) => {
     return withChances && !one.contender && badge("Out");
   };
   const columns = [
-    ["Hypothesis", (one) => [h("bdi", one.name), " ", compares && mark(one), unread(one)]],
+    [
+      "Hypothesis",
+      (one) => [
+        h("span.rank", one.rank),
+        " ",
+        h("bdi", one.name),
+        " ",
+        one.new && badge("New", "warn"),
+        compares && mark(one),
+        unread(one),
+      ],
+    ],
     ...(withChances ? [["P(best)", (one) => chance(one.p_best)]] : []),
     ...(withGaps ? gapColumns(hypotheses) : []),
   ];

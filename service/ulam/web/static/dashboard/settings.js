@@ -1,7 +1,8 @@
 // The dialog that changes a job's settings.
 
-import { call, get } from "../shared/api.js";
+import { address, call, get } from "../shared/api.js";
 import { action, h, openDialog, problemLine, say } from "../shared/dom.js";
+import { confirmDeletion } from "../shared/jobs.js";
 import { inFormsWords, SettingsForm } from "../shared/settings.js";
 
 export async function editSettings(path, onChange) {
@@ -15,6 +16,7 @@ export async function editSettings(path, onChange) {
     dialog.close();
     onChange();
   });
+  const remove = () => confirmDeletion(job, () => location.assign(address("")));
   const dialog = openDialog(
     "Settings",
     h(
@@ -22,7 +24,11 @@ export async function editSettings(path, onChange) {
       { onsubmit: save },
       settings.element,
       problem,
-      h("div.row", h("button.primary", "Save")),
+      h(
+        "div.heading",
+        h("button.primary", "Save"),
+        h("button.quiet", { type: "button", onclick: remove }, "Delete the job"),
+      ),
     ),
   );
   // The key, and not the dialog's `cancel`, which a browser lets a page refuse only once.

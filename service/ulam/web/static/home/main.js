@@ -1,14 +1,15 @@
 // The list of jobs.
 
-import { address } from "../shared/api.js";
+import { address, get } from "../shared/api.js";
 import { byId, fill, h, table } from "../shared/dom.js";
 import { number, stateBadge, verdictBadge } from "../shared/format.js";
+import { confirmDeletion, mayManage } from "../shared/jobs.js";
 import { isEngineer, openPage } from "../shared/session.js";
 import { newJobForm } from "./new-job.js";
 
 const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
 
-function jobList(user, jobs) {
+function jobList(user, { jobs, owners }) {
   const annotator = user.role === "annotator";
   if (!jobs.length) {
     const next = isEngineer(user)
@@ -24,20 +25,39 @@ function jobList(user, jobs) {
     );
   const brief = (job) => [link(job), stateBadge(job.state)];
   if (annotator) return table("Jobs", ["Job", "State"], jobs.map(brief));
+  const redraw = async () => fill(byId("jobs"), jobList(user, await get("v1/jobs")));
+  const deleteButton = (job) =>
+    h(
+      "button.quiet",
+      { "aria-label": `Delete ${job.name}`, onclick: () => confirmDeletion(job, redraw) },
+      "Delete",
+    );
   const full = (job) => [
     [link(job), job.verdict && h("p.hint", job.verdict.text)],
     job.verdict && verdictBadge(job.verdict),
     stateBadge(job.state),
     ...[job.answers, job.items, job.hypotheses].map(number),
+    h("bdi", owners[job.owner]),
     day(job.created_at),
+    mayManage(user, job) && deleteButton(job),
   ];
   const newestFirst = jobs.toSorted((a, b) => new Date(b.created_at) - new Date(a.created_at));
-  const headers = ["Job", "Verdict", "State", "Answers", "Items", "Hypotheses", "Created"];
+  const headers = [
+    "Job",
+    "Verdict",
+    "State",
+    "Answers",
+    "Items",
+    "Hypotheses",
+    "Owner",
+    "Created",
+    h("span.unseen", "Action"),
+  ];
   return table("Jobs", headers, newestFirst.map(full));
 }
 
-openPage(["v1/jobs"], (user, { jobs }) => {
-  fill(byId("jobs"), jobList(user, jobs));
-  byId("new-job").hidden = !isEngineer(user);
+openPage(["v1/jobs"], (user, list) => {
+  fill(byId("jobs"), jobList(user, list));
+  byId("new-job").hidden = byId("to-people").hidden = !isEngineer(user);
   if (isEngineer(user)) byId("new-job").append(...newJobForm());
 });

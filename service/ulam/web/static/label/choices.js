@@ -2,8 +2,13 @@
 
 import { byId, fill, h, say, whenChanged } from "../shared/dom.js";
 
-/** The key of each class, in order. */
 export const KEYS = [..."1234567890"];
+
+/** By class. Key 1 answering "0" would be a trap, so a class that is a digit is its own key. */
+function keysOf(classes) {
+  const free = KEYS.filter((key) => !classes.includes(key));
+  return new Map(classes.map((name) => [name, KEYS.includes(name) ? name : free.shift()]));
+}
 
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
 
@@ -20,13 +25,14 @@ function matching(classes, options, typed) {
 
 export class Choices {
   #classes = [];
+  #keys = new Map();
   #options = new Map();
   #earlier;
   #found = [];
   #highlighted = 0;
   #search = byId("search");
 
-  /** `choose(label, event)` is called for a tap, or for Enter in the search box. */
+  /** `choose(label, event)` is called for a tap, or Enter in the search box. True: taken. */
   constructor(choose) {
     this.choose = choose;
     this.#search.addEventListener("input", () => this.#filter());
@@ -36,14 +42,15 @@ export class Choices {
   /** `label` is the one that this item had before, if any. */
   show(classes, { item, label }) {
     this.#classes = item.offered ?? classes;
+    this.#keys = keysOf(this.#classes);
     this.#options = new Map(Object.entries(item.offered ? item.choices : {}));
     this.#earlier = label;
     byId("finder").hidden = this.#classes.length <= KEYS.length;
     this.#draw();
   }
 
-  classAt(index) {
-    return this.#classes[index];
+  classFor(key) {
+    return this.#classes.find((name) => this.#keys.get(name) === key);
   }
 
   clearSearch() {
@@ -62,7 +69,11 @@ export class Choices {
     if (event.key === "Escape") return this.clearSearch();
     const found = this.#found;
     if (event.isComposing || !found.length) return;
-    if (event.key === "Enter") return event.repeat || this.choose(found[this.#highlighted], event);
+    if (event.key === "Enter") {
+      // The next keys are commands again, and not more of the search.
+      if (!event.repeat && this.choose(found[this.#highlighted], event)) byId("item").focus();
+      return;
+    }
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step) return;
     event.preventDefault();
@@ -76,7 +87,7 @@ export class Choices {
     const best = this.#found[this.#highlighted];
     const advice = best === undefined ? "No class matches." : `Enter answers “${best}”.`;
     say(byId("found"), searching ? advice : "");
-    const keyed = (name, index) => [name, KEYS[index]];
+    const keyed = (name) => [name, this.#keys.get(name)];
     const found = (name) => [name, name === best ? "Enter" : undefined];
     const buttons = searching ? this.#found.map(found) : this.#classes.map(keyed);
     this.#drawButtons(buttons, this.#earlier, [...this.#options]);

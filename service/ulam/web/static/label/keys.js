@@ -1,48 +1,60 @@
-// The keyboard.
+// The keyboard, and where its presses go.
 
 import { byId } from "../shared/dom.js";
 import { thisDevice } from "../shared/storage.js";
 import { KEYS } from "./choices.js";
 
-const SCROLL_KEYS = ["ArrowDown", "ArrowUp", "PageDown", "PageUp", " "];
+const SCROLL_KEYS = ["ArrowDown", "ArrowUp", "PageDown", "PageUp"];
+const TEXT_BOXES = "textarea, input:not([type=checkbox])";
 
-/** The top row counts as digits even where, as on French keyboards, they need Shift. */
-function keyOf(event) {
-  const topRow = !event.shiftKey && /^Digit(\d)$/.exec(event.code);
-  return topRow ? topRow[1] : event.key.toLowerCase();
+const focusItem = () => byId("item").focus({ preventScroll: true });
+
+/** A key counts by its place where the layout has no such character there. */
+function keyOf({ key, code, shiftKey }) {
+  // On French keyboards the digits need Shift.
+  if (!shiftKey && /^Digit\d$/.test(code)) return code.at(-1);
+  if (/^Key[A-Z]$/.test(code) && /^[^ -~]$/.test(key)) return code.at(-1).toLowerCase();
+  return code === "Slash" && key === "." ? "/" : key.toLowerCase();
 }
 
-/** `commands` has choose(index, event), and a function for each other key. */
+/** `commands` has choose(key, event), undoEdit(typing), and a function for each other key. */
 export function listenForKeys(commands) {
   const enabled = byId("shortcuts");
   enabled.checked = thisDevice.get("shortcuts") ?? true;
   enabled.addEventListener("change", () => thisDevice.set("shortcuts", enabled.checked));
 
+  // A clicked button would keep the focus, and Space, meant to scroll, would press it again.
+  document.querySelector(".desk").addEventListener("click", ({ target, detail }) => {
+    if (detail && target.closest("button, summary, .check")) focusItem();
+  });
+
   document.addEventListener("keydown", (event) => {
-    if (event.isComposing || byId("page").hidden) return;
-    if (event.target.matches("textarea, input:not([type=checkbox])")) return whileTyping(event);
-    // The scrolling keys then move a long item rather than the page.
-    if (event.target === document.body && SCROLL_KEYS.includes(event.key)) byId("item").focus();
+    if (event.isComposing || byId("page").hidden || event.target.closest("dialog")) return;
+    const [key, typing] = [keyOf(event), event.target.matches(TEXT_BOXES)];
+    if (event.altKey) return;
+    if (event.ctrlKey || event.metaKey) {
+      const undoes = key === "z" && !event.shiftKey && !event.repeat;
+      return undoes && commands.undoEdit(typing) && event.preventDefault();
+    }
+    if (typing) return whileTyping(event);
+    if (scrollsItem(event)) focusItem();
     // A held Enter would otherwise click the focused button again and again.
     if (event.repeat && event.key === "Enter") return event.preventDefault();
-    const command = commandFor(event, commands, enabled.checked);
-    if (!command) return;
+    const command = KEYS.includes(key) ? () => commands.choose(key, event) : commands[key];
+    if (!command || !(enabled.checked || key === "escape")) return;
     event.preventDefault();
     if (!event.repeat) command(event);
   });
 }
 
-function commandFor(event, commands, singleKeys) {
-  const key = keyOf(event);
-  if (event.altKey) return null;
-  if (event.ctrlKey || event.metaKey) return key === "z" && !event.shiftKey && commands.u;
-  if (!singleKeys && key !== "escape") return null;
-  return KEYS.includes(key) ? () => commands.choose(KEYS.indexOf(key), event) : commands[key];
+function scrollsItem({ key, target }) {
+  if (key === " ") return target === document.body;
+  return SCROLL_KEYS.includes(key) && target.matches("body, button");
 }
 
 function whileTyping(event) {
   const finishesNote = event.target.id === "note" && event.key === "Enter" && !event.shiftKey;
   if (event.key !== "Escape" && !finishesNote) return;
   event.preventDefault();
-  byId("item").focus({ preventScroll: true });
+  focusItem();
 }

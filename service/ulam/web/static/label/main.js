@@ -2,50 +2,60 @@
 
 import { jobInAddress } from "../shared/api.js";
 import { byId } from "../shared/dom.js";
-import { openPage, stop } from "../shared/session.js";
+import { openPage, stop, warnOfUnsent } from "../shared/session.js";
 import { Choices } from "./choices.js";
 import { Desk, RECENT } from "./desk.js";
 import { listenForKeys } from "./keys.js";
-import { quoteSelections } from "./quotes.js";
+import { Quotes } from "./quotes.js";
+import { Readiness } from "./readiness.js";
 import { View } from "./view.js";
 
-const DOUBLE_CLICK_MS = 350;
-const IMAGE_PATIENCE_MS = 3000;
+const READING_CHECK_MS = 10_000;
 
 function start(user, job, own) {
-  const desk = new Desk(user, job, own, { onChange: () => view.draw(), onStop: stop });
-  const choices = new Choices(answer);
-  const view = new View(desk, choices);
+  const draw = () => view.draw();
+  const desk = new Desk(user, job, own, { onChange: draw, onStop: stop });
+  const [choices, readiness] = [new Choices(answer), new Readiness(draw)];
+  const view = new View(desk, choices, readiness);
   const note = byId("note");
-
-  /** Whether the press can be meant for the item on screen, rather than for the one before. */
-  function seen(event) {
-    const age = event.timeStamp - view.shownAt;
-    return Boolean(desk.current) && age > (event.detail > 1 ? DOUBLE_CLICK_MS : 0);
-  }
-
-  function answer(label, event) {
-    const loading = byId("item").querySelector("img")?.complete === false;
-    const tooSoon = loading && event.timeStamp - view.shownAt < IMAGE_PATIENCE_MS;
-    if (label !== undefined && seen(event) && !tooSoon) desk.answer(label);
-  }
-
-  const skip = (event) => seen(event) && desk.skip();
   const keepNote = () => (desk.draft = note.value);
+  const quotes = new Quotes(byId("item"), note, keepNote);
+
+  /** Returns whether the answer was taken. */
+  function answer(label, event) {
+    const taken = label !== undefined && desk.current && readiness.mayAnswer(event);
+    if (taken) desk.answer(label);
+    return taken;
+  }
+
+  const skip = (event) => desk.current && readiness.maySkip(event) && desk.skip();
+  const undo = () => quotes.undo() || desk.undo();
+
+  /** Ctrl+Z. Returns false to leave it to the browser, which undoes typing. */
+  function undoEdit(typing) {
+    if (quotes.undo()) return true;
+    if (!typing && desk.draft !== (desk.current?.note ?? "")) note.focus();
+    else if (!typing) desk.undo();
+    return !document.activeElement.matches("textarea, input[type=search]");
+  }
 
   byId("skip").addEventListener("click", skip);
-  byId("undo").addEventListener("click", () => desk.undo());
+  byId("undo").addEventListener("click", undo);
   note.addEventListener("input", keepNote);
-  quoteSelections(byId("item"), note, keepNote);
   listenForKeys({
-    choose: (index, event) => answer(choices.classAt(index), event),
+    choose: (key, event) => answer(choices.classFor(key), event),
+    undoEdit,
     n: () => note.focus(),
     p: playOrPause,
     s: skip,
-    u: () => desk.undo(),
+    u: undo,
     "/": () => byId("search").focus(),
     escape: () => desk.correct(null),
   });
+  const check = () => document.hidden || byId("page").hidden || desk.refresh();
+  document.addEventListener("visibilitychange", check);
+  setInterval(check, READING_CHECK_MS);
+  warnOfUnsent(() => desk.outbox.size > 0);
   desk.start();
 }
 

@@ -1,15 +1,10 @@
 // Answers, skips and undos on their way to the server. Each is stored before it is sent and
 // removed once the server has it, in order. All are safe to repeat, so a retry doubles nothing.
 
-import { call, persist } from "../shared/api.js";
+import { persist, promptly } from "../shared/api.js";
 import { thisDevice } from "../shared/storage.js";
 
-const TIMEOUT_MS = 15_000;
 const ROUTES = { answer: ["PUT", "answer"], undo: ["DELETE", "answer"], skip: ["POST", "skip"] };
-
-/** A request that gives up on a connection that has silently died, so that it can be retried. */
-export const promptly = (method, path, body) =>
-  call(method, path, body, AbortSignal.timeout(TIMEOUT_MS));
 
 export class Outbox {
   #key;
@@ -17,7 +12,7 @@ export class Outbox {
   /** False when the browser's storage is blocked or full. */
   durable = true;
 
-  /** `listener` has retrying(), delivered(turn), refused(entry, error) and failed(error). */
+  /** `listener` has troubled(error), delivered(turn), refused(entry, error) and failed(error). */
   constructor(key, listener) {
     this.#key = `outbox:${key}`;
     this.listener = listener;
@@ -50,7 +45,7 @@ export class Outbox {
     let turn = null;
     try {
       // Only the last reply's turn is current: earlier ones may name a query since answered.
-      while (this.size) turn = await persist(() => this.#sendFirst(), this.listener.retrying);
+      while (this.size) turn = await persist(() => this.#sendFirst(), this.listener.troubled);
     } catch (error) {
       return this.listener.failed(error);
     } finally {

@@ -1,10 +1,31 @@
 // Selecting words in the item quotes them into the note.
 
-/** `onQuote` is called after `note` has changed. */
-export function quoteSelections(item, note, onQuote) {
-  let last = null;
+export class Quotes {
+  /** On this item, oldest first: each one's range, and the note before and after it. */
+  #made = [];
 
-  document.addEventListener("selectionchange", () => {
+  /** `onChange` is called after `note` has changed. */
+  constructor(item, note, onChange) {
+    Object.assign(this, { item, note, onChange });
+    document.addEventListener("selectionchange", () => this.#quote());
+  }
+
+  /** Take back the last quotation, if nothing has been done since. Returns whether it did. */
+  undo() {
+    if (!this.#last) return false;
+    if (this.item.contains(getSelection().anchorNode)) getSelection().removeAllRanges();
+    this.#write(this.#made.pop().before);
+    return true;
+  }
+
+  get #last() {
+    this.#made = this.#made.filter(({ passage }) => passage.isConnected);
+    const last = this.#made.at(-1);
+    return !this.note.readOnly && last?.after === this.note.value ? last : null;
+  }
+
+  #quote() {
+    const { item, note } = this;
     const selection = getSelection();
     if (selection.isCollapsed || note.readOnly || !item.contains(selection.anchorNode)) return;
     const range = selection.getRangeAt(0).cloneRange();
@@ -13,15 +34,20 @@ export function quoteSelections(item, note, onQuote) {
     const words = selected.replace(/\s+/g, " ").trim();
     if (!words) return;
     // A selection being dragged or adjusted rewrites its own quotation instead of adding more.
-    const adjusted = last?.note === note.value && overlap(last.range, range);
-    const before = adjusted ? last.before : note.value.trimEnd();
+    const adjusted = this.#last && overlap(this.#last.range, range);
+    const before = adjusted ? this.#last.before : note.value;
     const quote = `“${words}”`;
-    const quoted = before.includes(quote) ? before : `${before} ${quote}`.trimStart();
-    if (quoted.length > note.maxLength) return;
-    note.value = quoted;
-    last = { range, before, note: quoted };
-    onQuote();
-  });
+    const after = before.includes(quote) ? before : `${before.trimEnd()} ${quote}`.trimStart();
+    if (after.length > note.maxLength) return;
+    if (adjusted) this.#made.pop();
+    if (after !== before) this.#made.push({ passage: passages[0], range, before, after });
+    this.#write(after);
+  }
+
+  #write(text) {
+    this.note.value = text;
+    this.onChange();
+  }
 }
 
 /** The text of `passage` that lies in `range`. */

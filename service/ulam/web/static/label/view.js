@@ -5,28 +5,36 @@ import { count, sentence } from "../shared/format.js";
 import { glimpse, wholeItem } from "../shared/item.js";
 
 const SLOW_MS = 150;
-const ASK_FOR_WORDS = "Which words decided it? Select them above, or type. Optional.";
+const NEWS_MS = 15_000;
+const ASK_FOR_WORDS = "Select the deciding words, or type. Optional.";
 const ASK_FOR_REASON = "What decided it? Optional.";
+const MISSING = {
+  loading: "Loading the image…",
+  failed: "There is nothing to judge without the image. Reload the page, or skip this item.",
+};
 
 export class View {
-  /** When the item now on screen was put there. */
-  shownAt = 0;
   #query;
-  #dimmer;
+  /** Whether the item, or its image, has been awaited for long enough to say so. */
+  #slow = false;
+  #slowTimer;
+  #job;
+  #newsTimer;
   /** By query. Reused, so that an answer does not decode ten images again. */
   #glimpses = new Map();
 
-  constructor(desk, choices) {
-    Object.assign(this, { desk, choices });
+  constructor(desk, choices, readiness) {
+    Object.assign(this, { desk, choices, readiness });
   }
 
   draw() {
     const { desk } = this;
     const current = desk.current;
-    drawJob(desk.job.name, desk.job.instructions);
+    this.#drawJob(desk.job);
     if (current) this.choices.show(desk.job.classes ?? [], current);
     if (current?.query !== this.#query) this.#change(current);
     this.#query = current?.query;
+    if (current && byId("note").value !== desk.draft) byId("note").value = desk.draft;
     this.#drawScreen(current);
     this.#drawRecent(
       desk.recent.map(({ query, label, note }) => [query, label, note]),
@@ -35,38 +43,67 @@ export class View {
     say(byId("count"), count(desk.count, "answer"));
     say(byId("connection"), connectionText(desk));
     say(byId("problem"), desk.problem);
-    say(byId("revisit"), revisitText(desk, current));
     say(byId("skip-caption"), desk.correcting ? "Keep as it was" : "Skip");
-    byId("undo").ariaDisabled = !desk.recent.length;
+    byId("undo").ariaDisabled = !desk.canUndo;
+  }
+
+  #drawJob(job) {
+    const before = this.#job;
+    if (job === before) return;
+    this.#job = job;
+    document.title = `${job.name} · Ulam`;
+    say(byId("job"), job.name);
+    say(
+      byId("instructions"),
+      job.instructions || "Choose the label that fits best. If you can’t tell, skip.",
+    );
+    const differs = (part) => JSON.stringify(job[part]) !== JSON.stringify(before[part]);
+    const changed = before?.classes ? ["instructions", "classes"].filter(differs) : [];
+    if (!changed.length) return;
+    byId("guide").open = true;
+    say(byId("news"), `The ${changed.join(" and ")} have changed.`);
+    clearTimeout(this.#newsTimer);
+    this.#newsTimer = setTimeout(() => say(byId("news"), ""), NEWS_MS);
   }
 
   #change(current) {
     // Emptied as an item leaves, so that what is typed while waiting for the next is kept.
     if (this.#query) this.choices.clearSearch();
-    clearTimeout(this.#dimmer);
-    byId("work").classList.remove("slow");
-    if (current) return this.#drawItem(current);
     // The answered item stays until the next arrives, so that nothing flickers.
-    this.#dimmer = setTimeout(() => byId("work").classList.add("slow"), SLOW_MS);
+    if (current) this.#drawItem(current);
+    this.#slow = false;
+    clearTimeout(this.#slowTimer);
+    this.#slowTimer = setTimeout(() => {
+      this.#slow = true;
+      this.draw();
+    }, SLOW_MS);
   }
 
   #drawItem({ item, output }) {
-    fill(byId("item"), wholeItem(item, { output, options: !item.offered }));
-    byId("item").dataset.item = item.id;
-    byId("item").scrollTop = 0;
+    const element = byId("item");
+    fill(element, wholeItem(item, { output, options: !item.offered }));
+    element.dataset.item = item.id;
+    element.scrollTop = 0;
     byId("note").placeholder = item.text ? ASK_FOR_WORDS : ASK_FOR_REASON;
-    byId("note").value = this.desk.draft;
-    this.shownAt = performance.now();
+    this.readiness.begin({
+      image: element.querySelector("img"),
+      hasWords: Boolean(item.text || item.audio),
+      sudden: this.desk.movedOn,
+    });
   }
 
   #drawScreen(current) {
-    const { turn, count: answers } = this.desk;
-    const resting = !current && turn;
-    byId("work").hidden = Boolean(resting) || (!current && !this.shownAt);
-    byId("item").ariaBusy = !current;
+    const { desk, readiness } = this;
+    const resting = !current && desk.turn;
+    const missing = current && this.#slow && MISSING[readiness.missing];
+    byId("work").hidden = Boolean(resting) || !byId("item").firstChild;
+    byId("work").classList.toggle("slow", !current && this.#slow);
+    byId("work").classList.toggle("missing", Boolean(missing));
+    byId("item").ariaBusy = !(current && readiness.ready);
     byId("note").readOnly = !current;
     byId("skip").ariaDisabled = !current;
-    drawRest(resting ? restScreen(turn, answers) : null);
+    say(byId("revisit"), missing || revisitText(desk, current));
+    drawRest(resting ? restScreen(desk.turn, desk.count) : null);
   }
 
   #drawRecent = whenChanged(() => {
@@ -95,15 +132,6 @@ export class View {
   });
 }
 
-const drawJob = whenChanged((name, instructions) => {
-  document.title = `${name} · Ulam`;
-  say(byId("job"), name);
-  say(
-    byId("instructions"),
-    instructions || "Choose the label that fits best. If you can’t tell, skip.",
-  );
-});
-
 const drawRest = whenChanged((screen) => {
   byId("rest").className = screen ? `card ${screen.kind}` : "";
   fill(
@@ -122,14 +150,16 @@ function restScreen(turn, answers) {
   return { kind: "waiting", title: "Waiting for the next item", lines };
 }
 
-function connectionText({ offline, outbox }) {
-  if (!offline) return "";
-  if (!outbox.size) return "Offline. Everything you answered is saved. Retrying…";
-  if (!outbox.durable) return "Offline. Your answer is kept while this page stays open. Retrying…";
-  return "Offline. Your answer is saved on this device and will be sent when the connection is back. Retrying…";
+function connectionText({ trouble, outbox }) {
+  if (!trouble) return "";
+  const unsent = outbox.durable ? "saved on this device" : "kept while this page stays open";
+  const state = outbox.size ? `Your answer is ${unsent}.` : "Everything you answered is saved.";
+  return `${trouble.holdUp} ${state} Retrying…`;
 }
 
 function revisitText(desk, current) {
+  if (current?.undone === "skip") return "Undone: you had skipped this item.";
+  if (current?.undone === "correction") return `Undone: your answer is “${current.label}” again.`;
   if (current?.label === undefined) return "";
   return `${desk.correcting ? "Correcting" : "Undone"}: you had answered “${current.label}”.`;
 }

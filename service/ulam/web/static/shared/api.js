@@ -1,10 +1,13 @@
 // Requests to the public API.
 
+import { ifSlow } from "./dom.js";
 import { token } from "./token.js";
 
 // Taken from this file's address, so that the pages also work under a proxy's path prefix.
 const ROOT = new URL("../../", import.meta.url);
+const TIMEOUT_MS = 15_000;
 const LONGEST_PAUSE_SECONDS = 5;
+const COOKIE_SECONDS = 15;
 
 export const address = (path) => new URL(path.replace(/^\//, ""), ROOT).href;
 export const jobInAddress = () => location.pathname.split("/").pop();
@@ -19,6 +22,14 @@ export class ApiError extends Error {
   /** Whether the same request may succeed later. */
   get passing() {
     return [0, 408, 429].includes(this.status) || this.status >= 500;
+  }
+
+  /** What a passing error means to someone who is waiting. */
+  get holdUp() {
+    if (this.status >= 500) return `The server has a problem (error ${this.status}).`;
+    if (this.status === 429) return "The server is busy.";
+    if (this.status === 408) return "The server is slow to reply.";
+    return navigator.onLine ? "The server can’t be reached." : "Offline.";
   }
 }
 
@@ -54,6 +65,10 @@ export async function call(method, path, body, signal) {
 
 export const get = (path) => call("GET", path);
 
+/** A request that gives up on a connection that has silently died, so that it can be retried. */
+export const promptly = (method, path, body) =>
+  call(method, path, body, AbortSignal.timeout(TIMEOUT_MS));
+
 /** Wait, but no longer than it takes for the network to come back. */
 export function pause(seconds) {
   return new Promise((resolve) => {
@@ -67,24 +82,28 @@ export function pause(seconds) {
   });
 }
 
-/** Repeat `attempt` until it succeeds or is refused for good, calling `onRetry` at each failure. */
-export async function persist(attempt, onRetry) {
+/** Repeat `attempt` until it succeeds or is refused for good. `onTrouble` hears of each delay. */
+export async function persist(attempt, onTrouble) {
+  const slow = () => onTrouble(new ApiError(408, "No reply has come yet."));
   for (let seconds = 0.5; ; seconds = Math.min(2 * seconds, LONGEST_PAUSE_SECONDS)) {
     try {
-      return await attempt();
+      return await ifSlow(attempt(), slow);
     } catch (error) {
       if (!error.passing) throw error;
-      onRetry(error);
+      onTrouble(error);
       await pause(Math.max(error.retryAfter, seconds * (0.75 + Math.random() / 2)));
     }
   }
 }
 
-/** A plain link cannot carry the Authorization header, so the file is fetched and then saved. */
-export async function download(path, name) {
-  const response = await send("GET", path);
-  const href = URL.createObjectURL(await response.blob().catch(unreachable));
-  const given = /filename="([^"]+)"/.exec(response.headers.get("Content-Disposition"))?.[1];
-  Object.assign(document.createElement("a"), { href, download: given ?? name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+/** Have the browser save a file, under the name that the server gives it. */
+export async function download(path) {
+  if (!navigator.cookieEnabled) throw new Error("Allow cookies for this site to download files.");
+  await get("v1/me"); // A failed download gives no reason, and this gives the likely ones.
+  // Only a plain link streams to disk, and it cannot carry the Authorization header.
+  const { href, pathname, protocol } = new URL(address(path));
+  const limits = `Path=${pathname}; Max-Age=${COOKIE_SECONDS}; SameSite=Strict`;
+  const secure = protocol === "https:" ? "; Secure" : "";
+  document.cookie = `ulam_download=${encodeURI(token())}; ${limits}${secure}`;
+  Object.assign(document.createElement("a"), { href, download: "" }).click();
 }

@@ -1,5 +1,7 @@
 // Building the page. Strings only ever become text nodes, so nobody's text can become markup.
 
+const PATIENCE_MS = 3000;
+
 export const byId = (id) => document.getElementById(id);
 
 const present = (child) => child !== null && child !== undefined && child !== false;
@@ -62,6 +64,15 @@ export function table(label, headers, rows) {
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const notices = (texts) => texts.map((text) => h("p.notice", text));
 
+/** Wait for `promise`, and call `onSlow` if that takes more than a moment. */
+export function ifSlow(promise, onSlow) {
+  const timer = setTimeout(onSlow, PATIENCE_MS);
+  return promise.finally(() => clearTimeout(timer));
+}
+
+// In the past tense, because it stays on the page when the server is back.
+const NO_REPLY = "No reply came from the server. Check your connection and try again.";
+
 /** An event handler that ignores repeats while `work` runs, and puts its failure in `problem`. */
 export function action(problem, work) {
   let running = false;
@@ -72,10 +83,12 @@ export function action(problem, work) {
     running = true;
     source.ariaBusy = "true";
     say(problem, "");
+    const waiting = () => fill(problem, h("span.waiting", "Still waiting for the server…"));
     try {
-      await work(event);
+      await ifSlow(Promise.resolve(work(event)), waiting);
+      problem.querySelector(".waiting")?.remove();
     } catch (error) {
-      say(problem, error.message);
+      say(problem, error.status === 0 ? NO_REPLY : error.message);
     } finally {
       running = false;
       source.ariaBusy = null;

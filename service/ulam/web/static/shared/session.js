@@ -1,8 +1,15 @@
 // Opening a page: signing in, waiting for the server, or saying why it cannot be shown.
 
-import { address, get, persist } from "./api.js";
-import { action, byId, field, fill, h, problemLine } from "./dom.js";
-import { forgetToken, keepToken, token } from "./token.js";
+import { address, persist, promptly } from "./api.js";
+import { action, byId, field, fill, h, openDialog, problemLine } from "./dom.js";
+import { forgetToken, signedIn, signIn, signOut, token } from "./token.js";
+
+let hasUnsent = () => false;
+
+/** Signing out asks first, while `check` says that some work has not reached the server. */
+export const warnOfUnsent = (check) => (hasUnsent = check);
+
+const get = (path) => promptly("GET", path);
 
 function showGate(title, ...content) {
   document.querySelector("dialog")?.close();
@@ -12,10 +19,21 @@ function showGate(title, ...content) {
   fill(byId("gate"), h("div.card.stack", mark, h("h1", title), content));
 }
 
-function signOut() {
-  forgetToken();
-  history.replaceState(null, "", location.pathname);
-  location.reload();
+function leave() {
+  if (!hasUnsent()) return signOut();
+  const dialog = openDialog(
+    "Sign out now?",
+    h(
+      "p",
+      "Your last answer has not reached the server. If you sign out, it is sent only when you " +
+        "open this job in this browser again.",
+    ),
+    h(
+      "div.row",
+      h("button.primary", { onclick: () => dialog.close() }, "Stay signed in"),
+      h("button", { onclick: signOut }, "Sign out anyway"),
+    ),
+  );
 }
 
 function askForToken(reason) {
@@ -25,12 +43,7 @@ function askForToken(reason) {
   const submit = action(problem, async () => {
     // People paste the whole link as often as the token.
     const pasted = input.value.split("#token=").pop().trim();
-    keepToken(pasted, { onDevice: stay.checked });
-    await get("v1/me").catch((error) => {
-      forgetToken();
-      throw error;
-    });
-    location.hash = new URLSearchParams({ token: pasted });
+    await signIn(pasted, { stay: stay.checked, check: () => get("v1/me") });
   });
   showGate(
     "Sign in to Ulam",
@@ -42,6 +55,12 @@ function askForToken(reason) {
       h("label.check", stay, "Stay signed in on this device"),
       problem,
       h("button.primary", "Sign in"),
+    ),
+    h(
+      "p.hint",
+      "Lost it? Whoever invited you can make a new link. If you run this server, ",
+      h("code", "ulam link"),
+      " prints one.",
     ),
   );
   input.focus();
@@ -70,18 +89,19 @@ export async function openPage(paths, start) {
   try {
     const [user, ...replies] = await persist(
       () => Promise.all(["v1/me", ...paths].map(get)),
-      () =>
+      ({ holdUp }) =>
         showGate(
           "Reconnecting…",
-          h("p.muted", "The server can’t be reached. Nothing is lost, and this page keeps trying."),
+          h("p.muted", `${holdUp} Nothing is lost, and this page keeps trying.`),
         ),
     );
+    signedIn(user.id, { manages: isEngineer(user) });
     byId("gate").hidden = true;
     byId("page").hidden = false;
     fill(
       byId("user"),
       h("span.name", user.name),
-      h("button.quiet", { onclick: signOut }, "Sign out"),
+      h("button.quiet", { onclick: leave }, "Sign out"),
     );
     await start(user, ...replies);
   } catch (error) {

@@ -1,34 +1,75 @@
-// Whose tab this is. A token arrives in the link's fragment, which browsers never send, and is
-// then kept for this tab alone, so that two people can work in two tabs.
+// Who is signed in. A token arrives in a link's fragment, which browsers never send.
+//
+// A person's own sign-in holds for every page of its tab, and may be kept on the device. An
+// annotator's or a viewer's link holds for its own page, and elsewhere only if nobody is signed in.
+// The page settles on one token as it loads, so nothing done in another tab changes who it is.
 
 import { thisDevice, thisTab } from "./storage.js";
 
-const ANY_PAGE = "token";
-const THIS_PAGE = `token:${location.pathname}`;
+const [OWN, GUEST, LINKS, PEOPLE, STAY] = ["token", "guest", "links", "people", "stay"];
+const HERE = location.pathname;
+const IS_HOME = HERE === new URL("../../", import.meta.url).pathname;
 
 const inLink = () => new URLSearchParams(location.hash.slice(1)).get("token");
+const links = () => thisTab.get(LINKS) ?? {};
+const people = () => thisTab.get(PEOPLE) ?? {};
+const lastSignOut = (person) => thisDevice.get(`signed-out:${person}`);
+const signedOutElsewhere = () =>
+  Object.entries(people()).some(([person, before]) => lastSignOut(person) !== before);
+const emptyTab = () => [OWN, GUEST, LINKS, PEOPLE].forEach((key) => thisTab.set(key, null));
 
-export const token = () =>
-  thisTab.get(THIS_PAGE) ?? thisTab.get(ANY_PAGE) ?? thisDevice.get(ANY_PAGE);
+if (signedOutElsewhere()) emptyTab();
+const arrived = inLink();
+// Out of the address bar, it cannot be copied or screen-shared by accident.
+if (arrived && thisTab.set(LINKS, { ...links(), [HERE]: arrived }))
+  history.replaceState(null, "", HERE);
+const linked = links()[HERE];
+const own = thisTab.get(OWN) ?? thisDevice.get(OWN);
+let current = linked ?? own ?? thisTab.get(GUEST);
 
-/** Returns whether the token will survive a reload. */
-export function keepToken(value, { onDevice = false } = {}) {
-  if (onDevice) thisDevice.set(ANY_PAGE, value);
-  // An engineer who tries an invitation in their own tab stays themselves on the other pages.
-  const labelling = document.body.classList.contains("labelling");
-  if (!labelling || !thisTab.get(ANY_PAGE)) thisTab.set(ANY_PAGE, value);
-  return thisTab.set(labelling ? THIS_PAGE : ANY_PAGE, value);
+export const token = () => current;
+
+/** Sign in afresh with `candidate`, unless `check` fails with it. */
+export async function signIn(candidate, { stay, check }) {
+  current = candidate;
+  await check();
+  thisTab.set(STAY, stay);
+  // As a link does, which works even where storage is blocked.
+  if (inLink() === candidate) location.reload();
+  else location.hash = new URLSearchParams({ token: candidate });
 }
 
+/** The server has said whose token it is. `manages` is true of engineers and admins. */
+export function signedIn(person, { manages }) {
+  const stay = linked && (thisTab.get(STAY) ?? (arrived && manages));
+  thisTab.set(STAY, null);
+  thisTab.set(PEOPLE, { ...people(), [person]: lastSignOut(person) });
+  if (stay) thisDevice.set(OWN, current);
+  const isOwn = linked ? stay || manages || IS_HOME : Boolean(own);
+  thisTab.set(isOwn ? OWN : GUEST, current);
+  // From their list of jobs, a person opens each dashboard as themselves again.
+  const lapses = (path) => !path.includes("/label/") && (IS_HOME || path === HERE);
+  const lasting = Object.entries(links()).filter(([path]) => !(isOwn && lapses(path)));
+  thisTab.set(LINKS, Object.fromEntries(lasting));
+}
+
+/** A dead link stays with its page, which would otherwise carry on as somebody else. */
 export function forgetToken() {
-  const current = token();
   for (const place of [thisTab, thisDevice]) {
-    for (const key of [THIS_PAGE, ANY_PAGE]) if (place.get(key) === current) place.set(key, null);
+    for (const key of [OWN, GUEST]) if (place.get(key) === current) place.set(key, null);
   }
 }
 
-// Out of the address bar, it cannot be copied or screen-shared by accident.
-if (inLink() && keepToken(inLink())) history.replaceState(null, "", location.pathname);
+/** Everyone who has used this tab is signed out, in their other tabs too. */
+export function signOut() {
+  thisDevice.set(OWN, null);
+  for (const person of Object.keys(people())) thisDevice.set(`signed-out:${person}`, Date.now());
+  emptyTab();
+  history.replaceState(null, "", HERE);
+  location.reload();
+}
 
 // A second link to the same page changes only the fragment, which loads nothing by itself.
 addEventListener("hashchange", () => inLink() && location.reload());
+for (const event of ["storage", "pageshow"])
+  addEventListener(event, () => signedOutElsewhere() && location.reload());

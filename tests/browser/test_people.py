@@ -1,0 +1,79 @@
+"""Running a team from the browser alone."""
+
+import secrets
+
+from playwright.sync_api import expect
+
+from tests.browser.dashboard import click
+from tests.browser.labelling import press
+from tests.support.jobs import checked
+
+
+def link_for(page, name):
+    return page.get_by_label(f"Link for {name}", exact=True).input_value()
+
+
+def works(server, link):
+    return server.client(link.partition("#token=")[2]).get("/v1/me").is_success
+
+
+def test_an_admin_adds_an_engineer_gives_them_a_new_link_and_revokes_it(new_page, server):
+    page, engineer, name = new_page(), new_page(), f"engineer-{secrets.token_hex(3)}"
+    page.goto(f"{server.url}/#token={server.admin_token}")
+    page.get_by_role("link", name="People").click()
+    page.get_by_label("Name").fill(name)
+    click(page, "Add")
+    first = link_for(page, name)
+    engineer.goto(first)
+    expect(engineer.get_by_role("heading", name="New job")).to_be_visible()
+    engineer.get_by_role("link", name="People").click()
+    expect(engineer.get_by_label("Role").locator("option")).to_have_count(2)
+
+    page.get_by_label("Name").fill(name.upper())
+    click(page, "Add")
+    expect(page.locator("#addition")).to_contain_text(f"already a {name}")
+    click(page, f"Revoke: {name}")
+    expect(page.get_by_role("rowheader", name=name)).to_contain_text("Revoked")
+    assert not works(server, first)
+    click(page, f"New link: {name}")
+    assert works(server, link_for(page, name))
+    expect(page.get_by_role("rowheader", name=name)).not_to_contain_text("Revoked")
+
+
+def test_inviting_a_name_again_leads_to_a_new_link_for_the_same_person(new_page, server, job):
+    page, annotator = new_page(), new_page()
+    old = job.invite(name="annotator-1")["link"]
+    page.goto(job.dashboard)
+    click(page, "Invite")
+    page.get_by_label("Name").fill("annotator-1")
+    click(page, "Make a link")
+    expect(page.get_by_role("dialog")).to_contain_text("annotator-1 is already in this job")
+    click(page, "Close")
+
+    click(page, "People")
+    click(page, "New link: annotator-1")
+    annotator.goto(link_for(page, "annotator-1"))
+    press(annotator, "1")
+    assert not works(server, old)
+    counts = {one["name"]: one["answers"] for one in job.get("/annotators")["annotators"]}
+    assert counts == {"annotator-1": 1}
+
+
+def test_members_are_added_and_removed_and_a_namesake_is_told_apart(page, server, job):
+    name = f"viewer-{secrets.token_hex(3)}"
+    viewer = checked(server.admin.post("/v1/users", json={"name": name, "role": "viewer"}))
+    page.goto(job.dashboard)
+    click(page, "People")
+    page.get_by_label("Someone who already").select_option(f"{name} (viewer)")
+    click(page, "Add")
+    expect(page.get_by_role("rowheader", name=name)).to_be_visible()
+    assert server.client(viewer["token"]).get(job.path).is_success
+    click(page, f"Remove: {name}")
+    expect(page.get_by_role("dialog")).to_contain_text("Nobody has been invited")
+    assert server.client(viewer["token"]).get(job.path).status_code == 404
+
+    click(page, "Close")
+    click(page, "Invite")
+    page.get_by_label("Name").fill(name)
+    click(page, "Make a link")
+    assert works(server, link_for(page, f"{name} (2)"))
