@@ -27,7 +27,8 @@ def test_an_admin_adds_an_engineer_gives_them_a_new_link_and_revokes_it(new_page
     engineer.goto(first)
     expect(engineer.get_by_role("heading", name="New job")).to_be_visible()
     engineer.get_by_role("link", name="People").click()
-    expect(engineer.get_by_label("Role").locator("option")).to_have_count(2)
+    expect(engineer.get_by_label("Role").locator("option")).to_contain_text(["Annotator"])
+    expect(engineer.get_by_label("Role")).not_to_contain_text("Engineer")
 
     page.get_by_label("Name").fill(name.upper())
     click(page, "Add")

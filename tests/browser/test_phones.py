@@ -49,10 +49,14 @@ def test_words_are_quoted_by_touch(new_page, job):
     page = new_page(**PHONE)
     item = start(page, job)
     box = page.locator("#item .text").bounding_box()
-    press = {"x": box["x"] + 20, "y": box["y"] + 12, "gestureSourceType": "touch"}
+    finger = {"x": int(box["x"]) + 20, "y": int(box["y"]) + 12, "button": "left"}
     session = page.context.new_cdp_session(page)
-    session.send("Input.synthesizeTapGesture", press | {"duration": 1500})
+    # Only Chromium's touch emulator makes a long press of a touch that is held.
+    session.send("Emulation.setEmitTouchEventsForMouse", {"enabled": True})
+    session.send("Input.emulateTouchFromMouseEvent", finger | {"type": "mousePressed"})
     expect(page.locator("#note")).to_have_value("“Review”")
+    session.send("Input.emulateTouchFromMouseEvent", finger | {"type": "mouseReleased"})
+    session.send("Emulation.setEmitTouchEventsForMouse", {"enabled": False})
     select(page, "Review", ":")  # as dragging the selection's handle does
     page.get_by_role("button", name="pos", exact=True).tap()
     until(page, lambda: job.answers() == [(item, "pos", f"“Review {item}:”")])

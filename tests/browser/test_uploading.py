@@ -1,5 +1,11 @@
+import io
+
+import openpyxl
 from playwright.sync_api import expect
 
+from tests.browser.dashboard import choose_file, click
+from tests.browser.jobs import as_csv, pool_rows
+from tests.browser.labelling import until
 from tests.files import logs
 
 
@@ -39,3 +45,82 @@ def test_a_long_table_is_read_once_its_columns_are_named(page, server):
     type_option(page, "Column of hypotheses", "model")
     type_option(page, "Column of predictions", "said")
     expect(page.get_by_text("2 items and 2 hypotheses")).to_be_visible()
+
+
+def choose_bytes(scope, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    scope.locator("input[type=file]").set_input_files(file)
+
+
+def test_a_mapping_goes_with_its_sheet_and_options_with_their_file(page, server):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in ["ticket", "pred:a", "pred:b"], ["t1", "x", "y"]:
+        book.active.append(row)
+    second = book.create_sheet("Second")
+    for row in ["case", "pred:a", "pred:b"], ["c1", "x", "y"], ["c2", "y", "y"]:
+        second.append(row)
+    book.save(saved)
+    choose_bytes(home(page, server), "book.xlsx", saved.getvalue())
+    page.get_by_label("Use of ticket").select_option("Item id")
+    expect(page.locator("#new-job")).to_contain_text("Give “Sheet” for another")
+    page.get_by_text("Reading options").click()
+    type_option(page, "Sheet", "Second")
+    expect(page.get_by_label("Use of case")).to_have_value("metadata")
+    expect(page.get_by_text("2 items and 2 hypotheses")).to_be_visible()
+
+    page.get_by_label("Encoding").fill("cp1251")
+    choose_file(page, pool_rows(3, text="Café"))
+    expect(page.locator(".mapping")).to_contain_text("Café")
+    expect(page.get_by_label("Sheet")).to_have_value("")
+
+
+def test_a_refused_file_can_be_mapped_and_keeps_its_warnings(page, server):
+    rows = [
+        {"id": "twin", "ticket": n, "when": f"day {n}", "rules": "xy"[n % 2], "llm": "xy"[n > 9]}
+        for n in range(30)
+    ]
+    choose_file(home(page, server), rows)
+    form = page.locator("#new-job")
+    expect(form).to_contain_text("is repeated")
+    page.get_by_label("Use of ticket").select_option("Item id")
+    expect(page.get_by_label("Use of id")).to_have_value("metadata")
+    expect(form).to_contain_text("the values look like labels")
+    expect(form).not_to_contain_text("`columns`")
+    click(page, "Use every metadata column as a hypothesis")
+    expect(form).to_contain_text(
+        'There are 33 classes, because no other hypothesis shares most values of "when"'
+    )
+
+
+def test_answers_are_previewed_and_mapped_and_a_refusal_outlives_escape(page, job):
+    rows = [
+        {"item": 0, "who said": name, "label": "neg", "note": "très froid"}
+        for name in ("first", "second")
+    ]
+    page.goto(job.dashboard)
+    click(page, "Import answers")
+    dialog = page.get_by_role("dialog")
+    choose_bytes(dialog, "answers.csv", as_csv(rows).decode().encode("mac-roman"))
+    expect(dialog).to_contain_text("does not say whose answers")
+    click(dialog, "Import answers")
+    expect(dialog).to_contain_text("Mend that first")
+    dialog.get_by_text("Reading options").click()
+    type_option(page, "Encoding", "mac-roman")
+    expect(dialog.locator(".mapping")).to_contain_text("très froid")
+    dialog.get_by_label("Use of who said").select_option("Annotator")
+    expect(dialog).to_contain_text("By 2 annotators: first (1), second (1)")
+    assert job.answers() == []
+
+    held = []
+    page.route("**/answers", lambda route: held.append(route), times=1)
+    click(dialog, "Import answers")
+    until(page, lambda: held)
+    page.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
+    held[0].fulfill(status=409, json={"detail": "The job changed."})
+    expect(dialog).to_contain_text("The job changed.")
+    click(dialog, "Import answers")
+    expect(dialog).to_contain_text("Added 2 answers")
+    assert job.answers() == [("0", "neg", "très froid")] * 2
+    click(dialog, "Undo the import")
+    expect(dialog).to_contain_text("Withdrew 2 answers")

@@ -2,7 +2,7 @@ from tests.support import Server
 
 
 def test_local_commands_outlive_the_admins_token_and_old_links_do_not(run, tmp_path):
-    with Server(tmp_path / "data") as server:
+    with Server(tmp_path) as server:
         address, _, token = run("link", "--json")["link"].partition("#token=")
         assert address == f"{server.url}/"
         run("whoami", "--token", token)

@@ -22,6 +22,7 @@ from ulam.files.model import (
 )
 
 if TYPE_CHECKING:
+    from ulam.files.headers import read_headers as read_headers
     from ulam.files.layouts.answers import read_answers as read_answers
     from ulam.files.layouts.joining.items import differing_texts as differing_texts
     from ulam.files.reading import read_pool as read_pool
@@ -52,6 +53,7 @@ __all__ = [
 _HOMES = {
     "differing_texts": "layouts.joining.items",
     "read_answers": "layouts.answers",
+    "read_headers": "headers",
     "read_pool": "reading",
     "write_table": "writing.tables",
     "write_tasks": "writing.label_studio",

@@ -78,6 +78,9 @@ class AnswerRow:
 class AnswerFile:
     rows: list[AnswerRow]
     warnings: list[str]
+    format: str
+    encoding: str | None
+    named: bool  # false when every row is credited to ANONYMOUS for want of a name
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,8 @@ ANSWER_KEYS = ("item", "annotator", "label", "note")
 ANSWER_DETAILS = (
     "note_vector", "seconds", "answered_at", "purpose", "excluded", "machine", "text", "image",
 )  # fmt: skip
+# A column's role is the name of its key, but for these.
+ROLE_OF_KEY: dict[str, Any] = {"hypotheses": "hypothesis", "features": "feature", "fields": "field"}
 
 _CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
 _GROUPS = {"pred": "hypotheses", "feature": "features", "field": "fields", "metadata": "metadata"}
@@ -68,6 +70,10 @@ class Roles:
 
     def names(self, key: str) -> list[str]:
         return [name for found, name in self.headers.values() if found == key]
+
+    def is_mapped(self, header: str) -> bool:
+        name = folded(header)
+        return bool(self._exact.get(name) or self._matching_globs(name))
 
     def mapped_names(self) -> list[str]:
         return [name for names in self.mapped.values() for name in names]

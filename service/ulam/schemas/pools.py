@@ -72,6 +72,38 @@ class PoolChange(Reply):
     """Given for a dry run, which stores nothing."""
 
 
+class RawColumn(Reply):
+    header: str
+    role: str = Field(examples=["metadata"])
+    """What its name alone makes it, in a pool or in a file of answers."""
+    values: list[str | None]
+    """The first few, cut short."""
+
+
+class RawColumns(Reply):
+    columns: list[RawColumn]
+
+
+class PreviewedAnswer(Reply):
+    item: str
+    annotator: str
+    label: str | None
+    """Null for a skip."""
+    note: str | None
+
+
+class AnswersPreview(Reply):
+    """What was understood of a file of answers."""
+
+    format: str = Field(examples=["csv"])
+    encoding: str | None = Field(examples=["utf-8"])
+    annotators: dict[str, int]
+    """How many rows each has."""
+    named: bool
+    """False if nothing says whose answers they are, so that all are credited to one name."""
+    first_answers: list[PreviewedAnswer]
+
+
 class AnswersImport(Reply):
     answers: int
     """How many stand in the job now."""
@@ -81,6 +113,8 @@ class AnswersImport(Reply):
     warnings: list[str]
     id: int | None = None
     """To undo the import by. Null if it changed nothing, as in a dry run."""
+    preview: AnswersPreview | None = None
+    """Given for a dry run."""
 
 
 class ImportUndone(Reply):

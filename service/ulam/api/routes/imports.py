@@ -15,7 +15,14 @@ from ulam.jobs.archive import unpack
 from ulam.jobs.pools import answer_import, import_undoing, importing
 from ulam.schemas.base import Request
 from ulam.schemas.jobs import Job
-from ulam.schemas.pools import AnswersImport, Halfspaces, ImportUndone, PoolChange, Preview
+from ulam.schemas.pools import (
+    AnswersImport,
+    Halfspaces,
+    ImportUndone,
+    PoolChange,
+    Preview,
+    RawColumns,
+)
 
 router = APIRouter(prefix="/v1", tags=["files in"])
 _TABLE = documented(TableForm)
@@ -25,6 +32,15 @@ _TABLE = documented(TableForm)
 def preview_pool(service: Ulam, _: Creator, upload: PreviewUpload) -> Preview:
     """Show what is understood of a file, before there is a job. Nothing is stored."""
     return importing.preview(service, upload.sources, upload.form.classes, upload.form.task)
+
+
+@router.post("/headers", openapi_extra=documented(AnswersForm))
+def read_headers(service: Ulam, _: Creator, upload: AnswersUpload) -> RawColumns:
+    """A file's headers and first values, to map its columns by when a preview is refused.
+
+    Of the options, only `encoding` and `sheet` count. An evaluation log has no headers.
+    """
+    return importing.headers(service, upload.source)
 
 
 @router.put("/jobs/{job}/pool", openapi_extra=_TABLE)

@@ -99,7 +99,12 @@ class _AnswersBuilder:
         if self._order.is_day_first():
             for index, cell in self._dates.items():
                 rows[index] = replace(rows[index], answered_at=timestamp(cell, day_first=True))
-        return AnswerFile(rows, warnings + ([] if self._are_tasks else self._gap_warnings()))
+        warnings += [] if self._are_tasks else self._gap_warnings()
+        return AnswerFile(rows, warnings, self._table.format, self._table.encoding, self._named)
+
+    @property
+    def _named(self) -> bool:
+        return bool(self._are_tasks or self._roles.one("annotator") or self._annotator)
 
     def _item_header(self) -> str | None:
         """A pool's own `id` column will do where there is no `item`."""
@@ -172,7 +177,7 @@ class _AnswersBuilder:
 
     def _gap_warnings(self) -> list[str]:
         warnings = []
-        if not (self._roles.one("annotator") or self._annotator):
+        if not self._named:
             warnings.append(
                 f'There is no column "annotator", so every answer is credited to "{ANONYMOUS}", '
                 "and another such file would correct them. Give each file its `annotator`."

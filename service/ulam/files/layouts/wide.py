@@ -18,10 +18,10 @@ from ulam.files.cells.numbers import NumberReader
 from ulam.files.cells.outputs import extractor
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
 from ulam.files.layouts.answers import annotation_rows
+from ulam.files.layouts.strays import stray_warnings
 from ulam.files.model import VERDICTS, AnswerRow, ColumnRole, PoolFile, Source
-from ulam.files.roles import Roles
+from ulam.files.roles import ROLE_OF_KEY, Roles
 
-_ROLES: dict[str, Any] = {"hypotheses": "hypothesis", "features": "feature", "fields": "field"}
 _NO_ANNOTATIONS = "The annotations were left out: they do not say which output they are about."
 _UNREAD_SHOWN = 5
 _IMAGE_SCHEMES = ("https://", "http://", "data:")
@@ -66,6 +66,7 @@ class _PoolBuilder:
         self._lenient = source.unknown_labels == "abstain"
         self._outputs = OutputCoder(source) if source.graded else None
         self._coder = LabelCoder(VERDICTS if source.graded else classes, source.labels)
+        self._infers_classes = not (classes or source.graded)
         self._extract = extractor(source.extract)
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
         self._ids = Ids()
@@ -155,7 +156,7 @@ class _PoolBuilder:
             format=self._table.format,
             encoding=self._table.encoding,
             columns=[
-                ColumnRole(header, _ROLES.get(key, key), name)
+                ColumnRole(header, ROLE_OF_KEY.get(key, key), name)
                 for header, (key, name) in roles.headers.items()
             ],
             unread={
@@ -168,6 +169,8 @@ class _PoolBuilder:
         pool.warnings.extend(self._coder.warnings("abstentions"))
         pool.warnings.extend(unmapped_warnings(self._samples, classes) if outputs is None else ())
         pool.warnings.extend(_gap_warnings(pool))
+        if self._infers_classes:
+            pool.warnings.extend(stray_warnings(pool))
         if not (pool.has_ids or pool.texts or pool.metadata) and (gap := self._ids.first_gap()):
             pool.warnings.append(
                 f"Items are numbered without the empty rows, the first at {gap}. "
@@ -200,8 +203,9 @@ class _PoolBuilder:
             self._keep(self._metadata, metadata_objects(batch, names))
         else:
             self._metadata += ["{}"] * len(batch)
-        if "metadata" not in self._roles.mapped:  # Else the user has already looked.
-            self._samples |= sample_labels(batch, [h for h in headers if h not in self._samples])
+        # The user has already looked at those that are mapped.
+        unseen = [h for h in headers if h not in self._samples and not self._roles.is_mapped(h)]
+        self._samples |= sample_labels(batch, unseen)
 
 
 def _smallest_type(classes: int) -> type[np.signedinteger[Any]]:

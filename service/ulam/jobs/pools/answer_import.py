@@ -1,5 +1,6 @@
 """Answers that were collected elsewhere. Importing the same ones again changes nothing."""
 
+from collections import Counter
 from dataclasses import replace
 
 from ulam import files, metrics
@@ -12,11 +13,13 @@ from ulam.jobs.pools import import_undoing
 from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.pools.matching import ItemMatcher
 from ulam.jobs.service import Service
-from ulam.schemas.pools import AnswersImport
+from ulam.schemas.pools import AnswersImport, AnswersPreview, PreviewedAnswer
 from ulam.store import answers, jobs, members, parts
 from ulam.store.database import Connection
 from ulam.store.jobs import JobRecord
 from ulam.store.members import Member
+
+_PREVIEWED_ANSWERS = 5
 
 
 def import_answers(
@@ -34,12 +37,33 @@ def import_answers(
             known |= _newcomers(known, merge.rows)
             added = (e for e in merge.entries if e.label is not None and e.replaces is None)
             outcome.answers = job.summary.answers + sum(known[e.annotator].counts for e in added)
+            outcome.preview = _preview(file, merge.rows, job.classes)
         else:
             with service.database.write() as connection:
                 outcome = store(connection, job.id, rows, merge)
             outcome.answers = rounds.refresh(service, job.id).summary.answers
     outcome.warnings[:0] = file.warnings + moved
     return outcome
+
+
+def _preview(
+    file: files.AnswerFile, rows: list[files.AnswerRow], classes: list[str]
+) -> AnswersPreview:
+    return AnswersPreview(
+        format=file.format,
+        encoding=file.encoding,
+        annotators=Counter(row.annotator for row in rows),
+        named=file.named,
+        first_answers=[
+            PreviewedAnswer(
+                item=row.item,
+                annotator=row.annotator,
+                label=None if row.label is None else classes[row.label],
+                note=row.note,
+            )
+            for row in rows[:_PREVIEWED_ANSWERS]
+        ],
+    )
 
 
 def _on_their_items(

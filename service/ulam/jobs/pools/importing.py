@@ -23,7 +23,16 @@ from ulam.jobs.pools.columns import (
 )
 from ulam.jobs.service import Service
 from ulam.schemas.choices import Task
-from ulam.schemas.pools import Column, Halfspace, PoolChange, Preview, Unread, UnreadOutput
+from ulam.schemas.pools import (
+    Column,
+    Halfspace,
+    PoolChange,
+    Preview,
+    RawColumn,
+    RawColumns,
+    Unread,
+    UnreadOutput,
+)
 from ulam.store import answers, jobs, parts
 from ulam.store.database import Connection, Readable
 from ulam.store.jobs import JobRecord, Outline
@@ -54,6 +63,14 @@ def preview(service: Service, sources: Sources, classes: list[str] | None, task:
 
 def _for_task(sources: Sources, task: Task) -> Sources:
     return [replace(source, graded=task == "grade") for source in sources]
+
+
+def headers(service: Service, source: files.Source) -> RawColumns:
+    with service.import_slots:
+        found = files.read_headers(source)
+    return RawColumns(
+        columns=[RawColumn(header=name, role=role, values=values) for name, role, values in found]
+    )
 
 
 def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:

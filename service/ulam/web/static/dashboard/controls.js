@@ -21,15 +21,15 @@ export function drawActions(board, state, next) {
   const paused = state === "paused";
   const togglePause = () => call("POST", `${path}/${paused ? "resume" : "pause"}`).then(reload);
   const draft = [
-    button("Upload the pool", () => addTable(path, board.job, "pool", reload)),
+    button("Upload the pool", () => addTable(path, "pool", reload)),
     settings,
   ];
   const running = [
     button("Invite", () => invite(board)),
     h("a.button", { href: address(`label/${board.job.id}`) }, "Label"),
     state !== "done" && button(paused ? "Resume" : "Pause", togglePause, "pause"),
-    button("Add hypotheses", () => addTable(path, board.job, "hypotheses", reload)),
-    button("Add items", () => addTable(path, board.job, "items", reload)),
+    button("Add hypotheses", () => addTable(path, "hypotheses", reload)),
+    button("Add items", () => addTable(path, "items", reload)),
     button("Import answers", () => addAnswers(path, reload)),
     button("People", () => showMembers(board)),
     settings,

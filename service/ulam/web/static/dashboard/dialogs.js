@@ -1,10 +1,12 @@
-// What engineers do in a dialog: add files to a job.
+// What engineers do in a dialog: add files to a job. Each is tried first, which stores nothing.
 
 import { call } from "../shared/api.js";
-import { action, fill, h, notices, openDialog, problemLine } from "../shared/dom.js";
+import { action, fill, h, openDialog, problemLine, reopenDialog } from "../shared/dom.js";
 import { count } from "../shared/format.js";
-import { dropZone } from "../shared/drop-zone.js";
+import { POOL_FILE } from "../shared/pool-file.js";
 import { Upload } from "../shared/upload.js";
+import { plainNotices, refusePlainly } from "../shared/words.js";
+import { ANSWERS_FILE } from "./answers-file.js";
 
 const TABLES = {
   pool: ["PUT", "Upload the pool", "One row for each item, and a column for each hypothesis."],
@@ -17,76 +19,61 @@ const TABLES = {
 };
 
 /** `kind` is pool, hypotheses or items. */
-export function addTable(path, job, kind, onChange) {
+export function addTable(path, kind, onChange) {
   const [method, title, advice] = TABLES[kind];
-  const upload = new Upload({
-    classes: () => job.classes,
-    onFile: () => (button.disabled = false),
-  });
-  const problem = problemLine();
-  const submit = action(problem, async () => {
-    const change = await call(method, `${path}/${kind}`, await upload.body());
+  const route = [method, `${path}/${kind}`];
+  uploadDialog({ title, advice, route, file: POOL_FILE, onChange }, (change, tell) => {
     const hypotheses = count(change.added_hypotheses, "hypothesis", "hypotheses");
-    showOutcome(
-      content,
-      `Added ${count(change.added_items, "item")} and ${hypotheses}.`,
-      change.warnings,
-    );
-    onChange();
+    tell(`Added ${count(change.added_items, "item")} and ${hypotheses}.`, change.warnings);
   });
-  const button = h("button.primary", { disabled: true, onclick: submit }, title);
-  const content = h(
-    "div.stack",
-    h("p.muted", advice),
-    upload.element,
-    problem,
-    h("div.row", button),
-  );
-  openDialog(title, content);
 }
 
 export function addAnswers(path, onChange) {
-  const body = new FormData();
-  const options = {
-    annotator: h("input", { maxlength: 200, placeholder: "Named in the file" }),
-    dates: select({}, { "": "Detected", "day-first": "Day first", "month-first": "Month first" }),
-    columns: h("input", { placeholder: '{"item": "Input.id"}', spellcheck: false }),
+  const dialog = {
+    title: "Import answers",
+    advice: "Labels collected elsewhere. You see how the file is read before anything is stored.",
+    route: ["POST", `${path}/answers`],
+    file: ANSWERS_FILE,
+    onChange,
   };
-  const problem = problemLine();
-  const submit = action(problem, async () => {
-    for (const [name, control] of Object.entries(options)) body.set(name, control.value.trim());
-    const { id, added, corrected, unchanged, warnings } = await call("POST", `${path}/answers`, body);
-    const outcome = `Added ${count(added, "answer")}, corrected ${corrected} and left ${unchanged} unchanged.`;
-    showOutcome(content, outcome, warnings);
-    const undo = action(problem, async () => {
+  uploadDialog(dialog, ({ id, added, corrected, unchanged, warnings }, tell) => {
+    const problem = problemLine();
+    const onclick = action(problem, async () => {
       const { withdrawn, restored } = await call("DELETE", `${path}/imports/${id}`);
-      showOutcome(content, `Withdrew ${count(withdrawn, "answer")} and restored ${restored}.`, []);
-      onChange();
+      tell(`Withdrew ${count(withdrawn, "answer")} and restored ${restored}.`, []);
     });
-    if (id) content.append(problem, h("div.row", h("button", { onclick: undo }, "Undo the import")));
-    onChange();
+    tell(
+      `Added ${count(added, "answer")}, corrected ${corrected} and left ${unchanged} unchanged.`,
+      warnings,
+      id !== null && [problem, h("div.row", h("button", { onclick }, "Undo the import"))],
+    );
   });
-  const button = h("button.primary", { disabled: true, onclick: submit }, "Import answers");
-  const zone = dropZone(([{ file }]) => {
-    body.set("file", file);
-    button.disabled = false;
-  });
-  const advice = h(
-    "p.muted",
-    "Labels collected elsewhere, in the columns item, annotator, label and, if you have it, note.",
-  );
-  const fields = h(
-    "div.fields",
-    field("Annotator", options.annotator),
-    field("Dates", options.dates),
-    field("Other headers", options.columns),
-  );
-  const content = h("div.stack", advice, zone, fields, problem, h("div.row", button));
-  openDialog("Import answers", content);
 }
 
-function showOutcome(content, outcome, warnings) {
-  const message = h("p", { tabindex: -1 }, outcome);
-  fill(content, message, notices(warnings));
-  message.focus();
+/** `onStored` gets the server's reply, and `tell(outcome, warnings, more)` to show it by. */
+function uploadDialog({ title, advice, route, file, onChange }, onStored) {
+  const preview = async (body) => {
+    body.set("dry_run", true);
+    const { preview, ...outcome } = await call(...route, body);
+    return { ...outcome, ...preview, warnings: outcome.warnings };
+  };
+  const upload = new Upload(file, {
+    preview,
+    onFile: () => (button.disabled = true),
+    onChecked: () => (button.disabled = false),
+  });
+  const tell = (outcome, warnings, more) => {
+    const message = h("p", { tabindex: -1 }, outcome);
+    fill(content, message, plainNotices(warnings), more);
+    if (warnings.length) reopenDialog(content);
+    message.focus();
+    onChange();
+  };
+  const problem = problemLine();
+  const onclick = action(problem, async () => {
+    onStored(await call(...route, await upload.body()).catch(refusePlainly), tell);
+  });
+  const button = h("button.primary", { disabled: true, onclick }, title);
+  const content = h("div.stack", h("p.muted", advice), upload.element, problem, h("div.row", button));
+  openDialog(title, content);
 }

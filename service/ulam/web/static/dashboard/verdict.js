@@ -1,7 +1,8 @@
 // The verdict, in the server's words, and what to do next.
 
-import { byId, fill, h, notices, say, whenChanged } from "../shared/dom.js";
+import { byId, fill, h, say, whenChanged } from "../shared/dom.js";
 import { count, number, verdictBadge } from "../shared/format.js";
+import { plainNotices } from "../shared/words.js";
 
 const OF_A_DRAFT = { kind: "undecided", text: "This job starts once it has a pool of items." };
 
@@ -18,7 +19,7 @@ export const drawVerdict = whenChanged((job, convergence) => {
   fill(byId("kind"), verdictBadge(verdict));
   fill(byId("headline"), headline);
   say(byId("grounds"), rest);
-  fill(byId("warnings"), notices(warnings));
+  fill(byId("warnings"), plainNotices(warnings));
   say(byId("outlook"), nextStep(job, convergence).text);
   announce(convergence.state, verdict.kind, leader);
 });

@@ -2,6 +2,7 @@
 
 import { address, call } from "../shared/api.js";
 import { action, h, problemLine } from "../shared/dom.js";
+import { POOL_FILE } from "../shared/pool-file.js";
 import { inFormsWords, SettingsForm } from "../shared/settings.js";
 import { Upload } from "../shared/upload.js";
 
@@ -15,7 +16,7 @@ async function create(settings, upload) {
     await call("PUT", `v1/jobs/${job.id}/pool`, pool);
   } catch (error) {
     await call("DELETE", `v1/jobs/${job.id}`); // Or each failed try would leave an empty draft.
-    throw error;
+    inFormsWords(error);
   }
   location.assign(address(`dashboard/${job.id}`));
 }
@@ -23,13 +24,17 @@ async function create(settings, upload) {
 export function newJobForm() {
   const settings = new SettingsForm();
   const { controls } = settings;
-  const upload = new Upload({
-    classes: () => settings.values().classes,
-    onFile: (file) => {
-      form.hidden = false;
-      controls.name.defaultValue = file.name.replace(/\.[^.]+$/, "");
+  const upload = new Upload(POOL_FILE, {
+    preview: (body) => {
+      const { classes } = settings.values();
+      if (classes) body.set("classes", JSON.stringify(classes));
+      return call("POST", "v1/previews", body);
     },
-    onPreview: ({ columns }) => settings.offerMetadata(metadataNames(columns)),
+    onFile: (name) => {
+      form.hidden = false;
+      controls.name.defaultValue = name.replace(/\.[^.]+$/, "");
+    },
+    onChecked: (preview) => preview && settings.offerMetadata(metadataNames(preview.columns)),
   });
   controls.classes.addEventListener("change", () => upload.check());
   const problem = problemLine();

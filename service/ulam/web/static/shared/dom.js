@@ -89,6 +89,7 @@ export function action(problem, work) {
       problem.querySelector(".waiting")?.remove();
     } catch (error) {
       say(problem, error.status === 0 ? NO_REPLY : error.message);
+      reopenDialog(problem);
     } finally {
       running = false;
       source.ariaBusy = null;
@@ -103,7 +104,7 @@ export function openDialog(title, ...content) {
   const close = h("button.quiet", { type: "button", onclick: () => dialog.close() }, "Close");
   const dialog = h(
     "dialog",
-    { "aria-label": title, onclose: () => dialog.remove() },
+    { "aria-label": title, onclose: () => dialog.open || dialog.remove() },
     h("div.heading", h("h2", title), close),
     h("div.stack", content),
   );
@@ -111,6 +112,15 @@ export function openDialog(title, ...content) {
   dialog.showModal();
   dialog.querySelector("input, select, textarea")?.focus();
   return dialog;
+}
+
+/** Bring back the dialog that holds `element`, if it was closed before its work had ended. */
+export function reopenDialog(element) {
+  const dialog = element.closest("dialog");
+  if (!dialog || dialog.open || byId("page").hidden) return;
+  document.body.append(dialog);
+  dialog.showModal();
+  element.scrollIntoView({ block: "nearest" });
 }
 
 /** A labelled form control. */

@@ -82,20 +82,27 @@ export function stop(error) {
   );
 }
 
+const patiently = (path) =>
+  persist(
+    () => get(path),
+    ({ holdUp }) =>
+      showGate(
+        "Reconnecting…",
+        h("p.muted", `${holdUp} Nothing is lost, and this page keeps trying.`),
+      ),
+  );
+
 /** Fetch the user and `paths` together, then show the page and call `start` with the replies. */
 export async function openPage(paths, start) {
   if (!token())
     return askForToken("Open your invitation link again, or paste it or your token here.");
   try {
-    const [user, ...replies] = await persist(
-      () => Promise.all(["v1/me", ...paths].map(get)),
-      ({ holdUp }) =>
-        showGate(
-          "Reconnecting…",
-          h("p.muted", `${holdUp} Nothing is lost, and this page keeps trying.`),
-        ),
-    );
-    signedIn(user.id, { manages: isEngineer(user) });
+    const outcomes = await Promise.allSettled(["v1/me", ...paths].map(patiently));
+    const [user, ...replies] = outcomes.map(({ value }) => value);
+    // Someone who is refused this page is still signed in for their own.
+    if (user) signedIn(user.id, { manages: isEngineer(user) });
+    const refusal = outcomes.find(({ reason }) => reason);
+    if (refusal) throw refusal.reason;
     byId("gate").hidden = true;
     byId("page").hidden = false;
     fill(

@@ -1,6 +1,7 @@
 // A job's settings as a form, for a new job and for one that exists.
 
 import { field, fill, h, nameInput, select } from "./dom.js";
+import { refusePlainly } from "./words.js";
 
 // A kind of control makes its element from a setting's value, and reads the value back.
 
@@ -192,9 +193,6 @@ export class SettingsForm {
 
 /** Throw the server's refusal again, with each setting called what the form calls it. */
 export function inFormsWords(error) {
-  const label = (written, key) => (Object.hasOwn(SETTINGS, key) ? SETTINGS[key].label : null);
-  error.message = error.message
-    .replace(/`(\w+)`/g, (written, key) => `“${label(written, key) ?? key}”`)
-    .replace(/(?<=^|\. )(\w+)(?:\.\d+)?(?=: )/g, (written, key) => label(written, key) ?? written);
-  throw error;
+  const labels = Object.entries(SETTINGS).map(([key, { label }]) => [key, label]);
+  refusePlainly(error, Object.fromEntries(labels));
 }

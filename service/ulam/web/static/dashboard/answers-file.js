@@ -1,0 +1,63 @@
+// What an upload shows of a file of answers.
+
+import { h, table } from "../shared/dom.js";
+import { count, number } from "../shared/format.js";
+import { glimpse } from "../shared/item.js";
+
+const NAMES_SHOWN = 8;
+// Imported like this, everyone would become one annotator, and count again once they are named.
+const NOBODY_NAMED =
+  "The file does not say whose answers these are. Choose the column of annotators below, or " +
+  "name the one person who gave them all.";
+
+export const ANSWERS_FILE = {
+  several: false,
+  roles: {
+    "": "Detect",
+    item: "Item id",
+    text: "Item’s text",
+    annotator: "Annotator",
+    label: "Label",
+    note: "Note",
+    answered_at: "Time of the answer",
+    seconds: "Seconds taken",
+  },
+  options: {
+    open: ["annotator"],
+    folded: [
+      "unknown_labels",
+      "labels",
+      "columns.item",
+      "columns.label",
+      "dates",
+      "encoding",
+      "decimal",
+      "sheet",
+    ],
+  },
+
+  describe({ format, encoding, added, corrected, unchanged, annotators, named, first_answers }) {
+    const readAs = [format, encoding].filter(Boolean).join(", ");
+    const row = ({ item, annotator, label, note }) => [
+      h("bdi", item),
+      h("bdi", annotator),
+      h("bdi", label ?? "Skipped"),
+      glimpse({ text: note ?? "–" }),
+    ];
+    const headers = ["Item", "Annotator", "Label", "Note"];
+    return {
+      summary:
+        `This would add ${count(added, "answer")}, correct ${number(corrected)} and leave ` +
+        `${number(unchanged)} unchanged (${readAs}).`,
+      problem: named ? null : NOBODY_NAMED,
+      details: named && [credits(annotators), table("First answers", headers, first_answers.map(row))],
+    };
+  },
+};
+
+function credits(annotators) {
+  const all = Object.entries(annotators);
+  const one = ([name, rows], index) => [index > 0 && ", ", h("bdi", name), ` (${number(rows)})`];
+  const more = all.length > NAMES_SHOWN && ", …";
+  return h("p", `By ${count(all.length, "annotator")}: `, all.slice(0, NAMES_SHOWN).map(one), more);
+}

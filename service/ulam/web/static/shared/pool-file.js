@@ -1,0 +1,85 @@
+// What an upload shows of a file of items and predictions.
+
+import { h, table } from "./dom.js";
+import { count, percent } from "./format.js";
+import { glimpse } from "./item.js";
+import { LISTS } from "./mapping.js";
+import { sample } from "./upload.js";
+
+const SAMPLES = 3;
+
+export const POOL_FILE = {
+  several: true,
+  roles: {
+    id: "Item id",
+    text: "Text to show",
+    image: "Image to show",
+    audio: "Audio to play",
+    messages: "Conversation to show",
+    field: "Named field to show",
+    choices: "Choices",
+    hypothesis: "Hypothesis",
+    feature: "Feature",
+    gold: "Gold label",
+    metadata: "Metadata",
+  },
+  options: {
+    folded: [
+      "unknown_labels",
+      "extract",
+      "labels",
+      "columns.id",
+      "columns.hypothesis",
+      "columns.prediction",
+      "filter",
+      "encoding",
+      "decimal",
+      "sheet",
+    ],
+  },
+
+  describe(preview) {
+    const items = preview.first_items.slice(0, SAMPLES);
+    return {
+      summary: summary(preview),
+      columns: preview.columns.map((column) => ({ ...column, sample: samples(column, items) })),
+      details: unreadTable(preview.unread),
+    };
+  },
+
+  offers(mapping) {
+    const unused = mapping.having("metadata");
+    if (mapping.having("hypothesis").length || unused.length < 2) return null;
+    const onclick = () => mapping.assign(unused, "hypothesis");
+    return h("div.row", h("button", { onclick }, "Use every metadata column as a hypothesis"));
+  },
+};
+
+function summary({ format, encoding, items, hypotheses, classes }) {
+  const contents = `${count(items, "item")} and ${count(hypotheses, "hypothesis", "hypotheses")}`;
+  const named = classes.slice(0, 12).join(", ") + (classes.length > 12 ? ", …" : "");
+  const readAs = [format, encoding].filter(Boolean).join(", ");
+  return `${contents} (${readAs}). ${classes.length ? `Classes: ${named}` : "No classes yet"}.`;
+}
+
+function unreadTable(unread) {
+  const output = ({ text, count }) => h("div.row", glimpse({ text }), h("span.hint", `×${count}`));
+  const row = (one) => [h("bdi", one.hypothesis), percent(one.share, 1), one.outputs.map(output)];
+  const headers = ["Hypothesis", "Unread", "Commonest unread outputs"];
+  return unread.length > 0 && table("Unread outputs", headers, unread.map(row));
+}
+
+function samples({ header, role, name }, items) {
+  if (role === "image")
+    return h(
+      "div.row",
+      items.map((item) => glimpse({ ...item, text: null })),
+    );
+  const group = { ...LISTS, hypothesis: "predictions" }[role];
+  const value = (item) => {
+    if (role === "messages") return item.messages.at(-1)?.content;
+    if (role === "choices") return Object.values(item.choices).join(" / ");
+    return group ? item[group][name ?? header] : item[role];
+  };
+  return sample(items.map(value));
+}

@@ -1,0 +1,34 @@
+// The server's messages name the API's fields. These say them as the pages do.
+
+import { notices } from "./dom.js";
+import { READING_OPTIONS } from "./reading-options.js";
+
+const FIELDS = {
+  ...Object.fromEntries(Object.entries(READING_OPTIONS).map(([key, { label }]) => [key, label])),
+  columns: "Use as",
+  classes: "Classes",
+  "unknown_labels=abstain": "Unknown labels: Count as abstaining",
+};
+// The user's own words come in double quotes, and are matched only to be passed over.
+const NAMED = /"(?:\\.|[^"\\])*"|`([\w=]+)`(?:, (?:such as|as in) \{[^}]*\})?/g;
+const VALIDATION = /(?<=^|\. )(\w+)(?:\.\d+)?: (?:(?:String|Input|List|Value)( should))?/g;
+
+/** `labels` are those of a form's own fields, by their names in the API. */
+export function inPlainWords(message, labels = {}) {
+  const known = new Map(Object.entries({ ...FIELDS, ...labels }));
+  const named = (written, key) => (key ? `“${known.get(key) ?? key}”` : written);
+  const faulted = (written, key, should) =>
+    known.has(key) ? known.get(key) + (should ?? ": ") : written;
+  return message
+    .replace(VALIDATION, faulted)
+    .replace(/ after validation(?=, not \d)/g, "")
+    .replace(NAMED, named);
+}
+
+export const plainNotices = (warnings) => notices(warnings.map((one) => inPlainWords(one)));
+
+/** Throw the server's refusal again, in plain words. */
+export function refusePlainly(error, labels) {
+  error.message = inPlainWords(error.message, labels);
+  throw error;
+}
