@@ -35,7 +35,7 @@ DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show what is understood of the file; store nothing.")
 ]
 
-_ROLES_OF_MANY_COLUMNS = ("hypotheses", "features", "fields", "metadata")
+_ROLES_OF_MANY_COLUMNS = ("hypotheses", "probabilities", "features", "fields", "metadata")
 _SCALARS = {"boolean": bool, "integer": int, "number": float, "string": str}
 
 
@@ -74,10 +74,18 @@ class ReadingOptions(OptionGroup):
         str | None, _reading('What is written, to its class: {"yes": "spam"}.', metavar="JSON")
     ] = None
     filter: Annotated[str | None, _reading("Which filter of lm-evaluation-harness.")] = None
+    thresholds: Annotated[
+        str | None,
+        _reading(
+            "Make a hypothesis of each, from probabilities: 0.3,0.5 or fraud=0.3,0.5.",
+            metavar="[CLASS=]A,B",
+        ),
+    ] = None
 
     def given(self) -> dict[str, Any]:
         values = asdict(self) | {"columns": _column_map(self.columns) if self.columns else None}
         values["labels"] = _json_object(self.labels, "--labels") if self.labels else None
+        values["thresholds"] = _thresholds(self.thresholds) if self.thresholds else None
         return {name: value for name, value in values.items() if value is not None}
 
     def read_here(self, file: Path, classes: list[str] | None = None) -> "PoolFile":
@@ -148,6 +156,19 @@ def _json_object(text: str, option: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise typer.BadParameter("Expected a JSON object.", param_hint=option)
     return value
+
+
+def _thresholds(text: str) -> Any:
+    if text.lstrip().startswith("{"):
+        return _json_object(text, "--thresholds")
+    label, _, numbers = text.rpartition("=")
+    try:
+        values = [float(number) for number in numbers.strip("[] ").split(",")]
+    except ValueError:
+        raise typer.BadParameter(
+            "Expected numbers, as in 0.3,0.5.", param_hint="--thresholds"
+        ) from None
+    return {label: values} if label else values
 
 
 def _column_map(entries: list[str]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import io
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias, TypedDict
@@ -38,6 +38,7 @@ class Reading(TypedDict, total=False):
     extract: str | None
     labels: Mapping[Any, Any] | None
     filter: str | None
+    thresholds: Sequence[float] | Mapping[Any, Sequence[float]] | None
 
 
 def upload(

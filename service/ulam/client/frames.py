@@ -19,7 +19,7 @@ def as_parquet(frame: Any) -> io.BytesIO:
     if hasattr(frame, "lazy"):  # polars, eager or not
         frame.lazy().collect().write_parquet(buffer)
     else:
-        columns = _columns(frame)
+        columns = _own_index(frame) + _columns(frame)
         arrays = [_array(values) for _, values in columns]
         parquet.write_table(pa.table(arrays, names=[name for name, _ in columns]), buffer)
     buffer.seek(0)
@@ -131,6 +131,14 @@ def _header(name: str, values: pa.Array) -> str:
         return name.strip().lower()
     numeric = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
     return f"feature:{name}" if numeric and not name.startswith("pred:") else name
+
+
+def _own_index(frame: Any) -> list[tuple[str, Any]]:
+    """An unnamed pandas index that does more than count rows, as pandas itself would store it."""
+    if not hasattr(frame, "reset_index") or list(frame.index.names) != [None]:
+        return []
+    counts_rows = np.array_equal(frame.index, np.arange(len(frame)))
+    return [] if counts_rows else [("__index_level_0__", frame.index)]
 
 
 def _columns(frame: Any) -> list[tuple[str, Any]]:

@@ -28,6 +28,7 @@ class JobTables(JobHandle):
                 `unknown_labels="abstain"` counts a prediction that is no class as an abstention.
                 `extract` is a regular expression whose group is the label in an output, and
                 `labels` maps what is written to a class. `filter` is for lm-evaluation-harness.
+                `thresholds=[0.3, 0.5]` makes a hypothesis of each, from `prob:NAME:CLASS`.
                 `encoding`, `sheet` and `decimal` are for a file that does not show them.
 
         Returns:

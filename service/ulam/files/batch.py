@@ -145,6 +145,7 @@ class Table:
     batches: Generator[Batch]
     warnings: list[str] = field(default_factory=list)  # grows as the batches are read
     decimal_comma_likely: bool = False
+    ids_are_index: bool = False
     records: Records | None = None  # to be read instead of the batches
 
     def first(self) -> Batch | None:

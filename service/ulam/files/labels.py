@@ -13,7 +13,9 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 # Leading zeros and bare exponents mark codes ("007", "1e3"), which stay as they are.
 _NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})(\.[0-9]{1,20}(e[+-]?[01]?[0-9])?|,[0-9]{1,2})?")
 _MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "\\n")
-_LIST_OF_ONE = re.compile(r"""[\[(]\s*(?:'([^']*)'|"([^"]*)"|(-?[0-9.]+|True|False))?,?[\])]""")
+_LIST_OF_ONE = re.compile(
+    r"""[\[(]\s*(?:np\.\w+\()?(?:'([^']*)'|"([^"]*)"|(-?[0-9.]+|[Tt]rue|[Ff]alse))?\)?,?\s*[\])]"""
+)
 
 
 def folded(text: str) -> str:

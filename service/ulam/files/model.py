@@ -17,7 +17,7 @@ ANONYMOUS = "imported"  # the annotator of rows that name none
 VERDICTS = ["wrong", "right"]  # the classes of a grade job
 Role = Literal[
     "id", "text", "image", "audio", "messages", "choices", "field",
-    "hypothesis", "feature", "gold", "metadata",
+    "hypothesis", "probability", "feature", "gold", "metadata",
 ]  # fmt: skip
 
 
@@ -38,6 +38,7 @@ class Source:
     annotator: str | None = None  # of answers that name none
     dates: Literal["day-first", "month-first"] | None = None
     graded: bool = False  # whether predictions are free text, and answers are verdicts on it
+    thresholds: Any = None  # a list, or a class with its list
 
     def __post_init__(self) -> None:
         if self.unknown_labels not in ("error", "abstain", None):
@@ -105,6 +106,11 @@ class PoolFile:
     unread: dict[str, list[tuple[str, int]]]  # by hypothesis, its commonest unknown outputs
     joined: bool  # from logs, a long table or several files
     outputs: list[str] | None = None  # for grading: the texts that `predictions` index
+    ids_are_index: bool = False  # and so may only count this file's rows
+    # Items × classes, with zeros for an item that has none, by the hypothesis that they gave.
+    probabilities: dict[str, NDArray[np.float32]] = field(default_factory=dict)
+    # By unit, each hypothesis's mean for an item. A unit is there only if all have it.
+    costs: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,13 +54,15 @@ def read_pool(
                 join.add_table(source.name or "table", table, own)
                 if alone:
                     own.check_all_found(LONG_KEYS)
+            roles.mark_found(own.forgotten)
             for key in "label", "note":  # Label Studio's controls, which its layout has applied
                 if key not in own.mapped:
                     roles.take(key)
     table = join.table()
     unknown = options.unknown_labels or ("abstain" if join.has_logs else "error")
     options = replace(options, unknown_labels=unknown, extract=None)  # The join has extracted.
-    return replace(wide_pool(options, table, roles, join.classes), joined=True)
+    pool = wide_pool(options, table, roles, join.classes)
+    return replace(pool, joined=True, costs=join.costs(pool.hypotheses))
 
 
 def _added_log(join: Join, file: OpenFile) -> bool:
@@ -82,7 +84,9 @@ def _as_it_is(source: Source, table: Table, own: Roles, classes: Sequence[str] |
     own.check_all_found(LONG_KEYS)
     if "hypothesis" in own.mapped:
         raise TableError('A long table needs a column "prediction". Map it with `columns`.')
-    return wide_pool(source, table, Roles(own.as_columns(), POOL_KEYS), classes)
+    roles = Roles(own.as_columns(), POOL_KEYS)
+    roles.mark_found(own.forgotten)
+    return wide_pool(source, table, roles, classes)
 
 
 @contextmanager

@@ -12,19 +12,33 @@ from ulam.files.labels import folded, is_missing
 from ulam.files.limits import MAX_COLUMNS, MAX_GLOBS, MAX_NAME_LENGTH, MAX_PATTERN_LENGTH
 
 CONTENT_KEYS = ("messages", "choices", "audio", "fields")
-POOL_KEYS = ("id", "text", "image", *CONTENT_KEYS, "gold", "hypotheses", "features", "metadata")
+POOL_KEYS = (
+    "id", "text", "image", *CONTENT_KEYS, "gold", "hypotheses", "probabilities", "features",
+    "metadata",
+)  # fmt: skip
 LONG_KEYS = ("hypothesis", "prediction")
 ANSWER_KEYS = ("item", "annotator", "label", "note")
 ANSWER_DETAILS = (
     "note_vector", "seconds", "answered_at", "purpose", "excluded", "machine", "text", "image",
 )  # fmt: skip
 # A column's role is the name of its key, but for these.
-ROLE_OF_KEY: dict[str, Any] = {"hypotheses": "hypothesis", "features": "feature", "fields": "field"}
+ROLE_OF_KEY: dict[str, Any] = {
+    "hypotheses": "hypothesis",
+    "probabilities": "probability",
+    "features": "feature",
+    "fields": "field",
+}
 
 _CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
-_GROUPS = {"pred": "hypotheses", "feature": "features", "field": "fields", "metadata": "metadata"}
+_GROUPS = {
+    "pred": "hypotheses",
+    "prob": "probabilities",
+    "feature": "features",
+    "field": "fields",
+    "metadata": "metadata",
+}
 _PREFIXED = re.compile(
-    r"\s*(pred|feature|field|metadata)\s*[:：](.*)", re.IGNORECASE | re.DOTALL | re.ASCII
+    r"\s*(pred|prob|feature|field|metadata)\s*[:：](.*)", re.IGNORECASE | re.DOTALL | re.ASCII
 )
 
 
@@ -40,6 +54,8 @@ class Roles:
         self.keys, self.is_class = keys, is_class
         self.mapped = _checked(columns, keys)
         self.headers: dict[str, tuple[str, str]] = {}  # header → its key and its name
+        self.forgotten: set[str] = set()
+        self._given: dict[str, str] = {}
         self._named: dict[tuple[str, str], str] = {}
         self._used: set[tuple[str, str]] = set()
         self._exact: dict[str, list[tuple[str, str]]] = {}
@@ -61,6 +77,18 @@ class Roles:
         key, _ = self.headers[header]
         del self._named[key, key]
         self.headers[header] = "metadata", header.strip()
+
+    def give(self, header: str, key: str) -> None:
+        """A role that the column's values show, whatever its header says."""
+        self.forget(header)
+        self._given[header] = key
+        self.add([header])
+
+    def forget(self, header: str) -> None:
+        """For a column that a layout has taken away."""
+        self.forgotten.add(header)
+        if known := self.headers.pop(header, None):
+            self._named.pop((known[0], folded(known[1])), None)
 
     def one(self, key: str) -> str | None:
         return self._named.get((key, key))
@@ -108,8 +136,9 @@ class Roles:
             self._used.update(self._exact.get(name, ()), self._matching_globs(name))
 
     def as_columns(self) -> dict[str, Any]:
-        """The mapping, less what was withdrawn."""
-        return {k: names if k in _GROUPS.values() else names[0] for k, names in self.mapped.items()}
+        """The mapping, less what was withdrawn and with what was given."""
+        mapped = self.mapped | {key: [header] for header, key in self._given.items()}
+        return {k: names if k in _GROUPS.values() else names[0] for k, names in mapped.items()}
 
     def check_all_found(self, keys: Iterable[str] = ()) -> None:
         for key in keys or self.mapped:
@@ -132,7 +161,7 @@ class Roles:
         if cause := flaw(header):
             raise TableError(f"The header {cause}")
         key = self.key_of(header)
-        name = _own_name(header, key) if key in _GROUPS.values() else key
+        name = own_name(header, key) if key in _GROUPS.values() else key
         if (other := self._named.setdefault((key, folded(name)), header)) != header:
             raise TableError(
                 f"The columns {quoted(other)} and {quoted(header)} have the same name, "
@@ -145,6 +174,8 @@ class Roles:
         name = folded(header)
         exact, globs = self._exact.get(name, []), self._matching_globs(name)
         self._used.update(exact, globs)
+        if header in self._given:
+            return self._given[header]
         # A glob comes before these too: "audio" is as likely the name of a hypothesis.
         if not exact and not (globs and name in CONTENT_KEYS):
             key = name.replace(" ", "_")
@@ -167,14 +198,14 @@ def is_prefixed(cell: str) -> bool:
     return _PREFIXED.match(cell) is not None
 
 
-def _own_name(header: str, key: str) -> str:
+def own_name(header: str, key: str) -> str:
     prefixed = _PREFIXED.match(header)
     if key == "metadata":
         return (prefixed[2] if prefixed and prefixed[1].lower() == key else header).strip()
     name = (prefixed[2] if prefixed else header).strip()
     if not name:
         raise TableError(f"The header {quoted(header)} needs a name after the colon.")
-    if len(name) > MAX_NAME_LENGTH:
+    if len(name) > MAX_NAME_LENGTH * (2 if key == "probabilities" else 1):
         raise TooLarge(
             f"The header {quoted(header)} is longer than the limit of {MAX_NAME_LENGTH} characters."
         )

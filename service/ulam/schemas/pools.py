@@ -27,7 +27,8 @@ class Items(Reply):
 class Column(Reply):
     header: str
     role: str = Field(examples=["hypothesis"])
-    """id, text, image, audio, messages, choices, field, hypothesis, feature, gold or metadata."""
+    """id, text, image, audio, messages, choices, field, hypothesis, probability, feature, gold
+    or metadata."""
     name: str | None
 
 

@@ -168,7 +168,8 @@ class LabelCoder:
                 raise TooLarge(f"At {place}: {too_long(label, MAX_NAME_LENGTH)} {_GIVE_CLASSES}")
             raise TooLarge(
                 f"At {place}: with {quoted(label)} there are more than the limit of "
-                f"{MAX_CLASSES:,} classes. Predictions must be labels, not scores or free text. "
+                f"{MAX_CLASSES:,} classes. Scores go in columns prob:NAME:CLASS, as "
+                "probabilities from 0 to 1. Or are these free texts? "
                 f"{_GIVE_CLASSES}"
             )
         if not lenient:
@@ -207,13 +208,18 @@ def _doubts(classes: list[str]) -> list[str]:
     keys = {label_key(name): name for name in classes}
     kinds = {
         "a missing value": [name for key, name in keys.items() if _LOOKS_MISSING.fullmatch(key)],
-        "a score": [name for key, name in keys.items() if _LOOKS_LIKE_SCORE.fullmatch(key)],
         "another class with punctuation": [
             name for key, name in keys.items() if key != key.strip(_PUNCTUATION) in keys
         ],
     }
-    return [
+    doubts = [
         f"Taken as a class, though it looks like {kind}: {listed(names, 5)}. {_GIVE_CLASSES}"
         for kind, names in kinds.items()
         if names
     ]
+    if scores := [name for key, name in keys.items() if _LOOKS_LIKE_SCORE.fullmatch(key)]:
+        doubts.append(
+            f"Taken as a class, though it looks like a score: {listed(scores, 5)}. "
+            "Scores go in columns prob:NAME:CLASS, as probabilities from 0 to 1."
+        )
+    return doubts

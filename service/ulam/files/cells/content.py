@@ -1,14 +1,13 @@
 """What an item shows besides its text and image, kept as one JSON object an item."""
 
-import ast
 import json
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from ulam.files.batch import Batch, flaw, too_long
 from ulam.files.cells.choices import by_class, options
 from ulam.files.cells.messages import conversation
+from ulam.files.cells.values import nested
 from ulam.files.errors import TooLarge, listed, quoted
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_IMAGE_LENGTH, MAX_TEXT_LENGTH
@@ -93,7 +92,7 @@ class ContentReader:
         for row, cell in enumerate(batch.values(header)):
             if isinstance(cell, str) and len(cell) > max(limit, MAX_IMAGE_LENGTH):
                 raise batch.error(row, header, too_long(cell, limit), TooLarge)
-            if (written := _nested(cell)) in (None, "", [], {}):
+            if (written := nested(cell)) in (None, "", [], {}):
                 continue
             if (value := read(written)) is None:
                 cause = f"{quoted(cell)} is not {shape}."
@@ -111,20 +110,6 @@ class ContentReader:
             self._seen.add(key)
             values[row] = value
         return values
-
-
-def _nested(cell: object) -> object:
-    """In a CSV file a list is JSON or, where pandas wrote it, Python's own notation."""
-    if not isinstance(cell, str):
-        return cell if cell == cell else None
-    text = cell.strip()
-    if text.startswith(("[", "{")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(text)
-        if len(text) <= MAX_TEXT_LENGTH:
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return ast.literal_eval(text)
-    return text
 
 
 def _json(content: dict[str, Any]) -> str:

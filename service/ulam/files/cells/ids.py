@@ -14,7 +14,8 @@ _THROUGH_A_FLOAT = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}|[0-9]+\.0")
 
 
 class Ids:
-    def __init__(self) -> None:
+    def __init__(self, are_index: bool = False) -> None:
+        self._are_index, self.renumbered = are_index, False
         self.values: list[str] = []
         self._seen: set[str] = set()
         self._positions: list[NDArray[np.int64]] = []
@@ -26,7 +27,7 @@ class Ids:
         start = len(self.values)
         self._positions.append(batch.positions)
         self._unit = batch.unit
-        if header is None:
+        if header is None or self.renumbered:
             self.values += map(str, range(start + 1, start + len(batch) + 1))
             return self.values[start:]
         if start and not self._seen:
@@ -36,12 +37,17 @@ class Ids:
         self.values += ids
         self._seen.update(ids)
         if len(self._seen) < len(self.values):
-            raise self._repeated(header)
+            if not self._are_index:
+                raise self._repeated(header)
+            self.values, self.renumbered = list(map(str, range(1, len(self.values) + 1))), True
+            return self.values[start:]
         batch.ids = ids
         return ids
 
     def warnings(self) -> list[str]:
         doubts = {"has outer spaces": self._spaced, "seems to have been a float": self._altered}
+        if self.renumbered:
+            return ["Further down the index repeats itself, so rows are numbered from 1 instead."]
         return [
             f"Ids are kept exactly as written, and {quoted(id)} {doubt}."
             for doubt, id in doubts.items()

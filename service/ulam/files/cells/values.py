@@ -1,15 +1,35 @@
-"""An answer's details, from text or from a format's own types. An empty cell gives None."""
+"""Lists and an answer's details, from text or a format's own types. An empty cell gives None."""
 
+import ast
 import json
 import math
+import re
+from contextlib import suppress
 from typing import Any
 
 from ulam.files.batch import scalar_text
 from ulam.files.errors import TableError, TooLarge, quoted
 from ulam.files.labels import label_key
-from ulam.files.limits import MAX_NOTE_VECTOR
+from ulam.files.limits import MAX_NOTE_VECTOR, MAX_TEXT_LENGTH
 
+_AS_NUMPY_PRINTS = re.compile(r"\[[-+.e0-9\s]+\]")
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def nested(cell: object) -> object:
+    """In a CSV file a list is JSON or, where pandas wrote it, Python's own notation."""
+    if not isinstance(cell, str):
+        return cell if cell == cell else None
+    text = cell.strip()
+    if text.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+        if _AS_NUMPY_PRINTS.fullmatch(text):
+            text = f"[{', '.join(text[1:-1].split())}]"
+        if len(text) <= MAX_TEXT_LENGTH:
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return ast.literal_eval(text)
+    return text
 
 
 def vector(value: object) -> list[float] | None:

@@ -9,6 +9,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -20,12 +21,17 @@ import pyarrow.csv as arrow_csv
 from ulam.files.batch import Batch, Table
 from ulam.files.errors import TableError, check_limit, counted, quoted
 from ulam.files.escape import FORMULA_START, unescaped
+from ulam.files.formats import grid
 from ulam.files.formats.decoding import BLOCK, OpenFile, check_row
-from ulam.files.formats.grid import HEAD_ROWS, data_rows, find_header, header_names, title_warnings
+from ulam.files.labels import folded
 from ulam.files.limits import MAX_LINES, MAX_ROW_LENGTH
-from ulam.files.roles import Roles
+from ulam.files.roles import ANSWER_DETAILS, Roles
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+_NO_SEPARATOR = "\x1f"  # for one text a line
+_SPACED_NAMES = re.compile(r'"[^"]*"( "[^"]*")+')
+_LOWER_CASE_WORD = re.compile(r"[a-z]{3}")
+_OPTIONAL = {"metadata", "gold", "note", *ANSWER_DETAILS} - {"text", "image"}
 _EXCEL_HINT = re.compile(r'"?sep=([,;\t|:^~])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE | re.ASCII)
 _ESCAPED_CELL = re.compile(rf"'(?<![\w']')'*{FORMULA_START}")
 _HEAD_LENGTH = 2**21
@@ -36,68 +42,145 @@ _Dialect = dict[str, Any]  # the options of csv.reader
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_LENGTH))
 
 
+@dataclass(frozen=True)
+class _Shape:
+    dialect: _Dialect
+    headers: list[str]
+    required: int  # A row may leave off the fields after these.
+    backslashes: bool  # R writes a quote inside a cell as \".
+
+
 def read(file: OpenFile, roles: Roles) -> Table:
     file.rewind()
     text = file.read(_HEAD_LENGTH)
     hint = _EXCEL_HINT.match(text)
-    lines = io.StringIO(text[hint.end() if hint else 0 :], newline="").readlines()
-    dialects: list[_Dialect] = [
-        {"delimiter": separator} for separator in (hint[1] if hint else _SEPARATORS)
-    ]
-    dialect = max(dialects, key=lambda dialect: _merit(_head(lines, dialect), roles))
-    file.rewind()
-    if dialect["delimiter"] == "\t" and not all(_regular(b, "\t") for b in _blocks(file, BLOCK)):
-        # Many programs write tab-separated text with no quoting; one stray quote gives them away.
-        dialect["quoting"] = csv.QUOTE_NONE
-        file.warnings.append("Quotation marks do not enclose cells here, so all are kept as text.")
+    start = hint.end() if hint else 0
+    written = io.StringIO(text[start:], newline="").readlines()
+    dialect: _Dialect = {"delimiter": hint[1] if hint else _separator(written, roles)}
+    backslashes = _settle_quoting(file, dialect, written[0] if written else "")
+    lines = [line.replace('\\"', '""') for line in written] if backslashes else written
     head = _head(lines, dialect)
-    index, _ = find_header(list(head.values()), roles)
+    index, _ = grid.find_header(list(head.values()), roles)
     line = list(head)[index]
     if {cell[0] for cell in head[line][1:] if cell} == {" "}:
         dialect["skipinitialspace"] = True
         head[line] = _head(lines, dialect)[line]
-    length = sum(map(len, lines[:line])) + (hint.end() if hint else 0)
-    if length == _HEAD_LENGTH or "\0" in "".join(head[line]):
+    rows, names = list(head.values()), list(map(unescaped, head[line]))
+    if start + sum(map(len, written[:line])) == _HEAD_LENGTH or "\0" in "".join(names):
         raise TableError(
             "The file is not a table in text: it does not start with a header. If it is UTF-16 "
             "with no byte-order mark, give utf-16-le as its `encoding`."
         )
-    headers = header_names(list(map(unescaped, head[line])), f"line {line}")
-    file.warnings += title_warnings(list(head.values())[:index], f"line {line}")
+    file.warnings += grid.title_warnings(rows[:index], f"line {line}")
+    if grid.is_headless(rows[index:], roles):
+        names = grid.numbered_names(len(names), f"line {line}", file.warnings)
+        line = [0, *head][index]
+    elif _has_row_names(names, rows[index + 1 :], lines[line - 1 :], dialect["delimiter"]):
+        names.insert(0, "")
+    headers, repeats = grid.header_names(names)
+    needed = (n for n, header in enumerate(headers, 1) if roles.key_of(header) not in _OPTIONAL)
+    shape = _Shape(dialect, headers, max(needed, default=len(headers)), backslashes)
     file.rewind()
-    file.read(length)
+    file.read(start + sum(map(len, written[:line])))
+    batches = grid.without_repeats(_batches(file, line + 1, shape), repeats, roles)
     return Table(
         "tsv" if dialect["delimiter"] == "\t" else "csv",
         file.encoding,
-        data_rows(_batches(file, line + 1, dialect, headers), file.warnings),
+        grid.data_rows(batches, file.warnings),
         file.warnings,
         decimal_comma_likely=dialect["delimiter"] == ";",
     )
+
+
+def _separator(lines: list[str], roles: Roles) -> str:
+    heads = {one: list(_head(lines, {"delimiter": one}).values()) for one in _SEPARATORS}
+    words = next(line for line in lines if line.strip()).split()
+    if (
+        _SPACED_NAMES.fullmatch(" ".join(words))
+        or 2 * sum(map(roles.knows, words)) > len(words) > 1
+    ):
+        heads[" "] = list(_head(lines, {"delimiter": " "}).values())
+    best = max(heads, key=lambda separator: _merit(heads[separator], roles))
+    return _NO_SEPARATOR if best != "\t" and _is_prose(heads[best], roles) else best
+
+
+def _is_prose(rows: list[list[str]], roles: Roles) -> bool:
+    """One text a line: most lines have no separator, or it is punctuation, with a space after."""
+    is_wordy = not roles.mapped and any(len(cell.split()) > 2 for cell in rows[0])
+    if grid.find_header(rows, roles)[1] or not (grid.is_headless(rows, roles) or is_wordy):
+        return False
+    after = [cell for row in rows for cell in row[1:]]
+    if all(cell[:1] in " " for cell in after):
+        are_labels = len(set(after)) < len(after) or any(map(roles.is_class, after))
+        return len(set(map(len, rows))) > 1 or not are_labels
+    return 2 * sum(len(row) == 1 for row in rows) > len(rows)
+
+
+def _settle_quoting(file: OpenFile, dialect: _Dialect, first: str) -> bool:
+    """Switch quoting off if the file has none, and return whether backslashes escape quotes."""
+
+    def all_regular(backslashes: bool) -> bool:
+        file.rewind()
+        return all(_regular(block, separator) for block in _blocks(file, BLOCK, backslashes))
+
+    separator, quotes_names = dialect["delimiter"], first.startswith('"')
+    may_be_bare = separator in ("\t", _NO_SEPARATOR)
+    if not (may_be_bare or quotes_names) or all_regular(backslashes=False):
+        return False
+    if quotes_names and all_regular(backslashes=True):
+        return True
+    if may_be_bare:
+        # Many programs write tab-separated text with no quoting; one stray quote gives them away.
+        dialect["quoting"] = csv.QUOTE_NONE
+        file.warnings.append("Quotation marks do not enclose cells here, so all are kept as text.")
+    return False
+
+
+def _has_row_names(names: list[str], rows: list[list[str]], lines: list[str], sep: str) -> bool:
+    """R gives its row names no header. A separator in every text would look much the same."""
+    if {len(row) for row in rows} != {len(names) + 1} or not any(row[-1].strip() for row in rows):
+        return False
+    firsts = [row[0] for row in rows]
+    if len(set(firsts)) < len(rows):
+        return False
+    if lines[0].startswith('"') and lines[1].startswith('"'):
+        # R quotes all text or none, so words outside quotes show a cell that was split.
+        return not _LOWER_CASE_WORD.search(re.sub(r'"[^"]*("|$)', "", lines[1]))
+    if sep not in "\t ":
+        return False
+    # With no quotes to go by, the ids must come second, or else the rows have none.
+    if "id" in map(folded, names[:1]):
+        return all(map(str.isdecimal, firsts)) and not any(" " in row[1] for row in rows)
+    return sep == "\t" or all(map(str.isdecimal, firsts))
 
 
 def _head(lines: list[str], dialect: _Dialect) -> dict[int, list[str]]:
     """The first rows that are not empty, by their last lines."""
     reader = csv.reader(lines, **dialect)
     rows = ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
-    if head := dict(islice(rows, HEAD_ROWS)):
+    if head := dict(islice(rows, grid.HEAD_ROWS)):
         return head
     raise TableError("The file is empty: it has no header and no rows.")
 
 
-def _merit(head: dict[int, list[str]], roles: Roles) -> tuple[int, bool, float, int]:
+def _merit(rows: list[list[str]], roles: Roles) -> tuple[int, bool, float, int]:
     """How convincing a header a separator gives. Sniffers are misled by titles and by prose."""
-    rows = list(head.values())
-    index, known = find_header(rows, roles)
+    index, known = grid.find_header(rows, roles)
     width = len(rows[index])
     return known, width > 1, sum(len(row) == width for row in rows[index:]) / len(rows), width
 
 
-def _blocks(file: OpenFile, size: int) -> Iterator[str]:
+def _blocks(file: OpenFile, size: int, backslashes: bool) -> Iterator[str]:
     """Whole lines, with more of them while a quote is open."""
-    while lines := [file.read(size) + file.read(2 * MAX_ROW_LENGTH, one_line=True)]:
+
+    def to_end_of_line(start: str = "") -> str:
+        text = start + file.read(2 * MAX_ROW_LENGTH, one_line=True)
+        return text.replace('\\"', '""') if backslashes else text
+
+    while lines := [to_end_of_line(file.read(size))]:
         quotes, end = lines[0].count('"') if '"' in lines[0] else 0, file.binary.tell() + size
         while quotes % 2 and lines[-1] and file.binary.tell() < end + MAX_ROW_LENGTH:
-            lines.append(file.read(2 * MAX_ROW_LENGTH, one_line=True))
+            lines.append(to_end_of_line())
             quotes += lines[-1].count('"')
         if not lines[0]:
             return
@@ -113,16 +196,20 @@ def _regular(block: str, separator: str) -> bool:
     return bool(pc.match_substring_regex(pa.scalar(block.encode(errors="replace")), rows).as_py())
 
 
-def _batches(file: OpenFile, line: int, dialect: _Dialect, headers: list[str]) -> Iterator[Batch]:
-    escapes = 0
-    for block in _blocks(file, BLOCK * min(4, 1 + len(headers) // _COLUMNS_PER_BLOCK)):
-        batch, line = _by_arrow(block, line, dialect, headers) or _strictly(
-            file, block, line, dialect, headers
-        )
+def _batches(file: OpenFile, line: int, shape: _Shape) -> Iterator[Batch]:
+    escapes, short = 0, list[int]()
+    size = BLOCK * min(4, 1 + len(shape.headers) // _COLUMNS_PER_BLOCK)
+    for block in _blocks(file, size, shape.backslashes):
+        batch, line = _by_arrow(block, line, shape) or _strictly(file, block, line, shape, short)
         if "'" in block and _ESCAPED_CELL.search(block):
             escapes += _unescape(batch)
         check_limit(line, MAX_LINES, "lines")
         yield batch
+    if short:
+        file.warnings.append(
+            f"Optional fields are left off the end of {counted(len(short), 'row')}, the first at "
+            f"line {short[0]}. They were read as empty."
+        )
     if escapes:
         file.warnings.append(
             f"Removed from {counted(escapes, 'cell')}: the apostrophe that keeps a spreadsheet "
@@ -130,10 +217,9 @@ def _batches(file: OpenFile, line: int, dialect: _Dialect, headers: list[str]) -
         )
 
 
-def _by_arrow(
-    block: str, line: int, dialect: _Dialect, headers: list[str]
-) -> tuple[Batch, int] | None:
+def _by_arrow(block: str, line: int, shape: _Shape) -> tuple[Batch, int] | None:
     """The block's rows and the next line's number, unless something needs a closer look."""
+    dialect, headers = shape.dialect, shape.headers
     quoting, separator = "quoting" not in dialect, dialect["delimiter"]
     if "skipinitialspace" in dialect or block[0] == "\ufeff" or len(block) > 2 * MAX_ROW_LENGTH:
         return None
@@ -165,8 +251,10 @@ def _by_arrow(
 
 
 def _strictly(
-    file: OpenFile, block: str, line: int, dialect: _Dialect, headers: list[str]
+    file: OpenFile, block: str, line: int, shape: _Shape, short: list[int]
 ) -> tuple[Batch, int]:
+    """`short` gains the lines of the rows that end early."""
+    dialect, headers = shape.dialect, shape.headers
     lines = io.StringIO(block, newline="").readlines()
     rows, done = {}, 0
 
@@ -184,9 +272,11 @@ def _strictly(
         while done < len(lines):
             check_row(len(lines[done]), line + done)
             if any(map(str.strip, row := next(reader))):
-                if len(row) < len(headers) or any(map(str.strip, row[len(headers) :])):
+                if len(row) < shape.required or any(map(str.strip, row[len(headers) :])):
                     raise _ragged(line + done, row, headers, dialect["delimiter"])
-                rows[line + done] = row
+                if len(row) < len(headers):
+                    short.append(line + done)
+                rows[line + done] = row + [""] * (len(headers) - len(row))
             done = reader.line_num
     except csv.Error:
         raise TableError(

@@ -1,5 +1,7 @@
 """Files that are no table, or none that Ulam reads, so that the refusal can say what they are."""
 
+import re
+
 from ulam.files.errors import TableError
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.roles import Roles
@@ -17,16 +19,21 @@ _SIGNATURES = {
     b"\x80\x04\x95": "a pickle",
     b"\x80\x05\x95": "a pickle",
     b"SQLite format 3": "a SQLite database",
-    b"<!DOCTYPE": "a web page",
-    b"<!doctype": "a web page",
-    b"<html": "a web page",
-    b"<?xml": "XML",
+    b"GIF87a": "a picture",
+    b"GIF89a": "a picture",
+}
+_MARKUP = {
+    rb"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype )?svg\b": "a picture in SVG",
+    rb"<!doctype|<html": "a web page",
+    rb"<\?xml": "XML",
 }
 
 
 def refuse(file: OpenFile, roles: Roles) -> None:
-    for signature, what in _SIGNATURES.items():
-        if file.start.startswith(signature):
-            raise TableError(
-                f"The file is {what}. Give CSV, TSV, JSON, JSON Lines, Parquet or XLSX."
-            )
+    file.binary.seek(0)
+    start = file.binary.read(1024).lstrip(b"\xef\xbb\xbf \t\r\n").lower()
+    found = [what for signature, what in _SIGNATURES.items() if file.start.startswith(signature)]
+    if found := found + [what for pattern, what in _MARKUP.items() if re.match(pattern, start)]:
+        raise TableError(
+            f"The file is {found[0]}. Give CSV, TSV, JSON, JSON Lines, Parquet or XLSX."
+        )

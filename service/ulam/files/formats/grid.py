@@ -9,14 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ulam.files.batch import Batch
+from ulam.files.batch import Batch, scalar_text
 from ulam.files.errors import TableError, check_limit, counted, quoted
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_COLUMNS
 from ulam.files.roles import Roles, is_prefixed
 
 HEAD_ROWS = 40  # the header is looked for among this many rows that are not empty
+INDEX_HEADER = "unnamed column 1"
 
+_NUMBERED = re.compile(r"column [0-9]+")
+_DIGITS = re.compile(r"[0-9]+")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt|totale|totaal|итого|合计|合計")
 
 
@@ -44,18 +47,93 @@ def title_warnings(above: Sequence[Sequence[str]], place: str) -> list[str]:
     ]
 
 
-def header_names(cells: Sequence[str], place: str) -> list[str]:
-    """Trimmed and distinct; a column with no header is named for its position."""
+def is_headless(rows: Sequence[Sequence[str]], roles: Roles) -> bool:
+    """Whether the first of these rows, which would be the header, is data like the others."""
+    first, *others = [[cell.strip() for cell in row[: MAX_COLUMNS + 1]] for row in rows]
+    if any(_NUMBERED.fullmatch(folded(name)) for name in roles.mapped_names()):
+        return not any(_NUMBERED.fullmatch(folded(cell)) for cell in first)
+    # pandas numbers the columns of an array.
+    counting = [cell for cell in first if cell] == list(
+        map(str, range(len(first) - (not first[0])))
+    )
+    if (
+        roles.mapped
+        or (counting and len(first) > 1 and first not in others)
+        or any(map(is_prefixed, first))
+    ):
+        return False
+    columns = [
+        (cell, [row[at] for row in others if at < len(row) and row != first])
+        for at, cell in enumerate(first)
+    ]
+    if known := [(cell, column) for cell, column in columns if roles.knows(cell)]:
+        # "text" and "image" can be labels too, and then they come again further down.
+        return all(cell in column for cell, column in known) and any(map(_is_prose, first))
+    if len(first) == 1 and " " in first[0]:
+        return True
+    return any(cell and _is_like(cell, column, roles) for cell, column in columns)
+
+
+def _is_like(cell: str, column: list[str], roles: Roles) -> bool:
+    if roles.is_class(cell) or cell in column or _is_prose(cell):
+        return True
+    shape = _DIGITS.sub("0", cell)  # as of t1, t2 and t3
+    return "0" in shape and bool(column) and all(_DIGITS.sub("0", one) == shape for one in column)
+
+
+def _is_prose(cell: str) -> bool:
+    return len(cell.split()) > 3 or cell.endswith((".", "!", "。", "！")) or "://" in cell
+
+
+def numbered_names(count: int, place: str, warnings: list[str]) -> list[str]:
+    """For a table with no header."""
+    check_limit(count, MAX_COLUMNS, "columns")
+    how = (
+        "each row was read as a text"
+        if count == 1
+        else 'the columns are numbered. Map them with `columns`, as in {"text": "column 2"}'
+    )
+    warnings.append(f"The first row, at {place}, looks like an item and not a header, so {how}.")
+    return ["text"] if count == 1 else [f"column {number + 1}" for number in range(count)]
+
+
+def header_names(cells: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """Distinct names, and for each that repeats a header, the first of that name.
+
+    A column with no header, or with one that came before, is named for its position.
+    """
     check_limit(len(cells), MAX_COLUMNS, "columns")
-    names = [cell.strip() or _unnamed(index) for index, cell in enumerate(cells)]
-    seen: dict[str, int] = {}
-    for index, name in enumerate(names):
-        if (other := seen.setdefault(folded(name), index)) != index:
-            raise TableError(
-                f"At {place}: columns {other + 1} and {index + 1} are both called {quoted(name)}. "
-                "The first row must be a header, with another name for each column."
-            )
-    return names
+    names, repeats, seen = [], dict[str, str](), dict[str, str]()
+    for index, cell in enumerate(cells):
+        name = cell.strip() or _unnamed(index)
+        while (first := seen.get(folded(name))) is not None:
+            name = f"{name} (column {index + 1})"
+            repeats[name] = repeats.get(first, first)
+        seen[folded(name)] = name
+        names.append(name)
+    return names, {name: repeats[name] for name in names if name in repeats}
+
+
+def without_repeats(
+    batches: Iterable[Batch], repeats: dict[str, str], roles: Roles
+) -> Generator[Batch]:
+    """A join repeats columns. One that differs from the first can stay only as metadata."""
+    for batch in batches:
+        for name, first in repeats.items():
+            one, other = (list(map(_plain, batch.values(header))) for header in (first, name))
+            if one == other:
+                del batch.columns[name]
+            elif roles.key_of(first) != "metadata":
+                row = next(row for row in range(len(batch)) if one[row] != other[row])
+                raise TableError(
+                    f"At {batch.place(row)}: two columns are both called {quoted(first)}, and "
+                    f"hold {quoted(one[row])} and {quoted(other[row])}. Rename or remove one."
+                )
+        yield batch
+
+
+def _plain(cell: object) -> str:
+    return (scalar_text(cell) or "").strip()
 
 
 def data_rows(batches: Iterable[Batch], warnings: list[str]) -> Generator[Batch]:
@@ -122,7 +200,8 @@ def _named_columns(batch: Batch, warnings: list[str]) -> Batch:
         if name != _unnamed(index):
             continue
         if pc.any(pc.not_equal(_trimmed(batch.text(name)), "")).as_py():
-            _warn_once(warnings, f"Column {index + 1} has values but no header.")
+            if name != INDEX_HEADER:  # which its own layout looks into
+                _warn_once(warnings, f"Column {index + 1} has values but no header.")
         else:
             del batch.columns[name]
     return batch

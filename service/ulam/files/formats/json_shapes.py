@@ -6,6 +6,7 @@ from typing import Any
 
 from ulam.files.batch import Record
 from ulam.files.errors import TableError
+from ulam.files.formats.grid import INDEX_HEADER
 from ulam.files.labels import folded
 from ulam.files.roles import Roles
 
@@ -17,7 +18,10 @@ def rows_inside(whole: Record, roles: Roles) -> Iterable[Record] | None:
         return None
     values = list(whole.values())
     if _holds(whole.get("columns"), str) and _holds(whole.get("data"), list):
-        return _zipped(whole["columns"], whole["data"])
+        rows = _zipped(whole["columns"], whole["data"])
+        if isinstance(index := whole.get("index"), list) and len(index) == len(whole["data"]):
+            return ({INDEX_HEADER: key} | row for key, row in zip(index, rows, strict=True))
+        return rows
     known = [value for key, value in whole.items() if roles.knows(key)]
     if not known:
         tables = [value for value in values if _holds(value, dict)]
@@ -29,8 +33,10 @@ def rows_inside(whole: Record, roles: Roles) -> Iterable[Record] | None:
         return _zipped(list(whole), zip(*values, strict=True))
     if all(isinstance(value, dict) for value in values):
         if known:
-            rows = dict.fromkeys(chain.from_iterable(values))
-            return ({key: cells.get(row) for key, cells in whole.items()} for row in rows)
+            return (
+                {INDEX_HEADER: row} | {key: cells.get(row) for key, cells in whole.items()}
+                for row in dict.fromkeys(chain.from_iterable(values))
+            )
         return (_with_id(key, row) for key, row in whole.items())
     return None
 
@@ -49,9 +55,10 @@ def _holds(value: object, kind: type) -> bool:
 
 
 def _zipped(headers: list[str], rows: Iterable[Any]) -> Iterator[Record]:
-    if len(set(headers)) < len(headers):
-        raise TableError("Two columns have the same name.")
     for number, row in enumerate(rows, 1):
         if len(row) != len(headers):
             raise TableError(f"At record {number}: {len(row)} values for {len(headers)} columns.")
-        yield dict(zip(headers, row, strict=True))
+        record = dict(zip(headers, row, strict=True))
+        if len(record) < len(row) and [record[header] for header in headers] != list(row):
+            raise TableError(f"At record {number}: two columns have the same name, and differ.")
+        yield record

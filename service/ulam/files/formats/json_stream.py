@@ -5,7 +5,6 @@ ijson will not do: it refuses the NaN that Python writes, and turns half an emoj
 
 import json
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import count
@@ -167,6 +166,7 @@ def objects(file: OpenFile, *path: str, without: Collection[str] = ()) -> Iterat
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
     record = dict(pairs)
     if len(record) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise TableError(f"the key {quoted(key)} is given twice.")
+        for key, value in pairs:
+            if value != record[key]:
+                raise TableError(f"the key {quoted(key)} is given twice, with two values.")
     return record

@@ -20,7 +20,7 @@ from ulam.files.roles import Roles
 
 # A comment or a code fence in front does not make it CSV: the JSON reader has the better error.
 _JSON = re.compile(r"""\s*(?:(?:```|//|/\*|\#).*\n\s*)*(?:\{\s*["'}/]|\[[\s,]*[][{"/])""")
-_GROUPS = {"predictions": "pred", "features": "feature"}
+_GROUPS = {"predictions": "pred", "probabilities": "prob", "features": "feature"}
 
 
 def read(file: OpenFile, roles: Roles) -> Table | None:
@@ -123,7 +123,9 @@ def _parse(text: str, schema: pa.Schema) -> pa.Table | None:
 def _flattened(record: Record, place: str) -> Record:
     """Spread `"predictions": {"m1": "pos"}`, as Ulam lists items, into a column `pred:m1`."""
     for key, prefix in _GROUPS.items():
-        if isinstance(record.get(key), dict):
+        group = record.get(key)
+        # A lone map of class to probability does not say whose it is.
+        if isinstance(group, dict) and (prefix != "prob" or dict in map(type, group.values())):
             for name, value in record.pop(key).items():
                 if record.setdefault(f"{prefix}:{name}", value) is not value:
                     raise TableError(f"At {place}: {quoted(name)} is given twice.")

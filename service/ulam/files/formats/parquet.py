@@ -13,12 +13,12 @@ from ulam.files import limits
 from ulam.files.batch import Batch, Cells, Table, check_shape
 from ulam.files.errors import TableError, TooLarge, check_limit, quoted, too_deep
 from ulam.files.formats.decoding import OpenFile
-from ulam.files.formats.grid import header_names
+from ulam.files.formats.grid import header_names, without_repeats
+from ulam.files.formats.parquet_notes import ParquetNotes
 from ulam.files.roles import Roles
 
 _BATCH_BYTES = 2**24
 _CAUTIOUS_ROWS = 16
-_PANDAS_INDEX = "__index_level_0__"
 
 
 def read(file: OpenFile, roles: Roles) -> Table | None:
@@ -33,7 +33,10 @@ def read(file: OpenFile, roles: Roles) -> Table | None:
                 raise too_deep(f"column {quoted(column.name)}")
         size = _expanded_size(file.binary, metadata)
     rows = max(_CAUTIOUS_ROWS, metadata.num_rows * _BATCH_BYTES // max(size, 1))
-    return Table("parquet", None, _batches(reader, min(rows, 20_000)))
+    headers, repeats = header_names(reader.schema_arrow.names)
+    notes = ParquetNotes(reader.schema_arrow, metadata.num_rows, roles)
+    batches = without_repeats(_batches(reader, headers, min(rows, 20_000), notes), repeats, roles)
+    return Table("parquet", None, batches, notes.warnings)
 
 
 @contextmanager
@@ -71,20 +74,16 @@ def _few_valued(metadata: parquet.FileMetaData) -> list[int]:
     ]
 
 
-def _batches(reader: parquet.ParquetFile, rows: int) -> Generator[Batch]:
-    start = 1
+def _batches(
+    reader: parquet.ParquetFile, headers: list[str], rows: int, notes: ParquetNotes
+) -> Generator[Batch]:
+    start = 0
     with _readable():
-        names = reader.schema_arrow.names
-        headers = header_names(names, "the schema")
         for piece in reader.iter_batches(rows, use_threads=False):
             piece.validate(full=True)
-            columns = {
-                header: _plain(cells)
-                for header, cells in zip(headers, piece.columns, strict=True)
-                if header != _PANDAS_INDEX or not pa.types.is_integer(cells.type)
-            }
+            columns = dict(zip(headers, map(_plain, piece.columns), strict=True))
             if len(piece):
-                yield Batch(columns, start + np.arange(len(piece)), "row")
+                yield notes.applied(Batch(columns, start + 1 + np.arange(len(piece)), "row"))
             start += len(piece)
 
 
@@ -98,11 +97,30 @@ def _plain(cells: pa.Array) -> Cells:
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return cells
     if pa.types.is_timestamp(kind):
-        return pc.strftime(cells, "%Y-%m-%dT%H:%M:%S" + ("%Ez" if kind.tz else ""))
+        # A system may not know the zone's name, and the values are in UTC anyway.
+        naive = cells.cast(pa.timestamp(kind.unit))
+        return pc.binary_join_element_wise(
+            pc.replace_substring(naive.cast(pa.string()), " ", "T"), "+00:00" if kind.tz else "", ""
+        )
     if not pa.types.is_nested(kind) and not isinstance(kind, pa.BaseExtensionType):
         with suppress(pa.ArrowException):
             return cells.cast(pa.string())
-    return cells.to_pylist()
+    return (cells if _in_utc(kind) == kind else cells.cast(_in_utc(kind))).to_pylist(
+        maps_as_pydicts="lossy"
+    )
+
+
+def _in_utc(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return pa.timestamp(kind.unit, "+00:00")
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_in_utc(field.type)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(_in_utc(kind.key_type), _in_utc(kind.item_type))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        listing = pa.list_ if pa.types.is_list(kind) else pa.large_list
+        return listing(kind.value_field.with_type(_in_utc(kind.value_type)))
+    return kind
 
 
 def _depth(kind: pa.DataType) -> int:

@@ -69,13 +69,15 @@ class Batcher:
         return pa.schema(fields) if simple else None
 
     def _respelled(self, record: Record, place: str) -> Record:
-        respelled = {}
+        respelled: Record = {}
         for key, value in record.items():
             if cause := flaw(key):
                 raise TableError(f"At {place}: the key {cause}")
             header = self._spellings.setdefault(folded(key), key)
-            if header in respelled:
-                raise TableError(f"At {place}: the key {quoted(header)} is given twice.")
+            if header in respelled and respelled[header] != value:
+                raise TableError(
+                    f"At {place}: the key {quoted(header)} is given twice, with two values."
+                )
             respelled[header] = value
             self._types.setdefault(header, set())
             check_limit(len(self._types), MAX_COLUMNS, "columns")

@@ -16,8 +16,8 @@ import pyarrow.compute as pc
 
 from ulam.files.batch import Batch, Table
 from ulam.files.errors import TableError, listed, quoted
+from ulam.files.formats import grid
 from ulam.files.formats.decoding import OpenFile
-from ulam.files.formats.grid import HEAD_ROWS, data_rows, find_header, header_names, title_warnings
 from ulam.files.formats.workbook_size import WorkbookGauge
 from ulam.files.labels import folded
 from ulam.files.roles import Roles
@@ -46,6 +46,7 @@ class _Sheet:
     header: list[str]
     header_row: int
     known: int
+    headless: bool  # Then the header is the first row of data.
 
 
 def read(file: OpenFile, roles: Roles) -> Table | None:
@@ -59,19 +60,23 @@ def read(file: OpenFile, roles: Roles) -> Table | None:
             workbook = fastexcel.read_excel(path.read_bytes())
             sheet = _chosen(workbook, gauge, _candidates(members, wanted), roles)
         place = f"row {sheet.header_row}"
-        headers = header_names(sheet.header, place)
-        roles.add(
-            header for header, cell in zip(headers, sheet.header, strict=True) if cell.strip()
-        )
+        warnings = grid.title_warnings(sheet.above, place)
+        if sheet.headless:
+            sheet.header = grid.numbered_names(len(sheet.header), place, warnings)
+            sheet.header_row -= 1
+        headers, repeats = grid.header_names(sheet.header)
+        named = zip(headers, sheet.header, strict=True)
+        roles.add(header for header, cell in named if cell.strip() and header not in repeats)
         numbers = _exact_numbers(workbook, sheet, headers, roles)
     except _DAMAGE as error:
         raise TableError(f"The workbook is damaged or cut short: {quoted(error, 200)}.") from None
-    warnings = title_warnings(sheet.above, place)
     if wanted is None and len(members) > 1:
         warnings.append(
             f"Read the sheet {quoted(sheet.name)}, of {listed(members)}. Give `sheet` for another."
         )
-    batches = data_rows(_batches(sheet, headers), warnings)
+    batches = grid.data_rows(
+        grid.without_repeats(_batches(sheet, headers), repeats, roles), warnings
+    )
     return Table("xlsx", None, _restored(batches, numbers, roles, warnings), warnings)
 
 
@@ -108,14 +113,15 @@ def _load(workbook: fastexcel.ExcelReader, name: str, roles: Roles) -> _Sheet | 
     filled = np.zeros(len(cells), dtype=bool)
     for column in columns:
         filled |= column.is_valid().to_numpy(zero_copy_only=False)
-    numbers = np.flatnonzero(filled)[:HEAD_ROWS].tolist()
+    numbers = np.flatnonzero(filled)[: grid.HEAD_ROWS].tolist()
     rows = {number: [column[number].as_py() or "" for column in columns] for number in numbers}
     rows = {number: row for number, row in rows.items() if any(map(str.strip, row))}
     if not rows:
         return None
     head = list(rows.values())
-    index, known = find_header(head, roles)
-    return _Sheet(name, columns, head[:index], head[index], list(rows)[index] + 1, known)
+    index, known = grid.find_header(head, roles)
+    headless = grid.is_headless(head[index:], roles)
+    return _Sheet(name, columns, head[:index], head[index], list(rows)[index] + 1, known, headless)
 
 
 def _with_errors(columns: list[pa.Array], errors: fastexcel.CellErrors | None) -> list[pa.Array]:
@@ -164,7 +170,7 @@ def _restored(
     long_ids: list[int] = []
     for batch in batches:
         for header, exact in numbers.items():
-            as_text = roles.headers[header][0] == "metadata"
+            as_text = roles.key_of(header) == "metadata"
             pairs = zip(
                 batch.values(header), exact.take(batch.positions - 1).to_pylist(), strict=True
             )

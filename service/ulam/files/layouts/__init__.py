@@ -15,13 +15,15 @@ from ulam.files.batch import Table
 from ulam.files.errors import check_limit
 from ulam.files.formats import FORMATS
 from ulam.files.formats.decoding import OpenFile
-from ulam.files.layouts import crowd, label_studio, label_studio_flat, wide_answers
+from ulam.files.layouts import crowd, label_studio, label_studio_flat, row_index, wide_answers
 from ulam.files.layouts.nested import with_paths
+from ulam.files.layouts.unpacking import unpacked
 from ulam.files.limits import MAX_BYTES
 from ulam.files.model import Source
 from ulam.files.roles import Roles
 
-LAYOUTS = (label_studio.read, label_studio_flat.read, crowd.read, wide_answers.read)
+# Each is given what the one before made of the table.
+LAYOUTS = (label_studio_flat.read, crowd.read, row_index.read, wide_answers.read)
 
 
 @contextmanager
@@ -34,7 +36,12 @@ def opened(source: Source) -> Iterator[OpenFile]:
 @contextmanager
 def open_table(file: OpenFile, roles: Roles) -> Iterator[Table]:
     table = next(filter(None, (read(file, roles) for read in FORMATS)))
-    table = next(filter(None, (read(table, roles) for read in LAYOUTS)), table)
+    if tasks := label_studio.read(table, roles):
+        table = tasks
+    for read in () if tasks else LAYOUTS:
+        table = read(table, roles) or table
     with closing(table.batches):
-        yield replace(table, batches=with_paths(table.batches, roles))
+        batches = with_paths(table.batches, roles)
+        maps = not (file.source.extract or file.source.graded)  # Else they are text like any other.
+        yield replace(table, batches=unpacked(batches, roles, maps))
     pa.default_memory_pool().release_unused()

@@ -25,8 +25,10 @@ def read_answers(source: Source, classes: Sequence[str]) -> AnswerFile:
     """Read the whole file or raise TableError. Whether the items exist is the caller's to check."""
     if not classes:
         raise TableError("Answers can be read only once the job has classes.")
-    if source.extract or source.filter:
-        raise TableError("`extract` and `filter` are for predictions, not for answers.")
+    if source.extract or source.filter or source.thresholds:
+        raise TableError(
+            "`extract`, `filter` and `thresholds` are for predictions, not for answers."
+        )
     coder = LabelCoder(classes, source.labels)
     keys = ANSWER_KEYS + ANSWER_DETAILS + (("output",) if source.graded else ())
     roles = Roles(source.columns, keys, coder.is_class)

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable
 from typing import Any
 
 from ulam.files.batch import Batch
+from ulam.files.cells.values import nested
 from ulam.files.labels import folded
 from ulam.files.roles import Roles
 
@@ -35,7 +36,7 @@ def with_paths(batches: Iterable[Batch], roles: Roles) -> Generator[Batch]:
             parent = _longest_key(headers, path.casefold())
             if parent is None or parent == path.casefold():
                 continue
-            cells = batch.values(headers[parent])
+            cells = list(map(nested, batch.values(headers[parent])))
             for header in _expanded(path, len(parent) + 1, cells):
                 values = [dig(cell, header[len(parent) + 1 :]) for cell in cells]
                 if any(value is not None for value in values):

@@ -16,6 +16,8 @@ from ulam.files.cells.ids import Ids
 from ulam.files.cells.metadata import metadata_objects, sample_labels, unmapped_warnings
 from ulam.files.cells.numbers import NumberReader
 from ulam.files.cells.outputs import extractor
+from ulam.files.cells.probabilities import ProbabilityReader
+from ulam.files.cells.vocabularies import vocabulary_warnings
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
 from ulam.files.layouts.answers import annotation_rows
 from ulam.files.layouts.strays import stray_warnings
@@ -69,7 +71,9 @@ class _PoolBuilder:
         self._infers_classes = not (classes or source.graded)
         self._extract = extractor(source.extract)
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
-        self._ids = Ids()
+        self._probabilities = ProbabilityReader(source, roles, self._coder, self._numbers)
+        self._infers_classes = not (classes or source.graded)
+        self._ids = Ids(table.ids_are_index)
         self._content = ContentReader(roles, classes_given=bool(classes))
         self._contents: list[str] = []
         self._texts: list[str] = []
@@ -88,6 +92,8 @@ class _PoolBuilder:
         self._keep(self._texts, self._strings(batch, "text", limits.MAX_TEXT_LENGTH))
         self._keep(self._images, self._strings(batch, "image", limits.MAX_IMAGE_LENGTH))
         self._keep(self._contents, self._content.read(batch))
+        if not self._outputs:
+            self._probabilities.add(batch, start)
         if self._outputs:
             self._add_outputs(self._outputs, batch, start)
         elif headers := self._present(batch, "hypotheses"):
@@ -123,28 +129,33 @@ class _PoolBuilder:
         roles, size = self._roles, len(self._ids.values)
         roles.check_all_found()
         self._numbers.finish()
+        if self._outputs and roles.all("probabilities"):
+            raise TableError("Probabilities are of classes, and a grade job takes free text.")
         outputs = list(self._outputs.codes) if self._outputs else None
         labels = [] if self._outputs else self._coder.sorted()[0]
         options = self._content.with_classes(self._contents, labels)
         for name in () if self._outputs else options:
             self._coder.one(name, "the column of choices", lenient=False)
+        self._probabilities.complete_classes()
         classes, recode = self._coder.sorted()
         hypotheses, features = roles.all("hypotheses"), roles.all("features")
         kind = np.int32 if self._outputs else _smallest_type(len(classes))
         predictions = np.full((size, len(hypotheses)), NO_LABEL, kind)
+        names, predictions, probabilities = self._probabilities.labelled(
+            roles.names("hypotheses"),
+            self._predictions.fill(predictions, hypotheses, None if self._outputs else recode),
+        )
         gold = np.full((size, 1), NO_LABEL, np.int16)
         pool = PoolFile(
             ids=self._ids.values,
-            has_ids=roles.one("id") is not None,
+            has_ids=roles.one("id") is not None and not self._ids.renumbered,
             texts=self._texts if roles.one("text") or self._content.has_words else None,
             images=[url.strip() or None for url in self._images] if roles.one("image") else None,
             contents=[item or None for item in self._contents] if any(self._contents) else None,
             metadata=self._metadata if self._metadata.count("{}") < size else None,
             classes=classes,
-            hypotheses=roles.names("hypotheses"),
-            predictions=self._predictions.fill(
-                predictions, hypotheses, None if self._outputs else recode
-            ),
+            hypotheses=names,
+            predictions=predictions,
             feature_names=roles.names("features"),
             features=self._features.fill(np.full((size, len(features)), np.nan), features),
             gold=self._gold.fill(gold, roles.all("gold"), recode).ravel(),
@@ -165,7 +176,12 @@ class _PoolBuilder:
             },
             joined=False,
             outputs=outputs,
+            ids_are_index=self._table.ids_are_index,
+            probabilities=probabilities,
         )
+        pool.warnings.extend(self._probabilities.warnings)
+        if self._infers_classes:
+            pool.warnings.extend(vocabulary_warnings(pool))
         pool.warnings.extend(self._coder.warnings("abstentions"))
         pool.warnings.extend(unmapped_warnings(self._samples, classes) if outputs is None else ())
         pool.warnings.extend(_gap_warnings(pool))
@@ -217,7 +233,8 @@ def _gap_warnings(pool: PoolFile) -> list[str]:
     if all(column.role == "metadata" for column in pool.columns):
         warnings.append(
             f"No header is one of Ulam's: {listed([column.header for column in pool.columns])}. "
-            'Use id, text and pred:NAME, or map them with `columns`, such as {"text": "body"}.'
+            'Use id, text and pred:NAME, or map them with `columns`, such as {"text": "body"}. '
+            "If the first row is an item, put a header above it."
         )
     urls = filter(None, pool.images or ())
     if other := next((url for url in urls if not url[:8].lower().startswith(_IMAGE_SCHEMES)), None):

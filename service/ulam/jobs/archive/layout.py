@@ -13,13 +13,14 @@ from ulam.store.answers import Action
 from ulam.store.asks import Event, Purpose
 
 # 2 added ASKS; 3, SHUFFLE, `audits`, `certificate` and items' `content`; 4, `machines`;
-# 5, OUTPUTS.
+# 5, OUTPUTS and PROBABILITIES.
 FORMAT = 5
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
 ASKS = "asks.jsonl"
 SHUFFLE = "shuffle.json"  # if the job has one
 OUTPUTS = "outputs.jsonl"  # of a grade job, whose predictions and logs give positions in it
 ARRAYS = ("predictions", "features", "gold")  # each as NAME.npy
+PROBABILITIES = "probabilities.npy"  # if the pool has any: their sums, for each item and class
 
 Text = Annotated[str, StringConstraints(pattern=WITHOUT_NUL)]
 Revision = Annotated[int, Field(ge=0, le=2**53)]

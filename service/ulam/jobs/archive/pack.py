@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from ulam.auth.access import Access
 from ulam.jobs.archive import layout
 from ulam.jobs.live import LiveJob
+from ulam.jobs.pools.columns import with_classes
 from ulam.jobs.service import Service
 from ulam.store import answers, asks, models, outputs, parts, posteriors, shuffles
 from ulam.store.jobs import JobRecord
@@ -45,6 +46,9 @@ def _write(service: Service, job_id: str, archive: ZipFile) -> None:
     for name in layout.ARRAYS:
         with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
             np.save(member, getattr(live.columns, name), allow_pickle=False)
+    if (sums := live.columns.probabilities).size:
+        with archive.open(layout.PROBABILITIES, "w", force_zip64=True) as member:
+            np.save(member, with_classes(sums, len(job.classes)), allow_pickle=False)
     items = (
         item._asdict()
         | {name: json.loads(getattr(item, name) or "null") for name in ("metadata", "content")}

@@ -19,7 +19,7 @@ from ulam.jobs.archive.layout import Manifest
 from ulam.jobs.archive.replay import asks_of_format_1, replay, require
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.live import evidence
-from ulam.jobs.pools.columns import Array, Columns, Header, prior_weights
+from ulam.jobs.pools.columns import Array, Columns, Header, prior_weights, summed
 from ulam.jobs.service import Service
 from ulam.schemas.jobs import Job
 from ulam.schemas.reports import Convergence
@@ -137,7 +137,14 @@ def _columns(archive: ZipFile, manifest: Manifest) -> Columns:
         in_range = labels.min(initial=0) >= -1 and labels.max(initial=-1) < count
         require(in_range, "a label is none of the classes")
     header = Header(hypotheses=manifest.hypotheses, halfspaces=manifest.halfspaces)
-    return Columns(header, predictions, features, gold)
+    sums = summed(rows, ())
+    if layout.PROBABILITIES in archive.namelist():
+        sums = _array(archive, layout.PROBABILITIES, (rows, n_classes), "f")
+        require(
+            bool(((sums >= 0) & (sums <= limits.MAX_HYPOTHESES)).all()),
+            "a probability is out of range",
+        )
+    return Columns(header, predictions, features, gold, sums)
 
 
 def _array(archive: ZipFile, name: str, shape: tuple[int, ...], kind: str) -> Array:

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, repeat
 from typing import Any, TypedDict
 
@@ -27,7 +28,7 @@ _OUTPUTS_AT_ONCE = 500
 
 
 class Header(BaseModel):
-    format: int = 1
+    format: int = 2  # which added `probabilities`
     hypotheses: list[str]
     # Each halfspace's weights and then its bias, kept to predict the items that come later.
     halfspaces: dict[str, list[float]] = {}
@@ -41,6 +42,17 @@ class Columns:
     predictions: Array
     features: Array
     gold: Array
+    # Items × classes, summed over the hypotheses that gave any, so that more can be added later.
+    # Classes past its last column have none.
+    probabilities: Array
+
+    def mean_probabilities(self, n_classes: int) -> Array | None:
+        """NaN for an item that no hypothesis gave any for, and None if that is so of all."""
+        if not self.probabilities.size:
+            return None
+        sums = with_classes(self.probabilities, n_classes).astype(np.float64)
+        totals = sums.sum(axis=1, keepdims=True)
+        return np.asarray(sums / np.where(totals > 0, totals, np.nan))
 
     def stage(self, staging: parts.Staging) -> int:
         header = np.frombuffer(self.header.model_dump_json().encode(), np.uint8)
@@ -69,7 +81,21 @@ class Columns:
 
 
 def columns_of(file: files.PoolFile) -> Columns:
-    return Columns(Header(hypotheses=file.hypotheses), file.predictions, file.features, file.gold)
+    header, sums = (
+        Header(hypotheses=file.hypotheses),
+        summed(len(file.ids), file.probabilities.values()),
+    )
+    return Columns(header, file.predictions, file.features, file.gold, sums)
+
+
+def summed(items: int, probabilities: Collection[Array]) -> Array:
+    n_classes = max((one.shape[1] for one in probabilities), default=0)
+    start = np.zeros((items, n_classes), np.float32)
+    return sum((with_classes(one, n_classes) for one in probabilities), start)
+
+
+def with_classes(probabilities: Array, n_classes: int) -> Array:
+    return np.pad(probabilities, [(0, 0), (0, n_classes - probabilities.shape[1])])
 
 
 def rows_of(file: files.PoolFile, rows: Sequence[int], first: int) -> Iterator[tuple[Any, ...]]:
@@ -84,9 +110,13 @@ def load_header(database: Database, part: int) -> Header:
 
 
 def load_columns(database: Database, outline: Outline) -> Columns:
-    names = ("predictions", "features", "gold")
-    arrays = (parts.load_array(database, outline.arrays, name) for name in names)
-    return Columns(load_header(database, outline.arrays), *arrays)
+    header, load = (
+        load_header(database, outline.arrays),
+        partial(parts.load_array, database, outline.arrays),
+    )
+    probabilities = load("probabilities") if header.format > 1 else summed(outline.items, ())
+    header = Header(**header.model_dump(exclude={"format"}))  # as it would be stored again
+    return Columns(header, load("predictions"), load("features"), load("gold"), probabilities)
 
 
 def prior_weights(prior: dict[str, float] | None, hypotheses: list[str]) -> Array | None:

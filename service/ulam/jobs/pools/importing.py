@@ -1,6 +1,7 @@
 """Putting a pool into a job, and adding items or hypotheses to it. Each is all or nothing."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -42,6 +43,11 @@ from ulam.store.parts import StoredItem
 Sources = Sequence[files.Source]
 
 _PREVIEWED_ITEMS = 5
+_LATER_OPTIONS = ("extract", "labels", "filter", "annotator", "dates", "graded", "thresholds")
+_NO_HYPOTHESES = (
+    "The file has no hypotheses, so there is nothing to compare. Start the headers of "
+    'predictions with "pred:", or list them under hypotheses in `columns`.'
+)
 # Long enough for a replica that is loading the old arrays to finish.
 _GRACE_SECONDS = 60
 
@@ -58,7 +64,11 @@ class _Edit:
 
 def preview(service: Service, sources: Sources, classes: list[str] | None, task: Task) -> Preview:
     with service.import_slots:
-        return _preview(files.read_pool(_for_task(sources, task), classes))
+        file = files.read_pool(_for_task(sources, task), classes)
+    if not file.hypotheses:
+        file.warnings.append(_NO_HYPOTHESES)
+    file.warnings.extend(_nothing_shown(file, ()))
+    return _preview(file)
 
 
 def _for_task(sources: Sources, task: Task) -> Sources:
@@ -87,6 +97,7 @@ def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) 
         file = files.read_pool(sources, None if inferred else job.classes)
         _check_pool(file, job)
         warnings = progress.too_few_hypotheses(len(file.hypotheses))
+        warnings += _nothing_shown(file, job.settings.show)
         outline = Outline(
             arrays=0,
             items=len(file.ids),
@@ -128,11 +139,12 @@ def add_hypotheses(service: Service, access: Access, sources: Sources, dry_run: 
         old = load_columns(service.database, job.outline)
         file = files.read_pool(sources, job.classes, named_by_file=True)
         old, file = grading.in_common_codes(service.database, job, old, file)
-        predictions, warnings = merging.aligned_predictions(file, _stored_items(service, job))
-        columns = merging.with_hypotheses(old, Header(hypotheses=file.hypotheses), predictions)
-        edit = _widened(job, columns)
-        edit.file = file
-        edit.warnings += warnings
+        new = merging.aligned(file, _stored_items(service, job))
+        header = Header(hypotheses=file.hypotheses)
+        edit = _widened(
+            job, merging.with_hypotheses(old, header, new.predictions, new.probabilities)
+        )
+        edit.file = replace(file, answers=new.answers, warnings=new.warnings)
         return _apply(service, job, edit, dry_run)
 
 
@@ -254,6 +266,19 @@ def _check_pool(file: files.PoolFile, job: JobRecord) -> None:
     prior_weights(job.settings.prior, file.hypotheses)
 
 
+def _nothing_shown(file: files.PoolFile, shown: Sequence[str]) -> list[str]:
+    if shown or file.texts is not None or file.contents or any(file.images or ()):
+        return []
+    first = json.loads(file.metadata[0]) if file.metadata else {}
+    texts = {name: value for name, value in first.items() if isinstance(value, str)}
+    likeliest = max(texts, key=lambda name: len(texts[name]), default="your header")
+    example = {"image" if "://" in texts.get(likeliest, "")[:8] else "text": likeliest}
+    return [
+        "No column was recognised as an item's text or image, so annotators will see only its id. "
+        f"Name one with `columns`, such as {json.dumps(example, ensure_ascii=False)}."
+    ]
+
+
 def _preview(file: files.PoolFile) -> Preview:
     columns = columns_of(file)
     first_rows = islice(rows_of(file, range(len(file.ids)), 0), _PREVIEWED_ITEMS)
@@ -288,11 +313,7 @@ def _digest(sources: Sources) -> str:
         digest = hashlib.file_digest(file, "sha256")
     options = {**vars(first), "path": None, "name": None}
     options["unknown_labels"] = first.unknown_labels or "error"
-    unused = [
-        name
-        for name in ("extract", "labels", "filter", "graded", "annotator", "dates")
-        if not options[name]
-    ]
+    unused = [name for name in _LATER_OPTIONS if not options[name]]
     digest.update(ascii({k: v for k, v in options.items() if k not in unused}).encode())
     if others:  # whose names may be those of hypotheses
         digest.update(ascii([first.name, *((o.name, _digest([o])) for o in others)]).encode())

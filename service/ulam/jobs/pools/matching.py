@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ulam.errors import Invalid
 from ulam.files import counted, plain_text, quoted
+from ulam.schemas.content import readable
 from ulam.store.parts import StoredItem
 
 
@@ -15,17 +16,7 @@ class ItemMatcher:
         self._moved: list[tuple[str, str]] = []
 
     def find(self, id: str, text: str | None, image: str | None, place: str) -> StoredItem:
-        item, text = self._by_id.get(id), plain_text(text or "")
-        image = (image or "").strip()
-        if item and text in ("", plain_text(item.text or "")) and image in ("", item.image):
-            return item
-        found: set[str] | None = None
-        if text and self._by_text:
-            found = self._by_text.get(text, set())
-        # A tool may have given the image an address of its own, and then the text has to do.
-        if image and self._by_image and (found is None or image in self._by_image):
-            showing = self._by_image.get(image, set())
-            found = showing if found is None else found & showing
+        item, found = self._by_id.get(id), self._showing(id, text, image)
         if item and (found is None or id in found):
             return item
         if found and len(found) == 1:
@@ -42,6 +33,25 @@ class ItemMatcher:
             "right, send the file without that column."
         )
 
+    def is_elsewhere(self, id: str, text: str | None, image: str | None) -> bool:
+        """Whether this is what some other item shows."""
+        found = self._showing(id, text, image)
+        return bool(found and id not in found)
+
+    def _showing(self, id: str, text: str | None, image: str | None) -> set[str] | None:
+        """The ids of the items that show this, or None if there is nothing to compare."""
+        item, image = self._by_id.get(id), (image or "").strip()
+        if item and text in (None, "", item.text) and image in ("", item.image):
+            return {id}
+        found: set[str] | None = None
+        if (text := plain_text(text or "")) and self._by_text:
+            found = self._by_text.get(text, set())
+        # A tool may have given the image an address of its own, and then the text has to do.
+        if image and self._by_image and (found is None or image in self._by_image):
+            showing = self._by_image.get(image, set())
+            found = showing if found is None else found & showing
+        return found
+
     def warnings(self) -> list[str]:
         return [
             f"Matched by text or image, as their ids are not the job's: "
@@ -52,7 +62,12 @@ class ItemMatcher:
 
     @cached_property
     def _by_text(self) -> dict[str, set[str]]:
-        return _index((plain_text(item.text or ""), id) for id, item in self._by_id.items())
+        """An item's own text, and all of its words as a Label Studio export has them."""
+        return _index(
+            (plain_text(text or ""), id)
+            for id, item in self._by_id.items()
+            for text in {item.text, readable(item.text, item.content)}
+        )
 
     @cached_property
     def _by_image(self) -> dict[str, set[str]]:

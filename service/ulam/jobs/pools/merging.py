@@ -1,8 +1,8 @@
 """Fitting more items or hypotheses to a pool, and refusing what would not line up with it."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import count, repeat
 
@@ -11,7 +11,16 @@ import numpy as np
 from ulam import files
 from ulam.errors import Conflict, Invalid
 from ulam.files import TooLarge, folded, limits, listed, quoted
-from ulam.jobs.pools.columns import Array, Columns, Header, metadata_text, rows_of
+from ulam.jobs.pools.columns import (
+    Array,
+    Columns,
+    Header,
+    metadata_text,
+    rows_of,
+    summed,
+    with_classes,
+)
+from ulam.jobs.pools.matching import ItemMatcher
 from ulam.schemas.content import Content, readable
 from ulam.schemas.pools import Halfspace
 from ulam.search import halfspace_predictions
@@ -27,9 +36,16 @@ def with_items(
         lacking, having = ("file", "job") if outline.has_text else ("job", "file")
         raise Invalid(f"The {having}'s items have a text column, but the {lacking}'s have none.")
     incoming = _in_order_of(old.header, outline.features, file)
-    if not file.has_ids:
-        file = _with_ids(file, incoming, stored, old)
     known = {item.id: item for item in stored}
+    # A second frame's index starts again, and then says nothing about the job's items.
+    if not file.has_ids or (
+        file.ids_are_index
+        and any(
+            id in known and _difference(old, known[id], incoming, file, row)
+            for row, id in enumerate(file.ids)
+        )
+    ):
+        file = _with_ids(file, incoming, stored, old)
     new_rows = []
     for row, item_id in enumerate(file.ids):
         if (twin := known.get(item_id)) is None:
@@ -37,19 +53,26 @@ def with_items(
         elif differs := _difference(old, twin, incoming, file, row):
             raise Conflict(f"The job already has an item {quoted(item_id)}, with other {differs}.")
     _check_size(outline.items + len(new_rows), outline.hypotheses)
-    longer = (
+    predictions, features, gold = (
         np.concatenate([getattr(old, name), getattr(incoming, name)[new_rows]])
         for name in ("predictions", "features", "gold")
     )
-    return file, new_rows, Columns(old.header, *longer)
+    both = old.probabilities, incoming.probabilities[new_rows]
+    sums = np.concatenate([with_classes(one, max(p.shape[1] for p in both)) for one in both])
+    return file, new_rows, Columns(old.header, predictions, features, gold, sums)
 
 
-def aligned_predictions(file: files.PoolFile, stored: list[StoredItem]) -> tuple[Array, list[str]]:
-    """The file's predictions in the order of the job's items, and warnings."""
+def aligned(file: files.PoolFile, stored: list[StoredItem]) -> files.PoolFile:
+    """The file, with its predictions, probabilities and answers put on the job's items."""
     if not file.hypotheses:
         raise Invalid("The file has no hypotheses. Name columns pred:NAME, or give `columns`.")
+    warnings = list(file.warnings)
+    if file.ids_are_index and not set(file.ids) <= {item.id for item in stored}:
+        file = replace(file, has_ids=False, ids=[str(row + 1) for row in range(len(file.ids))])
+        warnings.append("The index is not the job's, and so was left out.")
+    if file.has_ids and not file.joined:
+        file = _by_what_is_shown(file, stored, warnings)
     items = _items_by_id(file, stored) if file.has_ids else _items_by_order(file, stored)
-    warnings = []
     if file.joined:
         _check_same_texts(file, items)
         if lacking := sorted({item.id for item in stored}.difference(file.ids)):
@@ -63,9 +86,39 @@ def aligned_predictions(file: files.PoolFile, stored: list[StoredItem]) -> tuple
         )
     if (file.gold >= 0).any():
         warnings.append("Only hypotheses were added: the file's gold labels were left out.")
-    aligned = np.full((len(stored), len(file.hypotheses)), -1, file.predictions.dtype)
-    aligned[[item.position for item in items]] = file.predictions
-    return aligned, warnings
+    positions = [item.position for item in items]
+
+    def placed(rows: Array, blank: int) -> Array:
+        whole = np.full((len(stored), rows.shape[1]), blank, rows.dtype)
+        whole[positions] = rows
+        return whole
+
+    own = dict(zip(file.ids, (item.id for item in items), strict=True))
+    return replace(
+        file,
+        predictions=placed(file.predictions, -1),
+        probabilities={name: placed(rows, 0) for name, rows in file.probabilities.items()},
+        answers=[replace(answer, item=own[answer.item]) for answer in file.answers],
+        warnings=warnings,
+    )
+
+
+def _by_what_is_shown(
+    file: files.PoolFile, stored: list[StoredItem], warnings: list[str]
+) -> files.PoolFile:
+    """If some row shows another item than its id names, no id in the file can be trusted."""
+    if not (file.texts or file.images):
+        return file
+    none, matcher = repeat(None), ItemMatcher(stored)
+    rows = list(zip(file.ids, file.texts or none, file.images or none, strict=False))
+    if not any(matcher.is_elsewhere(*row) for row in rows):
+        return file
+    ids = {row[0]: matcher.find(*row, place=f"the id {quoted(row[0])}").id for row in rows}
+    if twice := [id for id, rows in Counter(ids.values()).items() if rows > 1]:
+        raise Invalid(f"By its texts, the file has two rows for the items {listed(twice, 5)}.")
+    warnings += matcher.warnings()
+    answers = [replace(answer, item=ids[answer.item]) for answer in file.answers]
+    return replace(file, ids=list(ids.values()), answers=answers)
 
 
 def _items_by_id(file: files.PoolFile, stored: list[StoredItem]) -> list[StoredItem]:
@@ -118,7 +171,9 @@ def _texts(
         yield item.id, readable(item.text, item.content), given
 
 
-def with_hypotheses(old: Columns, added: Header, predictions: Array) -> Columns:
+def with_hypotheses(
+    old: Columns, added: Header, predictions: Array, probabilities: Mapping[str, Array]
+) -> Columns:
     existing = {folded(name): column for column, name in enumerate(old.header.hypotheses)}
     new = []
     for column, name in enumerate(added.hypotheses):
@@ -136,7 +191,8 @@ def with_hypotheses(old: Columns, added: Header, predictions: Array) -> Columns:
         hypotheses=old.header.hypotheses + names, halfspaces=old.header.halfspaces | planes
     )
     wider = np.hstack([old.predictions, predictions[:, new]])
-    return replace(old, header=header, predictions=wider)
+    sums = [old.probabilities, *(probabilities[name] for name in names if name in probabilities)]
+    return replace(old, header=header, predictions=wider, probabilities=summed(len(wider), sums))
 
 
 def with_halfspaces(old: Columns, features: list[str], halfspaces: list[Halfspace]) -> Columns:
@@ -145,7 +201,7 @@ def with_halfspaces(old: Columns, features: list[str], halfspaces: list[Halfspac
     _check_size(len(old.features), len(halfspaces))
     planes = {half.name: [*_weights(half, features), half.bias] for half in halfspaces}
     added = Header(hypotheses=list(planes), halfspaces=planes)
-    return with_hypotheses(old, added, _sides(old.features, planes))
+    return with_hypotheses(old, added, _sides(old.features, planes), {})
 
 
 def _weights(halfspace: Halfspace, features: list[str]) -> list[float]:
@@ -176,7 +232,8 @@ def _in_order_of(header: Header, features: list[str], file: files.PoolFile) -> C
         names += planes
         predictions = np.hstack([predictions, _sides(numbers, planes)])
     order = _matched(header.hypotheses, names, "hypotheses")
-    return Columns(header, predictions[:, order], numbers, file.gold)
+    sums = summed(len(file.ids), file.probabilities.values())
+    return Columns(header, predictions[:, order], numbers, file.gold, sums)
 
 
 def _matched(wanted: list[str], given: list[str], what: str) -> list[int]:
@@ -209,12 +266,19 @@ def _with_ids(
     if file.texts or file.images or file.contents or file.feature_names:
         for item in reversed(stored):
             twins[identity(old, item)].append(item.id)
-    numbers, ids = count(len(stored) + 1), {}
+    taken, ids = {item.id for item in stored}, {}
+    numbers = (number for number in count(len(stored) + 1) if str(number) not in taken)
     for item in map(StoredItem._make, rows_of(file, range(len(file.ids)), 0)):
         same = twins.get(identity(new, item))
         ids[item.id] = same.pop() if same else str(next(numbers))
     answers = [replace(answer, item=ids[answer.item]) for answer in file.answers]
-    return replace(file, ids=list(ids.values()), answers=answers)
+    warnings = ["The index is not the job's, so new items got the next numbers instead."]
+    return replace(
+        file,
+        ids=list(ids.values()),
+        answers=answers,
+        warnings=file.warnings + warnings * file.has_ids,
+    )
 
 
 def _difference(

@@ -193,5 +193,5 @@ def _annotation(row: Entry, job: JobRecord, member: Member) -> files.Annotation:
 def _metadata_header(name: str) -> str:
     """A column that `columns` left as metadata must not take a role when it is read back."""
     has_role = folded(name) in _ROLE_HEADERS
-    is_prefixed = folded(name).startswith(("pred:", "feature:", "field:"))
+    is_prefixed = folded(name).startswith(("pred:", "prob:", "feature:", "field:"))
     return f"metadata:{name}" if has_role or is_prefixed else name

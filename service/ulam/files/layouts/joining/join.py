@@ -111,6 +111,11 @@ class Join:
             any(table.decimal_comma_likely for table in self._tables),
         )
 
+    def costs(self, hypotheses: list[str]) -> dict[str, dict[str, float]]:
+        """Once there is a table. A tool that knows no prices writes zeros."""
+        found = self._outputs.costs.items()
+        return {unit: own for unit, own in found if any(own.values()) and {*own} == {*hypotheses}}
+
     def _add_samples(
         self, file: PurePosixPath, log: Log, first: Sample, samples: Iterable[Sample]
     ) -> list[int]:
@@ -131,6 +136,10 @@ class Join:
                     columns[sample.hypothesis] = column
                 column.rows.append(row)
                 column.codes.append(self._code(row, sample))
+                if sample.output is not None:
+                    for amounts, amount in zip(column.spent, log.spent(sample), strict=True):
+                        if type(amount) in (int, float):
+                            amounts.append(amount)
         return rows
 
     def _code(self, row: int, sample: Sample) -> int:

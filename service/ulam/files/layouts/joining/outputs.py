@@ -1,10 +1,12 @@
 """What each hypothesis wrote for each item, and what each hypothesis is to be called."""
 
+import math
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,8 @@ from ulam.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_NAME_LENGTH, MAX_TOTAL
 # A code is the index of a text, or one of these.
 NO_OUTPUT = -1
 FIRST_OPTION = -2  # and downwards
+
+COST_UNITS = ("money", "tokens")
 
 _MOST_WARNINGS = 10
 _DETAIL_LENGTH = 60
@@ -32,6 +36,7 @@ class OutputColumn:
     run: str | None  # None for a table
     rows: "array[int]" = field(default_factory=lambda: array("i"))
     codes: "array[int]" = field(default_factory=lambda: array("i"))
+    spent: tuple[list[Any], list[Any]] = field(default_factory=lambda: ([], []))  # by COST_UNITS
 
 
 class Outputs:
@@ -41,6 +46,7 @@ class Outputs:
         self.columns: list[OutputColumn] = []
         self.texts: dict[str, int] = {}
         self.shorten = shorten
+        self.costs: dict[str, dict[str, float]] = {unit: {} for unit in COST_UNITS}  # by `matrix`
 
     def add_column(self, column: OutputColumn) -> OutputColumn:
         self.columns.append(column)
@@ -64,6 +70,7 @@ class Outputs:
         check_shape(len(ids), len(named))
         matrix = np.full((len(ids), len(named)), NO_OUTPUT, np.int32, order="F")
         for index, (header, columns) in enumerate(named):
+            self._note_costs(_name(header).strip(), columns)
             for column in columns:
                 rows = np.asarray(column.rows)
                 matrix[rows, index] = column.codes
@@ -74,6 +81,12 @@ class Outputs:
                         "Give each run a name of its own."
                     )
         return [header for header, _ in named], matrix
+
+    def _note_costs(self, name: str, columns: list[OutputColumn]) -> None:
+        for index, unit in enumerate(COST_UNITS):
+            amounts = [amount for column in columns for amount in column.spent[index]]
+            if amounts and 0 <= (mean := sum(amounts) / len(amounts)) < math.inf:
+                self.costs[unit][name] = float(f"{mean:.6g}")
 
 
 def _told_apart(columns: list[OutputColumn]) -> Iterator[tuple[str, list[OutputColumn]]]:

@@ -20,9 +20,15 @@ _FEW_NAMES = 3
 def is_long(roles: Roles, named_by_file: bool) -> bool:
     """Beside pred: columns, "hypothesis" and "prediction" are words like any other."""
     if roles.mapped.keys() & {"hypothesis", "prediction"}:
-        return roles.one("prediction") is not None
+        return _predicts(roles)
     named = named_by_file or roles.one("hypothesis")
-    return bool(named and roles.one("prediction") and not roles.all("hypotheses"))
+    return bool(named and _predicts(roles) and not roles.all("hypotheses"))
+
+
+def _predicts(roles: Roles) -> bool:
+    """In a long table the header of a probability is prob:CLASS."""
+    classes = roles.names("probabilities")
+    return bool(roles.one("prediction") or any(":" not in name for name in classes))
 
 
 def add_table(
@@ -67,12 +73,18 @@ def add_table(
             ):
                 (one := column(f"pred:{model.strip()}")).rows.append(row)
                 one.codes.append(code)
+            for header in (one for one in roles.all("probabilities") if one in batch.columns):
+                own.add(header)
+                for row, model, value in zip(new, names, batch.values(header), strict=True):
+                    wide = items.header(f"prob:{model.strip()}:{roles.headers[header][1]}")
+                    items.add_cell(row, wide, "probabilities", value)
         for header in batch.columns:
-            role = roles.headers[header][0]
-            if role == "hypotheses":
+            if header in own:
+                continue
+            if (role := roles.headers[header][0]) == "hypotheses":
                 column(header).rows.extend(new)
                 column(header).codes.extend(_codes(batch, header, outputs))
-            elif header not in own:
+            else:
                 _add_cells(items, batch, new, header, role)
         for row, written, meta in zip(new, batch.annotations, batch.meta, strict=False):
             annotations.setdefault(row, []).extend(written)
@@ -96,7 +108,9 @@ def add_table(
 def _id_header(roles: Roles, long: bool) -> str | None:
     """A mapping for the id need not fit every file."""
     header = roles.one("id") or next((one for one in roles.headers if folded(one) == "id"), None)
-    if header is None and (long or any(map(roles.all, ("hypotheses", "text", "image", "gold")))):
+    if header is None and (
+        long or any(map(roles.all, ("hypotheses", "probabilities", "text", "image", "gold")))
+    ):
         raise TableError(
             f"Rows are joined on the item's id, and the headers are {listed(roles.headers)}. "
             'Call one "id", or map it with `columns`, such as {"id": "your header"}.'

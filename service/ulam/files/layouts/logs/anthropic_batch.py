@@ -3,7 +3,7 @@
 from ulam.files.batch import Record
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.formats.json_stream import objects
-from ulam.files.layouts.logs.base import Log, Sample
+from ulam.files.layouts.logs.base import Log, Sample, tokens
 from ulam.files.layouts.logs.showing import conversation, text_of
 
 
@@ -14,7 +14,7 @@ def read(file: OpenFile, first: Record) -> Log | None:
         case {"custom_id": _, "params": {"messages": _}}:
             return Log("anthropic-batch", map(_request, objects(file)), _describe)
         case {"custom_id": _, "result": {"type": _}}:
-            return Log("anthropic-batch", map(_result, objects(file)))
+            return Log("anthropic-batch", map(_result, objects(file)), spent=_spent)
     return None
 
 
@@ -24,6 +24,12 @@ def _request(request: Record) -> Sample:
 
 def _describe(sample: Sample) -> Record:
     return conversation(sample.content)
+
+
+def _spent(sample: Sample) -> tuple[None, int | None]:
+    usage = sample.record["result"]["message"].get("usage")
+    cached = "cache_creation_input_tokens", "cache_read_input_tokens"
+    return None, tokens(usage, "input_tokens", "output_tokens", *cached)
 
 
 def _result(line: Record) -> Sample:

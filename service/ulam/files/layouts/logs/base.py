@@ -26,6 +26,13 @@ class Log:
     samples: Iterable[Sample] = ()
     # An item's columns. Its reference is `target`: text, or the index of an option.
     describe: Callable[[Sample], Record] = lambda sample: {}
+    # What a call that succeeded cost, in money and in tokens, each None if the log does not say.
+    spent: Callable[[Sample], tuple[Any, Any]] = lambda sample: (None, None)
     task: str = ""  # within which the ids are unique
     run: str = ""  # shared with the file that names the model, if that is another
     model: str = ""  # given by that other file
+
+
+def tokens(usage: Record | None, *parts: str) -> int | None:
+    counts = [usage[part] for part in parts if usage and type(usage.get(part)) is int]
+    return sum(counts) if counts else None

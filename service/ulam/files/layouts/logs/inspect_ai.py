@@ -16,13 +16,14 @@ from ulam.files.batch import Record
 from ulam.files.errors import TableError, TooLarge, check_limit, quoted
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.formats.json_stream import objects
-from ulam.files.layouts.logs.base import Log, Sample
+from ulam.files.layouts.logs.base import Log, Sample, tokens
 from ulam.files.layouts.logs.showing import as_metadata, conversation, text_of
 from ulam.files.limits import MAX_BYTES, MAX_ROW_LENGTH
 
 _HEADERS = ("header.json", "_journal/start.json")  # An unfinished run has only the second.
 _ZSTANDARD = 93
 _BULK = ("events", "events_data", "messages", "store", "timelines")
+_USAGE = b'"model_usage":'
 _ANSWER = re.compile(r"ANSWER\s*:\s*([A-Za-z])\W*$")
 _LETTERS = {letter: index for index, letter in enumerate(ascii_uppercase)}
 
@@ -51,7 +52,7 @@ def _log(file: OpenFile, header: Record, records: Iterable[Record]) -> Log:
         if repeated:
             file.warnings.append("The samples were run several times. Only epoch 1 was read.")
 
-    return Log("inspect", samples(), _describe, header["task"])
+    return Log("inspect", samples(), _describe, _spent, header["task"])
 
 
 def _sample(record: Record, hypothesis: tuple[str, str]) -> Sample:
@@ -81,6 +82,15 @@ def _describe(sample: Sample) -> Record:
         target = ", ".join(target)
     item["target"] = _LETTERS.get(target or "", target) if sample.choices else target
     return as_metadata(record.get("metadata") or {}) | item
+
+
+def _spent(sample: Sample) -> tuple[float | None, int | None]:
+    """The model's own, without that of a model that graded it."""
+    record = sample.record
+    usage = (record.get("model_usage") or {}).get(sample.hypothesis[0])
+    usage = usage or record["output"].get("usage") or {}
+    count = tokens(usage, "total_tokens") or tokens(usage, "input_tokens", "output_tokens")
+    return usage.get("total_cost"), count
 
 
 def _attached(value: Any, record: Record) -> Any:
@@ -138,12 +148,15 @@ def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
 
 
 def _before_events(data: bytes) -> Record | None:
-    """All that is needed comes first. A cut at some inner key called "events" does not parse."""
-    start, found, _ = data.partition(b'"events":')
+    """Nearly all that is needed comes first. A cut at an inner key "events" does not parse."""
+    start, found, rest = data.partition(b'"events":')
     if found and b'"output":' in start:
         with suppress(ValueError):
             record: Record = json.loads(start + b'"events": []}')
             if "attachment://" not in str((record["input"], record["output"])):
+                if (at := rest.rfind(_USAGE)) >= 0:
+                    after = rest[at + len(_USAGE) :].decode().lstrip()
+                    record["model_usage"] = json.JSONDecoder().raw_decode(after)[0]
                 return record
     return None
 

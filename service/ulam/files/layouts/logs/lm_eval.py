@@ -28,7 +28,7 @@ def read(file: OpenFile, first: Record) -> Log | None:
     if {"doc_id", "doc", "filtered_resps"} <= first.keys():
         # The harness names the folder for the model, and the file only for the task.
         model = path.parent.name if name else ""
-        return Log("lm-eval", _samples(file, first, (model, task)), _describe, task, run)
+        return Log("lm-eval", _samples(file, first, (model, task)), _describe, task=task, run=run)
     return None
 
 

@@ -3,7 +3,7 @@
 from ulam.files.batch import Record
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.formats.json_stream import objects
-from ulam.files.layouts.logs.base import Log, Sample
+from ulam.files.layouts.logs.base import Log, Sample, tokens
 from ulam.files.layouts.logs.showing import conversation, text_of
 
 
@@ -16,7 +16,7 @@ def read(file: OpenFile, first: Record) -> Log | None:
             "response": None,
             "error": dict(),
         }:
-            return Log("openai-batch", map(_result, objects(file)))
+            return Log("openai-batch", map(_result, objects(file)), spent=_spent)
     return None
 
 
@@ -29,6 +29,13 @@ def _request(line: Record) -> Sample:
 
 def _describe(sample: Sample) -> Record:
     return conversation(sample.content)
+
+
+def _spent(sample: Sample) -> tuple[None, int | None]:
+    usage = sample.record["response"]["body"].get("usage")
+    return None, tokens(
+        usage, "prompt_tokens", "completion_tokens", "input_tokens", "output_tokens"
+    )
 
 
 def _result(line: Record) -> Sample:

@@ -3,7 +3,7 @@
 from ulam.files.batch import Record
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.formats.json_stream import objects
-from ulam.files.layouts.logs.base import Log, Sample
+from ulam.files.layouts.logs.base import Log, Sample, tokens
 from ulam.files.layouts.logs.showing import named_fields
 
 _CALL_FAILED = 2  # 1 is a failed assertion, about an output that is still a prediction
@@ -18,7 +18,7 @@ def read(file: OpenFile, first: Record) -> Log | None:
         results = objects(file)
     else:
         return None
-    return Log("promptfoo", map(_sample, results), _describe)
+    return Log("promptfoo", map(_sample, results), _describe, _spent)
 
 
 def _sample(result: Record) -> Sample:
@@ -30,6 +30,14 @@ def _sample(result: Record) -> Sample:
     )
     output = None if failed else (result.get("response") or {}).get("output")
     return Sample(result["testIdx"], result, _variables(result), hypothesis, output)
+
+
+def _spent(sample: Sample) -> tuple[float | None, int | None]:
+    response = sample.record.get("response") or {}
+    cost = sample.record.get("cost", response.get("cost"))
+    if response.get("cached"):  # which was free only this time
+        cost = cost or None
+    return cost, tokens(response.get("tokenUsage"), "total") or None
 
 
 def _variables(result: Record) -> Record:

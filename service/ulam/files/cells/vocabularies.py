@@ -1,0 +1,45 @@
+"""Hypotheses that spell the classes differently, where the classes are taken from the file."""
+
+import re
+
+import numpy as np
+
+from ulam.files.errors import TableError, listed
+from ulam.files.labels import label_key
+from ulam.files.model import PoolFile
+
+_CODES = (r"-?[0-9]+", r"(label|class)[_ -]?[0-9]+", r"true|false")
+_SAMPLE_CELLS = 1_000_000
+
+
+def vocabulary_warnings(pool: PoolFile) -> list[str]:
+    """With 0 and 1 beside "neg" and "pos", some hypothesis would be wrong on every item."""
+    if len(pool.classes) < 3:
+        return []
+    sample = pool.predictions[:: 1 + pool.predictions.size // _SAMPLE_CELLS]
+    groups: list[tuple[list[str], set[int]]] = []  # those that share a label, and their labels
+    for name, column in zip([*pool.hypotheses, "gold"], [*sample.T, pool.gold], strict=True):
+        if not (used := set(np.unique(column[column >= 0]).tolist())):
+            continue
+        met = [group for group in groups if group[1] & used]
+        groups = [group for group in groups if not group[1] & used]
+        names = [one for others, _ in met for one in others]
+        groups.append(([*names, name], used.union(*(labels for _, labels in met))))
+    if len(groups) < 2:
+        return []
+    # One label alone may be a baseline's, or the only gold label so far.
+    (names, used), (others, other_used), *_ = sorted(groups, key=lambda group: -len(group[1]))
+    one, other = ([pool.classes[code] for code in sorted(codes)] for codes in (used, other_used))
+    found = (
+        f"The labels of {listed(names, 5)} are {listed(one, 5)}, and those of {listed(others, 5)} "
+        f"are {listed(other, 5)}, so they never agree. Say which is which with `labels`, as in "
+        '{"0": "neg", "1": "pos"}, or give the job\'s `classes` if all of these are classes.'
+    )
+    if (kinds_differ := _kind(one) != _kind(other)) and len(other) > 1:
+        raise TableError(found)
+    return [found] if kinds_differ or len(other) > 1 else []
+
+
+def _kind(labels: list[str]) -> str | None:
+    keys = list(map(label_key, labels))
+    return next((kind for kind in _CODES if all(re.fullmatch(kind, key) for key in keys)), None)
