@@ -23,6 +23,10 @@ class Conflict(UlamError):
     status = 409
 
 
+class PastLimit(UlamError):
+    status = 413
+
+
 class Invalid(UlamError):
     status = 422
 
@@ -31,3 +35,11 @@ class Unavailable(UlamError):
     """The database is away or full. The same request may succeed later."""
 
     status = 503
+
+
+class OutOfMemory(Unavailable):
+    def __init__(self) -> None:
+        super().__init__(
+            "The server lacks the memory to search this job's pool. All that was stored is kept, "
+            "and the job goes on once the server has more."
+        )

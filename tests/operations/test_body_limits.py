@@ -4,7 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.jobs import checked
+from tests.service.drivers import TINY, Driver, refusal
+from tests.support import wait_until
+from tests.support.jobs import checked, invite
 from ulam.api.operations.body_limit import MAX_BATCH_BYTES, MAX_JSON_BYTES, MAX_UPLOAD_BYTES
 
 JSON = "application/json"
@@ -59,3 +61,64 @@ def test_every_upload_route_has_the_upload_limit(server):
     for method, path in uploads:
         reply = server.admin.request(method, path, files={"file": b" " * (2 * MAX_JSON_BYTES)})
         assert reply.status_code != 413, path
+
+
+def begin(server, path, token, content_type, length):
+    """A request whose body is still to be sent."""
+    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=20)
+    headers = {"Content-Type": content_type, "Content-Length": length, "X-Request-ID": "begun"}
+    connection.request("POST", path, headers=headers | {"Authorization": f"Bearer {token}"})
+    return closing(connection)
+
+
+@pytest.mark.parametrize(
+    "path", ["/v1/jobs", "/v1/users", "/v1/models/any/predict", "/v1/jobs/any/halfspaces"]
+)
+def test_a_stranger_is_refused_before_sending_any_of_the_body(server, path):
+    with begin(server, path, "unknown", JSON, 1000) as connection:
+        assert connection.getresponse().status == 401
+
+
+def test_a_batch_is_not_read_for_a_member_who_may_not_send_one(server):
+    job = Driver.create(server, TINY)
+    token = invite(server.admin, job.id, "annotator")
+    with begin(server, f"{job.path}/halfspaces", token, JSON, MAX_BATCH_BYTES) as connection:
+        assert connection.getresponse().status == 403
+
+
+def test_a_batch_is_bounded_by_what_it_holds_and_not_by_what_its_texts_look_like(server):
+    job = Driver.create(server, "id,feature:x,pred:a,pred:b\n1,1,n,p\n2,9,p,p\n")
+
+    def send(entries):
+        body = '{"halfspaces": [' + entries + "]}"
+        headers = {"Content-Type": JSON}
+        return server.admin.post(f"{job.path}/halfspaces", content=body, headers=headers)
+
+    assert "several requests" in refusal(send("{}," * 100_000 + "{}"), 413)
+    assert "20,000" in refusal(send('{"weights": [' + '"x",' * 50_000 + "0]}"), 413)
+    assert "weights" in refusal(send('{"name": "a"}'), 422)
+    assert "not JSON" in refusal(send("{]"), 422)
+    brackets = [{"name": '\\"' + "{[" * 90 + f"{n}\\", "weights": [1]} for n in range(400)]
+    assert checked(send(json.dumps(brackets)[1:-1]))["hypotheses"] == 402
+
+
+PART = '--x\r\nContent-Disposition: form-data; name="file"; filename="{}.csv"\r\n\r\n{}\r\n'
+
+
+def test_an_upload_whose_sender_leaves_is_no_fault_of_the_servers(server):
+    before = server.metric("ulam_requests_total", status="500")
+    with begin(server, "/v1/previews", server.admin_token, MULTIPART, 10_000) as connection:
+        connection.send(PART.format("pool", TINY).encode())
+
+    def logged():
+        lines = [json.loads(line) for line in server.log.splitlines() if '"begun"' in line]
+        return [line["status"] for line in lines if line.get("path") == "/v1/previews"]
+
+    assert wait_until(logged) == [499]
+    assert server.metric("ulam_requests_total", status="500") == before
+
+
+def test_an_upload_that_stops_in_its_second_file_does_not_pass_for_its_first(server):
+    body = PART.format("pool", TINY) + PART.format("more", "id,pred:m3\na,pos\nb,")
+    reply = server.admin.post("/v1/previews", content=body, headers={"Content-Type": MULTIPART})
+    assert "cut off" in refusal(reply, 422)

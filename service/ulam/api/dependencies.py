@@ -16,12 +16,16 @@ from ulam.schemas.users import User
 Id = Annotated[str, Path(pattern=WITHOUT_NUL)]
 
 
+def token_in(authorization: str) -> str:
+    scheme, _, token = authorization.partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Unauthenticated("Send a token in the header `Authorization: Bearer TOKEN`.")
+    return token.strip()
+
+
 class _Bearer(HTTPBearer):
     async def __call__(self, request: Request) -> str:  # type: ignore[override]
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not token.strip():
-            raise Unauthenticated("Send a token in the header `Authorization: Bearer TOKEN`.")
-        return token.strip()
+        return token_in(request.headers.get("authorization", ""))
 
 
 async def _service(request: Request) -> Service:

@@ -3,7 +3,10 @@
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.encoders import jsonable_encoder
+from pydantic.json_schema import models_json_schema
 
+from ulam.api.batches import BATCHES
 from ulam.api.problems import MEDIA_TYPE
 from ulam.schemas.base import Problem
 
@@ -57,6 +60,9 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
     schemas = document["components"]["schemas"]
     del schemas["HTTPValidationError"], schemas["ValidationError"]
     schemas["Problem"] = Problem.model_json_schema(mode="serialization")
+    requests = [(batch, "validation") for batch in BATCHES]
+    _, batches = models_json_schema(requests, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
+    schemas |= jsonable_encoder(batches["$defs"], exclude_none=True)
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for path, operations in document["paths"].items():
         statuses = _PROBLEMS if path.startswith("/v1") else ["503"]

@@ -10,8 +10,10 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from fastapi import Depends, Request
 from pydantic import Field, Json, ValidationError
+from python_multipart.multipart import parse_options_header
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
+from starlette.types import Message, Receive
 
 from ulam.api.problems import describe
 from ulam.errors import Invalid
@@ -56,6 +58,7 @@ class PreviewForm(TableForm):
     """As the job would have it."""
 
 
+_TAIL_BYTES = 4096
 _SEVERAL = "For a pool, items or hypotheses, give it once for each file."
 
 One = TypeVar("One")
@@ -87,7 +90,8 @@ def documented(form: type[base.Request]) -> dict[str, Any]:
 @asynccontextmanager
 async def _received(request: Request) -> AsyncIterator[tuple[dict[Path, str], dict[str, Any]]]:
     """The files on disk with their names, and the other fields, from the form or the query."""
-    async with request.form(max_files=limits.MAX_FILES, max_fields=20) as form:
+    whole = Request(request.scope, _to_the_last_boundary(request))
+    async with whole.form(max_files=limits.MAX_FILES, max_fields=20) as form:
         fields: dict[str, Any] = {**request.query_params, **form}
         fields.pop("file", None)
         sent = [file for file in form.getlist("file") if isinstance(file, UploadFile)]
@@ -104,6 +108,25 @@ async def _received(request: Request) -> AsyncIterator[tuple[dict[Path, str], di
                 await file.close()
                 names[path] = (file.filename or "").replace("\\", "/")
             yield names, {k: v for k, v in fields.items() if v != ""}
+
+
+def _to_the_last_boundary(request: Request) -> Receive:
+    """Starlette drops an unfinished part without a word, and keeps the files that came before."""
+    boundary = parse_options_header(request.headers.get("content-type"))[1].get(b"boundary")
+    tail = b""
+
+    async def receive() -> Message:
+        nonlocal tail
+        message = await request.receive()
+        tail = (tail + message.get("body", b"")[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+        is_last = message["type"] == "http.request" and not message.get("more_body")
+        if is_last and boundary and b"--" + boundary + b"--" not in tail:
+            raise Invalid(
+                "The upload ends before its last boundary, so it was cut off. Send it again."
+            )
+        return message
+
+    return receive
 
 
 def _only(files: list[One]) -> One:

@@ -2,10 +2,13 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ulam import metrics
+from ulam.errors import OutOfMemory
+from ulam.jobs.footprint import footprint
 from ulam.jobs.labelling.batching import RoundQueue
 from ulam.jobs.live import LiveJob
 from ulam.store.answers import Entry
@@ -13,12 +16,15 @@ from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
 
 _MOST_JOBS = 256
+_GROWTH_TO_WEIGH = 1.05
 
 
 @dataclass
 class CachedJob:
     queue: RoundQueue = field(default_factory=RoundQueue)
     live: LiveJob | None = None  # only for the thread whose turn it is in the queue
+    size: int = 0  # bytes, when it was last weighed
+    weigh_at: float = 0  # a revision
 
 
 class JobCache:
@@ -45,13 +51,27 @@ class JobCache:
         if live is None or live.epoch != job.epoch or live.revision > job.revision:
             live = cached.live = None  # free the old arrays first
             live = cached.live = LiveJob(self._database, job)
-            self._make_room()
+            cached.size, cached.weigh_at = 0, 0
         try:
             live.catch_up(self._database, job, newest)
         except ValueError:
             cached.live = None  # half caught up
             raise
         return live
+
+    @contextmanager
+    def using(self, cached: CachedJob) -> Iterator[None]:
+        """Around all work on a search, since most of what it holds is built on first use."""
+        try:
+            yield
+        except MemoryError as error:
+            cached.live = None
+            raise OutOfMemory from error
+        finally:
+            if cached.live and cached.live.revision >= cached.weigh_at:
+                cached.size = footprint(cached.live)
+                cached.weigh_at = cached.live.revision * _GROWTH_TO_WEIGH
+                self._make_room()
 
     def forget(self, job_id: str) -> None:
         with self._lock:
@@ -60,7 +80,7 @@ class JobCache:
 
     def _make_room(self) -> None:
         with self._lock:
-            sizes = {id: live.size for id, cached in self._jobs.items() if (live := cached.live)}
+            sizes = {id: cached.size for id, cached in self._jobs.items() if cached.live}
             while len(sizes) > 1 and sum(sizes.values()) > self._budget:
                 oldest = next(iter(sizes))
                 del sizes[oldest], self._jobs[oldest]

@@ -12,6 +12,7 @@ from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.live import new_search
 from ulam.jobs.pools.columns import load_header, prior_weights
 from ulam.jobs.service import Service
+from ulam.schemas.base import on_one_line
 from ulam.schemas.jobs import SEARCH_SETTINGS, Job, JobBrief, JobSettings
 from ulam.schemas.users import User
 from ulam.store import jobs, parts, shuffles
@@ -20,6 +21,7 @@ from ulam.store.jobs import JobRecord
 
 def create_job(service: Service, caller: User, settings: JobSettings) -> Job:
     check_settings(settings)
+    _check_new_names(settings, JobSettings())
     with service.database.write() as connection:
         return view(jobs.insert(connection, caller.id, _with_verdicts(settings)))
 
@@ -67,6 +69,7 @@ def change_settings(service: Service, access: Access, changes: dict[str, Any]) -
         if job.settings != access.job.settings:
             check_settings(new)  # two changes may each be sound alone
         new = _with_verdicts(new)
+        _check_new_names(new, job.settings)
         changed = {name for name in changes if getattr(new, name) != getattr(job.settings, name)}
         values: dict[str, Any] = {"settings": new}
         if "classes" in changed and not job.is_draft:
@@ -133,6 +136,19 @@ def _with_verdicts(settings: JobSettings) -> JobSettings:
 def _check_task_stays(job: JobRecord, changes: dict[str, Any]) -> None:
     if not job.is_draft and changes.get("task", job.settings.task) != job.settings.task:
         raise Conflict("task: it cannot change once a job has a pool. Create another job.")
+
+
+def _check_new_names(new: JobSettings, old: JobSettings) -> None:
+    given = {
+        "name": {new.name} - {old.name},
+        "classes": {*(new.classes or ())} - {*(old.classes or ())},
+    }
+    for setting, names in given.items():
+        try:
+            for name in names:
+                on_one_line(name)
+        except ValueError as error:
+            raise Invalid(f"{setting}: {error}.") from error
 
 
 def _check_classes_only_grow(old: list[str], new: list[str]) -> None:

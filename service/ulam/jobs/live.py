@@ -75,15 +75,6 @@ class LiveJob:
                 log.warning("Job %s has a damaged posterior; rebuilding it from answers", job.id)
                 self._start_afresh(job)
 
-    @property
-    def size(self) -> int:
-        """Roughly the bytes that it holds."""
-        predictions = self.columns.predictions
-        size = 3 * predictions.nbytes + self.columns.features.nbytes + 200 * len(predictions)
-        if self._n_outputs:  # their authors, and the features that the models of them read
-            size += self._n_outputs * (len(self.hypotheses) + 400) + 50 * predictions.size
-        return size
-
     @cached_property
     def unread(self) -> Array:
         """The share of each hypothesis's predictions that are abstentions."""
@@ -106,8 +97,8 @@ class LiveJob:
 
     def catch_up(self, database: Database, job: JobRecord, newest: Sequence[Entry]) -> None:
         entries = answers.between(database, job.id, self.revision, job.revision - len(newest))
+        metrics.REPLAYED.inc(len(entries) + len(newest))
         for entry in (*entries, *newest):
-            metrics.REPLAYED.inc()
             if entry.revision > self.revision and entry.annotator not in self.excluded:
                 self._apply(entry)
         self.revision = job.revision

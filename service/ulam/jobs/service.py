@@ -35,7 +35,7 @@ class Service:
     def live(self, job_id: str) -> Iterator[tuple[JobRecord, LiveJob]]:
         """The job and its search, to read from. Its annotators wait meanwhile, so be brief."""
         cached = self.cache[job_id]
-        with cached.queue.alone():
+        with cached.queue.alone(), self.cache.using(cached):
             job = jobs.load(self.database, job_id)
             yield job, self.cache.catch_up(cached, job)
 

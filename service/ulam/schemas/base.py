@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic_core import PydanticCustomError
 
 # PostgreSQL cannot store NUL in text, so no database is given any.
 WITHOUT_NUL = r"^[^\x00]*$"
@@ -14,6 +15,17 @@ Name = Annotated[
         strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH, pattern=WITHOUT_NUL
     ),
 ]
+
+
+def on_one_line(name: str) -> str:
+    """A line break would let a name pass for another row of a table, or another line of a log."""
+    if len(name.splitlines()) > 1:
+        raise PydanticCustomError("line_break", "a name cannot hold a line break")
+    return name
+
+
+# For a name that is being given. One that is already stored is read as it is.
+NewName = Annotated[Name, AfterValidator(on_one_line)]
 
 
 class Request(BaseModel):

@@ -45,7 +45,7 @@ class Input(Request):
 
 
 class Inputs(Request):
-    items: list[Input] = Field(max_length=MAX_ITEMS_TO_PREDICT)
+    items: list[Input] = Field(max_length=MAX_ITEMS_TO_PREDICT, fail_fast=True)
 
 
 class Prediction(Reply):

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ulam.schemas.base import Name, Reply, Request
+from ulam.schemas.base import NewName, Reply, Request
 from ulam.schemas.content import Content
 
 
@@ -127,7 +127,7 @@ class ImportUndone(Reply):
 
 
 class Halfspace(Request):
-    name: Name = Field(examples=["diagonal"])
+    name: NewName = Field(examples=["diagonal"])
     weights: list[float] | dict[str, float] = Field(examples=[[1.0, -1.0]])
     """One for each of the pool's features, in order or by name."""
     bias: float = 0.0
@@ -136,4 +136,4 @@ class Halfspace(Request):
 class Halfspaces(Request):
     """Each predicts the job's second class where weights · features + bias > 0."""
 
-    halfspaces: list[Halfspace] = Field(min_length=1)
+    halfspaces: list[Halfspace] = Field(min_length=1, fail_fast=True)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ulam.schemas.base import Name, Reply, Request
+from ulam.schemas.base import NewName, Reply, Request
 
 Role = Literal["admin", "engineer", "annotator", "viewer"]
 Machine = Annotated[
@@ -14,7 +14,7 @@ Machine = Annotated[
 
 
 class NewUser(Request):
-    name: Name = Field(examples=["annotator-1"])
+    name: NewName = Field(examples=["annotator-1"])
     role: Role = Field(examples=["annotator"])
     machine: Machine = False
 
@@ -41,7 +41,7 @@ class Users(Reply):
 
 
 class NewInvitation(Request):
-    name: Name = Field(examples=["annotator-1"])
+    name: NewName = Field(examples=["annotator-1"])
     role: Literal["annotator", "viewer"] = "annotator"
     machine: Machine = False
 

@@ -8,6 +8,8 @@ import numpy as np
 from ulam.search.arrays import Indices, Mask
 from ulam.search.pool import Pool
 
+_RETRACTIONS_TO_INDEX = 200
+
 
 class Change(NamedTuple):
     """An answer that was told (sign 1) or retracted (sign -1)."""
@@ -30,6 +32,9 @@ class AnswerTable:
         self.answers_on = np.zeros(n_items, np.intp)  # per item: how many answers stand
         self._table = np.empty((3, 64), np.intp)
         self._size = 0
+        # A retraction only marks its place. The next read closes all the gaps in one pass.
+        self._retracted: list[int] = []
+        self._places: dict[tuple[int, int, int], list[int]] | None = None
         self.version = 0  # counts the changes
 
     def load(self, names: Iterable[str], table: Indices) -> None:
@@ -41,24 +46,28 @@ class AnswerTable:
         self._table = np.concatenate([table, self._table], axis=1)
 
     def __len__(self) -> int:
-        return self._size
+        return self._size - len(self._retracted)
 
     @property
     def table(self) -> Indices:
         """Three rows: items, labels and annotators."""
+        if self._retracted:
+            standing = np.delete(self._table[:, : self._size], self._retracted, axis=1)
+            self._size, self._retracted, self._places = len(self), [], None
+            self._table[:, : self._size] = standing
         return self._table[:, : self._size]
 
     @property
     def items(self) -> Indices:
-        return self._table[0, : self._size]
+        return self.table[0, :]
 
     @property
     def labels(self) -> Indices:
-        return self._table[1, : self._size]
+        return self.table[1, :]
 
     @property
     def annotators(self) -> Indices:
-        return self._table[2, : self._size]
+        return self.table[2, :]
 
     def as_changes(self) -> list[Change]:
         """What turns an empty ledger into this one."""
@@ -76,6 +85,8 @@ class AnswerTable:
         if self._size == self._table.shape[1]:
             self._table = np.concatenate([self._table, np.empty_like(self._table)], axis=1)
         self._table[:, self._size] = item, label, annotator
+        if self._places is not None:
+            self._places.setdefault((item, label, annotator), []).append(self._size)
         self._size += 1
         self.answers_on[item] += 1
         self.version += 1
@@ -84,15 +95,27 @@ class AnswerTable:
     def remove(self, item: int, label: int, name: str) -> Change:
         """Take back the latest such answer."""
         annotator = self.numbers.get(name, -1)
-        matches = (self.items == item) & (self.labels == label) & (self.annotators == annotator)
-        if not matches.any():
+        places = self._places_of(item, label, annotator)
+        if not places:
             raise ValueError(f"annotator {name!r} has no standing answer {label} on item {item}")
-        place = np.flatnonzero(matches)[-1]
-        self._table[:, place : self._size - 1] = self._table[:, place + 1 : self._size]
-        self._size -= 1
+        self._retracted.append(places.pop())
         self.answers_on[item] -= 1
         self.version += 1
         return Change(item, label, annotator, -1)
+
+    def _places_of(self, item: int, label: int, annotator: int) -> list[int]:
+        """Where this answer stands. A long run of retractions earns an index."""
+        table = self._table[:, : self._size]
+        if self._places is None and len(self._retracted) < _RETRACTIONS_TO_INDEX:
+            places = np.flatnonzero(table[0] == item)
+            places = places[(table[1, places] == label) & (table[2, places] == annotator)]
+            return [place for place in places.tolist() if place not in self._retracted]
+        if self._places is None:
+            self._places, gone = {}, set(self._retracted)
+            for place, answer in enumerate(zip(*table.tolist(), strict=True)):
+                if place not in gone:
+                    self._places.setdefault(answer, []).append(place)
+        return self._places.get((item, label, annotator), [])
 
 
 class Ledger(AnswerTable):

@@ -8,6 +8,7 @@ from ulam.api.operations.download_cookie import DownloadCookie
 from ulam.api.operations.observer import Observer
 from ulam.api.operations.rate_limit import RateLimit
 from ulam.api.operations.scrape import add_metrics_route
+from ulam.api.operations.token_first import TokenFirst
 from ulam.logs import configure_logging
 from ulam.settings import Settings
 
@@ -17,6 +18,7 @@ __all__ = ["configure_logging", "install"]
 def install(app: FastAPI, settings: Settings) -> None:
     """Each layer wraps those before it, so refusals too are logged and readable by a browser."""
     add_metrics_route(app, settings.metrics_token)
+    app.add_middleware(TokenFirst)
     app.add_middleware(BodyLimit)
     if settings.rate_limit != "off":
         app.add_middleware(RateLimit, rates=settings.rate_limit, redis_url=settings.redis_url)

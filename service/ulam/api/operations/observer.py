@@ -6,6 +6,7 @@ import secrets
 import time
 from http import HTTPMethod
 
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ulam import metrics
@@ -32,6 +33,8 @@ class Observer:
         metrics.OPEN_REQUESTS.inc()
         try:
             await self._app(scope, receive, exchange.send)
+        except ClientDisconnect:
+            pass  # Nobody is left to hear a reply, and the server is not at fault.
         except Exception:
             if exchange.status is not None:
                 raise  # The server drops the connection, so half a download can't pass for whole.

@@ -1,5 +1,6 @@
 from fastapi import APIRouter
 
+from ulam.api import batches
 from ulam.api.dependencies import Creator, Manager, Ulam
 from ulam.api.uploads import (
     AnswersForm,
@@ -65,8 +66,8 @@ def add_hypotheses(service: Ulam, access: Manager, upload: TableUpload) -> PoolC
     return importing.add_hypotheses(service, access, upload.sources, upload.form.dry_run)
 
 
-@router.post("/jobs/{job}/halfspaces")
-def add_halfspaces(service: Ulam, access: Manager, body: Halfspaces) -> PoolChange:
+@router.post("/jobs/{job}/halfspaces", openapi_extra=batches.documented(Halfspaces))
+def add_halfspaces(service: Ulam, access: Manager, body: batches.HalfspacesBatch) -> PoolChange:
     """More hypotheses, as weights and a bias over the pool's features."""
     return importing.add_halfspaces(service, access, body.halfspaces)
 

@@ -2,6 +2,7 @@ from typing import get_args
 
 from fastapi import APIRouter, Response
 
+from ulam.api import batches
 from ulam.api.dependencies import Id, Manager, ModelWatcher, Ulam, Watcher
 from ulam.api.downloads import download, serves
 from ulam.jobs.reports import exports
@@ -34,8 +35,8 @@ def read_model(service: Ulam, _: ModelWatcher, model: Id) -> Model:
     return with_exclusions(service.database, found.job, [found])[0]
 
 
-@router.post("/models/{model}/predict")
-def predict(service: Ulam, _: ModelWatcher, model: Id, inputs: Inputs) -> Predictions:
+@router.post("/models/{model}/predict", openapi_extra=batches.documented(Inputs))
+def predict(service: Ulam, _: ModelWatcher, model: Id, inputs: batches.InputsBatch) -> Predictions:
     """From text or features alone: notes are privileged, and exist only in training."""
     return Predictions(predictions=training.predict(service, model, inputs.items))
 

@@ -53,6 +53,7 @@ class Planner:
         self._plan = Plan(summary, sorted(live.excluded))
         self._aims = progress.aims(live, job, summary)
         self._running_dry = job.exhausted
+        self._able: dict[tuple[Aim, str], bool] = {}
 
     def plan(self, askers: list[str]) -> Plan:
         plan, job = self._plan, self._job
@@ -81,7 +82,7 @@ class Planner:
         elif pick := self._pick(annotator):
             plan.picks[annotator] = pick
             self._pending.append(pick.item)
-        elif any(self._choose(aim, annotator, []) for aim in self._aims):
+        elif any(self._can(aim, annotator) for aim in self._aims):
             plan.idle[annotator] = WaitTurn(reason="Others hold the items that are left.")
         else:
             plan.idle[annotator] = DoneTurn(reason="The job has run out of items for you.")
@@ -96,8 +97,9 @@ class Planner:
     def _pick(self, annotator: str) -> Pick | None:
         for aim in self._aims:
             if pick := self._choose(aim, annotator, self._pending):
+                self._able[aim, annotator] = True
                 return pick
-            if self._pending and self._choose(aim, annotator, []):
+            if self._pending and self._can(aim, annotator):
                 return None  # what they could do for this aim is only on loan
             self._running_dry = True
         return None
@@ -125,13 +127,24 @@ class Planner:
 
     def _reachable_aims(self, askers: list[str]) -> list[Aim]:
         """The aims that someone at work can still serve. Whoever comes later revives the rest."""
+        plan = self._plan
+        if plan.picks and all(any(self._can(aim, n) for n in plan.picks) for aim in self._aims):
+            # Those just asked are at work for a lease's length, so nobody else need be looked at.
+            plan.exhausted, plan.recheck_at = True, time.time() + self._job.settings.lease_seconds
+            return self._aims
         at_work = self._at_work(askers)
-        able = {aim: [bool(self._choose(aim, name, [])) for name in at_work] for aim in self._aims}
-        self._plan.exhausted = not all(map(all, able.values()))
-        reachable = [aim for aim in self._aims if any(able[aim]) or not at_work]
-        if self._plan.exhausted and reachable:
-            self._plan.recheck_at = min(filter(None, at_work.values()), default=None)
+        names = sorted(at_work, key=lambda name: name not in askers)  # the likeliest to be finished
+        plan.exhausted = not all(self._can(aim, name) for aim in self._aims for name in names)
+        reachable = [a for a in self._aims if not names or any(self._can(a, n) for n in names)]
+        if plan.exhausted and reachable:
+            plan.recheck_at = min(filter(None, at_work.values()), default=None)
         return reachable
+
+    def _can(self, aim: Aim, annotator: str) -> bool:
+        """Whether they could serve this aim, if nobody else held an item."""
+        if (aim, annotator) not in self._able:
+            self._able[aim, annotator] = bool(self._choose(aim, annotator, []))
+        return self._able[aim, annotator]
 
     def _at_work(self, askers: list[str]) -> dict[str, float | None]:
         """Who is at work, and until when: a lease's length, or for good if the last to be asked."""

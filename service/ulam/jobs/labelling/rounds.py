@@ -26,14 +26,15 @@ def take_turn(
     cached, ticket = service.cache[job_id], Ticket(annotator, submission)
     with cached.queue.join(ticket) as batch:
         if batch:
-            play_round(service, cached, job_id, batch)
+            with service.cache.using(cached):
+                play_round(service, cached, job_id, batch)
     return ticket.result()
 
 
 def refresh(service: Service, job_id: str) -> JobRecord:
     """A round with nobody in it brings the stored summary up to date with all that is committed."""
     cached = service.cache[job_id]
-    with cached.queue.alone():
+    with cached.queue.alone(), service.cache.using(cached):
         play_round(service, cached, job_id, [])
     return jobs.load(service.database, job_id)
 

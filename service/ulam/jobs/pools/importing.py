@@ -10,7 +10,7 @@ import numpy as np
 
 from ulam import files
 from ulam.auth.access import Access
-from ulam.errors import Conflict, Invalid
+from ulam.errors import Conflict, Invalid, Unavailable
 from ulam.files import counted
 from ulam.jobs.labelling import progress, rounds
 from ulam.jobs.pools import answer_import, grading, merging
@@ -203,8 +203,11 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
                 outcome = answer_import.store(connection, job.id, file.answers)
                 change.added_answers = outcome.added
                 change.warnings += outcome.warnings
-    summary = rounds.refresh(service, job.id).summary
-    change.warnings += [warning for warning in summary.warnings if warning not in change.warnings]
+    try:
+        warnings = rounds.refresh(service, job.id).summary.warnings
+    except Unavailable as error:  # the upload is stored, so it must not be reported as failed
+        warnings = [f"The upload is stored, but the job has not taken it in yet. {error}"]
+    change.warnings += [warning for warning in warnings if warning not in change.warnings]
     return change
 
 

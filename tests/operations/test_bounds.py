@@ -1,0 +1,171 @@
+"""Work and memory stay in proportion. These count what is done; the benchmarks time it."""
+
+import gc
+import logging
+import random
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import psycopg
+import pytest
+
+from tests.service.drivers import TINY, Driver, refusal
+from tests.support import wait_until
+from tests.support.jobs import CLASSES, ENDLESS, checked, made_up_pool
+from ulam import files
+from ulam.auth import access, accounts
+from ulam.errors import Unavailable
+from ulam.jobs import lifecycle, members
+from ulam.jobs.labelling.batching import Submission
+from ulam.jobs.labelling.rounds import take_turn
+from ulam.jobs.pools import importing
+from ulam.jobs.service import Service
+from ulam.jobs.upkeep import Upkeep
+from ulam.schemas.jobs import JobSettings
+from ulam.schemas.queries import Answer
+from ulam.schemas.users import NewInvitation
+from ulam.search.ledger import AnswerTable
+from ulam.search.served import ServedSearch
+from ulam.settings import Settings
+from ulam.store import jobs
+from ulam.store.migrate import migrate
+
+
+class InProcess:
+    """The use cases without HTTP, so that a test can see inside them."""
+
+    def __init__(self, service, folder):
+        self.service, self._file = service, folder / "pool"
+        migrate(service.database)
+        self._token = accounts.ensure_admin(service.database, None)
+
+    def access(self, job):
+        return access.check(self.service.database, self._token, "manage", "job", job)
+
+    def create(self, pool, **settings):
+        admin = access.authenticate(self.service.database, self._token)
+        settings = JobSettings(classes=CLASSES, seed=0, **ENDLESS | settings)
+        job = lifecycle.create_job(self.service, admin, settings).id
+        self._file.write_bytes(pool.file)
+        sources = [files.Source(self._file, "pool.parquet")]
+        return job, importing.put_pool(self.service, self.access(job), sources, dry_run=False)
+
+    def work(self, job, name, answers):
+        turn = take_turn(self.service, job, name)
+        while answers and turn.status == "query":
+            submission = Submission(turn.query.id, "answer", Answer(label="pos"))
+            turn, answers = take_turn(self.service, job, name, submission), answers - 1
+        return turn
+
+
+@pytest.fixture
+def ulam(tmp_path):
+    with closing(
+        Service(Settings(data_dir=tmp_path, database_url=None, redis_url=None))
+    ) as service:
+        yield InProcess(service, tmp_path)
+
+
+@pytest.mark.parametrize("target", ["best", "exact"])
+@pytest.mark.parametrize("shape", [(4000, 20), (300, 600)])
+def test_the_cache_counts_what_dropping_a_job_frees(ulam, shape, target):
+    pool = made_up_pool(*shape)
+    job, _ = ulam.create(pool, target=target)
+    ulam.work(job, "first", 2)
+    ulam.service.cache.forget(job)
+    tracemalloc.start()
+    try:
+        ulam.work(job, "first", 2)
+        counted = ulam.service.cache[job].size
+        gc.collect()
+        held = tracemalloc.get_traced_memory()[0]
+        ulam.service.cache.forget(job)
+        gc.collect()
+        freed = held - tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert counted == pytest.approx(freed, rel=0.2)
+
+
+def test_a_pool_too_large_to_search_is_kept_and_not_tried_for_ever(ulam, monkeypatch, caplog):
+    tries = []
+    with monkeypatch.context() as patch:
+        patch.setattr(ServedSearch, "refit", lambda _: tries.append(1) or np.empty(2**62, bool))
+        job, change = ulam.create(made_up_pool(50, 3))
+        assert "lacks the memory" in change.warnings[-1]
+        with pytest.raises(Unavailable, match="lacks the memory"):
+            take_turn(ulam.service, job, "first")
+        upkeep = Upkeep(ulam.service)
+        tries.clear()
+        for _ in range(6):
+            upkeep()
+    assert len(tries) == 1
+    assert [record.levelno for record in caplog.records] == [logging.ERROR]
+    assert take_turn(ulam.service, job, "first").status == "query"
+
+
+def test_someone_who_has_finished_adds_no_work_to_the_others_answers(ulam, monkeypatch):
+    job, _ = ulam.create(made_up_pool(60, 6))
+    for name in ["finisher", *map(str, range(5))]:
+        members.invite(ulam.service, ulam.access(job), NewInvitation(name=name))
+    assert ulam.work(job, "finisher", 100).status == "done"
+    for name in map(str, range(5)):
+        take_turn(ulam.service, job, name)
+    asked, question = [], ServedSearch.question
+    monkeypatch.setattr(
+        ServedSearch, "question", lambda s, name, *a: asked.append(name) or question(s, name, *a)
+    )
+    assert ulam.work(job, "0", 3).status == "query"
+    assert asked[-3:] == ["0"] * 3
+    assert jobs.load(ulam.service.database, job).state == "searching"
+
+
+@pytest.mark.parametrize("reads", [0, 0.002, 0.3])
+def test_retractions_in_any_number_leave_what_a_list_would(reads):
+    rng, table, listed = random.Random(0), AnswerTable(20), []
+    for _ in range(6000):
+        answer = rng.randrange(20), rng.randrange(2), rng.choice("abc")
+        if rng.random() < 0.55:
+            table.add(*answer)
+            listed.append(answer)
+        elif answer in listed:
+            table.remove(*answer)
+            del listed[-1 - listed[::-1].index(answer)]
+        else:
+            with pytest.raises(ValueError, match="no standing answer"):
+                table.remove(*answer)
+        assert len(table) == len(listed)
+        if rng.random() < reads:
+            assert table.items.tolist() == [item for item, _, _ in listed]
+    assert [(i, label, table.names[who]) for i, label, who in table.table.T.tolist()] == listed
+
+
+def test_two_changes_that_are_sound_only_alone_are_not_both_stored(postgres_server):
+    job = Driver.create(postgres_server, budget=50)
+    blocked = "SELECT count(*) = 2 FROM pg_locks WHERE NOT granted"
+    with ThreadPoolExecutor(2) as threads, psycopg.connect(postgres_server.database_url) as blocker:
+        blocker.execute("SELECT 1 FROM jobs WHERE id = %s FOR UPDATE", [job.id])
+        changes = (
+            threads.submit(job.change, strategy="agnostic"),
+            threads.submit(job.change, budget=None),
+        )
+        wait_until(lambda: blocker.execute(blocked).fetchone()[0], "both to have read the job")
+    assert sorted(change.result().status_code for change in changes) == [200, 422]
+    assert job.annotator().query()
+
+
+@pytest.mark.parametrize("name", ["two\nlines", "two\rlines", "two\u2028lines"])
+def test_a_new_name_is_one_line(server, name):
+    job, post = Driver.create(server, TINY), server.admin.post
+    for reply in (
+        post("/v1/jobs", json={"name": name}),
+        post("/v1/jobs", json={"classes": ["one", name]}),
+        post("/v1/users", json={"name": name, "role": "viewer"}),
+        post(f"{job.path}/invitations", json={"name": name}),
+        post(f"{job.path}/halfspaces", json={"halfspaces": [{"name": name, "weights": [1]}]}),
+        job.change(name=name),
+    ):
+        assert "line break" in refusal(reply, 422)
+    assert checked(job.change(name="trimmed\n"))["name"] == "trimmed"
