@@ -21,12 +21,14 @@ from ulam.jobs import lifecycle, members
 from ulam.jobs.labelling.batching import Submission
 from ulam.jobs.labelling.rounds import take_turn
 from ulam.jobs.pools import importing
+from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
 from ulam.jobs.upkeep import Upkeep
 from ulam.schemas.jobs import JobSettings
 from ulam.schemas.queries import Answer
 from ulam.schemas.users import NewInvitation
 from ulam.search.ledger import AnswerTable
+from ulam.search.posteriors.best.accuracy import Accuracies
 from ulam.search.served import ServedSearch
 from ulam.settings import Settings
 from ulam.store import jobs
@@ -87,6 +89,25 @@ def test_the_cache_counts_what_dropping_a_job_frees(ulam, shape, target):
     finally:
         tracemalloc.stop()
     assert counted == pytest.approx(freed, rel=0.2)
+
+
+def test_an_answer_in_a_wide_pool_works_out_few_intervals_and_the_ranking_all(ulam, monkeypatch):
+    pool, sizes, variances = made_up_pool(200, 300), [], Accuracies._variances
+    monkeypatch.setattr(
+        Accuracies, "_variances", lambda a, rows: sizes.append(len(rows)) or variances(a, rows)
+    )
+    job, _ = ulam.create(pool)
+    ulam.work(job, "first", 3)
+    assert max(sizes) < 30
+    ranked = ranking(ulam.service, ulam.access(job))
+    top = jobs.load(ulam.service.database, job).summary.hypotheses
+    assert (len(ranked), len(top)) == (300, 10)
+    for listed, summarised in zip(ranked, top, strict=False):
+        assert listed.name == summarised.name
+        figures = [one.model_dump(exclude={"name"}) for one in (listed, summarised)]
+        assert figures[0] == pytest.approx(figures[1], abs=1e-3)
+    sizes.clear()
+    assert (ranking(ulam.service, ulam.access(job)), sizes) == (ranked, [])
 
 
 def test_a_pool_too_large_to_search_is_kept_and_not_tried_for_ever(ulam, monkeypatch, caplog):

@@ -121,9 +121,7 @@ def _to_the_last_boundary(request: Request) -> Receive:
         tail = (tail + message.get("body", b"")[-_TAIL_BYTES:])[-_TAIL_BYTES:]
         is_last = message["type"] == "http.request" and not message.get("more_body")
         if is_last and boundary and b"--" + boundary + b"--" not in tail:
-            raise Invalid(
-                "The upload ends before its last boundary, so it was cut off. Send it again."
-            )
+            raise Invalid("The upload was cut off before its last boundary. Send it again.")
         return message
 
     return receive

@@ -42,14 +42,22 @@ class ServedSearch(Search):
         """The error rate of everyone in `ledger.names`."""
         return self._fitted().annotator_errors()
 
-    def gaps(self) -> Estimate | None:
+    def foremost(self, count: int) -> Indices:
+        """The columns that head the ranking under `best`, found without working out an interval."""
+        assert isinstance(self._posterior, BestPosterior)
+        p_best, others = self.p_best, np.arange(self._pool.n_columns) != self.leader
+        mean = self._posterior.fit().accuracies.mean[self._pool.hypothesis_of]
+        return np.lexsort((-mean, -p_best, others))[:count]
+
+    def gaps(self, columns: Indices) -> Estimate | None:
         """Per column: how far it is behind the leader, with a 95 % interval. None under `exact`."""
         lead, posterior = self._lead(), self._posterior
         if not isinstance(posterior, ScoredPosterior):
             return None
-        mean, low, high = posterior.gaps(np.arange(self._pool.n_hypotheses), lead.leader)
-        low[lead.contested_by] = -high[lead.contested_by]  # the other side may be the right one
-        return Estimate(*np.array([mean, low, high])[:, self._pool.hypothesis_of])
+        hypotheses = self._pool.hypothesis_of[columns]
+        mean, low, high = posterior.gaps(hypotheses, lead.leader)
+        contested = np.isin(hypotheses, lead.contested_by)  # the other side may be the right one
+        return Estimate(mean, np.where(contested, -high, low), high)
 
     def aim(self, goal: Goal, shuffle: Shuffle | None, certified: int | None) -> None:
         """Take up the job's goal and shuffle, and the column that it last certified."""

@@ -54,7 +54,7 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         summary.hypotheses = beliefs.ranking(belief, live.hypotheses, _TOP_FEW)
         summary.leader, summary.confidence = summary.hypotheses[0].name, search.confidence
         summary.warnings += unread.warnings(belief, live.hypotheses, settings.tolerance, job.grades)
-        summary.contenders = int(belief.hypotheses["contender"].sum())
+        summary.contenders = len(search.contenders)
         summary.converged = _ask_for_claim(live, job)
         summary.certificate = _certificate(live, job)
         if score := search.measured:

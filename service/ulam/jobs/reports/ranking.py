@@ -16,12 +16,13 @@ from ulam.store.posteriors import Belief
 _MOST_HISTORY_POINTS = 500
 
 
-def current_belief(service: Service, job: JobRecord) -> Belief:
+def current_belief(service: Service, job: JobRecord, *, whole: bool = False) -> Belief:
     """The stored one, unless it lacks an answer because a round is under way or was cut short."""
-    if stored := posteriors.load_belief(service.database, job):
+    stored = posteriors.load_belief(service.database, job)
+    if stored and (not whole or len(stored.hypotheses) == job.outline.hypotheses):
         return stored
     with service.live(job.id) as (job, live):
-        belief = beliefs.belief_of(live, job)
+        belief = beliefs.belief_of(live, job, whole=whole)
     with suppress(Unavailable), service.database.write() as connection:
         if jobs.load(connection, job.id, lock=True).revision == belief.revision:
             posteriors.save_belief(connection, job.id, belief)
@@ -31,7 +32,7 @@ def current_belief(service: Service, job: JobRecord) -> Belief:
 def ranking(service: Service, access: Access) -> list[Hypothesis]:
     if access.job.is_draft:
         return []
-    belief = current_belief(service, access.job)
+    belief = current_belief(service, access.job, whole=True)
     return beliefs.ranking(belief, load_header(service.database, belief.part_id).hypotheses)
 
 

@@ -19,6 +19,9 @@ from ulam.search.posteriors.best.machines import machine_votes
 from ulam.search.posteriors.best.threads import one_thread
 from ulam.search.posteriors.best.weights import fit_weights
 
+# Beyond this, an interval for each costs more than the refit, and is worked out only when read.
+MANY_HYPOTHESES = 256
+
 
 class Fit(NamedTuple):
     accuracies: Accuracies
@@ -45,13 +48,15 @@ class BestPosterior:
 
     def state(self) -> State:
         """The beliefs about hypotheses and annotators. The weights are fitted again to ask."""
-        return {
+        state = {
             "leader": np.array([self.leader]),
             "p_best": self.p_best,
             "within": self._belief("within"),
-            "accuracy": np.array(self.accuracy(np.arange(self._pool.n_hypotheses))),
             "errors": np.array(self.annotator_errors()),
         }
+        if self._pool.n_hypotheses <= MANY_HYPOTHESES:
+            state["accuracy"] = np.array(self.accuracy(np.arange(self._pool.n_hypotheses)))
+        return state
 
     def load(self, state: State) -> None:
         self._fit, self._beliefs = None, dict(state)
