@@ -4,7 +4,7 @@ EXTRAS ?= dev
 BIN := .venv/bin
 INSTALLED := .venv/installed-$(EXTRAS)
 
-.PHONY: demo test lint install constraints
+.PHONY: demo test lint minimums install constraints
 
 demo: .venv/installed  ## Watch a job converge. With ARGS=--exit, print the result and stop.
 	$(BIN)/ulam demo $(ARGS)
@@ -17,6 +17,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+minimums: $(INSTALLED)  ## Serve, label and train on the oldest versions that pyproject.toml allows.
+	$(BIN)/python -m tests.minimums
 
 install: .venv/installed
 

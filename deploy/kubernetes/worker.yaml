@@ -37,3 +37,9 @@ spec:
           resources:
             requests: { cpu: "1", memory: 2Gi }
             limits: { memory: 8Gi }
+          # A worker touches this file every few seconds, whether or not its databases answer.
+          livenessProbe:
+            exec: { command: [sh, -c, find /data/worker-alive -mmin -1 | grep -q .] }
+            initialDelaySeconds: 60
+            periodSeconds: 20
+            timeoutSeconds: 10

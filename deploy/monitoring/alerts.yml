@@ -14,7 +14,7 @@ groups:
         annotations:
           summary: Callers get 503, so the database is unreachable or its disk is full.
       - alert: UlamRequestsFail
-        expr: sum(increase(ulam_requests_total{status="500"}[10m])) > 0
+        expr: sum(increase(ulam_failures_total[10m])) > 0
         labels: { severity: warning }
         annotations:
           summary: Requests end in 500. The log has each cause under its request id.
@@ -31,4 +31,4 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: Models are queued and none is training. Check the workers and Redis.
+          summary: Models are queued and none is training. Check the workers.

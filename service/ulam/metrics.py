@@ -8,6 +8,8 @@ REQUESTS = Counter("ulam_requests", "Requests answered.", ["method", "route", "s
 REQUEST_SECONDS = Histogram(
     "ulam_request_seconds", "Time until the reply began.", ["method", "route"], buckets=_SECONDS
 )
+# A labelled series is born at 1, where `increase` cannot see it. This one is there from the start.
+FAILURES = Counter("ulam_failures", "Requests that failed by a fault of the server's.")
 OPEN_REQUESTS = Gauge("ulam_open_requests", "Requests in progress, event streams included.")
 
 ANSWERS = Counter("ulam_answers", "Answers, and changes to them, that were stored.", ["action"])

@@ -1,10 +1,13 @@
 import json
 import random
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.support import Server, find_program, wait_until
 from tests.support.jobs import checked, create_job, made_up_pool
@@ -68,3 +71,32 @@ def test_the_dashboard_and_alerts_ask_only_for_what_is_exported(used):
     assert names <= set(re.findall(r"^\w+", exposition, re.MULTILINE))
     for label in re.findall(r'(?:route|action|state)="[^"]+"', asked):
         assert label in exposition
+
+
+def test_the_first_failure_of_all_fires_the_alert(used, tmp_path):
+    server = used[0]
+
+    def samples():
+        lines = server.anonymous.get("/metrics").text.splitlines()
+        return dict(line.rsplit(" ", 1) for line in lines if re.match(r"ulam_\w+_total", line))
+
+    job = checked(server.admin.post("/v1/jobs", json={}))["id"]
+    with closing(sqlite3.connect(server.data_dir / "ulam.db", timeout=60)) as database, database:
+        database.execute("UPDATE jobs SET settings = 'damaged' WHERE id = ?", [job])
+    before = samples()
+    assert server.admin.get(f"/v1/jobs/{job}").status_code == 500
+    series = [
+        {"series": name, "values": f"{before.get(name, '_')} {before.get(name, '_')} {now} {now}"}
+        for name, now in samples().items()
+    ]
+    rules = yaml.safe_load((MONITORING / "alerts.yml").read_text())["groups"][0]["rules"]
+    [rule] = [rule for rule in rules if rule["alert"] == "UlamRequestsFail"]
+    firing = [{"exp_labels": rule["labels"], "exp_annotations": rule["annotations"]}]
+    checks = [
+        {"eval_time": time, "alertname": rule["alert"], "exp_alerts": alerts}
+        for time, alerts in (("1m", []), ("3m", firing))
+    ]
+    test = {"interval": "1m", "input_series": series, "alert_rule_test": checks}
+    file = tmp_path / "test.yml"
+    file.write_text(json.dumps({"rule_files": [str(MONITORING / "alerts.yml")], "tests": [test]}))
+    subprocess.run([find_program("promtool"), "test", "rules", file], check=True)

@@ -55,11 +55,11 @@ class Postgres(Process):
     def url(self, database):
         return f"postgresql://ulam@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, options=""):
         """The URL of a new, empty database."""
         name = f"ulam_{secrets.token_hex(4)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def kill(self):

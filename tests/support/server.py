@@ -12,8 +12,9 @@ ADMIN_TOKEN = "admin-token-for-tests-0123456789"
 
 
 class _Ulam(Process):
-    def __init__(self, folder=None, *, database_url=None, redis_url=None, env=None):
+    def __init__(self, folder=None, *, database_url=None, redis_url=None, env=None, python=None):
         super().__init__(folder)
+        self.python = python or sys.executable
         self.data_dir = self.folder / "data"
         self.admin_token = ADMIN_TOKEN
         self.env = {
@@ -46,7 +47,7 @@ class Server(_Ulam):
         self.admin = self.client(self.admin_token)
 
     def command(self):
-        return [sys.executable, "-m", "ulam", "serve", "--port", self.port]
+        return [self.python, "-m", "ulam", "serve", "--port", self.port]
 
     def is_ready(self):
         try:
@@ -86,7 +87,7 @@ class Worker(_Ulam):
     """Needs a `database_url` and a `redis_url`. It is not waited for: its work will queue."""
 
     def command(self):
-        return [sys.executable, "-m", "ulam", "worker"]
+        return [self.python, "-m", "ulam", "worker"]
 
     def is_ready(self):
         return True

@@ -9,10 +9,13 @@ import logging
 import secrets
 import threading
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
+
+RedisState = Literal["ok", "down", "full", "not configured"]
 
 CHANNEL = "ulam:changed-jobs:1"
 BATCH_SECONDS = 0.05
@@ -59,12 +62,17 @@ class Events:
                 if not self._listeners[job_id]:
                     del self._listeners[job_id]
 
-    def redis_reachable(self) -> bool | None:
-        """None when there is no Redis to reach. It asks Redis, so keep it off the event loop."""
+    def redis_state(self) -> RedisState:
+        """It writes to Redis, since a full one still answers a ping. Keep it off the event loop."""
+        if not self._redis:
+            return "not configured"
         try:
-            return bool(self._redis.ping()) if self._redis else None
+            self._redis.set("ulam:probe", "", ex=1)
+        except redis.OutOfMemoryError:
+            return "full"
         except redis.RedisError:
-            return False
+            return "down"
+        return "ok"
 
     def close(self) -> None:
         """Send what is unsent, and let go of Redis."""

@@ -1,11 +1,12 @@
 """Array types, and the decorator for compiled loops."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from ulam.compiling import compile_loop
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -18,4 +19,4 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile a loop once per installation, and let other threads run while it does."""
-    return cast(Function, numba.njit(cache=True, nogil=True)(function))
+    return compile_loop(function)

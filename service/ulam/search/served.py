@@ -20,6 +20,7 @@ from ulam.search.machines import MachineReport, machine_reports
 from ulam.search.outputs import GradedPool
 from ulam.search.posteriors import ScoredPosterior
 from ulam.search.posteriors.base import Estimate
+from ulam.search.posteriors.best import BestPosterior
 from ulam.search.theory.splitting import pick
 
 
@@ -43,10 +44,12 @@ class ServedSearch(Search):
         return self._fitted().annotator_errors()
 
     def foremost(self, count: int) -> Indices:
-        """The columns that head the ranking under `best`, found without working out an interval."""
-        assert isinstance(self._posterior, BestPosterior)
+        """The columns that head the ranking, found without `best`'s dear intervals."""
         p_best, others = self.p_best, np.arange(self._pool.n_columns) != self.leader
-        mean = self._posterior.fit().accuracies.mean[self._pool.hypothesis_of]
+        if isinstance(self._posterior, BestPosterior):
+            mean = self._posterior.fit().accuracies.mean[self._pool.hypothesis_of]
+        else:
+            mean = self.accuracy().mean
         return np.lexsort((-mean, -p_best, others))[:count]
 
     def gaps(self, columns: Indices) -> Estimate | None:

@@ -2,10 +2,11 @@
 
 import logging
 import secrets
+import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,16 @@ _SQLITE_SETUP = (
     "PRAGMA synchronous = FULL",
     "PRAGMA foreign_keys = ON",
 )
-_POSTGRES_DEFAULTS = {"connect_timeout": "3", "tcp_user_timeout": "15000"}
-# A replica that vanishes mid-transaction must not hold a job's lock for good.
-_POSTGRES_SETUP = ("SET idle_in_transaction_session_timeout = '2min'",)
+_POSTGRES_DEFAULTS = {
+    "connect_timeout": "3",
+    "tcp_user_timeout": "15000",
+    "client_encoding": "utf8",
+}
+# A replica that vanishes mid-transaction must not hold a job's lock for good. Behind a pooler the
+# session is not ours, so this is set for each transaction.
+_POSTGRES_BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '2min'"
+_OLDEST_SQLITE = (3, 35)  # the first with RETURNING
+_READ_ONLY, _UNTRANSLATABLE = "25006", "22P05"  # PostgreSQL's codes
 
 
 def database_url(address: str) -> URL:
@@ -32,7 +40,8 @@ def database_url(address: str) -> URL:
     except (exc.ArgumentError, ValueError):
         raise Invalid("The database URL cannot be read. It should be postgresql://…") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query})
+        url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query})
+        return url.difference_update_query(["pgbouncer"])  # hosts add it for other drivers
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         return url
     raise Invalid("The database must be postgresql://… or an SQLite file, sqlite:///PATH.")
@@ -56,35 +65,63 @@ class Database:
         # SQLite's own way to wait for the writer is to sleep and try again; a lock is prompter.
         self._writer: AbstractContextManager[Any] = nullcontext()
         if self.is_sqlite:
+            if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+                raise Invalid(
+                    f"Ulam needs SQLite 3.35 or later, and Python has {sqlite3.sqlite_version}. "
+                    "Use a newer Python, or set ULAM_DATABASE_URL to a PostgreSQL database."
+                )
             Path(parsed.database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._writer = threading.Lock()
-        setup = _SQLITE_SETUP if self.is_sqlite else _POSTGRES_SETUP
-        event.listen(self.engine, "connect", partial(_set_up, setup))
+        event.listen(self.engine, "connect", _set_up_sqlite if self.is_sqlite else _set_up_postgres)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A connection on which each statement sees all that was committed before it."""
         try:
-            with self.engine.connect() as connection:
+            with self._connect() as connection:
                 yield connection
         except (exc.OperationalError, exc.InterfaceError) as error:
             raise self._unavailable(error.orig) from error
         except (exc.TimeoutError, self.engine.dialect.loaded_dbapi.OperationalError) as error:
             raise self._unavailable(error) from error
+        except (exc.DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
+            code = getattr(getattr(error, "orig", error), "sqlstate", None)
+            if code == _READ_ONLY:
+                raise self._read_only() from error
+            if code == _UNTRANSLATABLE:
+                raise Invalid(
+                    "The database's encoding is not UTF8, and lacks a character of this text."
+                ) from error
+            raise
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, durable once the block has ended."""
         with self._writer, self.read() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _POSTGRES_BEGIN)
             yield connection
             connection.commit()
+
+    def check_writable(self) -> None:
+        if not self.is_sqlite and fetch(self, text("SHOW transaction_read_only"))[0][0] == "on":
+            raise self._read_only()
 
     def close(self) -> None:
         self.engine.dispose()
 
+    def _connect(self) -> Connection:
+        try:
+            return self.engine.connect()
+        except exc.ProgrammingError as error:
+            raise Invalid(f"The database URL cannot be used: {first_line(error.orig)}.") from error
+
+    def _read_only(self) -> Unavailable:
+        self.engine.dispose()  # after a failover, only a new connection finds the new primary
+        log.warning("The database is read-only")
+        return Unavailable("The database is read-only, as a standby is. Try again shortly.")
+
     def _unavailable(self, error: BaseException | None) -> Unavailable:
-        cause = str(error).partition("\n")[0]
+        cause = first_line(error)
         log.warning("The database is unavailable: %s", cause)
         # The driver's message may name hosts and accounts, which are not the caller's business.
         if any(sign in cause for sign in ("disk is full", "No space", "disk I/O error")):
@@ -102,6 +139,11 @@ def fetch(source: Readable, statement: Executable, **parameters: Any) -> Sequenc
         return source.execute(statement, parameters).all()
     with source.read() as connection:
         return connection.execute(statement, parameters).all()
+
+
+def first_line(error: BaseException | None) -> str:
+    """Of a driver's message, whose later lines may quote data."""
+    return str(error).partition("\n")[0]
 
 
 def new_id() -> str:
@@ -143,7 +185,18 @@ def insert_many(connection: Connection, table: Table, rows: Iterable[Sequence[An
                 copy.write_row(row)
 
 
-def _set_up(statements: Sequence[str], connection: Any, _: object) -> None:
-    for statement in statements:
+def _set_up_sqlite(connection: Any, _: object) -> None:
+    for statement in _SQLITE_SETUP:
         connection.execute(statement)
     connection.commit()
+
+
+def _set_up_postgres(connection: Any, _: object) -> None:
+    """Prepared statements live in a session, and a pooler may change ours at any time.
+
+    A pooler gives itself away: the process id in its greeting is not that of the server's process.
+    """
+    [pid] = connection.execute("SELECT pg_backend_pid()").fetchone()
+    connection.commit()
+    if pid != connection.info.backend_pid:
+        connection.prepare_threshold = None

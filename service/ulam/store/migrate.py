@@ -5,10 +5,10 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import func, select
+from sqlalchemy import exc, func, select
 
 from ulam.errors import Conflict
-from ulam.store.database import Database
+from ulam.store.database import Database, first_line
 
 _MIGRATION_LOCK = int.from_bytes(b"ulam")
 
@@ -33,3 +33,8 @@ def migrate(database: Database) -> None:
             command.upgrade(config, "head")
         except CommandError as error:
             raise Conflict(f"This database was written by a newer Ulam: {error}.") from error
+        except exc.ProgrammingError as error:
+            raise Conflict(
+                f"Ulam cannot set up its tables: {first_line(error.orig)}. It needs a schema "
+                "on which its account has USAGE and CREATE: GRANT ALL ON SCHEMA public TO …"
+            ) from error

@@ -105,6 +105,11 @@ def extend_hold(database: Database, run: TrainingRun) -> None:
     _update(database, run, held_until=time.time() + HOLD_SECONDS)
 
 
+def give_back(database: Database, run: TrainingRun) -> None:
+    """Queue the model again at once, as if this run had never begun."""
+    _update(database, run, state="queued", attempts=run.attempt - 1, held_until=0.0)
+
+
 def finish_run(database: Database, run: TrainingRun, result: Trained | str, seconds: float) -> None:
     """The result is the model, or why there is none."""
     values = {"state": "failed", "error": result} if isinstance(result, str) else _ready(result)
@@ -121,7 +126,7 @@ def _update(database: Database, run: TrainingRun, **values: Any) -> None:
     # If this run stalls and another takes over, this no longer matches, and nothing is written.
     mine = (models.c.id == run.model_id) & (models.c.attempts == run.attempt)
     with database.write() as connection:
-        connection.execute(models.update().where(mine).values(values))
+        connection.execute(models.update().where(mine, models.c.state == "training").values(values))
 
 
 def _ready(trained: Trained) -> dict[str, Any]:

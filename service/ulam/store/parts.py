@@ -120,6 +120,7 @@ def probe(database: Database) -> None:
             connection.execute(insert(parts).values(keep_until=0))  # the next sweep's to take
         database.was_full = False
     fetch(database, select(parts.c.id).limit(1))
+    database.check_writable()
 
 
 def load_array(source: Readable, part: int, name: str) -> NDArray[Any]:

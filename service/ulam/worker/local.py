@@ -1,28 +1,33 @@
-"""Training without Redis: in a child process, so that it never holds up an annotator."""
+"""Training in a child process, which holds up no annotator and gives its memory back."""
 
 import json
-import os
+import signal
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import suppress
 
-from ulam.jobs.service import Service
-from ulam.jobs.training import runs
-from ulam.logs import configure_logging
+from ulam.errors import Unavailable
 from ulam.settings import Settings
 from ulam.store import models
+from ulam.store.database import Database
+from ulam.store.models import TrainingRun
 
 _SECONDS_AFTER_A_CRASH = 5
+_TOLD_TO_STOP = (-signal.SIGTERM, -signal.SIGINT)
 
 
 class LocalTrainer:
     """Runs one child at a time, which trains whatever is due and then exits."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._database = database
         self._orders = json.dumps(
-            {"database_url": settings.database, "log_level": settings.log_level}
+            {"database_url": settings.database, "log_level": settings.log_level, "redis_url": None}
         )
         self._child: subprocess.Popen[str] | None = None
+        self._runs = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - a line as each run starts
         self._started = 0.0
 
     def dispatch(self, due: list[str]) -> None:
@@ -31,30 +36,30 @@ class LocalTrainer:
             crashed_lately = status and time.monotonic() < self._started + _SECONDS_AFTER_A_CRASH
             if status is None or crashed_lately:
                 return
+            self._end(blameless=status in _TOLD_TO_STOP)
         if due:
             # -P keeps the server's working folder off the child's import path.
-            command = [sys.executable, "-P", "-m", __name__]
-            self._child = subprocess.Popen(command, stdin=subprocess.PIPE, text=True)
-            self._started = time.monotonic()
-            assert self._child.stdin
-            with self._child.stdin as pipe:  # arguments would show the database's password
+            command = [sys.executable, "-P", "-m", "ulam.worker.child"]
+            child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=self._runs, text=True)
+            self._child, self._started = child, time.monotonic()
+            assert child.stdin
+            with child.stdin as pipe:  # arguments would show the database's password
                 pipe.write(self._orders)
 
     def close(self) -> None:
-        if self._child:
-            self._child.kill()
-            self._child.wait()
+        with self._runs, suppress(Unavailable):
+            if self._child:
+                status = self._child.poll()
+                self._child.kill()
+                self._child.wait()
+                self._end(blameless=status in (None, *_TOLD_TO_STOP))
 
-
-def _train_what_is_due() -> None:
-    if hasattr(os, "nice"):
-        os.nice(10)
-    settings = Settings(**json.load(sys.stdin))
-    configure_logging(settings)
-    service = Service(settings)
-    while due := models.due(service.database):
-        runs.train(service, due[0])
-
-
-if __name__ == "__main__":
-    _train_what_is_due()
+    def _end(self, *, blameless: bool) -> None:
+        """A run that a deploy cuts short is not held against its model, as a crash is."""
+        self._runs.seek(0)
+        started = [line for line in self._runs.read().splitlines() if line.startswith(b'["')]
+        self._runs.seek(0)
+        self._runs.truncate()
+        self._child = None
+        if blameless and started:
+            models.give_back(self._database, TrainingRun(*json.loads(started[-1])))

@@ -1,42 +1,52 @@
-"""Training through Celery. A message only says that a model is due; the database decides."""
+"""Training through Celery. A message only says that a model is due; the database decides.
+
+So a worker also looks at the database unprompted, and a lost message only delays it.
+"""
 
 import logging
-import time
+import os
+import ssl
+import threading
 from contextlib import closing
 from typing import Any
+from urllib.parse import quote
 
-from celery import Celery, signals
+from celery import Celery
 from kombu.exceptions import OperationalError
+from redis import RedisError
+from redis.connection import parse_url
 
-from ulam.errors import Invalid, Unavailable
-from ulam.jobs.service import Service
-from ulam.jobs.training import runs
+from ulam.errors import Invalid
 from ulam.logs import configure_logging
 from ulam.settings import Settings
+from ulam.store import models
+from ulam.store.database import Database
+from ulam.worker.chores import repeating
+from ulam.worker.local import LocalTrainer
 
 log = logging.getLogger(__name__)
 
 _TASK = "ulam.train"
-# A model that is still due is announced again, in case Redis has lost the message.
-_REPEAT_SECONDS = 10
+_SECONDS_BETWEEN_LOOKS = 5
 
 
 class QueueTrainer:
     def __init__(self, redis_url: str) -> None:
         self._celery = _celery(redis_url)
-        self._announced: dict[str, float] = {}
+        self._announced: set[str] = set()
 
     def dispatch(self, due: list[str]) -> None:
-        recently = time.monotonic() - _REPEAT_SECONDS
-        self._announced = {key: at for key, at in self._announced.items() if at > recently}
-        for model_id in due:
-            if model_id not in self._announced:
-                self._announced[model_id] = time.monotonic()
-                try:
-                    self._celery.send_task(_TASK, [model_id], retry=False)
-                except OperationalError:
-                    log.warning("Redis does not answer, so training waits for it")
-                    return
+        new, self._announced = set(due) - self._announced, set(due)
+        try:
+            for model_id in new:
+                with self._celery.connection_for_write(
+                    transport_options={"max_retries": 0}
+                ) as redis:
+                    self._celery.send_task(
+                        _TASK, [model_id], connection=redis, retry=False, expires=60
+                    )
+        except (OperationalError, RedisError) as error:
+            log.warning("Redis takes no message, so training starts a little later: %s", error)
 
     def close(self) -> None:
         self._celery.close()
@@ -49,41 +59,54 @@ def work(settings: Settings) -> None:
             "`ulam serve` trains by itself."
         )
     configure_logging(settings)
-    celery = _celery(settings.redis_url)
+    celery, announced = _celery(settings.redis_url), threading.Event()
 
     def train(model_id: str) -> None:
-        with closing(Service(settings)) as service:
-            try:
-                runs.train(service, model_id)
-            except Unavailable:
-                log.warning("Model %s waits for the database", model_id)
+        announced.set()
 
-    def show_life() -> None:
-        """For a container's health check. It stops if the worker's event loop does."""
-        settings.data_dir.mkdir(parents=True, exist_ok=True)
-        (settings.data_dir / "worker-alive").touch()
-
-    def on_ready(sender: Any, **_: object) -> None:
-        show_life()
-        sender.timer.call_repeatedly(5, show_life)
-
-    signals.worker_ready.connect(on_ready)
     celery.task(name=_TASK)(train)
-    quiet = ("--without-gossip", "--without-mingle", "--without-heartbeat")
-    celery.worker_main(["--quiet", "worker", "--concurrency=1", *quiet])
+    settings.data_dir.mkdir(parents=True, exist_ok=True)
+    database = Database(settings.database)
+    trainer = LocalTrainer(settings, database)
+
+    def look() -> None:
+        (settings.data_dir / "worker-alive").touch()  # for a container's health check
+        trainer.dispatch(models.due(database))
+
+    with closing(database), closing(trainer), repeating(look, announced, _SECONDS_BETWEEN_LOOKS):
+        # The trainer starts its own process. Celery's would have to be forked, and not all can.
+        quiet = ("--without-gossip", "--without-mingle", "--without-heartbeat")
+        celery.worker_main(["--quiet", "worker", "--pool=solo", *quiet])
 
 
 def _celery(redis_url: str) -> Celery:
-    celery = Celery("ulam", broker=redis_url, set_as_current=False)
+    # These belong to some other program on this machine, and Celery would rank them above ours.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
+    celery = Celery("ulam", set_as_current=False)
     celery.conf.update(
+        **_broker(redis_url),
         task_default_queue="ulam-training",
         task_ignore_result=True,
-        task_acks_late=True,
-        worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
-        broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 2},
     )
     return celery
+
+
+def _broker(redis_url: str) -> dict[str, Any]:
+    """The URL as redis-py reads it. Celery takes other options, and trusts any certificate."""
+    given: dict[str, Any] = dict(parse_url(redis_url))  # type: ignore[no-untyped-call]
+    account = ":".join(quote(given.get(part, ""), safe="") for part in ("username", "password"))
+    host = given.get("host", "localhost")
+    address = f"{f'[{host}]' if ':' in host else host}:{given.get('port', 6379)}"
+    tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+    tls |= {name: value for name, value in given.items() if name.startswith("ssl_")}
+    sockets = {"socket_timeout": 5, "socket_connect_timeout": 2}
+    return {
+        "broker_url": f"redis://{account}@{address}/{given.get('db', 0)}",
+        "broker_use_ssl": tls if redis_url.startswith("rediss:") else None,
+        "broker_transport_options": {name: given.get(name, sockets[name]) for name in sockets},
+    }

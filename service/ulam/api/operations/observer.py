@@ -36,6 +36,7 @@ class Observer:
         except ClientDisconnect:
             pass  # Nobody is left to hear a reply, and the server is not at fault.
         except Exception:
+            metrics.FAILURES.inc()
             if exchange.status is not None:
                 raise  # The server drops the connection, so half a download can't pass for whole.
             log.exception("A request failed")

@@ -5,6 +5,7 @@ from typing import Literal
 from fastapi import APIRouter
 
 from ulam.api.dependencies import Ulam
+from ulam.jobs.events import RedisState
 from ulam.schemas.base import Reply
 from ulam.store import parts
 
@@ -16,7 +17,7 @@ class Health(Reply):
 
 
 class Readiness(Health):
-    redis: Literal["ok", "down", "not configured"]
+    redis: RedisState
     """Labelling goes on without Redis, so a server is ready even when it is down."""
 
 
@@ -28,7 +29,6 @@ async def check_alive() -> Health:
 
 @router.get("/readyz")
 def check_ready(service: Ulam) -> Readiness:
-    """The database is answering too. Otherwise 503."""
+    """The database is answering too, and takes writes. Otherwise 503."""
     parts.probe(service.database)
-    reachable = service.events.redis_reachable()
-    return Readiness(redis="not configured" if reachable is None else "ok" if reachable else "down")
+    return Readiness(redis=service.events.redis_state())

@@ -86,8 +86,13 @@ def _serve() -> None:
     """Run `ulam serve` until stdin closes, which it does however the demo ends."""
     from ulam.cli import main
 
+    # On Windows, loading a library waits for any read of standard input, so the pipe is moved.
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+
     def stop_with_the_demo() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        os.read(pipe, 1)
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=stop_with_the_demo, daemon=True).start()

@@ -20,13 +20,11 @@ log = logging.getLogger(__name__)
 _MOST_ATTEMPTS = 3
 
 
-def train(service: Service, model_id: str) -> None:
-    """Does nothing unless the model is due, so it is harmless to ask twice."""
-    if run := models.start_run(service.database, model_id):
-        started = time.monotonic()
-        with _heartbeat(service, run):
-            result = _attempt(service, run)
-            models.finish_run(service.database, run, result, time.monotonic() - started)
+def train(service: Service, run: TrainingRun) -> None:
+    started = time.monotonic()
+    with _heartbeat(service, run):
+        result = _attempt(service, run)
+        models.finish_run(service.database, run, result, time.monotonic() - started)
 
 
 def _attempt(service: Service, run: TrainingRun) -> Trained | str:

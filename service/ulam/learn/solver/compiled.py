@@ -1,9 +1,9 @@
 """The one way that the solver compiles its loops."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar
 
-import numba
+from ulam.compiling import compile_loop
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -11,5 +11,4 @@ R = TypeVar("R")
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
     # Sums may be reordered so that they vectorise. Infinities must keep their meaning.
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
-    return cast(Callable[P, R], jit(function))
+    return compile_loop(function, error_model="numpy", fastmath={"reassoc", "contract"})

@@ -1,12 +1,12 @@
 """Compiled loops. Most arrays hold one entry per option; `start` says where each item's begin."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ulam.compiling import compile_loop
 from ulam.search.arrays import Floats, Indices, Votes
 
 Singles = NDArray[np.float32]
@@ -17,9 +17,7 @@ UNNAMED = -2  # the label of an option that stands for several classes; no vote 
 
 def vector_kernel(function: Function) -> Function:
     """A compiled loop that may reorder its sums, which lets it use vector instructions."""
-    flags: Any = {"reassoc", "nsz", "contract"}
-    compiler: Any = numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")
-    return cast(Function, compiler(function))
+    return compile_loop(function, fastmath={"reassoc", "nsz", "contract"}, error_model="numpy")
 
 
 @vector_kernel
