@@ -4,12 +4,12 @@ EXTRAS ?= dev
 BIN := .venv/bin
 INSTALLED := .venv/installed-$(EXTRAS)
 
-.PHONY: demo test lint minimums install constraints
+.PHONY: demo test lint minimums provider install constraints
 
 demo: .venv/installed  ## Watch a job converge. With ARGS=--exit, print the result and stop.
 	$(BIN)/ulam demo $(ARGS)
 
-test: $(INSTALLED)
+test: $(INSTALLED) provider
 	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: $(INSTALLED)
@@ -20,6 +20,13 @@ lint: $(INSTALLED)
 
 minimums: $(INSTALLED)  ## Serve, label and train on the oldest versions that pyproject.toml allows.
 	$(BIN)/python -m tests.minimums
+
+provider: .venv-provider/bin/oidc-provider-mock
+
+# The OpenID provider that the tests sign in at. It needs an older Authlib than Ulam does.
+.venv-provider/bin/oidc-provider-mock:
+	$(PYTHON) -m venv .venv-provider
+	.venv-provider/bin/pip install --quiet --no-compile oidc-provider-mock==0.3.4 'authlib==1.6.*'
 
 install: .venv/installed
 

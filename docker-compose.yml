@@ -4,6 +4,7 @@ x-ulam: &ulam
   build:
     context: .
     dockerfile: deploy/Dockerfile
+    args: { EXTRAS: "${EXTRAS:-}" }
   environment:
     ULAM_DATABASE_URL: postgresql://ulam:${POSTGRES_PASSWORD:?put it in .env}@postgres/ulam
     ULAM_REDIS_URL: redis://:${REDIS_PASSWORD:?put it in .env}@redis:6379/0
@@ -11,6 +12,13 @@ x-ulam: &ulam
     ULAM_RATE_LIMIT: ${ULAM_RATE_LIMIT:-}
     ULAM_CORS_ORIGINS: ${ULAM_CORS_ORIGINS:-}
     ULAM_CACHE_MEGABYTES: ${ULAM_CACHE_MEGABYTES:-}
+    ULAM_WEBHOOK_NETWORKS: ${ULAM_WEBHOOK_NETWORKS:-}
+    ULAM_PUBLIC_URL: ${ULAM_PUBLIC_URL:-}
+    ULAM_OIDC_ISSUER: ${ULAM_OIDC_ISSUER:-}
+    ULAM_OIDC_CLIENT_ID: ${ULAM_OIDC_CLIENT_ID:-}
+    ULAM_OIDC_CLIENT_SECRET: ${ULAM_OIDC_CLIENT_SECRET:-}
+    ULAM_OIDC_SCOPES: ${ULAM_OIDC_SCOPES:-}
+    ULAM_OIDC_ROLES: ${ULAM_OIDC_ROLES:-}
     ULAM_LOG_LEVEL: ${ULAM_LOG_LEVEL:-}
   depends_on:
     postgres: { condition: service_healthy }

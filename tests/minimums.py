@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 
 def install(folder):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    wanted = project["dependencies"]
+    wanted = project["dependencies"] + project["optional-dependencies"]["oidc"]
     assert all(">=" in requirement for requirement in wanted)
     venv.create(folder)
     python = folder / "bin" / "python"

@@ -1,5 +1,6 @@
 """The server's configuration, read from ULAM_* environment variables."""
 
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from ulam.places import default_data_dir
+from ulam.schemas.users import Role
 
 
 class Settings(BaseSettings):
@@ -24,6 +26,13 @@ class Settings(BaseSettings):
     rate_limit: str = "1000/second"
     cors_origins: Annotated[list[str], NoDecode] = []
     metrics_token: SecretStr | None = None
+    webhook_networks: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
+    public_url: str | None = Field(None, pattern=r"^https?://[^\s?#]+$")
+    oidc_issuer: str | None = Field(None, pattern=r"^https?://[^\s?#]+$")
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_scopes: str = Field("openid email profile", pattern=r"\bopenid\b")
+    oidc_roles: Annotated[list[tuple[str, Role]], NoDecode] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @property
@@ -63,3 +72,18 @@ class Settings(BaseSettings):
             if origin != "*" and not (scheme.isalpha() and host and "/" not in host):
                 raise ValueError(f"{origin!r} is not an origin such as https://example.com, nor *")
         return origins
+
+    @field_validator("webhook_networks", mode="before")
+    @classmethod
+    def _split_networks(cls, value: object) -> object:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("oidc_roles", mode="before")
+    @classmethod
+    def _split_rules(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        rules = [rule.rpartition("=") for rule in value.split(",") if rule.strip()]
+        if not all(who.strip() for who, _, _ in rules):
+            raise ValueError("each rule must be WHO=ROLE, such as *@example.com=viewer")
+        return [(who.strip(), role.strip()) for who, _, role in rules]

@@ -14,6 +14,7 @@ CHECKS = [
 ]
 # One would take away the job that the other requests need, and the other never ends.
 LEFT_OUT = ["delete_job", "stream_convergence"]
+LEFT_OUT += ["add_webhook"]  # The server would look up and call whatever address was made up.
 
 
 def test_every_operation_is_described(server):

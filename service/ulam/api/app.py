@@ -9,7 +9,7 @@ from anyio import to_thread
 from fastapi import FastAPI
 
 import ulam
-from ulam.api import openapi, operations, pages, problems
+from ulam.api import openapi, operations, pages, problems, sign_in
 from ulam.api.routes import (
     convergence,
     exports,
@@ -20,6 +20,7 @@ from ulam.api.routes import (
     queries,
     reports,
     users,
+    webhooks,
 )
 from ulam.jobs.service import Service
 from ulam.worker import background
@@ -52,6 +53,8 @@ def create_app(service: Service) -> FastAPI:
     # Routes are tried in order, so the busiest come first.
     for module in (health, convergence, queries, jobs, users, imports, reports, exports, models):
         app.include_router(module.router)
+    app.include_router(webhooks.router)
+    sign_in.install(app, service.settings)
     pages.install(app)
     problems.install(app)
     openapi.install(app)

@@ -31,7 +31,7 @@ this server's real jobs. A job needs five kinds of call:
 An error is an RFC 9457 problem document, whose `detail` names the cause.
 """
 # In the order in which a job needs them.
-_TAGS = ("jobs", "files in", "labelling", "progress", "files out", "models", "people")
+_TAGS = ("jobs", "files in", "labelling", "progress", "files out", "models", "people", "webhooks")
 _PROBLEMS = {
     "400": "The body cannot be parsed.",
     "401": "The token is missing, unknown or revoked.",

@@ -26,6 +26,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     service = Service(settings)
     migrate(service.database)
     configured = settings.admin_token.get_secret_value() if settings.admin_token else None
+    app = create_app(service)  # first, as it may refuse a setting, and the token shows only once
     new_token = accounts.ensure_admin(service.database, configured)
     url = _url(host, listener.getsockname()[1])
     publish(service, url)
@@ -33,7 +34,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     if new_token:
         print(f"The admin's token, which is shown only this once: {new_token}")
         print(f"Sign in at {url}/#token={new_token}", flush=True)
-    server = _Server(create_app(service))
+    server = _Server(app)
     gc.freeze()  # or each full collection walks every library's objects, and stalls an answer
     # A refit's matrices are small, and BLAS threads would only spin against the requests.
     with threadpool_limits(1, "blas"):

@@ -23,7 +23,7 @@ def ensure_admin(database: Database, configured: str | None) -> str | None:
             users.delete_tokens(connection, FIRST_ADMIN.id, keep_local=True)
             users.save_token(connection, FIRST_ADMIN.id, token_hash(configured), local=False)
         elif not users.token_hashes(connection, FIRST_ADMIN.id, local=False):
-            return _issue_token(connection, FIRST_ADMIN).token
+            return issue_token(connection, FIRST_ADMIN).token
     return None
 
 
@@ -33,7 +33,7 @@ def local_token(database: Database, previous: str | None) -> str:
         valid = users.token_hashes(connection, FIRST_ADMIN.id, local=True)
         if previous and token_hash(previous) in valid:
             return previous
-        return _issue_token(connection, FIRST_ADMIN, local=True).token
+        return issue_token(connection, FIRST_ADMIN, local=True).token
 
 
 def create_user(database: Database, caller: User, new: NewUser) -> UserWithToken:
@@ -48,7 +48,7 @@ def insert_user(connection: Connection, caller: User, new: NewUser) -> UserWithT
         raise Invalid(f"machine: only an annotator can be one, not the role {new.role}.")
     user = User(id=new_id(), **new.model_dump())
     users.save(connection, user, caller.id)
-    return _issue_token(connection, user)
+    return issue_token(connection, user)
 
 
 def list_users(database: Database, caller: User) -> list[User]:
@@ -70,7 +70,7 @@ def names(database: Database, user_ids: set[str]) -> dict[str, str]:
 
 def replace_token(database: Database, caller: User, user_id: str) -> UserWithToken:
     with database.write() as connection:
-        return _issue_token(connection, _revoke(connection, caller, user_id))
+        return issue_token(connection, _revoke(connection, caller, user_id))
 
 
 def revoke_token(database: Database, caller: User, user_id: str) -> None:
@@ -86,7 +86,7 @@ def _revoke(connection: Connection, caller: User, user_id: str) -> User:
     return user
 
 
-def _issue_token(connection: Connection, user: User, *, local: bool = False) -> UserWithToken:
+def issue_token(connection: Connection, user: User, *, local: bool = False) -> UserWithToken:
     token = f"ulam_{secrets.token_urlsafe(24)}"
     users.save_token(connection, user.id, token_hash(token), local=local)
     return UserWithToken(**user.model_dump(), token=token)

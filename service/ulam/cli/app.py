@@ -19,6 +19,7 @@ from ulam.cli import (
     people,
     results,
     simulate,
+    webhooks,
 )
 from ulam.cli.groups import flattened
 from ulam.cli.help import SectionedCommand, SectionedGroup
@@ -85,6 +86,12 @@ FAMILIES: list[tuple[str, str, str, list[Command]]] = [
         "List and create users; replace and revoke their tokens.",
         [people.list_users, people.create_user, people.replace_token, people.revoke_token],
     ),
+    (
+        "Jobs",
+        "webhooks",
+        "Post a job's news to a URL.",
+        [webhooks.add, webhooks.list_webhooks, webhooks.test, webhooks.deliveries, webhooks.remove],
+    ),
 ]
 # Where a function could not simply be named after its command.
 NAMES: dict[Command, str] = {
@@ -96,6 +103,7 @@ NAMES: dict[Command, str] = {
     people.add_member: "add",
     people.remove_member: "remove",
     people.list_users: "list",
+    webhooks.list_webhooks: "list",
     people.create_user: "create",
 }
 

@@ -8,6 +8,7 @@ from pydantic import RootModel
 from ulam.client.errors import TrainingFailed
 from ulam.client.job_results import JobResults
 from ulam.client.job_tables import JobTables
+from ulam.client.job_webhooks import JobWebhooks
 from ulam.client.labelling import Labeller
 from ulam.client.model import RemoteModel
 from ulam.client.transport import SLOW
@@ -34,7 +35,7 @@ class InvitationWithLink(users.Invitation):
     """The page to send them, with their token in it."""
 
 
-class RemoteJob(JobTables, JobResults):
+class RemoteJob(JobTables, JobResults, JobWebhooks):
     """A handle on one job. Get it from `Client.create_job` or `Client.job`.
 
     Example:

@@ -102,18 +102,22 @@ def start_run(database: Database, model_id: str) -> TrainingRun | None:
 
 
 def extend_hold(database: Database, run: TrainingRun) -> None:
-    _update(database, run, held_until=time.time() + HOLD_SECONDS)
+    with database.write() as connection:
+        _update(connection, run, held_until=time.time() + HOLD_SECONDS)
 
 
 def give_back(database: Database, run: TrainingRun) -> None:
     """Queue the model again at once, as if this run had never begun."""
-    _update(database, run, state="queued", attempts=run.attempt - 1, held_until=0.0)
+    with database.write() as connection:
+        _update(connection, run, state="queued", attempts=run.attempt - 1, held_until=0.0)
 
 
-def finish_run(database: Database, run: TrainingRun, result: Trained | str, seconds: float) -> None:
-    """The result is the model, or why there is none."""
+def finish_run(
+    connection: Connection, run: TrainingRun, result: Trained | str, seconds: float
+) -> bool:
+    """The result is the model, or why there is none. False if the run has been taken over."""
     values = {"state": "failed", "error": result} if isinstance(result, str) else _ready(result)
-    _update(database, run, finished_at=time.time(), seconds=seconds, **values)
+    return _update(connection, run, finished_at=time.time(), seconds=seconds, **values)
 
 
 def _insert(connection: Connection, job_id: str, version: int, at: float, **values: Any) -> str:
@@ -122,11 +126,11 @@ def _insert(connection: Connection, job_id: str, version: int, at: float, **valu
     return model_id
 
 
-def _update(database: Database, run: TrainingRun, **values: Any) -> None:
+def _update(connection: Connection, run: TrainingRun, **values: Any) -> bool:
     # If this run stalls and another takes over, this no longer matches, and nothing is written.
     mine = (models.c.id == run.model_id) & (models.c.attempts == run.attempt)
-    with database.write() as connection:
-        connection.execute(models.update().where(mine, models.c.state == "training").values(values))
+    change = models.update().where(mine, models.c.state == "training").values(values)
+    return bool(connection.execute(change).rowcount)
 
 
 def _ready(trained: Trained) -> dict[str, Any]:

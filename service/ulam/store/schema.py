@@ -272,3 +272,30 @@ models = Table(
     Index(None, "state"),
     CheckConstraint("state IN ('queued', 'training', 'ready', 'failed')", name="state"),
 )
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _belongs_to("job_id", "jobs.id", index=True),
+    _required("url", Text),
+    _required("events", Text),  # JSON
+    _required("secret", Text),  # in the clear, since it signs
+    _required("created_at", Double),
+)
+
+# The outbox, and then the log. A row is written in the transaction that makes its news true.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("position", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    _required("id", Text),
+    _belongs_to("webhook_id", "webhooks.id", index=True),
+    _required("event", Text),
+    _required("body", Text),
+    _required("created_at", Double),
+    _required("outcome", Text, default="pending"),
+    _required("attempts", Integer, default=0),
+    Column("result", Text),
+    Column("next_attempt_at", Double, index=True),  # null unless it is pending
+)

@@ -10,6 +10,7 @@ from ulam.jobs.upkeep import Upkeep
 from ulam.store import models
 from ulam.worker.chores import repeating
 from ulam.worker.local import LocalTrainer
+from ulam.worker.outbox import Outbox
 
 
 class Trainer(Protocol):
@@ -23,6 +24,7 @@ def running(service: Service) -> Iterator[None]:
         closing(_trainer(service)) as trainer,
         repeating(lambda: trainer.dispatch(models.due(service.database)), service.training_due),
         repeating(Upkeep(service), threading.Event()),
+        repeating(Outbox(service), threading.Event()),
     ):
         yield
 

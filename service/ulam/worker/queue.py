@@ -5,9 +5,13 @@ So a worker also looks at the database unprompted, and a lost message only delay
 
 import logging
 import os
+import signal
 import ssl
+import sys
 import threading
+import time
 from contextlib import closing
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -21,6 +25,7 @@ from ulam.logs import configure_logging
 from ulam.settings import Settings
 from ulam.store import models
 from ulam.store.database import Database
+from ulam.store.migrate import migrate
 from ulam.worker.chores import repeating
 from ulam.worker.local import LocalTrainer
 
@@ -28,6 +33,7 @@ log = logging.getLogger(__name__)
 
 _TASK = "ulam.train"
 _SECONDS_BETWEEN_LOOKS = 5
+_SECONDS_TO_LISTEN_AGAIN = 30
 
 
 class QueueTrainer:
@@ -69,14 +75,28 @@ def work(settings: Settings) -> None:
     database = Database(settings.database)
     trainer = LocalTrainer(settings, database)
 
+    migrate_once = cache(lambda: migrate(database))  # it may start before any server has
+
     def look() -> None:
         (settings.data_dir / "worker-alive").touch()  # for a container's health check
+        migrate_once()
         trainer.dispatch(models.due(database))
 
     with closing(database), closing(trainer), repeating(look, announced, _SECONDS_BETWEEN_LOOKS):
-        # The trainer starts its own process. Celery's would have to be forked, and not all can.
-        quiet = ("--without-gossip", "--without-mingle", "--without-heartbeat")
-        celery.worker_main(["--quiet", "worker", "--pool=solo", *quiet])
+        while _listen(celery):
+            # Celery gives up on a Redis that is full or read-only. Training goes on without it.
+            for number in (signal.SIGTERM, signal.SIGINT):
+                signal.signal(number, lambda *_: sys.exit())
+            time.sleep(_SECONDS_TO_LISTEN_AGAIN)
+
+
+def _listen(celery: Celery) -> int:
+    """Until it is told to stop, or fails. Returns its exit status."""
+    quiet = dict.fromkeys(["quiet", "without_gossip", "without_mingle", "without_heartbeat"], True)
+    # The trainer starts its own process. Celery's would have to be forked, and not all can.
+    worker = celery.Worker(pool_cls="solo", **quiet)
+    worker.start()
+    return int(worker.exitcode or 0)
 
 
 def _celery(redis_url: str) -> Celery:

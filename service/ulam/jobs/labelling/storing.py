@@ -7,6 +7,7 @@ from ulam.jobs.labelling.planning import Plan
 from ulam.jobs.live import LiveJob
 from ulam.jobs.service import Service
 from ulam.jobs.training.models import queue_if_due
+from ulam.jobs.webhooks import messages
 from ulam.schemas.reports import HistoryPoint
 from ulam.store import answers, asks, jobs, posteriors
 from ulam.store.answers import Entry
@@ -35,6 +36,8 @@ def commit_plan(
         is_newest = job.revision >= locked.summary_revision
         if is_newest and is_news:
             _store_summary(connection, job, plan, summary)
+            stored = job if locked.summary_json == job.summary_json else locked  # parsed already
+            messages.queue_changes(connection, job, stored.summary, plan.summary)
         if is_newest and belief:
             posteriors.save_belief(connection, job.id, belief)
         if is_newest and snapshot:

@@ -9,10 +9,11 @@ from contextlib import contextmanager, suppress
 
 from ulam.errors import NotFound, Unavailable
 from ulam.jobs.service import Service
+from ulam.jobs.webhooks import messages
 from ulam.learn.examples import LearningError, TrainingSet, WeightedAnswer
 from ulam.schemas.content import readable
 from ulam.schemas.jobs import JobSettings
-from ulam.store import answers, asks, models, parts
+from ulam.store import answers, asks, jobs, models, parts
 from ulam.store.models import Trained, TrainingRun
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,11 @@ def train(service: Service, run: TrainingRun) -> None:
     started = time.monotonic()
     with _heartbeat(service, run):
         result = _attempt(service, run)
-        models.finish_run(service.database, run, result, time.monotonic() - started)
+        with suppress(NotFound), service.database.write() as connection:
+            job = jobs.load(connection, run.job_id, lock=True)
+            counted = models.finish_run(connection, run, result, time.monotonic() - started)
+            if counted and isinstance(result, Trained):
+                messages.queue_model(connection, job, models.load(connection, run.model_id))
 
 
 def _attempt(service: Service, run: TrainingRun) -> Trained | str:

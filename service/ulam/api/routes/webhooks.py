@@ -1,0 +1,42 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from ulam.api.dependencies import Id, Manager, Ulam
+from ulam.jobs.webhooks import managing
+from ulam.schemas.webhooks import Deliveries, Delivery, NewWebhook, Webhooks, WebhookWithSecret
+from ulam.store import webhooks
+
+router = APIRouter(prefix="/v1/jobs/{job}/webhooks", tags=["webhooks"])
+
+
+@router.post("", status_code=201)
+def add_webhook(service: Ulam, access: Manager, new: NewWebhook) -> WebhookWithSecret:
+    """Have the job's news posted to a URL, signed as Standard Webhooks specifies."""
+    return managing.add(service, access, new)
+
+
+@router.get("")
+def list_webhooks(service: Ulam, access: Manager) -> Webhooks:
+    """Oldest first, without their secrets."""
+    return Webhooks(webhooks=webhooks.of_job(service.database, access.job.id))
+
+
+@router.delete("/{webhook}", status_code=204)
+def remove_webhook(service: Ulam, access: Manager, webhook: Id) -> None:
+    """With its log, and whatever it has not yet been sent."""
+    managing.remove(service, access, webhook)
+
+
+@router.post("/{webhook}/test", status_code=202)
+def test_webhook(service: Ulam, access: Manager, webhook: Id) -> Delivery:
+    """Queue a message of the type `test`."""
+    return managing.send_test(service, access, webhook)
+
+
+@router.get("/{webhook}/deliveries")
+def list_deliveries(
+    service: Ulam, access: Manager, webhook: Id, limit: Annotated[int, Query(ge=1, le=1000)] = 50
+) -> Deliveries:
+    """Its messages and how each fared, newest first."""
+    return Deliveries(deliveries=managing.deliveries(service, access, webhook, limit))

@@ -1,0 +1,164 @@
+"""Webhooks. Every connection here goes to a receiver of the test's own, on loopback."""
+
+import json
+import socket
+from contextlib import closing
+from ipaddress import ip_network
+
+import pytest
+from standardwebhooks import Webhook as Verifier
+
+import ulam
+from tests.service.drivers import Driver, one_clear_winner, parity, refusal
+from tests.support import Server, wait_until
+from tests.support.jobs import checked
+from tests.support.receiver import Receiver
+from ulam.errors import Invalid
+from ulam.jobs.webhooks import addresses, messages, sending
+from ulam.schemas.jobs import JobSettings
+from ulam.schemas.users import User
+from ulam.schemas.webhooks import Webhook
+from ulam.store import jobs, users, webhooks
+from ulam.store.database import Database
+from ulam.store.migrate import migrate
+
+LOOPBACK = [ip_network("127.0.0.1")]
+
+
+@pytest.fixture(scope="module")
+def site(postgres):
+    env = {"ULAM_WEBHOOK_NETWORKS": "127.0.0.1"}
+    with Server(database_url=postgres.new_database(), env=env) as server:
+        yield server
+
+
+def test_a_jobs_whole_story_arrives_signed(site):
+    job = Driver.create(
+        site, one_clear_winner(), name="<!channel> @all", certify=True, train_after=20
+    )
+    with (
+        Receiver() as everything,
+        Receiver() as picky,
+        ulam.Client(site.url, site.admin_token) as client,
+    ):
+        remote = client.job(job.id)
+        hook = remote.add_webhook(everything.url)
+        remote.add_webhook(picky.url, ["ended"])
+        job.annotator().work(parity)
+        wait_until(lambda: {"ended", "model-ready"} <= set(everything.types()), "the job's end")
+        remote.exclude("first")
+        wait_until(lambda: "withdrawn" in everything.types() and picky.received, "the withdrawal")
+        sent = [Verifier(hook.secret).verify(*message) for message in everything.received]
+        news = [message for message in sent if message["type"] != "model-ready"]
+        assert [m["type"] for m in news][:4] == ["converged", "certified", "ended", "withdrawn"]
+        assert news[1]["data"]["convergence"]["certificate"]["leader"] == "good"
+        assert news[1]["text"].startswith("&lt;!channel&gt; @\u200ball: good is certified")
+        assert set(picky.types()) == {"ended"}
+        wait_until(
+            lambda: {d.outcome for d in remote.deliveries(hook.id)} == {"delivered"}, "the log"
+        )
+        assert hook.secret not in site.admin.get(f"{job.path}/webhooks").text + site.log
+        remote.remove_webhook(hook.id)
+        assert [listed.url for listed in remote.webhooks()] == [picky.url]
+        checked(site.admin.get(job.path))
+        site.admin.delete(job.path).raise_for_status()
+
+
+def test_only_a_jobs_managers_see_its_webhooks_and_loopback_needs_allowing(site, server):
+    job, other = Driver.create(site, None), Driver.create(site, None)
+    with Receiver() as receiver:
+        new = {"url": receiver.url}
+        hook = checked(site.admin.post(f"{job.path}/webhooks", json=new))["id"]
+        refusal(job.annotator("watcher", "viewer").client.get(f"{job.path}/webhooks"), 403)
+        refusal(site.admin.delete(f"{other.path}/webhooks/{hook}"), 404)
+        refused = server.admin.post(f"{Driver.create(server, None).path}/webhooks", json=new)
+        assert "ULAM_WEBHOOK_NETWORKS" in refusal(refused, 422)
+    for url in ("file:///hook", "hook", "http://", "http://127.0.0.1:99999", "http://[::1"):
+        assert "url:" in refusal(site.admin.post(f"{job.path}/webhooks", json={"url": url}), 422)
+
+
+@pytest.fixture
+def resolver(monkeypatch):
+    """A list of what each look-up will find. Nothing is really looked up."""
+    answers = []
+
+    class Names:
+        SOCK_STREAM = socket.SOCK_STREAM
+
+        @staticmethod
+        def getaddrinfo(*_, **__):
+            return [(0, 0, 0, "", (address, 0)) for address in answers.pop(0)]
+
+    monkeypatch.setattr(addresses, "socket", Names)
+    return answers
+
+
+NOT_PUBLIC = """127.0.0.1 10.1.2.3 172.16.0.1 192.168.0.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1
+192.0.0.200 :: ::1 fe80::1 fd00::1 fec0::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: ::10.0.0.1"""
+
+
+@pytest.mark.parametrize("address", NOT_PUBLIC.split())
+def test_the_check_refuses_a_name_with_any_address_that_is_not_public(resolver, address):
+    """The check alone, which opens no connection."""
+    url, public = addresses.parsed("https://hook.example"), ["1.2.3.4", "2600::1"]
+    resolver += [public, [*public, address]]
+    assert addresses.checked_addresses(url, []) == public
+    with pytest.raises(Invalid, match="private or local"):
+        addresses.checked_addresses(url, [])
+
+
+@pytest.fixture
+def outbox(tmp_path, monkeypatch):
+    """Queues one message for a URL. What it returns makes the attempts that are due, at once."""
+    monkeypatch.setattr(sending, "PAUSES", (-1, -1))
+    with closing(Database(f"sqlite:///{tmp_path / 'ulam.db'}")) as database:
+        migrate(database)
+
+        def queue(url):
+            with database.write() as connection:
+                users.save(connection, User(id="u", name="u", role="admin"), None)
+                job = jobs.insert(connection, "u", JobSettings())
+                hook = Webhook(id="w", url=url, events=[], created_at=0)
+                webhooks.insert(connection, job.id, hook, "whsec_c2VjcmV0")
+                messages.queue_test(connection, job, "w")
+
+            def attempt(allowed=LOOPBACK):
+                sending.send_due(database, "w", allowed)
+                return webhooks.log(database, "w", 1)[0]
+
+            return attempt
+
+        yield queue
+
+
+@pytest.mark.parametrize(
+    ("statuses", "outcome", "attempts"),
+    [([500, 307], "delivered", 3), ([500, 500, 500], "failed", 3), ([410], "failed", 1)],
+)
+def test_a_message_is_tried_again_under_one_id_and_never_redirected(
+    outbox, statuses, outcome, attempts
+):
+    with Receiver(*statuses) as receiver:
+        attempt = outbox(receiver.url)
+        *_, last = (attempt() for _ in range(5))
+    assert (last.outcome, last.attempts, last.next_attempt_at) == (outcome, attempts, None)
+    assert [headers["webhook-id"] for _, headers in receiver.received] == [last.id] * attempts
+
+
+def test_each_attempt_checks_the_name_afresh_and_connects_to_what_it_checked(outbox, resolver):
+    with Receiver() as receiver:
+        host = f"hook.invalid:{receiver.server_port}"
+        attempt = outbox(f"http://{host}/")
+        resolver += [["127.0.0.1"], ["127.0.0.1"]]
+        assert "private or local" in attempt(allowed=[]).result
+        assert not receiver.received
+        assert attempt().outcome == "delivered"
+    [(body, headers)] = receiver.received
+    assert (headers["Host"], json.loads(body)["type"]) == (host, "test")
+
+
+def test_a_receiver_that_never_replies_is_given_up_on(outbox, monkeypatch):
+    monkeypatch.setattr(sending, "PATIENCE_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        delivery = outbox(f"http://127.0.0.1:{silent.getsockname()[1]}")()
+    assert (delivery.outcome, delivery.result) == ("pending", "No reply in time.")
