@@ -8,12 +8,16 @@ inequality). The guesses, trust and shares only shape the bets: any values keep 
 
 A file with `outputs` is about free text. People then label each distinct output wrong (0) or right
 (1), a hypothesis scores the items on which its output is right, and it is outputs that are drawn.
+
+A file with a `metric` is about the precision, recall or F1 of one class: see `_beaten_by_class`.
 """
 
+import bisect
 import hashlib
 import json
 import math
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +26,7 @@ FORMAT, VERSION = "ulam-certificate", 1
 BETS = {0.03: 0.03, 0.1: 0.07, 0.35: 0.3, 0.65: 0.3, 0.95: 0.3}
 MOST_TRUST = 70  # percent
 FIRST_ATTEMPT = 0.95  # its part of the risk. Attempt n gets 1 / (n (n - 1)) of the rest
+RECALL_WEIGHTS = {"precision": 0, "f1": 0.5, "recall": 1}
 
 Json = dict[str, Any]
 
@@ -69,6 +74,7 @@ def _check_form(file: Json) -> None:
         written = (pair for h in hypotheses for pair in enumerate(h["predictions"]))
         own = all(output == -1 or of_item[output] == item for item, output in written)
         _require(own, "An output is given for an item that is not its own.")
+    _require(not {"outputs", "metric"} <= file.keys(), "Outputs have no metric by class.")
     labels = {None, *range(len(file["classes"]))}
     _require(set(file["labels"]) <= labels, "A label is not one of the classes.")
     _require(set(file["guesses"]) <= labels - {None}, "A guess is not one of the classes.")
@@ -89,38 +95,82 @@ def _votes(file: Json, predictions: list[int]) -> list[int]:
 
 
 def _check_duels(file: Json) -> None:
-    hypotheses, attempt, known = file["hypotheses"], file["attempt"], set(file["known"])
+    hypotheses, attempt = file["hypotheses"], file["attempt"]
     [ours] = [h["predictions"] for h in hypotheses if h["name"] == file["leader"]]
     share = sum(h["share"] for h in hypotheses if h["predictions"] == ours)
     part = FIRST_ATTEMPT if attempt == 1 else (1 - FIRST_ATTEMPT) / (attempt * (attempt - 1))
-    ours = _votes(file, ours)
+    ours, risk = _votes(file, ours), file["risk"] * part * share
     keys = hashlib.shake_256(file["seed"].encode()).digest(8 * len(ours))
     order = sorted(range(len(ours)), key=lambda item: keys[8 * item : 8 * item + 8])
-    for rival in hypotheses:
-        theirs = _votes(file, rival["predictions"])
-        differing = [item for item in order if theirs[item] != ours[item]]
-        _require(
-            _beaten(file, ours, theirs, differing, known, file["risk"] * part * share),
-            f"The labels do not rule out that {rival['name']!r} is too far ahead.",
+    duels = _beaten_by_class if "metric" in file else _beaten_by_agreement
+    rivals = (_votes(file, rival["predictions"]) for rival in hypotheses)
+    results = duels(file | {"order": order}, ours, rivals, risk)
+    for rival, beaten in zip(hypotheses, results, strict=True):
+        _require(beaten, f"The labels do not rule out that {rival['name']!r} is too far ahead.")
+
+
+def _beaten_by_agreement(
+    file: Json, ours: list[int], rivals: Iterator[list[int]], risk: float
+) -> Iterator[bool]:
+    lead = math.floor(file["tolerance"] * len(file["items"]) + 1e-9) + 1
+    for theirs in rivals:
+        # An output gains its author 1 if right, and loses it 1 if wrong.
+        too_far = 2 * lead - (sum(theirs) - sum(ours)) if "outputs" in file else lead
+        yield _beaten(file, ours, theirs, too_far, risk)
+
+
+def _beaten_by_class(
+    file: Json, ours: list[int], rivals: Iterator[list[int]], risk: float
+) -> Iterator[bool]:
+    """A score is hits / size. Given the leader's, "too far ahead" is a gain on "this class or not".
+
+    Half of the risk bounds the leader's hits and misses, by duels with "never" and "always".
+    """
+    name, _, of = file["metric"].partition(":")
+    weight, label = RECALL_WEIGHTS[name], file["classes"].index(of)
+
+    def marks(labels: list[Any]) -> list[Any]:
+        return [None if each is None else int(each == label) for each in labels]
+
+    def size(labelled: int, predicted: int) -> float:
+        return weight * max(labelled, 1) + (1 - weight) * max(predicted, 1)
+
+    def most_right(first: list[int], second: list[int]) -> int:
+        """On how many of the items where they differ the second can be right, at most."""
+        count = sum(a != b for a, b in zip(first, second, strict=True))
+        return bisect.bisect_left(
+            range(1, count + 1),
+            True,
+            key=lambda n: _beaten(file, first, second, 2 * n - count, risk / 8),
         )
 
+    file = file | {"labels": marks(file["labels"]), "guesses": marks(file["guesses"])}
+    ours, never, always = marks(ours), [0] * len(ours), [1] * len(ours)
+    predicted = sum(ours)
+    hits = predicted - most_right(ours, never), most_right(never, ours)
+    misses = len(ours) - predicted - most_right(always, ours), most_right(ours, always)
+    scores = [h / size(h + m, predicted) for h in hits for m in misses]
+    for theirs in map(marks, rivals):
+        other = sum(theirs)
+        ahead = min(
+            (score + file["tolerance"]) * size(labelled, other) - score * size(labelled, predicted)
+            for score in scores
+            for labelled in (min(hits) + min(misses), max(hits) + max(misses))
+        )
+        too_far = math.floor(predicted - other + 2 * ahead + 1e-9) + 1
+        yield _beaten(file, ours, theirs, too_far, risk / 2)
 
-def _beaten(
-    file: Json,
-    ours: list[int],
-    theirs: list[int],
-    differing: list[int],
-    known: set[int],
-    risk: float,
-) -> bool:
+
+def _beaten(file: Json, ours: list[int], theirs: list[int], too_far: int, risk: float) -> bool:
+    """Whether the labels rule out that `theirs` gains `too_far` where the two differ."""
+
     def gain(item: int, label: int | None) -> int:
         """The rival's. An item without a label counts for it."""
         return 1 if label is None else (theirs[item] == label) - (ours[item] == label)
 
-    labels, draws = file["labels"], [item for item in differing if item not in known]
-    too_far = math.floor(file["tolerance"] * len(file["items"]) + 1e-9) + 1
-    if "outputs" in file:  # an output gains its author 1 if right, and loses it 1 if wrong
-        too_far = 2 * too_far - (sum(theirs) - sum(ours))
+    labels, known = file["labels"], set(file["known"])
+    differing = [item for item in file["order"] if theirs[item] != ours[item]]
+    draws = [item for item in differing if item not in known]
     if sum(gain(item, labels[item]) for item in differing) < too_far:
         return True  # whatever the missing labels are
     # What the rival must gain on the draws, beyond what the guesses give it.
@@ -146,10 +196,11 @@ def statement(file: Json) -> str:
     everything = f"labelled all {len(file['items']):,} items"
     if "outputs" in file:
         everything = f"graded all {len(file['outputs']):,} outputs of {len(file['items']):,} items"
+    metric = f" in {file['metric']!r}" if "metric" in file else ""
     return (
         f"Certified: {file['leader']!r}, of {len(file['hypotheses']):,} hypotheses.\n"
         f"If these people had {everything} once, no rival would be "
-        f"more than {100 * file['tolerance']:.4g} in 100 ahead.\n"
+        f"more than {100 * file['tolerance']:.4g} in 100 ahead{metric}.\n"
         f"The chance of certifying that falsely is at most {100 * file['risk']:.4g} %. "
         f"It rests on {labelled:,} labels.\n"
         "It does not show that the labels are true, that other items would give the same result, "

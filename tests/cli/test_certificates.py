@@ -52,7 +52,7 @@ def test_an_estimate_offers_certification_and_then_is_certified(cli, job):
     assert verdict["kind"] == "certified"
     assert verdict["caveat"] in printed
     assert "ulam certificate" in printed
-    assert not re.search(r"P\(best\)|ulam certify ", printed)
+    assert not re.search(r"very best|ulam certify ", printed)
     cli("certificate", job, "-o", "certificate.json")
     assert "Certified: 'good'" in cli("verify", "certificate.json").out
 

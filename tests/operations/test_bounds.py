@@ -10,6 +10,7 @@ from contextlib import closing
 import numpy as np
 import psycopg
 import pytest
+from ulam.search.posteriors.best.accuracy import Accuracies
 
 from tests.service.drivers import TINY, Driver, refusal
 from tests.support import wait_until
@@ -28,7 +29,6 @@ from ulam.schemas.jobs import JobSettings
 from ulam.schemas.queries import Answer
 from ulam.schemas.users import NewInvitation
 from ulam.search.ledger import AnswerTable
-from ulam.search.posteriors.best.accuracy import Accuracies
 from ulam.search.served import ServedSearch
 from ulam.settings import Settings
 from ulam.store import jobs

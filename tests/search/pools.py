@@ -26,6 +26,14 @@ def classifiers(errors, n_items=300, n_classes=2, abstain=0.0, seed=0):
     return predictions, truth
 
 
+def fraud(n_items=1000, share=0.08, seed=0):
+    """A cautious detector, a keen one, and one that never raises the alarm; and the truth."""
+    rng = np.random.default_rng(seed)
+    truth = (np.arange(n_items) < share * n_items).astype(int)
+    rates = np.where(truth[:, None], [0.4, 0.9, 0], [0.002, 0.075, 0])
+    return (rng.random((n_items, 3)) < rates).astype(int), truth
+
+
 def noisy(label, error, rng, n_classes=2):
     return int(label + (rng.random() < error) * rng.integers(1, n_classes)) % n_classes
 

@@ -232,7 +232,7 @@ def test_the_forecast_waits_for_evidence_and_is_then_of_the_right_size():
         if needed := search.answers_needed(0.9):
             assert (search.answers_needed(0.99) or np.inf) >= needed
             ratios.append(answer(search, said, 4 * needed, until=0.9) / needed)
-    assert len(ratios) >= 5 and 1 / 3 < np.median(ratios) < 4
+    assert len(ratios) >= 5 and 1 / 4 < np.median(ratios) < 4
 
 
 def test_a_clustered_pool_is_searched_across_its_clusters():

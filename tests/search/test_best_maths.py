@@ -11,6 +11,7 @@ import ulam
 from tests.search.best_pools import families, with_errors
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
+from ulam.search.posteriors.base import SearchSettings
 from ulam.search.posteriors.best import accuracy, constants, draws, prior, weights
 from ulam.search.posteriors.best.answers import AnswerModel
 from ulam.search.posteriors.best.covariance import Covariance, cholesky
@@ -19,7 +20,9 @@ from ulam.search.posteriors.best.design import Design
 
 def design_of(predictions, n_classes):
     pool = Pool(predictions, n_classes, np.full(len(predictions), -1))
-    return Design(pool, np.random.default_rng(0))
+    return Design(
+        pool, SearchSettings(None, 0.01, np.ones(1), False, None, 0), np.random.default_rng(0)
+    )
 
 
 def crowd_of(design, answers, noise):

@@ -181,7 +181,7 @@ def test_the_tolerance_is_a_share_of_items_however_many_outputs_each_wrote(lead,
     shuffle = Shuffle.of("s", 1, search._ledger.labelled, np.ones(2) / 2, search.labels())
     for row in range(40):
         search.tell(row, row < 10 + lead)
-    audit = Audit(search._pool, search._ledger, search._settings, shuffle, risk=1e-12)
+    audit = Audit(search._pool, search._ledger, search._settings, shuffle, lambda _leader: 1e-12)
     assert {leader for leader in (0, 1) if audit.met(leader)} == certified
     assert audit.candidate(0) == min(certified)
 

@@ -12,6 +12,7 @@ import ulam
 from ulam.api import openapi, operations, pages, problems, sign_in
 from ulam.api.routes import (
     convergence,
+    decisions,
     exports,
     health,
     imports,
@@ -51,7 +52,18 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.state.stopping = asyncio.Event()
     # Routes are tried in order, so the busiest come first.
-    for module in (health, convergence, queries, jobs, users, imports, reports, exports, models):
+    for module in (
+        health,
+        convergence,
+        queries,
+        jobs,
+        users,
+        imports,
+        reports,
+        decisions,
+        exports,
+        models,
+    ):
         app.include_router(module.router)
     app.include_router(webhooks.router)
     sign_in.install(app, service.settings)

@@ -20,6 +20,7 @@ from ulam.errors import Invalid
 from ulam.files import Source, limits
 from ulam.schemas import base
 from ulam.schemas.choices import Task
+from ulam.schemas.jobs import Gate
 
 
 class TableForm(base.Request):
@@ -49,6 +50,10 @@ class AnswersForm(TableForm):
     """Whose answers these are, if the file does not say."""
     dates: Literal["day-first", "month-first"] | None = None
     """For dates such as 03/04/2025, if no other in the file shows the order."""
+
+
+class GateForm(TableForm, Gate):
+    """`candidate` picks one of the file's hypotheses, or names its only one."""
 
 
 class PreviewForm(TableForm):
@@ -140,7 +145,7 @@ def _table(kind: type[Form]) -> Any:
                 form = kind.model_validate(fields)
             except ValidationError as error:
                 raise Invalid(describe(error.errors())) from error
-            options = form.model_dump(exclude={"dry_run", "classes", "task"})
+            options = form.model_dump(exclude={*Gate.model_fields, "dry_run", "classes", "task"})
             yield Upload([Source(path, name, **options) for path, name in names.items()], form)
 
     return Depends(receive, scope="function")
@@ -153,5 +158,6 @@ async def _file(request: Request) -> AsyncIterator[Path]:
 
 TableUpload = Annotated[Upload[TableForm], _table(TableForm)]
 AnswersUpload = Annotated[Upload[AnswersForm], _table(AnswersForm)]
+GateUpload = Annotated[Upload[GateForm], _table(GateForm)]
 PreviewUpload = Annotated[Upload[PreviewForm], _table(PreviewForm)]
 FileUpload = Annotated[Path, Depends(_file, scope="function")]

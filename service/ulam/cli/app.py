@@ -11,6 +11,7 @@ from ulam import __version__
 from ulam.cli import (
     certificates,
     data,
+    decisions,
     demo,
     jobs,
     label,
@@ -39,7 +40,7 @@ Commands find the server on this machine by themselves. For another, set ULAM_UR
 """
 EPILOG = (
     "Exit codes: 1 failed, 2 bad usage, 3 no server, 4 not allowed, 5 not found, 6 input refused, "
-    "7 the search ended without converging."
+    "7 the search ended without converging. The gate has its own."
 )
 
 Command = Callable[..., None]
@@ -53,6 +54,15 @@ PANELS: dict[str, list[Command]] = {
         results.disputes,
         results.report,
         simulate.simulate,
+    ],
+    "Decisions": [
+        decisions.compare,
+        decisions.gate,
+        decisions.slices,
+        decisions.focus,
+        decisions.classes,
+        decisions.retire,
+        decisions.summary,
     ],
     "Certificates": [certificates.certify, certificates.certificate, certificates.verify],
     "Data": [data.items, data.export, data.import_, data.undo_import],
@@ -157,7 +167,10 @@ def main(arguments: list[str] | None = None) -> None:
         _build(words)(words, prog_name="ulam")
     except (UlamError, OSError, UnicodeEncodeError) as error:
         print(f"Error: {inert(_message(error))}", file=sys.stderr)
-        sys.exit(_exit_code(error))
+        code = _exit_code(error)
+        # To a pipeline, these two would be the gate's own answers.
+        mistakable = words[:1] == ["gate"] and code in (Exit.FAILED, Exit.UNDECIDED)
+        sys.exit(Exit.GATE_NOT_RUN if mistakable else code)
 
 
 def _message(error: Exception) -> str:

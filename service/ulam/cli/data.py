@@ -216,6 +216,9 @@ def export(
     ],
     output: Output = None,
     format: FormatOption = None,
+    metadata: Annotated[
+        bool, typer.Option("--metadata", help="Give the labels their items' metadata too.")
+    ] = False,
 ) -> None:
     """Save a job's answers, labels, ranking, pool or archive.
 
@@ -229,7 +232,7 @@ def export(
     chosen = None if what == "archive" else chosen_format(output, format, session.as_json)
     remote = session.job(job)
     with writing(output, binary=chosen in (None, "parquet")) as file:
-        remote.export(what, file, format=chosen)
+        remote.export(what, file, format=chosen, metadata=metadata)
     say_saved(session, output)
 
 

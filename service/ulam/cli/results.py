@@ -32,18 +32,20 @@ def _details(now: "Convergence") -> Iterator[str]:
     yield from (f"Warning: {cell(warning)}" for warning in now.warnings)
 
 
-def _ranking_table(hypotheses: list["Hypothesis"], now: "Convergence") -> "Table":
+def ranking_table(hypotheses: list["Hypothesis"], now: "Convergence") -> "Table":
     """Gaps and no accuracies: answers to disputed items say little about the level."""
     columns: dict[str, list[object]] = {
         ">#": list(range(1, len(hypotheses) + 1)),
-        "Hypothesis": [one.name for one in hypotheses],
+        "Hypothesis": [one.name + " (retired)" * one.retired for one in hypotheses],
     }
     # Beside a certificate, the label model's chances would be taken for the audit's.
     if verdict_of(now).kind not in ("certified", "nothing-to-compare"):
-        columns[">P(best)"] = [chance(one.p_best) for one in hypotheses]
+        columns[">Chance to be the very best"] = [chance(one.p_best) for one in hypotheses]
         columns["Contender"] = [one.contender for one in hypotheses]
     if verdict_of(now).kind != "nothing-to-compare" and hypotheses[0].gap is not None:
         columns[">Estimated points behind"] = ["leader", *map(_gap, hypotheses[1:])]
+    if any(one.cost is not None for one in hypotheses):
+        columns[">Cost"] = [one.cost and f"{one.cost:g}" for one in hypotheses]
     if any(one.unread for one in hypotheses):
         columns[">Unread"] = [percent(one.unread or 0, 1) for one in hypotheses]
     return terminal.table(list(columns), zip(*columns.values(), strict=True))
@@ -61,7 +63,7 @@ def _overview(now: "Convergence") -> "Group":
     verdict, *figures = findings(now)
     overview = Group(Text(verdict, "bold"), *map(Text, [*figures, *_details(now)]))
     if top := now.hypotheses[:SHOWN_HYPOTHESES]:
-        overview.renderables.extend([Text(), _ranking_table(top, now), Text()])
+        overview.renderables.extend([Text(), ranking_table(top, now), Text()])
     return overview
 
 
@@ -137,7 +139,7 @@ def ranking(session: Session, job: JobName) -> None:
     if session.printed_json(hypotheses):
         return
     if hypotheses:
-        terminal.console().print(_ranking_table(hypotheses, now))
+        terminal.console().print(ranking_table(hypotheses, now))
         say()
     say_verdict(now, _settings(remote))
 
@@ -183,25 +185,29 @@ def report(
         float | None, typer.Option(help="The annotators' error rate, for Theorem 2's bound.")
     ] = None,
 ) -> None:
-    """Describe the pool, and what the theory guarantees for it."""
+    """Give the verdict, describe the pool, and say what the theory guarantees for it."""
     remote = session.job(job)
     with terminal.progress("Analysing the pool"):
         found = remote.report(alpha)
     if session.printed_json(found):
         return
-    facts = {
+    say_verdict(remote.convergence(), _settings(remote))
+    pool = {
         "Items": f"{found.items:,}",
         "Hypotheses": f"{found.hypotheses:,}",
-        "Cells": f"{found.cells:,} groups of items that no hypothesis tells apart",
         "Duplicates": [" = ".join(names) for names in found.duplicates],
         "Complements": [" ≠ ".join(names) for names in found.complements],
+    }
+    theory = {
+        "Cells": f"{found.cells:,} groups of items that no hypothesis tells apart",
         "Neighborly": found.neighborly,
         "c*": None if found.c_star is None else f"{found.c_star:.3g}",
         "λ": None if found.rate is None else f"{found.rate:.3g}",
         "Answers guaranteed enough": found.guaranteed_answers,
     }
-    say_table([], facts.items())
+    for heading, facts in (("Pool", pool), ("Theory (the verdict does not rest on it)", theory)):
+        say(f"\n{heading}", "bold")
+        say_table([], [fact for fact in facts.items() if fact[1] is not None])
     for note in found.notes:
         say(cell(note))
-    say()
-    say_verdict(remote.convergence(), _settings(remote))
+    terminal.hint(f"For a page to hand on: ulam summary {remote.id} -o summary.html")

@@ -34,9 +34,11 @@ def findings(now: "Convergence") -> Iterator[str]:
         yield f"An estimate should take {low:,} to {high:,} more answers."
     if measured:
         skipped = f", without {measured.skipped:,} that were skipped" if measured.skipped else ""
+        score = f"agrees with these annotators on {percent(measured.value, 1)} of the items"
+        if measured.metric != "accuracy":
+            score = f"has {percent(measured.value, 1)} in {measured.metric} by these labels"
         yield (
-            f"{cell(measured.hypothesis)} agrees with these annotators on "
-            f"{percent(measured.value, 1)} of the items (95% interval {100 * measured.low:.1f} to "
+            f"{cell(measured.hypothesis)} {cell(score)} (95% interval {100 * measured.low:.1f} to "
             f"{100 * measured.high:.1f}, from {count(measured.answers, 'random draw')}{skipped})."
         )
 

@@ -10,6 +10,7 @@ from typing import IO, Any, Literal, TypeAlias, TypedDict
 
 from ulam.client.folders import UnopenedFile, files_in, sent_name
 from ulam.client.transport import SLOW, Parsed, Transport, as_json
+from ulam.schemas.jobs import Gate
 
 Location: TypeAlias = str | os.PathLike[str]
 # A path, a binary file, a pandas or polars frame, an Arrow table or a dict of columns;
@@ -55,6 +56,7 @@ def upload(
     # The server ignores unknown form fields, so a misspelt option has to be caught here.
     if unknown := fields.keys() - {
         *Reading.__annotations__,
+        *Gate.model_fields,
         "dry_run",
         "classes",
         "task",
@@ -112,7 +114,7 @@ def format_of(destination: Destination, stated: Format | None) -> Format:
     return _FORMATS[suffix]
 
 
-def download(transport: Transport, path: str, to: Destination, **params: str) -> None:
+def download(transport: Transport, path: str, to: Destination, **params: Any) -> None:
     with (
         replacing(Path(to)) if isinstance(to, str | os.PathLike) else nullcontext(to) as file,
         transport.stream(path, params=params, timeout=SLOW) as reply,

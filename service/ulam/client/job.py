@@ -6,6 +6,7 @@ from urllib.parse import quote
 from pydantic import RootModel
 
 from ulam.client.errors import TrainingFailed
+from ulam.client.job_decisions import JobDecisions
 from ulam.client.job_results import JobResults
 from ulam.client.job_tables import JobTables
 from ulam.client.job_webhooks import JobWebhooks
@@ -35,7 +36,7 @@ class InvitationWithLink(users.Invitation):
     """The page to send them, with their token in it."""
 
 
-class RemoteJob(JobTables, JobResults, JobWebhooks):
+class RemoteJob(JobTables, JobResults, JobDecisions, JobWebhooks):
     """A handle on one job. Get it from `Client.create_job` or `Client.job`.
 
     Example:

@@ -158,6 +158,7 @@ class JobTables(JobHandle):
         to: Destination,
         *,
         format: Format | None = None,
+        metadata: bool = False,
     ) -> None:
         """Save a table, or the whole job as an archive for `Client.import_job`.
 
@@ -166,12 +167,13 @@ class JobTables(JobHandle):
             to: A path, which is replaced only by a whole file; or a binary file.
             format: "csv", "jsonl", "parquet" or "label-studio". Without it a path's suffix decides,
                 with `.json` for Label Studio, and a binary file gets "jsonl".
+            metadata: Give the labels their items' metadata too.
 
         Example:
             >>> job.export("labels", "labels.csv")
         """
         params = {} if what == "archive" else {"format": files.format_of(to, format)}
-        files.download(self._transport, self._route(what), to, **params)
+        files.download(self._transport, self._route(what), to, metadata=metadata, **params)
 
     def _upload(
         self, shape: type[Parsed], method: str, to: str, table: Table, /, **form: Any

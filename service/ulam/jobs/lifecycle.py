@@ -10,7 +10,8 @@ from ulam.errors import Conflict, Invalid
 from ulam.files import VERDICTS, class_matcher, folded
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.live import new_search
-from ulam.jobs.pools.columns import load_header, prior_weights
+from ulam.jobs.naming import check_names
+from ulam.jobs.pools.columns import load_header
 from ulam.jobs.service import Service
 from ulam.schemas.base import on_one_line
 from ulam.schemas.jobs import SEARCH_SETTINGS, Job, JobBrief, JobSettings
@@ -18,8 +19,11 @@ from ulam.schemas.users import User
 from ulam.store import jobs, parts, shuffles
 from ulam.store.jobs import JobRecord
 
+_NAMING = {"prior", "costs", "retired", "gate", "focus"}
+
 
 def create_job(service: Service, caller: User, settings: JobSettings) -> Job:
+    _check_without_pool(settings)
     check_settings(settings)
     _check_new_names(settings, JobSettings())
     with service.database.write() as connection:
@@ -59,9 +63,8 @@ def change_settings(service: Service, access: Access, changes: dict[str, Any]) -
         changes = {"classes": None, **changes}
     _check_task_stays(access.job, changes)
     check_settings(access.job.settings.model_copy(update=changes))
-    if changes.get("prior") and not access.job.is_draft:
-        header = load_header(service.database, access.job.outline.arrays)
-        prior_weights(changes["prior"], header.hypotheses)
+    if changes.keys() & _NAMING:
+        _check_names(service, access.job, access.job.settings.model_copy(update=changes))
     with service.database.write() as connection:
         job = jobs.load(connection, access.job.id, lock=True)
         _check_task_stays(job, changes)
@@ -76,7 +79,9 @@ def change_settings(service: Service, access: Access, changes: dict[str, Any]) -
             _check_classes_only_grow(job.classes, new.classes or [])
             jobs.void_shuffle(connection, job.id)
             values["outline"] = job.outline.model_copy(update={"classes_inferred": False})
-        if new.certify:
+        if "retired" in changed and job.audits:  # or a rival could go for being hard to beat
+            jobs.void_shuffle(connection, job.id)
+        elif new.certify:
             shuffles.count_audit(connection, job)
         # Only a strategy that plans around the budget believes anything else when it changes.
         if changed & SEARCH_SETTINGS or ("budget" in changed and new.strategy == "agnostic"):
@@ -112,9 +117,28 @@ def check_settings(settings: JobSettings) -> None:
         _check_gradable(settings)
     try:
         class_matcher(settings.classes or [])
-        new_search(settings, np.array([[0, 1]], np.int8), n_classes=2)
+        unnamed: dict[str, Any] = {
+            "prior": None,
+            "retired": [],
+            "costs": settings.costs and {"a": 1},
+        }
+        pool, n_classes = np.array([[0, 1]], np.int8), max(len(settings.classes or ()), 2)
+        new_search(settings.model_copy(update=unnamed), pool, ["a", "b"], n_classes=n_classes)
     except ValueError as error:
         raise Invalid(str(error)) from error
+
+
+def _check_names(service: Service, job: JobRecord, new: JobSettings) -> None:
+    if job.is_draft:
+        _check_without_pool(new)
+    else:
+        hypotheses = load_header(service.database, job.outline.arrays).hypotheses
+        check_names(service.database, job, new, hypotheses)
+
+
+def _check_without_pool(settings: JobSettings) -> None:
+    if settings.retired or settings.gate or settings.focus:
+        raise Invalid("retired, gate and focus can be set only once the job has a pool.")
 
 
 def _check_gradable(settings: JobSettings) -> None:

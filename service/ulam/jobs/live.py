@@ -12,10 +12,12 @@ from typing import Any
 import numpy as np
 
 from ulam import metrics
-from ulam.jobs.pools.columns import Array, load_columns, prior_weights
+from ulam.jobs import naming
+from ulam.jobs.pools.columns import Array, load_columns
+from ulam.jobs.requests import requirements
 from ulam.learn.teaching import Shortfall, shortfall
 from ulam.schemas.jobs import SEARCH_SETTINGS, JobSettings
-from ulam.search.claims.base import Goal
+from ulam.search.claims.base import Goal, Requirement
 from ulam.search.claims.shuffle import Shuffle
 from ulam.search.outputs import DistinctOutputs, GradedPool
 from ulam.search.served import ServedSearch
@@ -32,10 +34,17 @@ _MOST_UNSAVED_REVISIONS = 50
 _GROWTH_TO_REHEARSE = 1.25
 
 
-def new_search(settings: JobSettings, predictions: Array, **pool: Any) -> ServedSearch:
+def new_search(
+    settings: JobSettings, predictions: Array, names: list[str], **pool: Any
+) -> ServedSearch:
     arguments = settings.model_dump(
-        include={*SEARCH_SETTINGS, *Goal._fields} - {"classes", "prior"}
+        include={*SEARCH_SETTINGS, *Goal._fields} - {"classes", "retired"}
     )
+    arguments |= {
+        "metric": naming.metric_of(settings, settings.classes),
+        "prior": naming.prior_of(settings, names),
+        "costs": naming.costs_of(settings, names),
+    }
     budget = settings.budget if settings.strategy == "agnostic" else None
     if settings.task == "grade":
         graded = GradedPool(DistinctOutputs.numbered(predictions))
@@ -64,6 +73,7 @@ class LiveJob:
         for skip in answers.skips_by(database, job.id, self.machines) if self.machines else ():
             self._machine_skips[skip.annotator].append(skip.item)
         self.shuffle: Shuffle | None = None
+        self._requests: tuple[object, list[Requirement]] = (None, [])
         self._cost: tuple[object, int | None] | None = None
         self._n_classes, self._n_outputs = len(job.classes), job.outline.outputs
         self._expected: tuple[int, Array] | None = None
@@ -108,6 +118,11 @@ class LiveJob:
         goal = Goal(settings.confidence, settings.certify, settings.precision)
         certified = self.column_of(audit.leader) if audit and audit.state == "certified" else None
         self.search.aim(goal, self.shuffle, certified)
+        premises = settings.gate, settings.focus, job.shuffle, goal
+        if self._requests[0] != premises:
+            wanted = requirements(database, job, self.search, self.hypotheses, self.shuffle)
+            self._requests = premises, wanted
+        self.search.request(self._requests[1])
 
     def column_of(self, name: str) -> int | None:
         return self.hypotheses.index(name) if name in self.hypotheses else None
@@ -153,9 +168,10 @@ class LiveJob:
         self.search = new_search(
             job.settings,
             self.columns.predictions,
+            self.hypotheses,
             n_classes=self._n_classes,
             gold=self.columns.gold,
-            prior=prior_weights(job.settings.prior, self.hypotheses),
+            probabilities=self.columns.mean_probabilities(self._n_classes),
         )
         self.revision = 0
         self.last_change = 0  # the revision of a person's latest answer or undo

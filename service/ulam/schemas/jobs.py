@@ -13,6 +13,22 @@ from ulam.schemas.choices import Strategy, Target, Task
 
 State = Literal["draft", "searching", "teaching", "done", "paused"]
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+Margin = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Gate(Request):
+    candidate: Name
+    baseline: Name
+    margin: Margin = 0.01
+    """How far behind the baseline the candidate may be, in the job's metric."""
+
+
+class Focus(Request):
+    by: Name
+    """A metadata column."""
+    value: Annotated[str, Field(max_length=10_000, pattern=WITHOUT_NUL)] | None
+    labelled_items: Count
+    """How many items with that value should have a label."""
 
 
 class JobSettings(Request):
@@ -36,12 +52,22 @@ class JobSettings(Request):
     """Fixes the annotators' error rate, which is otherwise learned for each."""
     confidence: float = Field(0.95, gt=0, lt=1)
     """How sure to be that the leader is within the tolerance of the best."""
+    metric: str = Field("accuracy", max_length=220, pattern=WITHOUT_NUL)
+    """Or `balanced-accuracy`, `macro-f1`, `f1:CLASS`, `precision:CLASS`, `recall:CLASS`."""
     tolerance: float = Field(0.01, ge=0, lt=1)
-    """A difference in accuracy that does not matter. `exact` ignores it."""
+    """A difference in the metric that does not matter. `exact` ignores it."""
     certify: bool = False
     """Go on until an audit has certified a leader, at the risk 1 − `confidence`."""
     precision: float | None = Field(None, gt=0, lt=0.5)
     """Go on until the leader's score is measured to ± this much, such as 0.03."""
+    costs: dict[Name, Annotated[float, Field(ge=0)]] | None = None
+    """By hypothesis name, in any unit. The job then finds the cheapest that is good enough."""
+    retired: list[Name] = Field([], max_length=10_000)
+    """Hypotheses that cannot win. The gate can still use them."""
+    gate: Gate | None = None
+    """Collect the labels that decide this: `{"candidate": …, "baseline": …, "margin": …}`."""
+    focus: Focus | None = None
+    """Spend answers on one slice: `{"by": …, "value": …, "labelled_items": …}`."""
     budget: Count | None = None
     """The most answers to collect."""
     on_converged: Literal["teach", "stop", "continue"] = "teach"
@@ -63,7 +89,7 @@ class JobSettings(Request):
     show: list[Name] = Field([], max_length=100)
     """Metadata columns that annotators see."""
 
-    @field_validator("name", "instructions", "seed", "show", mode="before")
+    @field_validator("name", "instructions", "seed", "show", "metric", "retired", mode="before")
     @classmethod
     def _null_is_the_default(cls, value: object) -> object:
         if value is None:
@@ -73,6 +99,7 @@ class JobSettings(Request):
 
 # The settings that a job's `Search` is made from. Changing one of them rebuilds it.
 SEARCH_SETTINGS = {"classes", "target", "strategy", "noise", "tolerance", "reask", "seed", "prior"}
+SEARCH_SETTINGS |= {"metric", "costs", "retired"}
 
 
 def _left_out() -> None:

@@ -27,6 +27,8 @@ class Hypothesis(Reply):
     """How far its score is behind the leader's. Null for the target `exact`."""
     gap_low: float | None = None
     gap_high: float | None = None
+    cost: float | None = None
+    retired: bool = False
 
 
 class Ranking(Reply):
@@ -58,7 +60,7 @@ class Certificate(Reply):
 
 
 class Measured(Reply):
-    """How often a hypothesis agrees with people, from random draws, with its 95 % interval."""
+    """A hypothesis's score against people's labels, from random draws, with its 95 % interval."""
 
     hypothesis: str = Field(examples=["model-7"])
     value: float = Field(examples=[0.91])
@@ -66,8 +68,16 @@ class Measured(Reply):
     high: float = Field(examples=[0.94])
     answers: int
     """The draws that it rests on."""
+    metric: str = "accuracy"
     skipped: int = 0
     """Draws that nobody labelled, which are taken to be like the others."""
+
+
+class Cheapest(Reply):
+    """The cheapest hypothesis that is probably within the tolerance of the best."""
+
+    name: str = Field(examples=["model-2"])
+    probability: float = Field(examples=[0.96])
 
 
 class Missing(Reply):
@@ -96,6 +106,8 @@ class Convergence(Reply):
     """Null until an audit has begun."""
     measured: Measured | None = None
     """With `precision`, once there are enough draws."""
+    cheapest: Cheapest | None = None
+    """With `costs`, once an item has a label."""
     answers_needed: int | None = None
     """How many more it is likely to take to converge. Null until that can be forecast."""
     answers_needed_low: int | None = None

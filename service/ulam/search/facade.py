@@ -12,6 +12,8 @@ from ulam.search import snapshot
 from ulam.search import validation as check
 from ulam.search.annotators import AnnotatorReport, annotator_reports
 from ulam.search.arrays import Floats, Indices, Mask
+from ulam.search.claims.base import Goal
+from ulam.search.claims.cheapest import Bargain
 from ulam.search.claims.convergence import Claims, Question
 from ulam.search.claims.dissent import OPPOSITE_SIDES
 from ulam.search.claims.forecast import Forecast
@@ -30,6 +32,7 @@ from ulam.search.posteriors.base import (
     SearchSettings,
     State,
 )
+from ulam.search.posteriors.best import BestPosterior
 from ulam.search.strategies import STRATEGIES, Lead
 from ulam.search.strategies.request import QueryRequest
 from ulam.search.theory.bounds import TheoryReport, pool_report
@@ -50,7 +53,7 @@ class Search:
             one is known to be right on every item.
         strategy: `modified-ngbs`, `ngbs`, `gbs`, `repeated-gbs`, `agnostic` or `random`.
         noise: The chance that an answer is wrong, or None to learn it for each annotator.
-        tolerance: A difference in accuracy that does not matter.
+        tolerance: A difference in the metric that does not matter.
         reask: Whether one annotator may be given one item again.
         seed: Fixes every random choice. None takes a fresh one.
         prior: A weight for each hypothesis, in any scale. It steers the questions, and cannot
@@ -60,6 +63,11 @@ class Search:
         confidence: How sure `certify` and `precision` must be of the leader.
         certify: Go on until a risk-limiting audit has certified a leader. See `certified`.
         precision: Go on until the leader's score is measured to ± this much. See `measured`.
+        metric: What best means: `accuracy`, `balanced-accuracy`, `macro-f1`, or `f1:K`,
+            `precision:K` or `recall:K` of the class K.
+        costs: One for each hypothesis, in any unit, or NaN. See `cheapest`.
+        probabilities: Items × classes: the mean of those that the hypotheses state, or NaN.
+            They are evidence for the label model of `best`.
 
     Example:
         >>> truth = [0, 1] * 50
@@ -87,6 +95,9 @@ class Search:
         confidence: float = 0.95,
         certify: bool = False,
         precision: float | None = None,
+        metric: str = "accuracy",
+        costs: ArrayLike | None = None,
+        probabilities: ArrayLike | None = None,
     ) -> None:
         self._target = check.one_of("target", target, TARGETS)
         self._strategy_name = check.one_of("strategy", strategy, STRATEGIES)
@@ -101,9 +112,17 @@ class Search:
             reask=bool(reask),
             budget=None if budget is None else check.whole("budget", budget, 1),
             seed=check.seed(seed),
+            metric=check.metric(metric, self._pool, target, strategy),
+            probabilities=check.probabilities(probabilities, self._pool),
         )
-        self._goal = check.goal(confidence, certify, precision, target, strategy)
+        self._goal = self._checked(confidence, certify, precision)
+        self._metric_name = metric
+        self._costs = check.costs(costs, self._pool.n_columns, target, strategy)
         self._begin(Ledger(self._pool))
+
+    def _checked(self, confidence: float, certify: bool, precision: float | None) -> Goal:
+        goal = check.goal(confidence, certify, precision, self._target, self._strategy_name)
+        return check.reachable(goal, self._settings.metric, self._pool.n_classes)
 
     def _begin(
         self, ledger: Ledger, state: State | None = None, shuffle: Shuffle | None = None
@@ -118,7 +137,14 @@ class Search:
         self._forecast = Forecast(self._strategy)
         self._changes: list[Change] = []
         self._fitted_at = ledger.stamp
-        self._claims = Claims(self._strategy, self._eligibility, self._goal, shuffle)
+        self._claims = self._claims_with(shuffle)
+
+    def _claims_with(self, shuffle: Shuffle | None) -> Claims:
+        costs = None
+        if self._costs is not None:
+            costs, kept = np.full(self._pool.n_hypotheses, np.inf), self._column_shares > 0
+            np.minimum.at(costs, self._pool.hypothesis_of[kept], self._costs[kept])
+        return Claims(self._strategy, self._eligibility, self._goal, shuffle, costs)
 
     def ask(self, annotator: str = "", *, pending: Iterable[int] | None = None) -> int | None:
         """The row to ask this annotator about, or None when nothing is left to ask them.
@@ -259,7 +285,7 @@ class Search:
 
     def _shuffle(self) -> None:
         shuffle = self._new_shuffle(f"{self._settings.seed:016x}", attempt=1)
-        self._claims = Claims(self._strategy, self._eligibility, self._goal, shuffle)
+        self._claims = self._claims_with(shuffle)
 
     def _new_shuffle(self, seed: str, attempt: int) -> Shuffle:
         p_best = self._by_column(self._claims.confidence.lead().p_best)
@@ -300,6 +326,20 @@ class Search:
         return score and replace(score, hypothesis=self._column(score.hypothesis))
 
     @property
+    def cheapest(self) -> Bargain | None:
+        """With `costs`, the cheapest column that is probably within the tolerance of the best.
+
+        It has `hypothesis` and `probability`. The search asks what decides it.
+        """
+        choice, lead = self._fitted_claims().cheapest, self._lead()
+        if self._costs is None or not (bargain := choice and choice.bargain(lead.leader)):
+            return None
+        equal = (self._pool.hypothesis_of == bargain.hypothesis) & (self._column_shares > 0)
+        doubted = bargain.hypothesis == lead.leader or len(lead.contested_by)
+        chance = min(bargain.probability, lead.confidence) if doubted else bargain.probability
+        return Bargain(int(np.where(equal, self._costs, np.inf).argmin()), chance)
+
+    @property
     def confidence(self) -> float:
         """The probability that the leader is within the tolerance of the best, or exactly right."""
         return float(self._lead().confidence)
@@ -336,11 +376,30 @@ class Search:
             >>> search.accuracy().mean.round(2).tolist()
             [0.5, 1.0]
         """
+        return self._fitted().accuracy(self._hypotheses(hypotheses))
+
+    def scores(self, hypotheses: ArrayLike | None = None) -> Estimate:
+        """The same in the search's metric.
+
+        Args:
+            hypotheses: The columns wanted, or None for all.
+
+        Example:
+            >>> search = ulam.Search([[0, 1], [1, 1]], gold=[0, 1], metric="precision:1")
+            >>> search.scores().mean.round(2).tolist()
+            [1.0, 0.5]
+        """
+        posterior = self._fitted()
+        if self._settings.by_class and isinstance(posterior, BestPosterior):
+            return posterior.scores().levels(self._hypotheses(hypotheses))
+        return self.accuracy(hypotheses)
+
+    def _hypotheses(self, hypotheses: ArrayLike | None) -> Indices:
         wanted = self._pool.hypothesis_of
         if hypotheses is not None:
             columns = check.indices("hypotheses", hypotheses, 0, self._pool.n_columns - 1)
             wanted = wanted[columns.astype(np.intp).ravel()]
-        return self._fitted().accuracy(wanted)
+        return wanted
 
     def labels(self) -> tuple[Indices, Floats]:
         """Each item's most probable label, and its probability."""
@@ -450,7 +509,11 @@ class Search:
 
     def _identity(self) -> dict[str, Any]:
         pool = self._pool
+        stated = self._settings.probabilities
         return vars(self._settings) | {
+            # None where they are as they were before there was a choice, as older snapshots read.
+            "metric": repr(self._settings.metric) if self._settings.by_class else None,
+            "probabilities": None if stated is None else zlib.crc32(stated.tobytes()),
             "predictions": [pool.n_items, pool.n_columns, pool.fingerprint],
             "n_classes": pool.n_classes,
             "target": self._target,

@@ -43,7 +43,15 @@ class AnswerTable:
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self.answers_on = np.bincount(table[0], minlength=len(self.answers_on))
         self._size = table.shape[1]
-        self._table = np.concatenate([table, self._table], axis=1)
+        self._table = np.concatenate([table, np.empty((3, 64), np.intp)], axis=1)
+
+    def copy_from(self, other: "AnswerTable", items: Indices) -> None:
+        """Hold the other's answers to these items, which are counted from 0 here."""
+        place = np.full(len(other.answers_on), -1)
+        place[items] = np.arange(len(items))
+        table = np.array([place[other.items], other.labels, other.annotators])
+        self.load(other.names, table[:, table[0] >= 0])
+        self.version = other.version
 
     def __len__(self) -> int:
         return self._size - len(self._retracted)

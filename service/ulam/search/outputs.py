@@ -75,6 +75,13 @@ class GradedPool(Pool):
         """Per hypothesis: for how many items it has an output."""
         return np.asarray(np.einsum("c,ch->h", self.cell_sizes, self.votes))
 
+    def part(self, items: Indices) -> tuple[Pool, Indices]:
+        rows = np.flatnonzero(np.isin(self.item_of, items))
+        written, authors = np.nonzero(self.votes_on(rows)[:, self.hypothesis_of])
+        codes = np.full((len(items), self.n_columns), -1)
+        codes[items.searchsorted(self.item_of[rows[written]]), authors] = rows[written]
+        return GradedPool(DistinctOutputs.of(codes), self.gold[rows]), rows
+
     def scored(self, hypothesis: int) -> Mask:
         return np.asarray(self.votes[self.cell_of, hypothesis] == RIGHT)
 

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from ulam.search.outputs import GradedPool
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import SearchSettings
 
 ANSWERS_PER_CELL = 5  # about what it takes to part two hypotheses that differ in one cell
+DOMINANT = 0.85
 
 
 def pool_warnings(
@@ -22,6 +24,12 @@ def pool_warnings(
         found.append(f"Hypotheses that repeat an earlier one on every item were merged: {merged}.")
     if pool.n_classes == 2 and pool.abstains and pool.votes.all():
         found.append("No hypothesis ever predicts the first class. Note that -1 means abstain.")
+    by_accuracy = target == "best" and not settings.by_class and not isinstance(pool, GradedPool)
+    if by_accuracy and pool.commonest_share >= DOMINANT:
+        found.append(
+            f"One class has {pool.commonest_share:.0%} of the predictions, so accuracy rewards "
+            "missing the others. If they matter, set metric to macro-f1, or to f1:CLASS."
+        )
     if strategy == "gbs":
         found.append("GBS believes every answer: one mistake can rule out the best hypothesis.")
     if target == "exact" and pool.gold_misses.min() > 0:

@@ -52,6 +52,13 @@ class Pool:
         return bool(self.votes.min(initial=0) == ABSTAIN)
 
     @cached_property
+    def commonest_share(self) -> float:
+        """About what share of the predictions, abstentions aside, go to the commonest class."""
+        items = np.random.default_rng(0).permutation(self.n_items)[: 1_000_000 // self.n_hypotheses]
+        votes = self.votes_on(items)
+        return float(np.bincount(votes[votes >= 0]).max(initial=0) / max((votes >= 0).sum(), 1))
+
+    @cached_property
     def gold_misses(self) -> Indices:
         """Per hypothesis: how many gold labels it gets wrong."""
         return self.misses(self.cell_of[self.gold_items], self.gold[self.gold_items])
@@ -79,6 +86,11 @@ class Pool:
     def refuting_gains(self, leader: int, tolerance: float) -> Indices:
         """Per rival: how many more labels it must match than the leader to be too far ahead."""
         return np.full(self.n_hypotheses, math.floor(tolerance * self.n_scored + 1e-9) + 1)
+
+    def part(self, items: Indices) -> tuple["Pool", Indices]:
+        """The pool of these items alone, and the rows here that it holds."""
+        predictions = self.votes_on(items)[:, self.hypothesis_of]
+        return Pool(predictions, self.n_classes, self.gold[items]), items
 
     def votes_on(self, items: Indices | int) -> Votes:
         return self.votes[self.cell_of[items]]

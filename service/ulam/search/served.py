@@ -1,26 +1,31 @@
 """The search as the service runs it: the public class, and what only a job needs of it."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ulam.search import validation as check
-from ulam.search.arrays import Indices
-from ulam.search.claims.base import Goal, Purpose
+from ulam.search.arrays import Indices, Mask
+from ulam.search.claims.base import Goal, Purpose, Requirement
 from ulam.search.claims.certificate import Names, certificate_file
-from ulam.search.claims.convergence import Claims, Converged, Question
+from ulam.search.claims.convergence import Converged, Question
 from ulam.search.claims.forecast import AnswersNeeded
+from ulam.search.claims.gate import GateAudit, Pair
 from ulam.search.claims.measurement import fair_sample
-from ulam.search.claims.rehearsal import answers_to_certify
+from ulam.search.claims.rehearsal import rehearse
 from ulam.search.claims.shuffle import Shuffle, first_among
 from ulam.search.facade import Search
 from ulam.search.ledger import Ledger
 from ulam.search.machines import MachineReport, machine_reports
 from ulam.search.outputs import GradedPool
+from ulam.search.pool import Pool
 from ulam.search.posteriors import ScoredPosterior
-from ulam.search.posteriors.base import Estimate
+from ulam.search.posteriors.base import Estimate, SearchSettings
 from ulam.search.posteriors.best import BestPosterior
+from ulam.search.posteriors.best.by_class import ClassScores, class_scores
 from ulam.search.theory.splitting import pick
 
 
@@ -39,6 +44,33 @@ class ServedSearch(Search):
         """The standing answers, to read."""
         return self._ledger
 
+    @property
+    def pool(self) -> Pool:
+        return self._pool
+
+    @property
+    def settings(self) -> SearchSettings:
+        return self._settings
+
+    @property
+    def goal(self) -> Goal:
+        return self._goal
+
+    @property
+    def metric(self) -> str:
+        return self._metric_name
+
+    @property
+    def in_the_running(self) -> Mask:
+        """Per column: whether the prior allows it."""
+        return self._column_shares > 0
+
+    def class_scores(self, column: int, most: int) -> ClassScores:
+        """Of the classes that this column predicts most often, or that are commonest."""
+        posterior = self._fitted()
+        assert isinstance(posterior, BestPosterior)
+        return class_scores(posterior.fit().chances, int(self._pool.hypothesis_of[column]), most)
+
     def annotator_errors(self) -> Estimate:
         """The error rate of everyone in `ledger.names`."""
         return self._fitted().annotator_errors()
@@ -47,26 +79,29 @@ class ServedSearch(Search):
         """The columns that head the ranking, found without `best`'s dear intervals."""
         p_best, others = self.p_best, np.arange(self._pool.n_columns) != self.leader
         if isinstance(self._posterior, BestPosterior):
-            mean = self._posterior.fit().accuracies.mean[self._pool.hypothesis_of]
+            mean = self._posterior.fit().scores.mean[self._pool.hypothesis_of]
         else:
             mean = self.accuracy().mean
-        return np.lexsort((-mean, -p_best, others))[:count]
+        return np.lexsort((-mean, -p_best, ~self.in_the_running, others))[:count]
 
-    def gaps(self, columns: Indices) -> Estimate | None:
-        """Per column: how far it is behind the leader, with a 95 % interval. None under `exact`."""
+    def gaps(self, columns: Indices, behind: int | None = None) -> Estimate | None:
+        """How far each is behind that column or the leader. None under `exact`."""
         lead, posterior = self._lead(), self._posterior
         if not isinstance(posterior, ScoredPosterior):
             return None
         hypotheses = self._pool.hypothesis_of[columns]
-        mean, low, high = posterior.gaps(hypotheses, lead.leader)
-        contested = np.isin(hypotheses, lead.contested_by)  # the other side may be the right one
-        return Estimate(mean, np.where(contested, -high, low), high)
+        ahead = lead.leader if behind is None else int(self._pool.hypothesis_of[behind])
+        mean, low, high = posterior.gaps(hypotheses, ahead)
+        # Where annotators take sides, the other side may be the right one.
+        sides = np.append(lead.contested_by, lead.leader)
+        contested, widest = np.isin(hypotheses, sides) & (ahead in sides), np.maximum(high, -low)
+        return Estimate(mean, np.where(contested, -widest, low), np.where(contested, widest, high))
 
     def aim(self, goal: Goal, shuffle: Shuffle | None, certified: int | None) -> None:
         """Take up the job's goal and shuffle, and the column that it last certified."""
         if goal != self._goal or shuffle is not self._claims.shuffle:
-            self._goal = check.goal(*goal, self._target, self._strategy_name)
-            self._claims = Claims(self._strategy, self._eligibility, goal, shuffle)
+            self._goal = self._checked(*goal)
+            self._claims = self._claims_with(shuffle)
         hypothesis_of = self._pool.hypothesis_of
         self._claims.last_certified = None if certified is None else int(hypothesis_of[certified])
 
@@ -89,6 +124,27 @@ class ServedSearch(Search):
 
     def _draws(self) -> dict[str, Any]:
         return {}
+
+    def gate(self, pair: Pair, shuffle: Shuffle | None) -> GateAudit:
+        """For two columns. With no shuffle, only labels that leave no doubt at all can decide."""
+        if shuffle is None:
+            shuffle = replace(self.new_shuffle("", 1), known=np.arange(self._pool.n_items))
+        candidate, baseline = self._pool.hypothesis_of[[pair.candidate, pair.baseline]].tolist()
+        pair = Pair(candidate, baseline, pair.margin)
+        return GateAudit(self._strategy, pair, shuffle, self._goal.risk)
+
+    def answers_to_gate(self, pair: Pair, shuffle: Shuffle | None) -> int:
+        self.refit()
+        gate = self.gate(pair, shuffle or self.new_shuffle("rehearsal", 1))
+        return max(rehearse(self._strategy, gate.draws_needed), 1)
+
+    def request(self, requests: list[Requirement]) -> None:
+        """Have these served before the search's own needs. It lasts until `aim` changes them."""
+        self._claims.requests = requests
+
+    @property
+    def requested(self) -> bool:
+        return bool(self._fitted_claims().open_requests())
 
     def unmet(self) -> list[Purpose]:
         """What the search still needs answers for, the most urgent first."""
@@ -156,14 +212,17 @@ class ServedSearch(Search):
         """
         if not self.compares or self._target != "best" or self._strategy_name == "agnostic":
             return None
-        shuffle = self._claims.shuffle or self.new_shuffle("rehearsal", attempt)
-        risk, leader = self._goal.risk, self._lead().leader
-        return answers_to_certify(self._strategy, shuffle, risk, leader)
+        if not check.auditable(self._settings.metric):
+            return None
+        audit = self._claims.audit_of(
+            self._claims.shuffle or self.new_shuffle("rehearsal", attempt)
+        )
+        return rehearse(self._strategy, partial(audit.draws_needed, self._lead().leader))
 
     def certificate(self, names: Names) -> Iterator[bytes] | None:
         """The file that `ulam verify` checks, or None while nothing is certified."""
         leader, shuffle = self.certified, self._claims.shuffle
         if leader is None or shuffle is None:
             return None
-        limits = self._settings.tolerance, self._goal.risk
+        limits = self.in_the_running, self._settings.tolerance, self._goal.risk, self.metric
         return certificate_file(self._pool, self._ledger, shuffle, leader, *limits, names)

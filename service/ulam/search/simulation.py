@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from ulam.search import validation as check
 from ulam.search.arrays import Floats, Indices
 from ulam.search.facade import Search
-from ulam.search.metrics import METRICS
+from ulam.search.metrics import ACCURACY
+from ulam.search.metrics.base import Counts
 from ulam.search.strategies import STRATEGIES
 
 
@@ -49,7 +50,7 @@ def simulate(
     error = check.fraction("error", error, 1, zero=True)
     goal = check.fraction("confidence", confidence, 1)
     answers, seed = check.whole("answers", answers, 1), check.seed(seed)
-    accuracy = METRICS["accuracy"].scores(matrix, labels)
+    accuracy = ACCURACY.scores(Counts.of(matrix, labels, n_classes))
     curves = {}
     for strategy in [check.one_of("strategy", name, STRATEGIES) for name in strategies]:
         histories = []

@@ -1,4 +1,4 @@
-"""QueryRequest callers' arguments into clean values, or raise a ValueError that names the cause."""
+"""Turn callers' arguments into clean values, or raise a ValueError that names the cause."""
 
 import math
 import secrets
@@ -10,11 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ulam.search.arrays import Floats, Indices, Votes
+from ulam.search.claims import class_measurement
 from ulam.search.claims.base import Goal
-from ulam.search.outputs import DistinctOutputs
+from ulam.search.metrics import ACCURACY, CLASS_METRICS, METRICS, class_of
+from ulam.search.metrics.base import Metric
+from ulam.search.outputs import DistinctOutputs, GradedPool
 from ulam.search.pool import Pool
 
 MOST_CLASSES = 32_767
+_BY_POSTERIOR = "modified-ngbs", "ngbs", "random"  # the others count mistakes to find their leader
 _WHOLE, _FLOAT = (int, np.integer, np.bool_), (float, np.floating)
 
 
@@ -156,6 +160,74 @@ def goal(confidence: Any, certify: Any, precision: Any, target: str, strategy: s
             )
     precision = None if precision is None else fraction("precision", precision, 0.5)
     return Goal(fraction("confidence", confidence, 1), bool(certify), precision)
+
+
+def metric(value: Any, pool: Pool, target: str, strategy: str) -> Metric:
+    name, _, label = str(value).partition(":")
+    if name in CLASS_METRICS and label.isdecimal():
+        chosen = CLASS_METRICS[name](whole("the metric's class", int(label), 0, pool.n_classes - 1))
+    else:
+        offered = [*METRICS, *(f"{name}:CLASS" for name in CLASS_METRICS)]
+        if value not in list(METRICS):
+            raise ValueError(f"metric must be one of {', '.join(offered)}, not {value!r}")
+        chosen = METRICS[name]
+    if chosen != ACCURACY:
+        if isinstance(pool, GradedPool):
+            raise ValueError(
+                "metric must be accuracy when outputs are graded: they have no classes"
+            )
+        if target == "exact":
+            raise ValueError("metric needs the target best: one that is exactly right wins by any")
+        if strategy not in _BY_POSTERIOR:
+            raise ValueError(f"metric cannot steer the strategy {strategy}, which counts mistakes")
+    return chosen
+
+
+NO_AUDIT = (
+    "a mean over the classes divides by the unknown size of each, so no audit can prove it. "
+    "Use accuracy, or the f1, precision or recall of one class"
+)
+
+
+def auditable(metric: Metric) -> bool:
+    return metric == ACCURACY or class_of(metric) is not None
+
+
+def reachable(goal: Goal, metric: Metric, n_classes: int) -> Goal:
+    if goal.certify and not auditable(metric):
+        raise ValueError(f"certify cannot go with this metric: {NO_AUDIT}")
+    most = class_measurement.MOST_CLASSES
+    if goal.precision is not None and not auditable(metric) and n_classes > most:
+        raise ValueError(
+            f"precision can measure a mean over {most} classes at most, not {n_classes}"
+        )
+    return goal
+
+
+def costs(values: ArrayLike | None, n_columns: int, target: str, strategy: str) -> Floats | None:
+    """Per column. One that is not known counts as infinite."""
+    if values is None:
+        return None
+    if target == "exact" or strategy not in _BY_POSTERIOR:
+        raise ValueError(
+            "costs need the target best, and the strategy modified-ngbs, ngbs or random"
+        )
+    array = numbers("costs", values).astype(float)
+    if array.shape != (n_columns,) or (array < 0).any():
+        raise ValueError(f"costs needs a number from 0, or NaN, for each of {n_columns} hypotheses")
+    return np.where(np.isnan(array), np.inf, array)
+
+
+def probabilities(values: ArrayLike | None, pool: Pool) -> Floats | None:
+    if values is None:
+        return None
+    array, shape = (
+        np.asarray(numbers("probabilities", values), float),
+        (pool.n_items, pool.n_classes),
+    )
+    if array.shape != shape or (array < 0).any() or (array > 1 + 1e-3).any():
+        raise ValueError(f"probabilities must be items × classes, {shape}, from 0 to 1 or NaN")
+    return array
 
 
 def merged_prior(pool: Pool, prior: ArrayLike | None) -> tuple[Floats, Floats]:

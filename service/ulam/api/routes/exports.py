@@ -4,9 +4,11 @@ from fastapi import APIRouter, Response
 
 from ulam.api.dependencies import Manager, Ulam, Verifier, Watcher
 from ulam.api.downloads import download, serves
+from ulam.errors import Invalid
 from ulam.jobs.archive import pack
-from ulam.jobs.reports import claims, exports
+from ulam.jobs.reports import breakdowns, claims, exports
 from ulam.jobs.reports.exports import Format, TableFormat
+from ulam.schemas.base import Name
 
 router = APIRouter(prefix="/v1/jobs/{job}", tags=["files out"])
 _ANY_FORMAT = serves(*get_args(Format))
@@ -20,15 +22,24 @@ def export_answers(service: Ulam, access: Watcher, format: Format = "jsonl") -> 
 
 
 @router.get("/labels", **_ANY_FORMAT)
-def export_labels(service: Ulam, access: Watcher, format: Format = "jsonl") -> Response:
-    """Every item's posterior label, with its probability."""
-    content = exports.export_labels(service, access, format)
+def export_labels(
+    service: Ulam, access: Watcher, format: Format = "jsonl", metadata: bool = False
+) -> Response:
+    """Every item's posterior label, with its probability and, if asked, its metadata."""
+    content = exports.export_labels(service, access, format, metadata)
     return download(content, f"labels-{access.job.id}", format)
 
 
 @router.get("/ranking", **serves(*get_args(TableFormat)))
-def export_ranking(service: Ulam, access: Watcher, format: TableFormat = "jsonl") -> Response:
-    """Every hypothesis, best first."""
+def export_ranking(
+    service: Ulam, access: Watcher, format: TableFormat = "jsonl", by: Name | None = None
+) -> Response:
+    """Every hypothesis, best first. With `by`, it is the JSON of `GET …/hypotheses?by=`."""
+    if by is not None:
+        if format != "jsonl":
+            raise Invalid("by: a ranking with slices comes as JSON alone. Leave out `format`.")
+        sliced = breakdowns.sliced_ranking(service, access, by)
+        return Response(sliced.model_dump_json(), media_type="application/json")
     content = exports.export_ranking(service, access, format)
     return download(content, f"ranking-{access.job.id}", format)
 

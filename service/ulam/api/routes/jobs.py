@@ -38,7 +38,8 @@ async def read_job(access: Member) -> Job | JobBrief:
 @router.patch("/{job}")
 def change_settings(service: Ulam, access: Manager, change: SettingsChange) -> Job:
     """The answers so far are weighed again under the new settings."""
-    return lifecycle.change_settings(service, access, change.model_dump(exclude_unset=True))
+    given = {name: value for name, value in change if name in change.model_fields_set}
+    return lifecycle.change_settings(service, access, given)
 
 
 @router.delete("/{job}", status_code=204)

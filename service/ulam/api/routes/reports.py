@@ -4,8 +4,9 @@ from fastapi import APIRouter, Query
 
 from ulam.api.dependencies import Id, Manager, Ulam, Watcher
 from ulam.jobs import members
-from ulam.jobs.reports import annotators, pool, ranking
-from ulam.schemas.base import WITHOUT_NUL
+from ulam.jobs.reports import annotators, breakdowns, pool, ranking
+from ulam.schemas.base import WITHOUT_NUL, Name
+from ulam.schemas.decisions import SlicedRanking
 from ulam.schemas.pools import Items
 from ulam.schemas.reports import (
     AnnotatorChange,
@@ -13,7 +14,6 @@ from ulam.schemas.reports import (
     Disputes,
     History,
     PoolReport,
-    Ranking,
 )
 
 router = APIRouter(prefix="/v1/jobs/{job}", tags=["progress"])
@@ -26,11 +26,9 @@ def read_history(service: Ulam, access: Watcher) -> History:
 
 
 @router.get("/hypotheses")
-def list_hypotheses(service: Ulam, access: Watcher) -> Ranking:
-    """Every hypothesis, best first."""
-    return Ranking(
-        hypotheses=ranking.ranking(service, access), warnings=access.job.summary.warnings
-    )
+def list_hypotheses(service: Ulam, access: Watcher, by: Name | None = None) -> SlicedRanking:
+    """Every hypothesis, best first. With `by`, also within each value of that metadata column."""
+    return breakdowns.sliced_ranking(service, access, by)
 
 
 @router.get("/items")

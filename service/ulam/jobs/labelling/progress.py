@@ -2,14 +2,17 @@
 
 from typing import Literal
 
+import numpy as np
+
 from ulam import metrics
-from ulam.files import counted
+from ulam.files import counted, listed
 from ulam.jobs import beliefs
 from ulam.jobs.labelling.verdicts import verdict
 from ulam.jobs.live import LiveJob
+from ulam.jobs.naming import costs_of
 from ulam.jobs.reports import unread
 from ulam.schemas.jobs import State
-from ulam.schemas.reports import Certificate, Claim, Convergence, Measured, Missing
+from ulam.schemas.reports import Certificate, Cheapest, Claim, Convergence, Measured, Missing
 from ulam.search.claims.base import Goal
 from ulam.search.claims.convergence import Converged
 from ulam.search.claims.forecast import AnswersNeeded
@@ -51,25 +54,39 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         classes = {job.classes[label]: count for label, count in lacking.classes.items()}
         summary.missing = Missing(items=lacking.items, classes=classes)
     if live.hypotheses:
-        summary.hypotheses = beliefs.ranking(belief, live.hypotheses, _TOP_FEW)
+        top = beliefs.ranking(belief.hypotheses, live.hypotheses, settings, _TOP_FEW)
+        summary.hypotheses = [one for one in top if not one.retired]
         summary.leader, summary.confidence = summary.hypotheses[0].name, search.confidence
-        summary.warnings += unread.warnings(belief, live.hypotheses, settings.tolerance, job.grades)
-        summary.contenders = len(search.contenders)
+        summary.warnings += unread.warnings(belief, live.hypotheses, settings)
+        summary.warnings += _unpriced(live, job)
+        if summary.labelled_items and (bargain := search.cheapest):
+            name = live.hypotheses[bargain.hypothesis]
+            summary.cheapest = Cheapest(name=name, probability=bargain.probability)
+        summary.contenders = int(search.in_the_running[search.contenders].sum())
         summary.converged = _ask_for_claim(live, job)
         summary.certificate = _certificate(live, job)
         if score := search.measured:
             named = {**vars(score), "hypothesis": live.hypotheses[score.hypothesis]}
-            summary.measured = Measured(**named)
+            summary.measured = Measured(**named, metric=settings.metric)
         needed = _forecast(live, job, summary) or (None, None, None)
         summary.answers_needed, summary.answers_needed_low, summary.answers_needed_high = needed
     return summary
+
+
+def _unpriced(live: LiveJob, job: JobRecord) -> list[str]:
+    if (costs := costs_of(job.settings, live.hypotheses)) is None:
+        return []
+    names = [
+        live.hypotheses[c] for c in np.flatnonzero(np.isnan(costs) & live.search.in_the_running)
+    ]
+    return [f"These have no cost, and so cannot be the cheapest: {listed(names)}."] * bool(names)
 
 
 def _forecast(live: LiveJob, job: JobRecord, summary: Convergence) -> AnswersNeeded | None:
     if summary.converged:
         return AnswersNeeded(0, 0, 0)
     # It foresees only when the posterior will be sure, which is not when these jobs end.
-    goes_further = job.settings.certify or job.settings.precision is not None
+    goes_further = job.settings.certify or job.settings.precision or job.settings.costs
     return None if goes_further or not live.search.compares else live.search.forecast()
 
 
@@ -102,7 +119,8 @@ def aims(live: LiveJob, job: JobRecord, summary: Convergence) -> list[Aim]:
     if not live.hypotheses:
         return ["teach"] if then == "continue" or not summary.labels_suffice else []
     wanted: list[Aim] = []
-    if (live.search.unmet() or then == "continue") and not live.search.halted:
+    racing = (live.search.unmet() or then == "continue") and not live.search.halted
+    if racing or live.search.requested:
         wanted.append("search")
     if then == "teach" and summary.missing:
         wanted.append("teach")

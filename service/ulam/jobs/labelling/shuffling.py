@@ -13,7 +13,9 @@ from ulam.store.jobs import JobRecord
 def shuffle_due(job: JobRecord, live: LiveJob, summary: Convergence) -> bool:
     if job.shuffle is not None:
         return False
-    return live.search.shuffle_due or aims(live, job, summary) == ["teach"]
+    return (
+        bool(job.settings.gate) or live.search.shuffle_due or aims(live, job, summary) == ["teach"]
+    )
 
 
 def commit_shuffle(database: Database, job: JobRecord, live: LiveJob) -> None:

@@ -19,20 +19,42 @@ _OF_AN_ESTIMATE = (
 
 
 def verdict(live: LiveJob, job: JobRecord, summary: Convergence, searching: bool) -> Verdict:
+    found, cheapest = _of_the_race(live, job, summary, searching), summary.cheapest
+    if not cheapest or found.kind not in ("certified", "estimate"):
+        return found
+    if cheapest.name == summary.leader:
+        found.text += " Probably none that is cheaper is good enough."
+    else:
+        found.text += (
+            f" The cheapest that is good enough is {cheapest.name}: an estimated "
+            f"{in_percent(cheapest.probability)} sure to be {_close_enough(job)}."
+        )
+    return found
+
+
+def _close_enough(job: JobRecord) -> str:
+    tolerance = job.settings.tolerance
+    what = f"within {in_points(tolerance)} of the best" if tolerance else "the best"
+    return "exactly right" if job.settings.target == "exact" else what + _in_metric(job)
+
+
+def _in_metric(job: JobRecord) -> str:
+    return "" if job.settings.metric == "accuracy" else f" in {job.settings.metric}"
+
+
+def _of_the_race(live: LiveJob, job: JobRecord, summary: Convergence, searching: bool) -> Verdict:
     if not live.search.compares:
         return Verdict(kind="nothing-to-compare", text=_why_nothing(live))
     audit, after = summary.certificate, f"after {counted(summary.answers, 'answer')}"
     stopped = "" if searching or summary.converged else f" {_why_stopped(live, job, summary)}"
     if audit and audit.state == "certified":
-        if stopped:
+        if stopped and "measurement" in live.search.unmet():
             stopped = f" Its score is not measured as finely as was asked.{stopped}"
-        text = _certified(audit, job.grades) + stopped
+        text = _certified(audit, job) + stopped
         return Verdict(kind="certified", text=text, caveat=_OF_A_CERTIFICATE)
-    sure = _percent(summary.confidence)
+    sure = in_percent(summary.confidence)
     if summary.converged:
-        tolerance = job.settings.tolerance
-        what = f"within {_points(tolerance)} of the best" if tolerance else "the best"
-        what = "exactly right" if job.settings.target == "exact" else what
+        what = _close_enough(job)
         text = f"{summary.leader} is the estimated winner: {sure} sure to be {what}, {after}."
         return Verdict(kind="estimate", text=text, caveat=_OF_AN_ESTIMATE)
     if not summary.labelled_items:
@@ -40,25 +62,29 @@ def verdict(live: LiveJob, job: JobRecord, summary: Convergence, searching: bool
     elif audit:
         standing = f"{summary.leader} leads {after}, and is not certified"
     elif summary.confidence >= job.settings.confidence:
-        standing = f"{summary.leader} leads {after}, and its score is not yet measured"
+        measuring = "measurement" in live.search.unmet() or not job.settings.costs
+        lacks = "its score is not yet measured" if measuring else "the cheapest is not yet decided"
+        standing = f"{summary.leader} leads {after}, and {lacks}"
     else:
-        goal = _percent(job.settings.confidence)
+        goal = in_percent(job.settings.confidence)
         standing = f"{summary.leader} leads at {sure} {after}, short of the goal of {goal}"
     return Verdict(kind="undecided", text=f"Undecided{' so far' * searching}: {standing}.{stopped}")
 
 
-def _certified(audit: Certificate, graded: bool) -> str:
-    everything = "graded every output" if graded else "labelled every item"
-    ahead = f"more than {_points(audit.tolerance)} ahead" if audit.tolerance else "ahead"
+def _certified(audit: Certificate, job: JobRecord) -> str:
+    everything = "graded every output" if job.grades else "labelled every item"
+    ahead = f"more than {in_points(audit.tolerance)} ahead" if audit.tolerance else "ahead"
     return (
         f"{audit.leader} is certified, at a risk of {100 * audit.risk:.4g} %. "
-        f"If these people had {everything} once, no rival would be {ahead}."
+        f"If these people had {everything} once, no rival would be {ahead}{_in_metric(job)}."
     )
 
 
 def _why_nothing(live: LiveJob) -> str:
-    count = len(live.hypotheses)
-    if count < 2:
+    count = int(live.search.in_the_running.sum())
+    if count == 1 < len(live.hypotheses):
+        case = "all hypotheses but one are retired"
+    elif count < 2:
         case = "the pool has only one hypothesis" if count else "the pool has no hypotheses"
     else:
         abstain = live.columns.predictions[:, 0].max() < 0
@@ -82,11 +108,11 @@ def _why_stopped(live: LiveJob, job: JobRecord, summary: Convergence) -> str:
     return "The annotators have seen all that would help: invite another to go on."
 
 
-def _percent(probability: float) -> str:
+def in_percent(probability: float) -> str:
     """Rounded down, so that a miss never reads as the goal, nor anything as certain."""
     return f"{min(math.floor(1000 * probability + 1e-9), 999) / 10:g} %"
 
 
-def _points(share: float) -> str:
+def in_points(share: float) -> str:
     points = f"{100 * share:.4g}"
     return f"{points} point{'s' * (points != '1')}"

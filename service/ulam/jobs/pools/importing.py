@@ -13,6 +13,7 @@ from ulam.auth.access import Access
 from ulam.errors import Conflict, Invalid, Unavailable
 from ulam.files import counted
 from ulam.jobs.labelling import progress, rounds
+from ulam.jobs.lifecycle import check_settings
 from ulam.jobs.pools import answer_import, grading, merging
 from ulam.jobs.pools.columns import (
     Columns,
@@ -267,6 +268,7 @@ def _check_pool(file: files.PoolFile, job: JobRecord) -> None:
             "name the prediction columns pred:NAME, or map them with `columns`."
         )
     prior_weights(job.settings.prior, file.hypotheses)
+    check_settings(job.settings.model_copy(update={"classes": file.classes}))
 
 
 def _nothing_shown(file: files.PoolFile, shown: Sequence[str]) -> list[str]:

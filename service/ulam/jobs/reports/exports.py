@@ -66,42 +66,49 @@ def export_answers(
     )
 
 
-def export_labels(service: Service, access: Access, format: Format) -> Iterator[bytes]:
+def export_labels(
+    service: Service, access: Access, format: Format, with_metadata: bool = False
+) -> Iterator[bytes]:
     _check_format(access.job, format)
     with service.live(access.job.id) as (job, live):
         labels, probabilities = live.labels()
         counts = live.search.ledger.answers_on.copy()
     names: list[str | None] = [*job.classes, None]
-    if job.grades and format != "label-studio":
-        ids = {at: id for id, at in parts.positions_by_id(service.database, job.id).items()}
-        verdicts = (
-            (ids[item], names[labels[row]], probabilities[row], counts[row], text)
-            for row, item, text in outputs.first(service.database, job.id, len(labels))
-        )
-        return files.write_table(_LABEL_FIELDS | {"output": str}, verdicts, format)
     stored = parts.items_between(service.database, job.id, 0, job.outline.items)
+    items = [
+        (item.id, json.loads(item.metadata or "{}") if with_metadata else {}) for item in stored
+    ]
     if format == "label-studio":
         return files.write_tasks(
             files.Task(
                 item.id,
                 readable(item.text, item.content),
                 item.image,
-                metadata={"probability": float(probabilities[item.position])},
+                metadata=items[item.position][1]
+                | {"probability": float(probabilities[item.position])},
                 predictions={_POSTERIOR_NAME: names[labels[item.position]]},
             )
-            for item in stored
+            for item in parts.items_between(service.database, job.id, 0, len(items))
         )
+    fields = _LABEL_FIELDS | ({"output": str} if job.grades else {})
+    extras = list(dict.fromkeys(name for _, metadata in items for name in metadata))
+    headers = [f"metadata:{name}" if folded(name) in fields else name for name in extras]
+    about: Iterable[tuple[Any, ...]] = ((row, row) for row in range(min(len(labels), len(items))))
+    if job.grades:
+        about = outputs.first(service.database, job.id, len(labels))
     rows = (
-        (item.id, names[label], probability if label >= 0 else None, count)
-        for item, label, probability, count in zip(
-            stored, labels, probabilities, counts, strict=False
+        (
+            *(items[item][0], names[labels[row]], probabilities[row] if labels[row] >= 0 else None),
+            *(counts[row], *output, *(metadata_text(items[item][1].get(name)) for name in extras)),
         )
+        for row, item, *output in about
     )
-    return files.write_table(_LABEL_FIELDS, rows, format)
+    return files.write_table(fields | dict.fromkeys(headers, str), rows, format)
 
 
 def export_ranking(service: Service, access: Access, format: TableFormat) -> Iterator[bytes]:
-    fields = dict.fromkeys(Hypothesis.model_fields, float) | {"name": str, "contender": bool}
+    fields = dict.fromkeys(Hypothesis.model_fields, float) | {"name": str}
+    fields |= dict.fromkeys(("contender", "retired"), bool)
     ranked = enumerate(ranking(service, access), 1)
     rows = [(rank, *hypothesis.model_dump().values()) for rank, hypothesis in ranked]
     return files.write_table({"rank": int, **fields}, rows, format)

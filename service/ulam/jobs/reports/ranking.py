@@ -33,7 +33,8 @@ def ranking(service: Service, access: Access) -> list[Hypothesis]:
     if access.job.is_draft:
         return []
     belief = current_belief(service, access.job, whole=True)
-    return beliefs.ranking(belief, load_header(service.database, belief.part_id).hypotheses)
+    names = load_header(service.database, belief.part_id).hypotheses
+    return beliefs.ranking(belief.hypotheses, names, access.job.settings)
 
 
 def history_points(service: Service, access: Access) -> list[HistoryPoint]:

@@ -4,23 +4,26 @@ import numpy as np
 
 from ulam.files import quoted
 from ulam.jobs.pools.columns import Array
+from ulam.schemas.jobs import JobSettings
 from ulam.store.posteriors import Belief
 
 _MOST_NAMED = 5
 
 
-def warnings(belief: Belief, names: list[str], tolerance: float, graded: bool) -> list[str]:
+def warnings(belief: Belief, names: list[str], settings: JobSettings) -> list[str]:
     """An abstention earns nothing, so reading it could add as much as its share to an accuracy.
 
     A share within the tolerance matters only if it would close the gap as now estimated. A larger
-    one matters until even the top of the interval would fall short.
+    one matters until even the top of the interval would fall short. Under a metric by
+    class, the unread items could be all of a rare class, so any share matters.
     """
     ranked: Array = belief.hypotheses
-    unread, large = ranked["unread"], ranked["unread"] > tolerance
+    unread, large = ranked["unread"], ranked["unread"] > settings.tolerance
     if len(ranked) < 2:
         return []
     reach = np.where(large, ranked["accuracy_high"], ranked["accuracy"]) + unread
-    decisive = (unread > 0) & (reach >= ranked["accuracy"][0])
+    in_reach = (reach >= ranked["accuracy"][0]) | (settings.metric != "accuracy")
+    decisive = (unread > 0) & in_reach & ~ranked["retired"]
     decisive[0] = False  # The leader could only gain.
     rows = sorted(np.flatnonzero(decisive), key=lambda row: -unread[row])
     if not rows:
@@ -30,7 +33,7 @@ def warnings(belief: Belief, names: list[str], tolerance: float, graded: bool) -
         for row in rows[:_MOST_NAMED]
     )
     more = f", and some for {len(rows) - _MOST_NAMED:,} more" if len(rows) > _MOST_NAMED else ""
-    if graded:
+    if settings.task == "grade":
         return [f"Missing outputs could change the winner. They count as wrong: {shares}{more}."]
     return [
         f"Unread predictions could change the winner. They are abstentions, which count as wrong: "

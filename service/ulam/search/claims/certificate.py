@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ulam.search.arrays import Mask
 from ulam.search.claims.shuffle import Shuffle
 from ulam.search.ledger import Ledger
 from ulam.search.outputs import GradedPool
@@ -26,11 +27,16 @@ def certificate_file(
     ledger: Ledger,
     shuffle: Shuffle,
     leader: int,
+    running: Mask,
     tolerance: float,
     risk: float,
+    metric: str,
     names: Names,
 ) -> Iterator[bytes]:
-    """Canonical JSON, a hypothesis at a time. The answers are read before this returns."""
+    """Canonical JSON, a hypothesis at a time. The answers are read before this returns.
+
+    It holds the columns that are in the running, and no others.
+    """
     items, earliest = np.unique(ledger.items, return_index=True)
     labelled_by: list[str | None] = [None] * pool.n_items
     for item, annotator in zip(items.tolist(), ledger.annotators[earliest].tolist(), strict=True):
@@ -54,11 +60,18 @@ def certificate_file(
     }
     if isinstance(pool, GradedPool):
         fields["outputs"] = list(zip(pool.item_of.tolist(), names.outputs, strict=True))
+    name, _, label = metric.partition(":")
+    if label:
+        fields["metric"] = f"{name}:{names.classes[int(label)]}"
+    shares, columns = shuffle.shares.copy(), pool.hypothesis_of
+    shares[leader] += shares[~running & (columns == columns[leader])].sum()
     hypotheses = (
-        {"name": name, "share": share, "predictions": _predictions(pool, column)}
-        for name, share, column in zip(
-            names.hypotheses, shuffle.shares.tolist(), pool.hypothesis_of, strict=True
-        )
+        {
+            "name": names.hypotheses[at],
+            "share": shares[at],
+            "predictions": _predictions(pool, columns[at]),
+        }
+        for at in np.flatnonzero(running).tolist()
     )
     return _with_digest(fields, hypotheses)
 

@@ -4,8 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ulam.search.arrays import Floats
 from ulam.search.claims.audit import Audit
 from ulam.search.claims.base import Goal, Purpose, Requirement
+from ulam.search.claims.cheapest import CheapestChoice
+from ulam.search.claims.class_audit import audit_for
+from ulam.search.claims.class_measurement import ClassMeasurement
 from ulam.search.claims.dissent import allow_for_dissent
 from ulam.search.claims.measurement import Measurement
 from ulam.search.claims.shuffle import Shuffle
@@ -53,7 +57,10 @@ class Confidence:
         return sure and bool(self._strategy.ledger.labelled.any())
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
-        askable, lead = request.askable & self._strategy.pool.decisive, self.lead()
+        pool, lead = self._strategy.pool, self.lead()
+        askable = request.askable & (
+            pool.gold < 0 if self._strategy.settings.by_class else pool.decisive
+        )
         if lead.halted or not askable.any():
             return None
         if len(contested := lead.contested[askable[lead.contested]]):
@@ -65,22 +72,35 @@ class Claims:
     """What may be said of one search. The posterior must be fitted before anything is read."""
 
     def __init__(
-        self, strategy: Strategy, eligibility: Eligibility, goal: Goal, shuffle: Shuffle | None
+        self,
+        strategy: Strategy,
+        eligibility: Eligibility,
+        goal: Goal,
+        shuffle: Shuffle | None,
+        costs: Floats | None,
     ) -> None:
         self._strategy, self._eligibility = strategy, eligibility
         self.goal, self.shuffle = goal, shuffle
         self.confidence = Confidence(strategy, goal.confidence)
         self.audit: Audit | None = None
         self.measurement: Measurement | None = None
+        self.cheapest = None if costs is None else CheapestChoice(strategy, costs, goal.confidence)
+        self.requests: list[Requirement] = []  # served first, though no claim waits for them
         self.last_certified: int | None = None
-        pool, ledger, posterior = strategy.pool, strategy.ledger, strategy.posterior
-        if shuffle is not None and isinstance(posterior, ScoredPosterior):
-            if goal.certify and pool.n_hypotheses > 1:
-                self.audit = Audit(pool, ledger, strategy.settings, shuffle, goal.risk)
+        if shuffle is not None and isinstance(strategy.posterior, ScoredPosterior):
+            if goal.certify and self.compares:
+                self.audit = self.audit_of(shuffle)
             if goal.precision is not None:
-                self.measurement = Measurement(
-                    pool, ledger, eligibility, posterior, shuffle, goal.precision
-                )
+                measure = ClassMeasurement if strategy.settings.by_class else Measurement
+                self.measurement = measure(strategy, eligibility, shuffle, goal.precision)
+
+    def audit_of(self, shuffle: Shuffle) -> Audit:
+        pool, ledger, settings = self._strategy.pool, self._strategy.ledger, self._strategy.settings
+
+        def risk_of(leader: int) -> float:
+            return shuffle.risk_of(pool.hypothesis_of == leader, self.goal.risk)
+
+        return audit_for(pool, ledger, settings, shuffle, risk_of)
 
     def lead(self) -> Lead:
         """The posterior's, unless the audit has certified another or refuted that one."""
@@ -110,17 +130,22 @@ class Claims:
             return [self.confidence]
         if self.audit:
             compared = [self.audit]
+        if self.cheapest and self.compares:
+            compared.append(self.cheapest)
         # A measurement's draws serve an audit in full, and a search in part.
         wanted = [self.measurement, *compared] if self.measurement else compared
         leader = self.lead().leader
         return [requirement for requirement in wanted if not requirement.met(leader)]
 
+    def open_requests(self) -> list[Requirement]:
+        return [request for request in self.requests if not request.met(self.lead().leader)]
+
     def question(self, request: QueryRequest, go_on: bool) -> Question | None:
         """For the first unmet requirement that it can serve. `go_on` searches when all are met."""
         requirements: list[Requirement] = [self.confidence]
-        if self._needs_draws or not go_on:
+        if self._needs_draws or self.cheapest or not go_on:
             requirements = self.unmet() or (requirements if go_on else [])
-        for requirement in requirements:
+        for requirement in (*self.open_requests(), *requirements):
             if (item := requirement.choose(self.lead().leader, request)) is not None:
                 return Question(item, requirement.purpose)
         return None
@@ -140,7 +165,7 @@ class Claims:
     @property
     def compares(self) -> bool:
         """With one hypothesis, or several that all agree, there is no winner to claim."""
-        return bool(self._strategy.pool.n_hypotheses > 1)
+        return bool(np.count_nonzero(self._strategy.settings.prior) > 1)
 
     @property
     def _needs_draws(self) -> bool:

@@ -36,7 +36,7 @@ def allow_for_dissent(lead: Lead, strategy: Strategy) -> Lead:
     if not len(rivals):
         return lead
     differing = pool.cell_sizes @ (pool.votes[:, rivals] != pool.votes[:, [lead.leader]])
-    matters = differing > strategy.settings.tolerance * pool.n_scored
+    matters = (differing > strategy.settings.tolerance * pool.n_scored) | strategy.settings.by_class
     doubts = matters * np.minimum(_chance_of_rival(leaning[:, rivals], _contrary(strategy)), 0.5)
     rival, doubt = rivals[doubts.argmax()], float(doubts.max())
     p_best = lead.p_best.copy()

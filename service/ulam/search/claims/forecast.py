@@ -14,8 +14,8 @@ from ulam.search.theory.splitting import Splitter
 # Under `best`, from real crowds' recorded answers. Before this much evidence, the confidence says
 # little about how far apart the hypotheses are.
 FEWEST_ANSWERS, LEAST_CONFIDENCE = 25, 0.5
-PACE = 0.5  # the share of the answers so far that it takes to divide the doubt by e
-SOONER, LATER = 3, 4  # the range, as factors: the confidence wanders on its way
+PACE = 45  # the answers that it takes to divide the doubt by e
+SOONER, LATER = 4, 4  # the range, as factors: the confidence wanders on its way
 LEARNING_NATS = 1.5  # under `exact`: what not knowing the noise costs at the start, in simulation
 
 
@@ -37,15 +37,15 @@ class Forecast:
         if isinstance(posterior, ExactPosterior):
             likely = self._under_exact(posterior, confidence)
         else:
-            likely = self._at_this_pace(lead.confidence, confidence)
+            likely = self._at_the_usual_pace(lead.confidence, confidence)
         return AnswersNeeded(likely, max(1, likely // SOONER), LATER * likely) if likely else None
 
-    def _at_this_pace(self, now: float, confidence: float) -> int | None:
-        """A race that has taken long so far is a close one, and will take long again."""
-        ledger = self._strategy.ledger
-        if len(ledger) < FEWEST_ANSWERS or now < LEAST_CONFIDENCE:
+    def _at_the_usual_pace(self, now: float, confidence: float) -> int | None:
+        """None for a race that is already slower than the range allows, as it may never end."""
+        ledger, most_so_far = self._strategy.ledger, LATER * PACE * -math.log(1 - now)
+        if not FEWEST_ANSWERS <= len(ledger) <= most_so_far or now < LEAST_CONFIDENCE:
             return None
-        needed = math.ceil(PACE * len(ledger) * math.log((1 - now) / (1 - confidence)))
+        needed = math.ceil(PACE * math.log((1 - now) / (1 - confidence)))
         # Second opinions teach little, so it cannot be had from more items than are left.
         return needed if needed <= np.count_nonzero(~ledger.labelled) else None
 

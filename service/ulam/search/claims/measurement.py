@@ -13,8 +13,8 @@ from ulam.search.claims.base import Purpose
 from ulam.search.claims.shuffle import Shuffle, first_among
 from ulam.search.eligibility import Eligibility
 from ulam.search.ledger import Ledger
-from ulam.search.pool import Pool
 from ulam.search.posteriors import ScoredPosterior
+from ulam.search.strategies import Strategy
 from ulam.search.strategies.request import QueryRequest
 
 Z = 1.96
@@ -37,17 +37,19 @@ class Measurement:
     purpose: Purpose = "measurement"
 
     def __init__(
-        self,
-        pool: Pool,
-        ledger: Ledger,
-        eligibility: Eligibility,
-        posterior: ScoredPosterior,
-        shuffle: Shuffle,
-        precision: float,
+        self, strategy: Strategy, eligibility: Eligibility, shuffle: Shuffle, precision: float
     ) -> None:
-        self._pool, self._ledger, self._eligibility = pool, ledger, eligibility
-        self._posterior, self._precision = posterior, precision
-        self._order = shuffle.order
+        assert isinstance(strategy.posterior, ScoredPosterior)
+        self._pool, self._ledger, self._posterior = (
+            strategy.pool,
+            strategy.ledger,
+            strategy.posterior,
+        )
+        self._settings, self._eligibility = strategy.settings, eligibility
+        self._order, self._precision = shuffle.order, precision
+
+    def _scored(self, leader: int) -> Mask:
+        return self._pool.scored(leader)
 
     def met(self, leader: int) -> bool:
         score = self.score(leader)
@@ -56,13 +58,12 @@ class Measurement:
         )
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
-        wanted = request.askable & ~self._ledger.labelled & self._pool.scored(leader)
+        wanted = request.askable & ~self._ledger.labelled & self._scored(leader)
         return first_among(self._order, wanted)
 
     def score(self, leader: int) -> MeasuredScore | None:
         """None until there are enough draws."""
-        pool, labels = self._pool, self._ledger.first
-        scored = pool.scored(leader)
+        labels, scored = self._ledger.first, self._scored(leader)
         order = self._order[scored[self._order]]
         reached = fair_sample(order, self._ledger, self._eligibility)
         drawn = reached[labels[reached] >= 0]
@@ -71,16 +72,21 @@ class Measurement:
         rest = np.flatnonzero(scored & ~counted)
         if len(rest) and len(drawn) < FEWEST_DRAWS:
             return None
-        right = pool.votes[pool.cell_of, leader] == labels
+        value, low, high = self._estimate(leader, counted, drawn, rest)
+        return MeasuredScore(leader, value, low, high, len(drawn), len(reached) - len(drawn))
+
+    def _estimate(self, leader: int, counted: Mask, drawn: Indices, rest: Indices) -> list[float]:
+        """The score and its interval. The draws, which are also counted, stand for the rest."""
+        pool = self._pool
+        right = pool.votes[pool.cell_of, leader] == self._ledger.first
         total, margin = float(right[counted].sum()), 0.0
         if len(rest):
             guess, error = self._posterior.chance_right(leader)
             mean, variance = _mean_of_rest(right[drawn], guess[drawn], guess[rest])
             total += len(rest) * mean
             margin = Z * (len(rest) ** 2 * variance + error) ** 0.5
-        bounds = np.clip(np.array([0, -margin, margin]) + total, 0, scored.sum()) / pool.n_scored
-        value, low, high = bounds.tolist()
-        return MeasuredScore(leader, value, low, high, len(drawn), len(reached) - len(drawn))
+        bounds = np.clip(np.array([0, -margin, margin]) + total, 0, counted.sum() + len(rest))
+        return [float(bound / pool.n_scored) for bound in bounds]
 
 
 def fair_sample(order: Indices, ledger: Ledger, eligibility: Eligibility) -> Indices:

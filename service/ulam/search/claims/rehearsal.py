@@ -1,20 +1,19 @@
-"""What certifying the leader is likely to cost, found by auditing imagined labels."""
+"""What an audit is likely to cost, found by auditing imagined labels."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from ulam.search.arrays import Floats, Indices
-from ulam.search.claims.audit import Audit
-from ulam.search.claims.shuffle import Shuffle
+from ulam.search.arrays import Floats, Indices, Mask
 from ulam.search.strategies import Strategy
 
 REHEARSALS = 5
 
 
-def answers_to_certify(strategy: Strategy, shuffle: Shuffle, risk: float, leader: int) -> int:
+def rehearse(strategy: Strategy, draws_needed: Callable[[Indices], Mask]) -> int:
     """The median number of further labels, over a few imagined sets of them."""
     pool, ledger, posterior = strategy.pool, strategy.ledger, strategy.posterior
     rng, counts = np.random.default_rng(strategy.settings.seed), []
-    audit = Audit(pool, ledger, strategy.settings, shuffle, risk)
     labels, chance = posterior.labels()
     errors = posterior.annotator_errors().mean[ledger.annotators]
     error = errors.mean() if len(errors) else 0
@@ -22,7 +21,7 @@ def answers_to_certify(strategy: Strategy, shuffle: Shuffle, risk: float, leader
         truth = _imagine(strategy, labels, chance, rng)
         slips = (rng.random(pool.n_items) < error) * rng.integers(1, pool.n_classes, pool.n_items)
         said = np.where(ledger.labelled, ledger.first, (truth + slips) % pool.n_classes)
-        counts.append(np.count_nonzero(audit.draws_needed(leader, said) & ~ledger.labelled))
+        counts.append(np.count_nonzero(draws_needed(said) & ~ledger.labelled))
     return int(np.median(counts))
 
 

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from ulam.search.arrays import Floats, Indices
 from ulam.search.ledger import Change, Ledger
+from ulam.search.metrics import ACCURACY
+from ulam.search.metrics.base import Metric
 from ulam.search.pool import Pool
 
 State = Mapping[str, NDArray[Any]]
@@ -22,6 +24,13 @@ class SearchSettings:
     reask: bool
     budget: int | None
     seed: int
+    metric: Metric = ACCURACY
+    probabilities: Floats | None = None  # items × classes, as the hypotheses state them
+
+    @property
+    def by_class(self) -> bool:
+        """Whether the metric weighs the classes, so that items on which all agree matter too."""
+        return self.metric != ACCURACY
 
 
 class Estimate(NamedTuple):

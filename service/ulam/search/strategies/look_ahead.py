@@ -6,11 +6,13 @@ import numpy as np
 
 from ulam.search.arrays import Floats, Indices
 from ulam.search.posteriors.best import constants
-from ulam.search.posteriors.best.accuracy import Accuracies
+from ulam.search.posteriors.best.chances import LabelChances
+from ulam.search.posteriors.best.design import DesignRows
 from ulam.search.posteriors.best.draws import DRAWS, Draws
 from ulam.search.posteriors.best.loops import Singles
 from ulam.search.posteriors.best.noise import clarity
 from ulam.search.posteriors.best.options import Options
+from ulam.search.posteriors.best.scores import JointScores
 from ulam.search.strategies.request import QueryRequest
 from ulam.search.theory.splitting import pick
 
@@ -32,41 +34,67 @@ class Outlook(NamedTuple):
 class LookAhead:
     """Ranks the items after one refit. A *place* counts the fresh items, then the labelled ones."""
 
-    def __init__(self, accuracies: Accuracies, draws: Draws, neighbour_step: bool) -> None:
-        self._accuracies, self._draws = accuracies, draws
+    def __init__(
+        self, chances: LabelChances, scores: JointScores, draws: Draws, neighbour_step: bool
+    ) -> None:
+        self._chances, self._scores, self._draws = chances, scores, draws
         self._stake = stakes(draws, neighbour_step)
-        self._list_size = round(accuracies.design.between(constants.SHORTLIST))
+        self._list_size = round(chances.design.between(constants.SHORTLIST))
         answers, fresh, old = (
-            accuracies.answers,
-            accuracies.fresh.options,
-            accuracies.answers.rows.options,
+            chances.answers,
+            chances.fresh.options,
+            chances.answers.rows.options,
         )
-        self._items = np.concatenate([accuracies.fresh.items, answers.rows.items])
-        self._place = np.full(accuracies.n_items, -1)
+        self._items = np.concatenate([chances.fresh.items, answers.rows.items])
+        self._place = np.full(chances.n_items, -1)
         self._place[self._items] = np.arange(len(self._items))
-        p_fresh = fresh.normalise(accuracies.p_fresh**constants.FLATTEN)
-        self._p = np.concatenate([p_fresh, accuracies.p_labelled])
+        p_fresh = fresh.normalise(chances.p_fresh**constants.FLATTEN)
+        self._p = np.concatenate([p_fresh, chances.p_labelled])
         self._start = np.concatenate([fresh.start[:-1], old.start + fresh.start[-1]])
-        second = answers.second_opinions(accuracies.weights.held_out)
+        second = answers.second_opinions(chances.weights.held_out)
         self._clarity = np.concatenate([self._first_opinions(p_fresh), second]) + 1e-12
-        weights = np.zeros(accuracies.design.pool.n_hypotheses)
-        weights[draws.finalists] = self._stake
-        splits = _split(fresh, p_fresh, weights), _split(old, accuracies.p_labelled, weights)
-        evenness, doubt = np.concatenate(splits, axis=1)
-        self._value = evenness * _information(doubt * self._clarity, evenness[: len(fresh)])
+        if chances.design.settings.by_class:
+            swings = (
+                self._swing(chances.fresh, p_fresh),
+                self._swing(answers.rows, chances.p_labelled),
+            )
+            self._value = np.concatenate(swings) * self._clarity
+        else:
+            self._value = self._split_value(p_fresh)
         self._shortlist = self._most_valuable(np.arange(len(self._items)))
         self._outlook = self._look(self._shortlist)
 
+    def _split_value(self, p_fresh: Floats) -> Floats:
+        chances, fresh = self._chances, self._chances.fresh.options
+        weights = np.zeros(chances.design.pool.n_hypotheses)
+        weights[self._draws.finalists] = self._stake
+        old = _split(chances.answers.rows.options, chances.p_labelled, weights)
+        evenness, doubt = np.concatenate([_split(fresh, p_fresh, weights), old], axis=1)
+        return np.asarray(evenness * _information(doubt * self._clarity, evenness[: len(fresh)]))
+
+    def _swing(self, rows: DesignRows, p: Floats) -> Floats:
+        """Per item: the variance that its label brings to the contenders' scores, over their mean.
+
+        Under a metric by class, an even split says little: classes differ in what they are worth.
+        """
+        top = np.argsort(-self._stake, kind="stable")[: constants.SWING_AMONG]
+        stake, options = self._stake[top] / self._stake[top].sum(), rows.options
+        gains = self._scores.gains(rows, self._draws.finalists[top])
+        gains -= (gains @ stake.astype(np.float32))[:, None]
+        contrasts = rows.root(p, np.ones(len(options)), gains)
+        owner = np.arange(len(options)).repeat(options.counts - 1)
+        return np.asarray(np.bincount(owner, contrasts**2 @ stake, len(options)) + 1e-30)
+
     def _first_opinions(self, p: Floats) -> Floats:
-        options, noise = self._accuracies.fresh.options, self._accuracies.answers.noise
-        slip, n_classes = noise.slip[-1], self._accuracies.design.pool.n_classes
+        options, noise = self._chances.fresh.options, self._chances.answers.noise
+        slip, n_classes = noise.slip[-1], self._chances.design.pool.n_classes
         false_alarm = slip / (n_classes - 1) + noise.misleading / np.maximum(options.counts - 1, 1)
         hit = (1 - slip) * (1 - noise.misleading)
         return clarity(options.max(p), hit, false_alarm)
 
     def _most_valuable(self, places: Indices) -> Indices:
         """The fresh items of one cell are all alike, so one, at random, stands for them."""
-        cells = self._accuracies.fresh.kinds
+        cells = self._chances.fresh.kinds
         fresh, labelled = np.split(places, [places.searchsorted(len(cells))])
         chosen = np.full(cells.max(initial=0) + 1, -1)
         chosen[cells[fresh]] = fresh
@@ -89,7 +117,7 @@ class LookAhead:
         pending = self._place[request.pending]
         pending = pending[pending >= 0]
         alone = outlook.worth(outlook.effect, len(places))
-        worth = self._value[places] * alone ** self._accuracies.design.between(
+        worth = self._value[places] * alone ** self._chances.design.between(
             constants.LOOK_AHEAD_POWER
         )
         if len(pending):
@@ -102,14 +130,15 @@ class LookAhead:
         return int(items[worth.argmax()])
 
     def _look(self, places: Indices) -> Outlook:
-        accuracies, draws = self._accuracies, self._draws
-        rows = accuracies.design.of(self._items[places])
-        options, shrink = rows.options, np.float32(accuracies.weights.shrink)
+        chances, draws = self._chances, self._draws
+        rows = chances.design.of(self._items[places])
+        options, shrink = rows.options, np.float32(chances.weights.shrink)
         offsets = (self._start[places] - options.start[:-1]).repeat(options.counts)
-        root = rows.root(self._p[offsets + np.arange(len(offsets))], self._clarity[places])
-        direct = root.take(draws.finalists, axis=1) / np.float32(accuracies.n_items)
+        spread = self._p[offsets + np.arange(len(offsets))], self._clarity[places]
+        root = rows.root(*spread)
+        direct = rows.root(*spread, self._scores.gains(rows, draws.finalists))
         root *= shrink
-        on_weights = accuracies.weights.covariance.times(root)
+        on_weights = chances.weights.covariance.times(root)
         effect = root @ draws.with_weights.T + direct
         stake = self._stake.astype(np.float32)
         effect -= (effect @ stake)[:, None]

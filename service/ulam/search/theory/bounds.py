@@ -41,7 +41,8 @@ def pool_report(
         obstacles.append("the pool is not neighborly")
     if c_star is not None and c_star > 1 - 1e-9:
         obstacles.append("c* is 1, as when a hypothesis gives every item the same label")
-    notes += [f"Theorem 2 does not apply: {obstacle}." for obstacle in obstacles]
+    if obstacles:
+        notes.append(f"Theorem 2 does not apply: {'; '.join(obstacles)}.")
     rate = answers = None
     if not obstacles and neighborly and c_star is not None and alpha is not None:
         beta = settings.noise or best_beta(alpha)

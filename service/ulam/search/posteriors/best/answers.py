@@ -57,6 +57,14 @@ class AnswerModel:
         is_shared = self._options.label[option] == UNNAMED
         return option, 1 / np.where(is_shared, self._n_classes - options.counts + 1, 1)
 
+    def option_labels(self) -> Indices:
+        """Each option's class. One for several classes takes the one that was named for it."""
+        labels = self._options.label.astype(np.intp)
+        labels[self._response_option] = self._response_label
+        gold = self._gold_responses
+        labels[self._response_option[gold]] = self._response_label[gold]
+        return labels
+
     def _hear(self, noise: Noise) -> None:
         """Work out the chance of each item's answers given each reading, and given each label."""
         self.noise, owner = noise, self._options.owner

@@ -20,6 +20,8 @@ MACHINE = 1.7, 1.2  # a program that was worth running, less so the more it copi
 VOTER_WIDTH = 1.3  # divided by the fourth root of the number of hypotheses
 LANDMARK_WIDTH = 0.9, 2.0  # how far a region may depart from a weighted vote
 BIAS_WIDTH = 0.3  # hypotheses over-predict a class together, but seldom by much
+RARE_BIAS_WIDTH = 1.5  # unless the classes are uneven, as those of a metric by class tend to be
+STATED = 0.5, 0.4  # on the log of the probabilities that the hypotheses state: they are too sure
 UNVOTED_WIDTH = 1.0  # pools differ widely in how often every hypothesis is wrong
 WIDTH_EVIDENCE = 4.0  # a stated width counts as this many well-measured weights
 
@@ -51,4 +53,5 @@ SHORTLIST = 32, 200  # the evenest items, which get a look ahead
 LOOK_AHEAD_POWER = 0.15, 1.0  # on the variance between contenders that an answer removes
 DOUBT_POWER = 0.03  # on the doubt about an item's label
 FLATTEN = 0.5  # on the model's chances for an item without answers
+SWING_AMONG = 16  # under a metric by class, the contenders whose scores an item is judged by
 JITTER = 0.02  # values this close, relatively, fall at random

@@ -1,8 +1,9 @@
 """The features from which the label model predicts an item's true label.
 
 Each option is described by who votes for it, by how near its item is to a few landmark items, by
-its class, by its share of the votes, by whether it got none, and by which machines gave it. The
-landmarks let a region of the pool depart from what a weighted vote would say.
+its class, by its share of the votes, by whether it got none, by which machines gave it, and by
+the probability that the hypotheses state for it. The landmarks let a region of the pool depart from
+what a weighted vote would say.
 """
 
 from copy import copy
@@ -11,20 +12,23 @@ from functools import cached_property
 import numpy as np
 
 from ulam.search.arrays import Floats, Indices, Votes
+from ulam.search.metrics import class_of
 from ulam.search.pool import Pool
+from ulam.search.posteriors.base import SearchSettings
 from ulam.search.posteriors.best import constants, loops
 from ulam.search.posteriors.best.loops import UNNAMED, Singles
 from ulam.search.posteriors.best.machines import MachineVotes
 from ulam.search.posteriors.best.options import Options
 
 MOST_CLASS_BIASES = 32
+LEAST_STATED = 0.01  # added to a stated probability, so that none rules a class out
 
 
 class Design:
     """The features of every cell. The slices and numbers below name their columns."""
 
-    def __init__(self, pool: Pool, rng: np.random.Generator) -> None:
-        self.pool, self.options = pool, Options.of(pool)
+    def __init__(self, pool: Pool, settings: SearchSettings, rng: np.random.Generator) -> None:
+        self.pool, self.settings, self.options = pool, settings, Options.of(pool)
         n = pool.n_hypotheses
         disputed = rng.permutation(np.flatnonzero(pool.disputed[pool.cell_of]))[:512]
         self._twins = _share_with_twins(pool.cell_of[disputed])
@@ -35,6 +39,8 @@ class Design:
         cells, labels = _landmarks(self.options, self.share, pool, most, rng)
         # A class's bias is a landmark that is near to everything.
         biased = np.arange(pool.n_classes if pool.n_classes <= MOST_CLASS_BIASES else 0)
+        if not len(biased) and (label := class_of(settings.metric)) is not None:
+            biased = np.array([label])
         self.landmark_label = np.append(labels, biased).astype(pool.votes.dtype)
         locality = self.between(constants.LOCALITY)
         self.nearness = _nearness(pool.votes, cells, labels, len(self.landmark_label), locality)
@@ -42,7 +48,8 @@ class Design:
         self.landmarks = slice(n, n + len(cells))
         self.biases = slice(n + len(cells), n + len(self.landmark_label))
         self.consensus, self.unvoted = self.biases.stop, self.biases.stop + 1
-        self.width = self.unvoted + 1
+        self.width = self.unvoted + 1 + (settings.probabilities is not None)
+        self.stated = slice(self.unvoted + 1, self.width)
         self.machines = slice(self.width, self.width)
         self.machine_votes = MachineVotes(np.zeros((0, pool.n_items), np.intp), np.zeros(0))
         classes = np.unique(np.append(self.landmark_label, UNNAMED))
@@ -76,6 +83,8 @@ class DesignRows:
     @cached_property
     def kinds(self) -> Indices:
         """Per item: a number that it shares with those that the label model cannot tell from it."""
+        if self.design.settings.probabilities is not None:
+            return self.items
         kinds = self.options.cells
         for labels in self.design.machine_votes.labels[:, self.items]:
             keys = kinds * (self.design.pool.n_classes + 1) + labels + 1
@@ -92,6 +101,17 @@ class DesignRows:
         return given
 
     @cached_property
+    def _stated(self) -> Singles:
+        """Options × one column, or none: the log of its stated probability, where there is one."""
+        options, stated = self.options, self.design.settings.probabilities
+        if stated is None:
+            return np.zeros((len(options.label), 0), np.float32)
+        named = options.label >= 0
+        chance = stated[self.items[options.owner], options.label.clip(0)] * named
+        chance = np.where(named, chance, (1 - options.sum(chance))[options.owner].clip(0))
+        return np.nan_to_num(np.log(chance + LEAST_STATED)).astype(np.float32)[:, None]
+
+    @cached_property
     def features(self) -> Singles:
         design, options = self.design, self.options
         features = np.empty((len(options.label), design.width), np.float32)
@@ -99,6 +119,7 @@ class DesignRows:
         loops.describe(design.pool.votes, design.nearness, design.landmark_label, *layout, features)
         features[:, design.consensus] = self.share
         features[:, design.unvoted] = self.share == 0
+        features[:, design.stated] = self._stated
         features[:, design.machines] = self._by_machines
         return features
 
@@ -107,17 +128,23 @@ class DesignRows:
         design, options = self.design, self.options
         scores = options.tally(weights[design.voters] + weights[design.consensus] * design.say)
         scores += weights[design.unvoted] * (self.share == 0)
-        scores += self._by_machines @ weights[design.machines]
+        scores += (
+            self._by_machines @ weights[design.machines] + self._stated @ weights[design.stated]
+        )
         local = weights[design.landmarks.start : design.biases.stop].astype(np.float32)
         masks, table = design.mask_of.take(options.label), design.class_masks * local
         loops.add_nearby(design.nearness, options.cells, options.start, masks, table, scores)
         return scores
 
-    def root(self, p: Floats, scale: Floats) -> Singles:
-        """Rows R with R'R = Σ scale · Cov(features), each item's label being drawn from `p`."""
-        width, start = self.design.width, self.options.start
+    def root(self, p: Floats, scale: Floats, values: Singles | None = None) -> Singles:
+        """Rows R with R'R = Σ scale · Cov(features), each item's label being drawn from `p`.
+
+        Other `values` of the options give rows that match these one for one.
+        """
+        values = self.features if values is None else values
+        width, start = values.shape[1], self.options.start
         root = np.empty((int((self.options.counts - 1) @ (scale != 0)), width), np.float32)
-        loops.covariance_root(self.features, start, p, scale, np.empty(width, np.float32), root)
+        loops.covariance_root(values, start, p, scale, np.empty(width, np.float32), root)
         return root
 
 

@@ -1,13 +1,14 @@
-"""Joint draws of the accuracies, and what they say about who is best."""
+"""Joint draws of the scores, and what they say about who is best."""
 
 import numpy as np
 
 from ulam.search.arrays import Floats, Indices
 from ulam.search.posteriors.base import SearchSettings
 from ulam.search.posteriors.best import constants
-from ulam.search.posteriors.best.accuracy import Accuracies
+from ulam.search.posteriors.best.chances import LabelChances
 from ulam.search.posteriors.best.covariance import cholesky
 from ulam.search.posteriors.best.loops import Singles
+from ulam.search.posteriors.best.scores import JointScores
 
 FINALISTS = 128  # in a larger pool, only those with the best chances are drawn
 DRAWS = 1000
@@ -22,12 +23,12 @@ def standard_draws(n_hypotheses: int, rng: np.random.Generator) -> Singles:
 class Draws:
     """Arrays here have one entry for each of `finalists`, and `leader` is a place among them."""
 
-    def __init__(self, accuracies: Accuracies, settings: SearchSettings, normals: Singles) -> None:
+    def __init__(self, scores: JointScores, settings: SearchSettings, normals: Singles) -> None:
         self.tolerance = settings.tolerance
-        self.finalists = _finalists(accuracies, settings)
-        self.mean = accuracies.mean[self.finalists]
+        self.finalists = _finalists(scores, settings)
+        self.mean = scores.mean[self.finalists]
         ahead = int(self.finalists[self.mean.argmax()])
-        self.covariance, self.with_weights = accuracies.leads(self.finalists, over=ahead)
+        self.covariance, self.with_weights = scores.leads(self.finalists, over=ahead)
         lower = cholesky(self.covariance, 1e-14).astype(np.float32)
         draws = lower @ normals[: len(self.mean)]
         draws += (self.mean - self.mean.max()).astype(np.float32)[:, None]
@@ -40,9 +41,10 @@ class Draws:
         self.leader = int((expected + 1e-6 * normals[: len(prior), 0]).argmax())  # ties at random
         self._behind = top - draws
         self.wins = np.bincount(self._winner, self._weight, len(prior))
-        pool = accuracies.design.pool
-        level = pool.cell_sizes @ pool.disputed <= self.tolerance * pool.n_items
-        distrust = 0 if level else _distrust(accuracies)
+        pool = scores.chances.design.pool
+        slack = 0 if settings.by_class else self.tolerance * pool.n_items
+        level = pool.cell_sizes @ pool.disputed <= slack  # no two scores can be further apart
+        distrust = 0 if level else _distrust(scores.chances)
         self.p_best = self.wins + distrust * (prior / prior.sum() - self.wins)
         # A claim must rest on the answers, so the stated prior has no part in the confidence.
         within = (self._behind <= self.tolerance + 1e-7).mean(1)
@@ -63,21 +65,21 @@ class Draws:
         return threats
 
 
-def _finalists(accuracies: Accuracies, settings: SearchSettings) -> Indices:
+def _finalists(scores: JointScores, settings: SearchSettings) -> Indices:
     """The hypotheses that the prior allows or, of too many, those fewest deviations behind."""
     allowed = np.flatnonzero(settings.prior)
     if len(allowed) <= FINALISTS:
         return allowed
-    ahead = int(allowed[accuracies.mean[allowed].argmax()])
-    deviation = accuracies.deviations_from(ahead, np.random.default_rng([settings.seed, 1]))
-    gap = accuracies.mean[ahead] - accuracies.mean + settings.tolerance
+    ahead = int(allowed[scores.mean[allowed].argmax()])
+    deviation = scores.deviations_from(ahead, np.random.default_rng([settings.seed, 1]))
+    gap = scores.mean[ahead] - scores.mean + settings.tolerance
     behind = gap / (deviation + 1e-9)
     behind[ahead] = -np.inf
     return np.sort(allowed[np.argpartition(behind[allowed], FINALISTS)[:FINALISTS]])
 
 
-def _distrust(accuracies: Accuracies) -> float:
-    pool = accuracies.design.pool
+def _distrust(chances: LabelChances) -> float:
+    pool = chances.design.pool
     disputed = int(pool.cell_sizes @ pool.disputed)
-    labelled = int(pool.disputed[accuracies.answers.rows.options.cells].sum())
+    labelled = int(pool.disputed[chances.answers.rows.options.cells].sum())
     return constants.DISTRUST * constants.DISTRUST_KEPT**labelled * (1 - labelled / disputed)

@@ -75,6 +75,19 @@ class Options:
         totals: Floats = blocks.sum(0, dtype=float) + base.sum()
         return totals
 
+    def credit_by_class(self, worth: Floats) -> Floats:
+        """The same, in a row for each class."""
+        totals = np.zeros((self._pool.n_classes, self._pool.n_hypotheses))
+        _credit_by_class(self._pool.votes, self.cells, self.start, self.label, worth, totals)
+        return totals
+
+    def class_totals(self, worth: Floats, labels: Votes) -> Floats:
+        """Each class's worth. An option for several classes shares its worth evenly among them."""
+        n_classes, named = self._pool.n_classes, labels >= 0
+        shared = self.sum(worth * ~named) / (n_classes - self.counts + 1)
+        own = worth - shared[self.owner]
+        return np.asarray(np.bincount(labels[named], own[named], n_classes) + shared.sum())
+
     def dot(self, left: Floats, right: Floats) -> Floats:
         totals = np.empty(len(self.cells))
         loops.dots(left, right, self.start, totals)
@@ -114,3 +127,17 @@ class Options:
         hits[1:] -= hits[:-1].copy()
         weights: Floats = hits * step / sizes
         return weights
+
+
+@loops.vector_kernel
+def _credit_by_class(
+    votes: Votes, cells: Indices, start: Indices, label: Votes, worth: Floats, out: Floats
+) -> None:
+    for item in range(len(cells)):
+        row = votes[cells[item]]
+        for option in range(start[item], start[item + 1]):
+            wanted, value = label[option], worth[option]
+            if wanted >= 0:
+                totals = out[wanted]
+                for h in range(len(row)):
+                    totals[h] += value * (row[h] == wanted)

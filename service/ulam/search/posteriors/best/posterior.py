@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from ulam.search.arrays import Floats, Indices
 from ulam.search.ledger import Change, Ledger
+from ulam.search.metrics import ACCURACY
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import CONTENDER, Estimate, SearchSettings, State
-from ulam.search.posteriors.best.accuracy import Accuracies, PoolSample
 from ulam.search.posteriors.best.answers import AnswerModel
+from ulam.search.posteriors.best.chances import LabelChances, PoolSample
 from ulam.search.posteriors.best.design import Design
 from ulam.search.posteriors.best.draws import Draws, standard_draws
 from ulam.search.posteriors.best.machines import machine_votes
+from ulam.search.posteriors.best.scores import JointScores
 from ulam.search.posteriors.best.threads import one_thread
 from ulam.search.posteriors.best.weights import fit_weights
 
@@ -24,18 +26,19 @@ MANY_HYPOTHESES = 256
 
 
 class Fit(NamedTuple):
-    accuracies: Accuracies
+    chances: LabelChances
+    scores: JointScores
     draws: Draws
 
 
 class BestPosterior:
-    """Answers → `AnswerModel` → `Weights` → `Accuracies` → `Draws`, afresh after each change."""
+    """Answers → `AnswerModel` → `Weights` → `LabelChances` → `JointScores` → `Draws`, afresh."""
 
     def __init__(self, pool: Pool, ledger: Ledger, settings: SearchSettings) -> None:
         self._pool, self._ledger, self._settings = pool, ledger, settings
         self.learns_noise = settings.noise is None
         rng = np.random.default_rng(settings.seed)
-        self._design = Design(pool, rng)
+        self._design = Design(pool, settings, rng)
         self._sample = PoolSample(self._design, rng)
         self._normals = standard_draws(pool.n_hypotheses, rng)
         self._machines = lru_cache(1)(lambda _version: machine_votes(pool, ledger.machines))
@@ -66,8 +69,9 @@ class BestPosterior:
             with one_thread:
                 design = self._design.with_machines(self._machines(self._ledger.machines.version))
                 answers = AnswerModel(design, self._ledger, self._settings.noise)
-                accuracies = Accuracies(self._sample, answers, fit_weights(answers))
-                self._fit = Fit(accuracies, Draws(accuracies, self._settings, self._normals))
+                chances = LabelChances(self._sample, answers, fit_weights(answers))
+                scores = JointScores(chances, self._settings.metric, tied=True)
+                self._fit = Fit(chances, scores, Draws(scores, self._settings, self._normals))
         return self._fit
 
     def _belief(self, name: str) -> NDArray[Any]:
@@ -96,24 +100,23 @@ class BestPosterior:
     def accuracy(self, hypotheses: Indices) -> Estimate:
         if "accuracy" in self._beliefs:
             return Estimate(*self._beliefs["accuracy"][:, hypotheses])
-        accuracies = self.fit().accuracies
-        mean, margin = accuracies.mean[hypotheses], 1.96 * accuracies.variances(hypotheses) ** 0.5
-        return Estimate(mean, (mean - margin).clip(0), (mean + margin).clip(None, 1))
+        return JointScores(self.fit().chances, ACCURACY).levels(hypotheses)
+
+    def scores(self) -> JointScores:
+        """In the search's metric, to report. The fit's own are for telling who is best."""
+        return JointScores(self.fit().chances, self._settings.metric)
 
     def gaps(self, hypotheses: Indices, leader: int) -> Estimate:
-        accuracies = self.fit().accuracies
-        mean = accuracies.mean[leader] - accuracies.mean[hypotheses]
-        margin = 1.96 * accuracies.gap_variances(hypotheses, leader) ** 0.5
-        return Estimate(mean, (mean - margin).clip(-1), (mean + margin).clip(None, 1))
+        return self.scores().gaps(hypotheses, leader)
 
     def chance_right(self, hypothesis: int) -> tuple[Floats, float]:
-        return self.fit().accuracies.chance_right(hypothesis)
+        return self.fit().chances.chance_right(hypothesis)
 
     def labels(self) -> tuple[Indices, Floats]:
-        return self.fit().accuracies.labels(np.random.default_rng([self._settings.seed, 2]))
+        return self.fit().chances.labels(np.random.default_rng([self._settings.seed, 2]))
 
     def annotator_errors(self) -> Estimate:
         if "errors" in self._beliefs:
             return Estimate(*self._beliefs["errors"])
-        accuracies = self.fit().accuracies
-        return accuracies.answers.errors(accuracies.weights.held_out)
+        chances = self.fit().chances
+        return chances.answers.errors(chances.weights.held_out)

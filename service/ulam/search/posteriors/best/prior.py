@@ -20,7 +20,10 @@ class Prior:
         self.mean[design.consensus] = constants.CONSENSUS[0]
         self.variance[design.voters] = self._usual
         self.variance[design.landmarks] = self._usual_local
-        self.variance[design.biases] = constants.BIAS_WIDTH**2
+        bias = constants.RARE_BIAS_WIDTH if design.settings.by_class else constants.BIAS_WIDTH
+        self.variance[design.biases] = bias**2
+        self.mean[design.stated] = constants.STATED[0]
+        self.variance[design.stated] = constants.STATED[1] ** 2
         self.variance[design.consensus] = constants.CONSENSUS[1] ** 2
         self.variance[design.unvoted] = constants.UNVOTED_WIDTH**2
         novelty = design.machine_votes.novelty

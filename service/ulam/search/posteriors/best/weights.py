@@ -12,6 +12,7 @@ import numpy as np
 from ulam.search.arrays import Floats
 from ulam.search.posteriors.best.answers import AnswerModel
 from ulam.search.posteriors.best.covariance import Covariance
+from ulam.search.posteriors.best.loops import Singles
 from ulam.search.posteriors.best.noise import clarity
 from ulam.search.posteriors.best.options import Options
 from ulam.search.posteriors.best.prior import Prior
@@ -44,6 +45,7 @@ def fit_weights(answers: AnswerModel) -> Weights:
     mean, covariance = prior.mean.copy(), Covariance(prior.variance, features[:0])
     cavity = scores = (features @ mean.astype(np.float32)).astype(float)
     most_rows = max(FEWEST_ROWS, ROWS_PER_WEIGHT * len(mean))
+    moved = np.zeros(len(scores), np.float32)
     for later in range(ROUNDS if len(options) else 0):
         p = options.softmax(shrinkage(variance) * cavity)
         if later:
@@ -55,8 +57,9 @@ def fit_weights(answers: AnswerModel) -> Weights:
         step = covariance.times(
             gradient - ((mean - prior.mean) / prior.variance).astype(np.float32)
         )
-        mean = mean + step
-        scores = scores + features @ step
+        step *= _without_swinging_back(options, features @ step, moved)
+        moved = features @ step
+        mean, scores = mean + step, scores + moved
         marginals = covariance.diagonal()
         latest = sites.cavity_variance((1 - marginals / prior.variance).sum(), variance)
         cavity = scores - latest * sites.pull(scores)
@@ -66,6 +69,17 @@ def fit_weights(answers: AnswerModel) -> Weights:
             prior.adapt(mean, marginals)
     shrink = shrinkage(variance)
     return Weights(mean, covariance, shrink, options.softmax(shrink * cavity))
+
+
+def _without_swinging_back(options: Options, move: Singles, last: Singles) -> float:
+    """The part of a move to take, so that it undoes at most half of the last one.
+
+    Many answers that agree more than their noise allows make a step overshoot, to where they say
+    nothing and the prior pulls all the way back.
+    """
+    before = last - (options.sum(last.astype(float)) / options.counts)[options.owner]
+    undone = float(-move @ before / (before @ before + 1e-9))
+    return 0.5 / max(undone, 0.5)
 
 
 class _Sites:

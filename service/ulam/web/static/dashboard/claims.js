@@ -4,6 +4,7 @@ import { call, download } from "../shared/api.js";
 import { action, byId, fill, h, whenChanged } from "../shared/dom.js";
 import { count, number, percent, range } from "../shared/format.js";
 import { isEngineer } from "../shared/session.js";
+import { isAuditable } from "./inquiry.js";
 
 const USUAL_PRECISION = 0.03;
 const Z = 1.96;
@@ -14,6 +15,8 @@ const note = (...text) => h("p.hint", text);
 
 /** Only this target and these strategies can draw at random. */
 const canDraw = (job) => job.target === "best" && job.strategy !== "agnostic";
+
+const canAudit = (job) => canDraw(job) && isAuditable(job.metric);
 
 /** The draws that a plain random sample needs at worst, which is at a score of a half. */
 function mostDraws(precision, items) {
@@ -67,7 +70,7 @@ export class Claims {
     }
     const look = verdict.kind === "estimate" ? "button.primary" : "button";
     return [
-      canDraw(job) && this.#changeButton(look, "Certify", { certify: true }),
+      canAudit(job) && this.#changeButton(look, "Certify", { certify: true }),
       figure("Not certified"),
       note(verdict.caveat, " ", offer(job, cost, answers)),
     ];
@@ -76,7 +79,8 @@ export class Claims {
   #score(job, { measured }) {
     if (measured) return [null, ...measurement(job, measured)];
     const precision = job.precision ?? USUAL_PRECISION;
-    const cost = `up to about ${count(mostDraws(precision, job.items), "answer")}`;
+    const draws = job.metric === "accuracy" ? mostDraws(precision, job.items) : job.items;
+    const cost = `up to about ${count(draws, "answer")}`;
     if (job.precision) {
       const words = `Random items will measure the leader to ± ${points(precision)}, with ${cost}.`;
       return [null, figure("Not yet measured"), note(words)];
@@ -93,7 +97,7 @@ export class Claims {
 }
 
 function offer(job, cost, answers) {
-  if (!canDraw(job)) return "A job with this target or rule cannot be certified.";
+  if (!canAudit(job)) return "A job with this target, rule or metric cannot be certified.";
   if (cost === null) return "An audit on random draws can certify the winner.";
   if (!cost) return "The answers so far probably suffice for a certificate.";
   const beyondBudget = job.budget !== null && answers + cost > job.budget;
@@ -105,7 +109,7 @@ function offer(job, cost, answers) {
 }
 
 function auditProgress(job, { leader, rivals_left: left, answers, skipped }) {
-  const rivals = job.hypotheses - 1;
+  const rivals = job.hypotheses - job.retired.length - 1;
   const ruledOut = `${number(rivals - left)} of ${count(rivals, "rival")} ruled out`;
   return [
     figure(`Auditing: ${ruledOut}`),
@@ -124,9 +128,10 @@ function measurement(job, { hypothesis, value, low, high, answers, skipped }) {
   return [
     figure(percent(value, 1), " ", h("span.hint", `95% interval ${range(low, high, 1)}`)),
     note(
-      "How often ",
-      h("bdi", hypothesis),
-      ` agrees with these annotators, from ${count(answers, "random draw")}`,
+      job.metric === "accuracy"
+        ? ["How often ", h("bdi", hypothesis), " agrees with these annotators"]
+        : [`The ${job.metric} of `, h("bdi", hypothesis), " by these annotators’ labels"],
+      `, from ${count(answers, "random draw")}`,
       skipped > 0 && `, without ${number(skipped)} that were skipped`,
       ". Their own mistakes count against it.",
       narrowing && ` It has yet to reach ± ${points(job.precision)}.`,

@@ -8,6 +8,7 @@ const TASKS = { ...TABLES, "label-studio": "Label Studio" };
 const EXPORTS = [
   ["answers", "Answers, with notes", TASKS],
   ["labels", "Each item’s likely label", TASKS],
+  ["labels?metadata=true", "Likely labels, with metadata", TABLES],
   ["ranking", "Ranking", TABLES],
   ["pool", "Pool", TASKS],
 ];
@@ -23,7 +24,7 @@ export function drawDownloads(job, withArchive) {
     line(
       title,
       Object.entries(formats).map(([format, caption]) =>
-        button(title, caption, `${name}?format=${format}`),
+        button(title, caption, `${name}${name.includes("?") ? "&" : "?"}format=${format}`),
       ),
     );
   const archive = line("The whole job", button("The whole job", "Archive", "archive"));

@@ -8,6 +8,7 @@ import { openPage } from "../shared/session.js";
 import { Charts } from "./charts.js";
 import { Claims } from "./claims.js";
 import { drawActions, drawTraining, toggleAnnotator } from "./controls.js";
+import { Decisions } from "./decisions.js";
 import { drawDownloads } from "./downloads.js";
 import { follow, LINKS } from "./live.js";
 import { drawModels, drawTrial } from "./model.js";
@@ -34,6 +35,7 @@ class Board {
   path = JOB;
   #charts = new Charts();
   #claims = new Claims(this);
+  #decisions;
   #history = [];
   #models = [];
   #ranking = new Ranking();
@@ -49,6 +51,7 @@ class Board {
       this.#toggle = toggleAnnotator(this);
       drawTraining(this);
     }
+    this.#decisions = new Decisions(this);
     drawDownloads(this.path, this.manager);
     byId("show-all").addEventListener("click", () => {
       this.#ranking.showAll = !this.#ranking.showAll;
@@ -142,6 +145,7 @@ class Board {
       this.#ranking.wantsAll(this.job) &&
         part("hypotheses").then(({ hypotheses }) => this.#ranking.take(hypotheses)),
       this.#loadModels(),
+      this.#decisions.load(this.job),
     ]);
   }
 
@@ -155,6 +159,7 @@ class Board {
     byId("training").hidden = !this.manager || !canLearn;
     drawVerdict(job, convergence);
     this.#claims.draw(job, convergence);
+    this.#decisions.draw(job, convergence);
     this.#drawState(convergence.state, nextStep(job, convergence).button);
     if (draft) return;
     if (job.hypotheses) {

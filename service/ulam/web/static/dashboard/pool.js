@@ -14,9 +14,7 @@ function groups(title, found, joint) {
 }
 
 function drawReport(report) {
-  const facts = {
-    Items: number(report.items),
-    Hypotheses: number(report.hypotheses),
+  const theory = {
     Cells: number(report.cells),
     Neighborly: { true: "Yes", false: "No" }[report.neighborly],
     "Coherence c*": report.c_star?.toFixed(3),
@@ -24,21 +22,20 @@ function drawReport(report) {
     "Answers guaranteed to suffice": report.guaranteed_answers && number(report.guaranteed_answers),
   };
   const fact = ([name, value]) => value && h("div", h("dt", name), h("dd", value));
+  const facts = (some) => h("dl.metadata.facts", Object.entries(some).map(fact));
   fill(
     byId("pool"),
-    h("dl.metadata.facts", Object.entries(facts).map(fact)),
+    facts({ Items: number(report.items), Hypotheses: number(report.hypotheses) }),
     groups("Identical", report.duplicates, " = "),
     groups("Opposite", report.complements, " and "),
-    h("p.hint", "A cell is a group of items that no hypothesis tells apart."),
-    report.notes.length > 0 &&
-      h(
-        "details.hint",
-        h("summary", "About the guarantee on the number of answers"),
-        h(
-          "p.sentences",
-          report.notes.map((note) => h("span", `${note} `)),
-        ),
-      ),
+    h(
+      "details",
+      { open: byId("pool").querySelector("details")?.open ?? false },
+      h("summary.muted", "Theory"),
+      facts(theory),
+      h("p.hint", "A cell is a group of items that no hypothesis tells apart."),
+      h("p.hint", report.notes.join(" ")),
+    ),
   );
 }
 

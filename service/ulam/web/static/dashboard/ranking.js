@@ -3,10 +3,9 @@
 
 import { badge, byId, fill, h, say, table, whenChanged } from "../shared/dom.js";
 import { chance, number, percent } from "../shared/format.js";
+import { points } from "./inquiry.js";
 
 const TOP_ROWS = 8;
-
-const points = (share) => (Math.round(1000 * share) / 10 || 0).toFixed(1).replace("-", "−");
 
 const unread = (one) => one.unread > 0 && [" ", h("span.hint", `${percent(one.unread, 1)} unread`)];
 
@@ -47,6 +46,7 @@ const drawTable = whenChanged((hypotheses, leader, kind) => {
   const withChances = compares && kind !== "certified";
   const withGaps = compares && hypotheses.every((one) => one.gap !== null);
   const mark = (one) => {
+    if (one.retired) return badge("Retired");
     if (one.name === leader) return badge(kind === "certified" ? "Certified" : "Leader", "good");
     return withChances && !one.contender && badge("Out");
   };

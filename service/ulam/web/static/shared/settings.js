@@ -54,6 +54,13 @@ const TASK = {
   classes: setting("Classes", classList, null, "One a line, in the order of their keys."),
 };
 const CLAIMS = {
+  metric: setting(
+    "Metric",
+    name,
+    "accuracy",
+    "Or macro-f1 or balanced-accuracy. For one class, such as fraud: f1:fraud, precision:fraud " +
+      "or recall:fraud.",
+  ),
   certify: setting(
     "Certify the winner",
     tick,

@@ -1,16 +1,15 @@
-"""From the weights' posterior to a joint Gaussian over the hypotheses' accuracies on the pool.
+"""From the weights' posterior to the chances of each item's labels, and the counts to expect."""
 
-An accuracy is uncertain for three reasons. The weights are, which moves many labels together; each
-label is, even given the weights; and people's mistakes may lean towards some hypotheses.
-"""
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ulam.search.arrays import Floats, Indices
+from ulam.search.metrics import class_of
+from ulam.search.metrics.base import Counts
 from ulam.search.posteriors.best.answers import AnswerModel
 from ulam.search.posteriors.best.design import Design, DesignRows
-from ulam.search.posteriors.best.loops import Singles
-from ulam.search.posteriors.best.prior import lean_variance
 from ulam.search.posteriors.best.weights import Weights
 
 # A refit looks at a sample of the unlabelled items once they pass either limit.
@@ -18,7 +17,6 @@ MOST_SWEPT_ITEMS = 20_000
 MOST_SWEPT_VOTES = 40_000_000
 MOST_SWEPT_UNDISPUTED = 500
 COVARIANCE_ROWS = 800
-PILOT_DRAWS = 16
 
 
 class PoolSample:
@@ -32,7 +30,15 @@ class PoolSample:
         disputed = pool.disputed[pool.cell_of[order]]
         self._strata = (order[disputed], limit), (order[~disputed], MOST_SWEPT_UNDISPUTED)
         self.guess = options.normalise(design.share**2 + 1e-3)
-        self.guessed_right = options.credit(self.guess * pool.cell_sizes[options.owner])
+        self._options, self._sizes = options, pool.cell_sizes[options.owner].astype(float)
+        self.guessed_right = options.credit(self.guess * self._sizes)
+
+    @cached_property
+    def guessed_counts(self) -> Counts:
+        options, worth = self._options, self.guess * self._sizes
+        labelled = options.class_totals(worth, options.label)[:, None]
+        hits, predicted = map(options.credit_by_class, (worth, self._sizes))
+        return Counts(hits, predicted, labelled)
 
     def unlabelled(self, design: Design, labelled: Indices) -> tuple[DesignRows, Floats]:
         """The other items, or a sample of them, and how many each stands for.
@@ -47,75 +53,75 @@ class PoolSample:
         return design.of(items), np.concatenate(weights)
 
 
-class Accuracies:
-    """The chances of every item's labels, and the accuracies that follow from them."""
+class Spread(NamedTuple):
+    """Some items, whose labels' covariance stands for that of more."""
+
+    rows: DesignRows
+    p: Floats
+    scale: Floats
+
+
+class LabelChances:
+    """The chances of the labels of the answered items, and of a sample of the fresh ones."""
 
     def __init__(self, sample: PoolSample, answers: AnswerModel, weights: Weights) -> None:
         self.design, self.answers, self.weights = answers.rows.design, answers, weights
-        self.n_items, labelled = self.design.pool.n_items, answers.rows
+        self.n_items, labelled, self._sample = self.design.pool.n_items, answers.rows, sample
         self.fresh, stands_for = sample.unlabelled(self.design, labelled.items)
         self.p_fresh, self._stands_for = self._predict(self.fresh), stands_for
         self.p_labelled = labelled.options.normalise(weights.held_out * answers.likelihood)
 
-        surprise = self.p_fresh - sample.guess[self.fresh.places]
-        fresh = self.fresh.options
-        right = sample.guessed_right + fresh.credit(surprise * stands_for[fresh.owner])
-        right += labelled.options.credit(self.p_labelled - sample.guess[labelled.places])
-        self.mean = (right / self.n_items).clip(0, 1)
-
-        doubts = stands_for * fresh.doubt(self.p_fresh), labelled.options.doubt(self.p_labelled)
+        fresh, surprise = self.fresh.options, self.p_fresh - sample.guess[self.fresh.places]
+        self._surprises = (
+            surprise * stands_for[fresh.owner],
+            self.p_labelled - sample.guess[labelled.places],
+        )
+        doubts = stands_for * _doubt(self.fresh, self.p_fresh), _doubt(labelled, self.p_labelled)
         total = doubts[0].sum() + doubts[1].sum()
-        roots = [
-            _thinned_root(self.fresh, self.p_fresh, doubts[0], total, stands_for),
-            _thinned_root(labelled, self.p_labelled, doubts[1], total, np.ones(len(doubts[1]))),
+        self.spreads = [
+            _thinned(self.fresh, self.p_fresh, doubts[0], total, stands_for),
+            _thinned(labelled, self.p_labelled, doubts[1], total, np.ones(len(doubts[1]))),
         ]
-        self._root = np.concatenate(roots)
-        self._lean = lean_variance(self.design, answers.unchecked_error()).astype(np.float32)
+        self.root = np.concatenate([rows.root(p, scale) for rows, p, scale in self.spreads])
         # Sampling the pool adds an error shaped like that of the labels themselves.
-        self._label_noise = (
+        self.label_noise = (
             1 + (stands_for * (stands_for - 1)) @ fresh.dot(surprise, surprise) / total
         )
 
     def _predict(self, rows: DesignRows) -> Floats:
         return rows.options.softmax(self.weights.shrink * rows.scores(self.weights.mean))
 
-    def leads(self, hypotheses: Indices, over: int) -> tuple[Floats, Singles]:
-        """The covariance of these accuracies minus another, and of each with the weights.
+    @cached_property
+    def right(self) -> Floats:
+        """Per hypothesis: on how many items to expect it to be right."""
+        fresh, labelled = self.fresh.options, self.answers.rows.options
+        surprise = fresh.credit(self._surprises[0]) + labelled.credit(self._surprises[1])
+        return self._sample.guessed_right + surprise
 
-        Differences keep their precision where what the accuracies share is far larger.
-        """
-        contrasts = self._root.take(hypotheses, axis=1) - self._root[:, over, None]
-        slope = contrasts.T @ self._root / self.n_items
-        with_weights = self.weights.covariance.times(slope) * self.weights.shrink
-        covariance = (self.weights.shrink * with_weights + slope * self._lean) @ slope.T
-        own = slope.take(hypotheses, axis=1) - slope[:, over, None]
-        return covariance + own.astype(float) * (self._label_noise / self.n_items), with_weights
+    @cached_property
+    def counts(self) -> Counts:
+        (hits, predicted, sizes), (surprise, heard) = self._sample.guessed_counts, self._surprises
+        fresh, labelled = self.fresh.options, self.answers.rows.options
+        hits = hits + fresh.credit_by_class(surprise) + labelled.credit_by_class(heard)
+        more = fresh.class_totals(surprise, fresh.label)
+        more += labelled.class_totals(self.p_labelled, self.answers.option_labels())
+        more -= labelled.class_totals(self.p_labelled - heard, labelled.label)
+        sizes = (sizes + more[:, None]).clip(0)
+        return Counts(hits.clip(0, np.minimum(predicted, sizes)), predicted, sizes)
 
-    def variances(self, hypotheses: Indices) -> Floats:
-        return self._variances(self._root.take(hypotheses, axis=1).T / self.n_items)
-
-    def gap_variances(self, hypotheses: Indices, leader: int) -> Floats:
-        contrasts = self._root.take(hypotheses, axis=1) - self._root[:, leader, None]
-        return self._variances(contrasts.T / self.n_items)
-
-    def _variances(self, contrasts: Singles) -> Floats:
-        """The variance of each row's sum over the labels, by the cheaper order of products."""
-        root, few = self._root, len(contrasts) < len(self._root)
-        slope = contrasts @ root if few else root
-        through = self.weights.shrink**2 * self.weights.covariance.times(slope) + slope * self._lean
-        if not few:
-            slope, through = contrasts, contrasts @ (through @ root.T)
-        own = np.vecdot(contrasts, contrasts) * self._label_noise
-        variances: Floats = np.maximum(np.vecdot(through, slope) + own, 0, dtype=float)
-        return variances
-
-    def deviations_from(self, hypothesis: int, rng: np.random.Generator) -> Floats:
-        """Roughly, the standard deviation of each accuracy minus this one's."""
-        scores = self.weights.covariance.draw(PILOT_DRAWS, rng) @ self._root.T
-        moves = self.weights.shrink * scores + rng.standard_normal(scores.shape, np.float32)
-        draws = (moves @ self._root)[:, self.design.voters] / self.n_items
-        deviations: Floats = np.sqrt(((draws - draws[:, [hypothesis]]) ** 2).mean(0, dtype=float))
-        return deviations
+    def confusion(self, hypothesis: int, votes: Indices) -> Floats:
+        """The items to expect of each class (down), among those given each of these votes."""
+        fresh = self.fresh.options
+        parts = (
+            (fresh, self.p_fresh * self._stands_for[fresh.owner], fresh.label),
+            (self.answers.rows.options, self.p_labelled, self.answers.option_labels()),
+        )
+        matrix = np.zeros((self.design.pool.n_classes, len(votes)))
+        for options, worth, labels in parts:
+            given = self.design.pool.votes[options.cells, hypothesis][options.owner]
+            for column, vote in enumerate(votes):
+                matrix[:, column] += options.class_totals(worth * (given == vote), labels)
+        return matrix.clip(0)
 
     def chance_right(self, hypothesis: int) -> tuple[Floats, float]:
         """Per item, the chance that its vote is the label, judged without the item's answers.
@@ -159,12 +165,21 @@ def _chance_of_vote(rows: DesignRows, p: Floats, hypothesis: int) -> Floats:
     return options.dot(p, (options.label == votes[options.owner]).astype(float))
 
 
-def _thinned_root(
+def _doubt(rows: DesignRows, p: Floats) -> Floats:
+    """Under a metric of one class, it is mostly the doubt about that class that matters."""
+    options, label = rows.options, class_of(rows.design.settings.metric)
+    if label is None:
+        return options.doubt(p)
+    chance = options.sum(p * (options.label == label))
+    return np.asarray(0.05 * options.doubt(p) + 0.95 * 2 * chance * (1 - chance).clip(0))
+
+
+def _thinned(
     rows: DesignRows, p: Floats, doubt: Floats, total: float, stands_for: Floats
-) -> Singles:
-    """The root of these items' label covariance, from their share of COVARIANCE_ROWS."""
+) -> Spread:
+    """As many of these items as their share of COVARIANCE_ROWS allows."""
     if len(p) - len(doubt) <= COVARIANCE_ROWS // 2:
-        return rows.root(p, stands_for)
+        return Spread(rows, p, stands_for)
     # Undisputed items move all accuracies alike, so they get few of the rows however many they are.
     disputed = rows.design.pool.disputed[rows.options.cells]
     contested = doubt @ disputed
@@ -173,4 +188,4 @@ def _thinned_root(
     weights = rows.options.thin(sizes, 150 + int(COVARIANCE_ROWS * doubt.sum() / total))
     kept = np.flatnonzero(weights)
     p = p[rows.options.take(kept)[1]]
-    return rows.design.of(rows.items[kept]).root(p, stands_for[kept] * weights[kept])
+    return Spread(rows.design.of(rows.items[kept]), p, stands_for[kept] * weights[kept])

@@ -1,0 +1,104 @@
+"""The gate, and the intervals of differences and of slices, on pairs from real pools.
+
+python -m benchmarks.claims.gate DATA [--runs N]
+
+Each run first spends 50 answers on the race between all hypotheses. The gate is then polled after
+every answer. The paired test that it is compared with bets in the same way on items drawn from the
+whole pool. Intervals are judged against the true labels, and the gate against the simulated
+annotator's, which its claim is about. Slices are thirds of the pool: by a third model's errors,
+by its predictions, and at random.
+"""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.best.common import FIRST_SEED, TOLERANCE, Sample, verdict
+from benchmarks.claims.common import ERROR, arguments, pools
+from ulam.search.claims.gate import Pair
+from ulam.search.served import ServedSearch
+from ulam.search.side_search import SideSearch
+from ulam.search.strategies.request import QueryRequest
+
+ITEMS, RACE, PAIRS, MARGIN, RISK = 1000, 50, 5, 0.01, 0.05
+STAKES = np.linspace(0.05, 0.95, 10)
+
+
+def raced(sample, said):
+    search = ServedSearch(
+        sample.predictions, sample.n_classes, tolerance=TOLERANCE, seed=sample.seed
+    )
+    for _ in range(RACE):
+        if (item := search.ask()) is not None:
+            search.tell(item, said[item])
+    return search
+
+
+def gated(search, pair, said, seed):
+    """The outcome, and the answers that it added, which are then taken back."""
+    gate, asked = search.gate(pair, search.new_shuffle(seed, 1)), []
+    request = QueryRequest(np.ones(len(said), bool), np.zeros(0, int), np.random.default_rng(0))
+    while (outcome := gate.outcome()) == "undecided":
+        asked.append(item := gate.choose(0, request))
+        search.tell(item, said[item])
+    for item in asked:
+        search.retract(item, said[item])
+    return outcome, len(asked)
+
+
+def paired_test(gains, rng):
+    """The labels until it rules out that the baseline's gains pass the margin."""
+    gains, n = rng.permutation(gains), len(gains)
+    needed = (int(MARGIN * n + 1e-9) + 1 - gains.cumsum() + gains) / (n - np.arange(n))
+    odds = (needed - gains) / np.maximum(1 - needed, 1e-9)
+    wealth = np.log1p(np.outer(odds.clip(-1), STAKES)).cumsum(0).clip(None, 50)
+    return np.append((np.exp(wealth).mean(1) * RISK >= 1) | (needed > 1), True).argmax() + 1
+
+
+def covered(search, right, baseline):
+    _, low, high = search.gaps(np.arange(right.shape[1]), baseline)
+    gaps, others = right[:, baseline].mean() - right.mean(0), np.arange(right.shape[1]) != baseline
+    return ((low - 1e-9 <= gaps) & (gaps <= high + 1e-9))[others].mean()
+
+
+def trial(sample, found):
+    rng, said = sample.rng, sample.simulated_answers(ERROR)[0]
+    search, votes = raced(sample, said), sample.predictions
+    right, agrees = votes == sample.truth[:, None], 1 * (votes == said[:, None])
+    found["differences"].append(covered(search, right, rng.integers(votes.shape[1])))
+    model = rng.integers(votes.shape[1])
+    for key in (right[:, model], votes[:, model], rng.random(len(said))):
+        for items in map(np.sort, np.array_split(np.lexsort((rng.random(len(said)), key)), 3)):
+            side = SideSearch.of_slice(search, items)
+            side.hear(search.ledger)
+            found["slices"].append(covered(side, right[items], side.leader))
+    for number in range(PAIRS):
+        worse, better = sorted(
+            rng.choice(votes.shape[1], 2, False), key=lambda h: agrees[:, h].sum()
+        )
+        gains, seed = agrees[:, worse] - agrees[:, better], f"{sample.seed} {number}"
+        found["ours"].append(gated(search, Pair(better, worse, MARGIN), said, seed)[1])
+        found["paired"].append(paired_test(gains, rng))
+        if gains.sum():
+            pair = Pair(worse, better, (-gains.sum() - 0.5) / len(said))
+            found["passes"].append(gated(search, pair, said, seed)[0] == "passed")
+
+
+def main():
+    args = arguments(__doc__, runs=6)
+    found = {name: [] for name in ("differences", "slices", "ours", "paired", "passes")}
+    for pool in pools(args.data).values():
+        for seed in range(FIRST_SEED, FIRST_SEED + args.runs):
+            trial(Sample(pool, ITEMS, seed), found)
+    passes, ours, paired = (np.mean(found[name]) for name in ("passes", "ours", "paired"))
+    pairs, met = len(found["passes"]), verdict(passes <= RISK)
+    print(f"of {pairs} pairs just past the margin, ≤ 5 % pass: {passes:.1%}, {met}")
+    ratio, met = ours / paired, verdict(ours <= paired / 2)
+    print(f"level or better: {ours:.0f} labels against {paired:.0f}; ≤ 0.5: {ratio:.2f}, {met}")
+    for name in ("differences", "slices"):
+        share = np.mean(found[name])
+        print(f"intervals of {name} cover ≥ 90 %: {share:.1%}, {verdict(share >= 0.9)}")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

@@ -1,0 +1,66 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+from fastapi.responses import HTMLResponse
+
+from ulam.api.dependencies import Ulam, Verifier, Watcher
+from ulam.api.uploads import GateForm, GateUpload, documented
+from ulam.jobs.reports import breakdowns, comparing, summary
+from ulam.schemas.base import Name
+from ulam.schemas.decisions import ClassReport, Comparison, GateResult
+from ulam.schemas.jobs import Gate, Margin
+
+router = APIRouter(prefix="/v1/jobs/{job}", tags=["decisions"])
+
+_OF_THE_SUMMARY = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+async def _pair(candidate: Name, baseline: Name, margin: Margin = 0.01) -> Gate:
+    return Gate(candidate=candidate, baseline=baseline, margin=margin)
+
+
+Pair = Annotated[Gate, Depends(_pair)]
+
+
+@router.get("/compare")
+def compare(service: Ulam, access: Watcher, pair: Pair) -> Comparison:
+    """The estimated difference between any two hypotheses, in the job's metric."""
+    return comparing.compare(service, access, pair)
+
+
+@router.get("/gate")
+def read_gate(service: Ulam, access: Watcher, pair: Pair) -> GateResult:
+    """Whether the labels show that the candidate is no more than `margin` behind the baseline.
+
+    It may be asked as often as you like. The job's setting `gate` collects the labels it lacks.
+    """
+    return comparing.gate(service, access, pair)
+
+
+@router.post("/gate", openapi_extra=documented(GateForm))
+def gate_file(service: Ulam, access: Verifier, upload: GateUpload) -> GateResult:
+    """The same, for a candidate whose predictions are in the file. Nothing is stored."""
+    pair = Gate(**upload.form.model_dump(include=set(Gate.model_fields)))
+    return comparing.gate(service, access, pair, upload.sources)
+
+
+@router.get("/classes")
+def read_classes(service: Ulam, access: Watcher, hypothesis: Name | None = None) -> ClassReport:
+    """Each class's precision and recall, and the confusion matrix, of the leader or another."""
+    return breakdowns.class_report(service, access, hypothesis)
+
+
+@router.get("/summary", response_class=HTMLResponse)
+def read_summary(
+    service: Ulam,
+    access: Watcher,
+    by: Annotated[
+        list[Name], Query(default_factory=list, max_length=10, description="Metadata to slice by.")
+    ],
+) -> HTMLResponse:
+    """One self-contained page to hand on."""
+    name = {"Content-Disposition": f'attachment; filename="summary-{access.job.id}.html"'}
+    return HTMLResponse(summary.summary_page(service, access, by), headers=_OF_THE_SUMMARY | name)

@@ -1,0 +1,99 @@
+"""The summary: one page that stands alone, for a reader who has never seen Ulam."""
+
+import json
+from collections import defaultdict
+from datetime import UTC, datetime
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ulam.auth.access import Access
+from ulam.jobs.labelling.rounds import refresh
+from ulam.jobs.labelling.verdicts import in_percent, in_points
+from ulam.jobs.pools.columns import metadata_text, shown_items
+from ulam.jobs.reports import breakdowns
+from ulam.jobs.reports.annotators import annotators
+from ulam.jobs.reports.ranking import ranking
+from ulam.jobs.service import Service
+from ulam.schemas.queries import Output, ShownItem
+from ulam.store import parts
+from ulam.store.jobs import JobRecord
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+_MOST_COLUMNS, _MOST_VALUES, _EXAMPLES = 3, 12, 4
+
+
+class Difference(NamedTuple):
+    item: ShownItem
+    output: Output | None
+    leader: str
+    runner_up: str
+    label: str
+
+
+def summary_page(service: Service, access: Access, by: list[str]) -> str:
+    """Without `by`, it is sliced by the first metadata columns that have few values."""
+    access.job.check_started()
+    job = refresh(service, access.job.id)
+    ranked = [one for one in ranking(service, access) if not one.retired]
+    columns = (by or _coarse_columns(service, job)) if len(ranked) > 1 else []
+    return _template().render(
+        settings=job.settings,
+        items=job.outline.items,
+        grades=job.grades,
+        now=job.summary,
+        ranked=ranked,
+        slices={name: breakdowns.slices(service, job, name) for name in columns},
+        differences=_differences(service, job, [one.name for one in ranked[:2]]),
+        annotators=[one for one in annotators(service, access) if one.answers],
+        date=datetime.now(UTC).date().isoformat(),
+    )
+
+
+@cache
+def _template() -> "Template":
+    import jinja2
+
+    loader = jinja2.PackageLoader("ulam.jobs.reports", ".")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters |= {
+        "chance": in_percent,
+        "in_points": in_points,
+        "hundredths": lambda share: f"{100 * share:z.1f}".replace("-", "−"),
+        "number": "{:,}".format,
+    }
+    return environment.get_template("summary.html")
+
+
+def _coarse_columns(service: Service, job: JobRecord) -> list[str]:
+    values: defaultdict[str, set[str | None]] = defaultdict(set)
+    for item in parts.items_between(service.database, job.id, 0, job.outline.items):
+        for name, value in json.loads(item.metadata or "{}").items():
+            if len(values[name]) <= _MOST_VALUES:
+                values[name].add(metadata_text(value))
+    return [name for name, seen in values.items() if 1 < len(seen) <= _MOST_VALUES][:_MOST_COLUMNS]
+
+
+def _differences(service: Service, job: JobRecord, top: list[str]) -> list[Difference]:
+    """Labelled items on which the top two differ, taken without regard to who is right."""
+    if len(top) < 2:
+        return []
+    with service.live(job.id) as (job, live):
+        pool, labels = live.search.pool, live.search.ledger.first
+        pair = pool.hypothesis_of[[live.hypotheses.index(name) for name in top]]
+    votes = pool.votes[:, pair][pool.cell_of]
+    rows = np.flatnonzero((votes[:, 0] != votes[:, 1]) & (labels >= 0))
+    chosen = np.random.default_rng(job.settings.seed).permutation(rows)[:_EXAMPLES].tolist()
+    shown, classes = shown_items(service.database, job, chosen), [*job.classes, "nothing"]
+    said = ["another output", "this output"] if job.grades else classes
+    return [
+        Difference(
+            **shown[row], leader=said[first], runner_up=said[second], label=classes[labels[row]]
+        )
+        for row, (first, second) in zip(chosen, votes[chosen], strict=True)
+    ]

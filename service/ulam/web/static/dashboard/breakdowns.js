@@ -1,0 +1,67 @@
+// The result taken apart: by a metadata column, and by class.
+
+import { call, get } from "../shared/api.js";
+import { action, badge, byId, field, fill, h, problemLine, select, table } from "../shared/dom.js";
+import { count, number, range } from "../shared/format.js";
+import { byName, inquiry, points } from "./inquiry.js";
+
+const MORE_ANSWERS = 50;
+
+export function drawSlices(board, columns) {
+  const by = select({}, byName(columns));
+  const answer = async () => {
+    const column = by.value;
+    const { hypotheses, slices } = await get(`${board.path}/hypotheses?by=${encodeURIComponent(column)}`);
+    const [leader, problem] = [hypotheses[0].name, problemLine()];
+    const headers = [column, "Items", "Labelled", "Leads there", [h("bdi", leader), ", points behind"]];
+    const row = (slice) => [
+      h("bdi", slice.value ?? "(none)"),
+      number(slice.items),
+      number(slice.labelled_items),
+      ...standing(slice, leader),
+      ...(board.manager ? [focusButton(board, column, slice, problem)] : []),
+    ];
+    return [table("Slices", board.manager ? [...headers, "More answers"] : headers, slices.map(row)), problem];
+  };
+  const none = h("p.muted", "The items have no metadata to slice by.");
+  fill(byId("slices"), columns.length ? inquiry(field("By", by), "Show slices", answer) : none);
+}
+
+function standing({ hypotheses, labelled_items: labelled, other_leader: other }, leader) {
+  if (!labelled) return ["No labels yet", "–"];
+  const [top, ours] = [hypotheses[0], hypotheses.find(({ name }) => name === leader)];
+  const interval = h("span.hint", `${points(ours.gap_low)} to ${points(ours.gap_high)}`);
+  return [
+    [h("bdi", top.name), " ", other && badge("Probably better here", "warn")],
+    ours === top ? "–" : [points(ours.gap), " ", interval],
+  ];
+}
+
+function focusButton(board, by, { value, labelled_items: labelled }, problem) {
+  const focus = { by, value, labelled_items: labelled + MORE_ANSWERS };
+  const onclick = action(problem, async () => {
+    await call("PATCH", board.path, { focus });
+    button.replaceWith("Asked for");
+    board.reload();
+  });
+  const button = h("button.quiet", { onclick }, `Label ${MORE_ANSWERS} more`);
+  return button;
+}
+
+export function drawClasses(board, names) {
+  const whose = select({}, byName(names), names[0]);
+  const answer = async () => {
+    const report = await get(`${board.path}/classes?hypothesis=${encodeURIComponent(whose.value)}`);
+    const span = (interval) => (interval ? range(interval.low, interval.high) : "–");
+    const classes = report.classes.map(({ name }) => name);
+    const scores = (one) => [one.name, number(one.predicted), span(one.precision), span(one.recall)];
+    const counts = (row, at) => [classes[at], ...row.map((items) => number(Math.round(items)))];
+    return [
+      h("p.hint", `95% intervals, estimated from ${count(report.labelled_items, "labelled item")}.`),
+      table("Classes", ["Class", "Predicted", "Precision", "Recall"], report.classes.map(scores)),
+      h("p.hint", "About how many items of each class (down) get each prediction (across)."),
+      table("Confusion matrix", ["Label", ...classes, "(none)"], report.confusion.map(counts)),
+    ];
+  };
+  fill(byId("class-report"), inquiry(field("Of", whose), "Show classes", answer));
+}
