@@ -108,7 +108,7 @@ def test_a_few_answers_on_each_side_are_far_from_a_claim(counts):
 
 def test_the_gap_between_the_sides_is_in_doubt_until_a_third_person_or_gold_settles_it():
     search, says = two_sides(20, 21)
-    assert search.gaps().low[1 - search.leader] < 0
+    assert search.gaps(np.arange(2)).low[1 - search.leader] < 0
     for _ in range(60):
         search.tell(item := search.ask("c"), says[item], "c")
     assert search.leader == 0 and search.confidence > 0.95
@@ -168,7 +168,7 @@ def test_the_gaps_intervals_hold_the_true_gaps():
         predictions, truth = families(seed)
         search, true = ServedSearch(predictions, seed=seed), accuracies(predictions, truth)
         answer(search, with_errors(truth, 0.1, np.random.default_rng(seed)), 30)
-        (_, low, high), gaps = search.gaps(), true[search.leader] - true
+        (_, low, high), gaps = search.gaps(np.arange(len(true))), true[search.leader] - true
         covered.append(np.mean((low <= gaps) & (gaps <= high)))
     assert np.mean(covered) >= 0.88
 
