@@ -64,6 +64,13 @@ def test_a_tie_falls_to_no_column_and_no_class_in_particular(target):
     assert 15 < sum(search.labels()[0][0] for search in searches) < 45
 
 
+def test_without_hypotheses_a_tie_between_people_falls_to_no_class_in_particular():
+    search = ulam.Search(np.zeros((60, 0), int))
+    for item in range(60):
+        search.tell(item, item % 2, "a"), search.tell(item, 1 - item % 2, "b")
+    assert 15 < search.labels()[0].sum() < 45
+
+
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("seed", range(6))
 def test_the_order_of_rows_columns_and_classes_changes_no_belief(target, seed):

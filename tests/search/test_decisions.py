@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import ulam
+from tests.search.best_pools import answer
 from tests.search.pools import classifiers, fraud
 from tests.search.test_audit import file_of, finish, resealed, shuffled
 from tests.search.test_metrics import truly
@@ -80,6 +81,16 @@ def test_a_certificate_by_class_names_the_winner_and_its_file_holds_only_with_it
         file["labels"][item] = None
     with pytest.raises(verify.NotCertified, match="do not rule out"):
         verify.check(resealed(file))
+
+
+def test_a_gate_that_skips_hold_up_brings_no_idle_questions():
+    predictions, truth = classifiers([0, 0.3, 0.35])
+    search = ServedSearch(predictions)
+    answer(search, truth, 60, until=0.95)
+    for item in np.flatnonzero(predictions[:, 1] != predictions[:, 2]):
+        search.skip(item, "shy")
+    search.request([search.gate(Pair(1, 2, 0), search.new_shuffle("a", 1))])
+    assert search.question("shy", []) is None and search.question("bold", []).purpose == "audit"
 
 
 def test_a_certificate_leaves_out_the_hypotheses_that_are_ruled_out():

@@ -142,10 +142,11 @@ class Claims:
 
     def question(self, request: QueryRequest, go_on: bool) -> Question | None:
         """For the first unmet requirement that it can serve. `go_on` searches when all are met."""
+        requests = self.open_requests()
         requirements: list[Requirement] = [self.confidence]
-        if self._needs_draws or self.cheapest or not go_on:
-            requirements = self.unmet() or (requirements if go_on else [])
-        for requirement in (*self.open_requests(), *requirements):
+        if self._needs_draws or self.cheapest or requests or not go_on:
+            requirements = [*requests, *self.unmet()] or (requirements if go_on else [])
+        for requirement in requirements:
             if (item := requirement.choose(self.lead().leader, request)) is not None:
                 return Question(item, requirement.purpose)
         return None

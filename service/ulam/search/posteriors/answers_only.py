@@ -22,13 +22,15 @@ class AnswersOnly:
 
     def __init__(self, pool: Pool, ledger: Ledger, settings: SearchSettings) -> None:
         self._pool, self._ledger, self._noise = pool, ledger, settings.noise
+        self._seed = settings.seed
 
     def labels(self) -> tuple[Indices, Floats]:
         pool = self._pool
         items, beliefs, _ = self._fit()
         label = np.zeros(pool.n_items, np.intp)
         probability = np.full(pool.n_items, 1 / pool.n_classes)
-        label[items], probability[items] = beliefs.argmax(1), beliefs.max(1)
+        ties = 1e-9 * np.random.default_rng(self._seed).random(beliefs.shape)
+        label[items], probability[items] = (beliefs + ties).argmax(1), beliefs.max(1)
         known = pool.gold >= 0
         return np.where(known, pool.gold, label), np.where(known, 1.0, probability)
 

@@ -69,6 +69,7 @@ class Agnostic(Strategy):
             misses = np.where(
                 self.settings.prior > 0, self._misses(slice(third, 2 * third)), np.inf
             )
-            sampled = int(np.lexsort((-searched.p_best, misses))[0])
+            ties = np.random.default_rng(self.settings.seed).random(len(misses))
+            sampled = int(np.lexsort((ties, -searched.p_best, misses))[0])
             self._finalists_from = answers, (searched.leader, sampled)
         return self._finalists_from[1]
