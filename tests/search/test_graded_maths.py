@@ -5,14 +5,12 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.special import expit
-from scipy.stats import multivariate_normal
 
 from ulam.search.ledger import Ledger
 from ulam.search.outputs import DistinctOutputs, GradedPool
-from ulam.search.posteriors.graded import scores as scores_module
 from ulam.search.posteriors.graded.features import Features
 from ulam.search.posteriors.graded.models import MODELS, OneRight
-from ulam.search.posteriors.graded.shrinkage import SPREADS, Shrunk, shrink
+from ulam.search.posteriors.graded.scores import ItemSample, Scores
 from ulam.search.posteriors.graded.weights import FittedModel
 
 CODES = np.array([[0, 0, 1, 2], [5, 3, 3, -1], [1, 1, 1, 1], [0, 1, 2, 3], [-1, -1, -1, -1]])
@@ -76,12 +74,11 @@ def test_the_chances_the_likelihood_and_its_gradient(model, features):
 
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
-def test_the_joint_belief_in_the_scores(model, features, monkeypatch):
-    monkeypatch.setattr(scores_module, "shrink", lambda mean, c, _: Shrunk(mean, c, np.eye(4)))
+def test_the_joint_belief_in_the_scores(model, features):
     block, weights = features.whole, weights_of(model)
-    sample = scores_module.ItemSample(features, EVIDENCE != 0, np.arange(5))
+    sample = ItemSample(features, EVIDENCE != 0, np.arange(5))
     known = FittedModel(model, weights, np.zeros((len(weights),) * 2), 0)
-    found = scores_module.Scores(block, sample, known, EVIDENCE)
+    found = Scores(block, sample, known, EVIDENCE)
     patterns, chance, _ = posterior(model, block.x.dot(weights))
     totals = patterns @ OUTPUTS.authors()
     joint = np.cov(np.hstack([patterns, totals]).T, aweights=chance, bias=True)
@@ -90,15 +87,3 @@ def test_the_joint_belief_in_the_scores(model, features, monkeypatch):
     assert found.mean == pytest.approx(chance @ totals)
     assert found.covariance == pytest.approx(joint[10:, 10:], abs=close)
     assert found.with_contrasts(np.eye(4)) == pytest.approx(joint[:10, 10:], abs=close)
-
-
-def test_shrinking_is_bayes_rule_for_the_hierarchical_prior():
-    rng = np.random.default_rng(1)
-    mean, root = np.array([50.0, 62, 58, 75]), rng.normal(0, 3, (4, 4))
-    covariance = root @ root.T + 9 * np.eye(4)
-    scores = rng.multivariate_normal(mean, covariance, 200_000)
-    apart = scores @ np.linalg.svd(np.ones((1, 4)))[2][1:].T
-    prior = sum(multivariate_normal(np.zeros(3), (100 * s) ** 2).pdf(apart) for s in SPREADS)
-    found = shrink(mean, covariance, n_items=100)
-    assert found.mean == pytest.approx(np.average(scores, 0, prior), abs=0.15)
-    assert found.covariance == pytest.approx(np.cov(scores.T, aweights=prior), abs=1.5)

@@ -1,6 +1,7 @@
 """The query rule for free text: the verdict that removes most of the doubt between contenders."""
 
 import numpy as np
+from scipy.special import entr
 
 from ulam.search.arrays import Floats, Indices
 from ulam.search.posteriors.best.threads import one_thread
@@ -11,6 +12,7 @@ from ulam.search.theory.splitting import pick
 
 TAIL = 8  # degrees of freedom
 RIVALS = 12  # the leader's most pressing, which the choice looks at
+TELLING = 0.02  # nats about which model holds, for which a question is spent on that first
 JITTER = 0.02  # values this close, relatively, fall at random
 
 
@@ -24,7 +26,9 @@ class GradingRule:
         rows = fit.sample.block.rows
         if not (askable := request.askable[rows]).any():
             return pick(np.flatnonzero(request.askable), request.rng)
-        worth = self.worth(np.flatnonzero(np.isin(rows, request.pending)))
+        worth = _about_the_models(fit) * askable
+        if worth.max() < TELLING:
+            worth = self.worth(np.flatnonzero(np.isin(rows, request.pending)))
         worth *= np.exp(JITTER * request.rng.gumbel(size=len(rows)))
         return int(rows[np.where(askable, worth, -1).argmax()])
 
@@ -49,6 +53,18 @@ class GradingRule:
         contrasts = np.eye(len(stake))[:, rivals]
         contrasts[leader] -= 1
         return np.asarray(contrasts * np.sqrt(stake[rivals] / (stake.sum() + 1e-300)))
+
+
+def _about_the_models(fit: GradedFit) -> Floats:
+    """Per sampled output: the mutual information of its verdict and the model.
+
+    What is worth asking differs so much between the models that a compromise serves none of them.
+    """
+    rows, beliefs = fit.sample.block.rows, np.array([belief for belief, _ in fit.scores])
+    if_right, if_wrong = fit.verdicts.next_verdict(rows)
+    says = if_wrong + (if_right - if_wrong) * np.array([each.right[rows] for _, each in fit.scores])
+    mixed = beliefs @ says
+    return np.asarray(entr(mixed) + entr(1 - mixed) - beliefs @ (entr(says) + entr(1 - says)))
 
 
 def _removed(fit: GradedFit, scores: Scores, contrasts: Floats, pending: Indices) -> Floats:

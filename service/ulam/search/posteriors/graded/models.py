@@ -115,7 +115,7 @@ class ManyRight:
             share=(0.5, 1.5),
             harmony=(0.0, 1.5),
             conformity=(0.0, 0.2),
-            skill=(0.0, 0.8),
+            skill=(0.0, 0.4),
             machine=(1.0, 0.8),
         )
         # Stated for the average item, so that every spread expects the same of the scores.

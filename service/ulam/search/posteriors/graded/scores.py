@@ -8,7 +8,6 @@ import numpy as np
 
 from ulam.search.arrays import Floats, Indices, Mask
 from ulam.search.posteriors.graded.features import Block, Features
-from ulam.search.posteriors.graded.shrinkage import shrink
 from ulam.search.posteriors.graded.weights import FittedModel
 
 SAMPLE_OUTPUTS, FEWEST_ITEMS = 12_000, 500
@@ -25,7 +24,6 @@ class ItemSample:
         size = max(FEWEST_ITEMS, SAMPLE_OUTPUTS * pool.n_scored // pool.n_items)
         taken = seen.copy()
         taken[others[:size]] = True
-        self.n_items = pool.n_scored  # those that it stands for
         self.block: Block = features.of_items(taken)
         self.fresh: Mask = ~seen[self.block.items]
         self.weights = np.where(~self.fresh, 1.0, max(len(others) / size, 1))
@@ -48,25 +46,24 @@ class Scores:
 
         tied = self._tied.T * item_weights
         self._gradient = authors.cross(self._slope * weights, x) + tied @ self._pulled
-        covariance = (
+        self.covariance: Floats = (
             self._gradient @ fit.covariance @ self._gradient.T
             + authors.cross(self._own * weights, authors)
             + model.sign * tied @ self._tied
         )
-        self.right, mean = np.zeros(len(evidence)), authors.total(right * weights)
+        self.right, self.mean = np.zeros(len(evidence)), authors.total(right * weights)
         if block is not whole:  # every item counts, and the sample corrects for the moderation
             plain = model.chances(whole, whole.x.dot(fit.weights), evidence[whole.rows]).right
             self.right[whole.rows] = plain
-            mean += whole.authors.total(plain) - authors.total(self.right[block.rows] * weights)
+            self.mean += whole.authors.total(plain) - authors.total(self.right[block.rows] * weights)
         self.right[block.rows] = right
-        self.mean, self.covariance, self._gain = shrink(mean, covariance, sample.n_items)
 
         # Of an output's variance, what a verdict on another of its item would cancel.
         self.shared: Floats = self._tie**2 * (model.sign > 0)
 
     def with_contrasts(self, contrasts: Floats) -> Floats:
         """The covariance of each sampled output's being right with these sums of the scores."""
-        block, contrasts = self._block, self._gain.T @ contrasts
+        block = self._block
         covariance = self._through_weights(self._gradient.T @ contrasts, self._tied @ contrasts)
         return np.asarray(covariance + self._own[:, None] * block.authors.times(contrasts))
 
