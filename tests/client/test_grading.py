@@ -162,3 +162,16 @@ def test_an_archive_whose_outputs_are_mixed_up_is_refused(client, job):
             archive.writestr(name, b"".join(lines[::-1] if name == "outputs.jsonl" else lines))
     with pytest.raises(ApiError, match="outputs do not fit"):
         client.import_job(io.BytesIO(damaged.getvalue()))
+
+
+def test_outputs_that_differ_only_in_case_share_a_verdict_unless_case_matters(client):
+    pool = {"id": [1, 2], "text": ["Cobalt?", "Iron?"], "pred:a": ["Co", "co"], "pred:b": ["CO", "Fe"]}
+    with pytest.warns(UserWarning, match='"CO" as "Co"'):
+        job = client.create_job(pool, task="grade")
+    newer = {"id": [2, 1], "pred:c": ["FE", "Ni"]}
+    assert [job.add_hypotheses(newer).added_hypotheses for _ in range(2)] == [1, 0]
+    written = [list(item.predictions.values()) for item in job.items()]
+    assert written == [["Co", "Co", "Ni"], ["co", "Fe", "Fe"]]
+    job.add_answers({"item": [2], "output": ["fe"], "label": ["right"]}, annotator="al")
+    assert said(job) == {("2", "Fe", "al", "right")}
+    assert client.create_job(pool, task="grade", match_case=True).info().outputs == 4

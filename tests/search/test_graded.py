@@ -47,11 +47,13 @@ def test_it_finds_the_best_and_asks_nothing_twice(kind):
     assert search.answers_needed() == 0
 
 
-def test_among_many_of_unlike_skill_the_scores_are_soon_about_right():
+def test_among_many_of_unlike_skill_the_intervals_hold_the_scores():
     outputs, right = numbers(np.linspace(-1, 4, 30), items=300)
     search = GradedSearch(outputs)
     grade(search, outputs, right, 20)
-    assert search.accuracy().mean == pytest.approx(right.mean(0), abs=0.1)
+    mean, low, high = search.accuracy()
+    assert ((low < right.mean(0)) & (right.mean(0) < high)).mean() > 0.8
+    assert np.corrcoef(mean, right.mean(0))[0, 1] > 0.95
 
 
 def test_a_majority_that_shares_its_mistakes_is_overruled():

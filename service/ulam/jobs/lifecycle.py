@@ -158,8 +158,9 @@ def _with_verdicts(settings: JobSettings) -> JobSettings:
 
 
 def _check_task_stays(job: JobRecord, changes: dict[str, Any]) -> None:
-    if not job.is_draft and changes.get("task", job.settings.task) != job.settings.task:
-        raise Conflict("task: it cannot change once a job has a pool. Create another job.")
+    for name in () if job.is_draft else changes.keys() & {"task", "match_case"}:
+        if changes[name] != getattr(job.settings, name):
+            raise Conflict(f"{name}: it cannot change once a job has a pool. Create another job.")
 
 
 def _check_new_names(new: JobSettings, old: JobSettings) -> None:

@@ -42,6 +42,8 @@ class JobSettings(Request):
     """Shown to annotators beside each item."""
     task: Task = "classify"
     """`grade`: predictions are free text, and people say whether one is right or wrong."""
+    match_case: bool = False
+    """In a grade job, keep apart outputs that differ only in case, as code or formulae may."""
     classes: Annotated[list[Name], Field(min_length=2)] | None = None
     """Taken from the pool when absent. Keys 1 to 9 answer with them in this order."""
     target: Target = "best"

@@ -170,6 +170,7 @@ class LabelCoder:
                 f"At {place}: with {quoted(label)} there are more than the limit of "
                 f"{MAX_CLASSES:,} classes. Scores go in columns prob:NAME:CLASS, as "
                 "probabilities from 0 to 1. Or are these free texts? "
+                "To have people judge those, set the job's `task` to grade. "
                 f"{_GIVE_CLASSES}"
             )
         if not lenient:

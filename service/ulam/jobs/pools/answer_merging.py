@@ -184,12 +184,13 @@ def _positions(source: Readable, job: JobRecord, rows: list[AnswerRow]) -> list[
     items = parts.positions_by_id(source, job.id)
     if lost := next((row for row in rows if row.item not in items), None):
         raise Invalid(f"The job has no item {quoted(lost.item)} ({lost.place}).")
-    if not job.grades:
-        return [items[row.item] for row in rows]
-    found = grading.positions_of(source, job, {(items[row.item], row.output) for row in rows})
-    if lost := next((row for row in rows if (items[row.item], row.output) not in found), None):
+    positions = [items[row.item] for row in rows]
+    if job.grades:
+        positions = grading.positions_of(source, job, positions, [row.output or "" for row in rows])
+    if -1 in positions:
+        lost = rows[positions.index(-1)]
         raise Invalid(
             f"No hypothesis wrote {quoted(lost.output)} for the item {quoted(lost.item)} "
             f"({lost.place}). Give the output as the job has it, after any `extract`."
         )
-    return [found[items[row.item], row.output] for row in rows]
+    return positions

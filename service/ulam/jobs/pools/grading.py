@@ -12,10 +12,10 @@ import numpy as np
 
 from ulam import files
 from ulam.errors import Invalid
-from ulam.files import TooLarge
+from ulam.files import TooLarge, counted, quoted
 from ulam.jobs.pools.columns import Array, Columns
 from ulam.search.outputs import check_size
-from ulam.store import outputs
+from ulam.store import outputs, parts
 from ulam.store.database import Readable
 from ulam.store.jobs import JobRecord
 from ulam.store.outputs import StoredOutput
@@ -36,12 +36,55 @@ def in_common_codes(
     stored = (output.text for output in outputs.first(source, job.id, job.outline.outputs))
     old = replace(old, predictions=recoded(old.predictions, stored))
     predictions = recoded(file.predictions, file.outputs)
-    return old, replace(file, predictions=predictions, outputs=list(codes))
+    beside = np.full((len(predictions), job.outline.hypotheses), -1, np.int32)
+    if file.has_ids:
+        positions = parts.positions_by_id(source, job.id)
+        known = [row for row, id in enumerate(file.ids) if id in positions]
+        beside[known] = old.predictions[[positions[file.ids[row]] for row in known]]
+    file = replace(file, predictions=predictions, outputs=list(codes))
+    return old, with_cases_joined(job, file, beside)
 
 
-def numbered(coded: Array, texts: list[str], before: Array) -> tuple[Array, list[StoredOutput]]:
+def with_cases_joined(
+    job: JobRecord, file: files.PoolFile, beside: Array | None = None
+) -> files.PoolFile:
+    """`beside` has what the job's own hypotheses wrote, whose spellings come first."""
+    if file.outputs is None:
+        return file
+    own = file.predictions
+    both = own if beside is None else np.hstack([beside, own])
+    joined = _first_spellings(job, both, file.outputs)[:, both.shape[1] - own.shape[1] :]
+    warnings = list(file.warnings)
+    if len(changed := np.flatnonzero(joined != own)):
+        written, shown = (quoted(file.outputs[codes.flat[changed[0]]]) for codes in (own, joined))
+        warnings.append(
+            f"Taken as another output of their item, from which only their case differs: "
+            f"{counted(len(changed), 'output')}, such as {written} as {shown}. "
+            "If case matters, create the job with `match_case`."
+        )
+    return replace(file, predictions=joined, warnings=warnings)
+
+
+def _key(job: JobRecord, text: str) -> str:
+    return text if job.settings.match_case else text.lower()
+
+
+def _first_spellings(job: JobRecord, coded: Array, texts: list[str]) -> Array:
+    """Each code as the first in its row that the job takes for the same output."""
+    firsts: dict[str, int] = {}
+    alike = [firsts.setdefault(_key(job, text), code) for code, text in enumerate(texts)]
+    if len(firsts) == len(texts):
+        return coded
+    keys = np.array([*alike, -1])[coded] + (len(texts) + 1) * np.arange(len(coded))[:, None]
+    _, first, group = np.unique(keys.ravel(), return_index=True, return_inverse=True)
+    return np.asarray(coded.ravel()[first[group]].reshape(coded.shape))
+
+
+def numbered(
+    job: JobRecord, coded: Array, texts: list[str], before: Array
+) -> tuple[Array, list[StoredOutput]]:
     """The job's predictions, and its new outputs. It had `before`: the first rows and columns."""
-    written = coded >= 0
+    coded, written = _first_spellings(job, coded, texts), coded >= 0
     if not written.any():
         raise Invalid(
             "The file has no outputs to grade. Name their columns pred:NAME, or send a long table "
@@ -65,9 +108,11 @@ def numbered(coded: Array, texts: list[str], before: Array) -> tuple[Array, list
     return position[predictions], list(added)
 
 
-def positions_of(
-    source: Readable, job: JobRecord, wanted: set[tuple[int, str | None]]
-) -> dict[tuple[int, str | None], int]:
-    """Of those items' outputs that the job has."""
-    stored = outputs.first(source, job.id, job.outline.outputs)
-    return {(item, text): position for position, item, text in stored if (item, text) in wanted}
+def positions_of(source: Readable, job: JobRecord, items: list[int], texts: list[str]) -> list[int]:
+    """Of each item's output with that text, or -1."""
+    keys = [(item, _key(job, text)) for item, text in zip(items, texts, strict=True)]
+    found = dict.fromkeys(keys, -1)
+    for position, item, text in outputs.first(source, job.id, job.outline.outputs):
+        if (key := (item, _key(job, text))) in found:
+            found[key] = position
+    return [found[key] for key in keys]

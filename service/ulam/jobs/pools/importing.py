@@ -96,6 +96,7 @@ def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) 
             return _apply(service, job, same, dry_run)
         _check_unanswered(service.database, job)
         file = files.read_pool(sources, None if inferred else job.classes)
+        file = grading.with_cases_joined(job, file)
         _check_pool(file, job)
         warnings = progress.too_few_hypotheses(len(file.hypotheses))
         warnings += _nothing_shown(file, job.settings.show)
@@ -219,7 +220,7 @@ def _number_outputs(service: Service, job: JobRecord, edit: _Edit) -> list[Store
     before = np.zeros((0, 0), np.int32)
     if not edit.replaces_pool:
         before = parts.load_array(service.database, job.outline.arrays, "predictions")
-    predictions, new = grading.numbered(edit.columns.predictions, edit.file.outputs, before)
+    predictions, new = grading.numbered(job, edit.columns.predictions, edit.file.outputs, before)
     edit.columns = replace(edit.columns, predictions=predictions)
     edit.outline = edit.outline.model_copy(update={"outputs": int(predictions.max()) + 1})
     return new
@@ -229,7 +230,7 @@ def _switch(connection: Connection, before: JobRecord, outline: Outline, edit: _
     job = jobs.load(connection, before.id, lock=True)
     if job.outline_json != before.outline_json or job.classes != before.classes:
         raise Conflict("The job's pool or classes changed during this upload. Send it again.")
-    if job.grades != before.grades:
+    if (job.grades, job.settings.match_case) != (before.grades, before.settings.match_case):
         raise Conflict("The job's task changed during this upload. Send it again.")
     values: dict[str, object] = {"outline": outline}
     if edit.replaces_pool and edit.file:

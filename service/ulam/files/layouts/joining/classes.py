@@ -58,7 +58,8 @@ def of_free_text(references: list[str], outputs: Counter[str], warnings: list[st
         )
         if not _look_like_classes(classes):
             raise TableError(
-                "The outputs are free text, so give the job's `classes`, and perhaps `extract`. "
+                "The outputs are free text, so give the job's `classes`, and perhaps `extract`; "
+                "or set its `task` to grade, for people to say which outputs are right. "
                 f"The commonest are {listed(classes, 8)}."
             )
     classes = sorted_classes(classes)

@@ -55,7 +55,9 @@ class Scores:
         if block is not whole:  # every item counts, and the sample corrects for the moderation
             plain = model.chances(whole, whole.x.dot(fit.weights), evidence[whole.rows]).right
             self.right[whole.rows] = plain
-            self.mean += whole.authors.total(plain) - authors.total(self.right[block.rows] * weights)
+            self.mean += whole.authors.total(plain) - authors.total(
+                self.right[block.rows] * weights
+            )
         self.right[block.rows] = right
 
         # Of an output's variance, what a verdict on another of its item would cancel.

@@ -55,6 +55,11 @@ export const ANSWERS_FILE = {
   },
 };
 
+export const VERDICTS_FILE = {
+  ...ANSWERS_FILE,
+  roles: { ...ANSWERS_FILE.roles, output: "Output that was graded" },
+};
+
 function credits(annotators) {
   const all = Object.entries(annotators);
   const one = ([name, rows], index) => [index > 0 && ", ", h("bdi", name), ` (${number(rows)})`];

@@ -11,7 +11,7 @@ import { drawActions, drawTraining, toggleAnnotator } from "./controls.js";
 import { Decisions } from "./decisions.js";
 import { drawDownloads } from "./downloads.js";
 import { follow, LINKS } from "./live.js";
-import { drawModels, drawTrial } from "./model.js";
+import { drawModels, drawTrial, whyNoModel } from "./model.js";
 import { drawAnnotators, drawDisputes } from "./people.js";
 import { loadPoolReport } from "./pool.js";
 import { Ranking } from "./ranking.js";
@@ -52,7 +52,7 @@ class Board {
       drawTraining(this);
     }
     this.#decisions = new Decisions(this);
-    drawDownloads(this.path, this.manager);
+    drawDownloads(this.path, this.manager, job.task === "grade");
     byId("show-all").addEventListener("click", () => {
       this.#ranking.showAll = !this.#ranking.showAll;
       this.#draw();
@@ -152,11 +152,11 @@ class Board {
   #draw() {
     const [job, convergence] = [this.job, withVerdict(this.convergence)];
     const draft = convergence.state === "draft";
-    const canLearn = job.has_text || job.features.length > 0;
+    const unteachable = whyNoModel(job);
     byId("reports").hidden = draft;
     byId("ranking-card").hidden = !job.hypotheses;
     byId("charts").hidden = convergence.verdict.kind === "nothing-to-compare";
-    byId("training").hidden = !this.manager || !canLearn;
+    byId("training").hidden = !this.manager || Boolean(unteachable);
     drawVerdict(job, convergence);
     this.#claims.draw(job, convergence);
     this.#decisions.draw(job, convergence);
@@ -166,7 +166,7 @@ class Board {
       this.#ranking.draw(job, convergence);
       this.#drawCharts(job, convergence, this.#history);
     }
-    drawModels(this.#models, convergence.missing, canLearn);
+    drawModels(this.#models, convergence.missing, unteachable);
     drawTrial(job.has_text, job.features);
     if (job.items) loadPoolReport(this.path, job.target, job.items, job.hypotheses);
   }

@@ -17,14 +17,20 @@ import { stillMissing } from "./verdict.js";
 
 let servedModel;
 
-export const drawModels = whenChanged((models, missing, canLearn) => {
+export function whyNoModel({ task, has_text: hasText, features }) {
+  if (task === "grade")
+    return "This job cannot train a model: verdicts on outputs give the items no labels to learn.";
+  if (hasText || features.length) return null;
+  return "These items have no text or features for a model to learn from.";
+}
+
+export const drawModels = whenChanged((models, missing, unteachable) => {
   const [latest] = models;
   const ready = models.find((model) => model.state === "ready");
   servedModel = ready?.id;
   byId("trial").hidden = !ready;
-  const none = canLearn
-    ? `A model trains by itself once the labels suffice. ${stillMissing(missing)}`
-    : "These items have no text or features for a model to learn from.";
+  const none =
+    unteachable ?? `A model trains by itself once the labels suffice. ${stillMissing(missing)}`;
   fill(
     byId("model"),
     latest ? latest !== ready && progress(latest) : h("p.muted", none),

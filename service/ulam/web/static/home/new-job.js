@@ -26,7 +26,8 @@ export function newJobForm() {
   const { controls } = settings;
   const upload = new Upload(POOL_FILE, {
     preview: (body) => {
-      const { classes } = settings.values();
+      const { classes, task } = settings.values();
+      body.set("task", task);
       if (classes) body.set("classes", JSON.stringify(classes));
       return call("POST", "v1/previews", body);
     },
@@ -36,7 +37,8 @@ export function newJobForm() {
     },
     onChecked: (preview) => preview && settings.offerMetadata(metadataNames(preview.columns)),
   });
-  controls.classes.addEventListener("change", () => upload.check());
+  for (const control of [controls.classes, controls.task])
+    control.addEventListener("change", () => upload.check());
   const problem = problemLine();
   const form = h(
     "form.stack",

@@ -48,10 +48,21 @@ const setting = (label, kind, initial, hint) => ({ label, kind, initial, hint })
 
 const BASICS = {
   name: setting("Name", name, ""),
+  task: setting(
+    "Annotators’ task",
+    choice({ classify: "Give each item a class", grade: "Say whether a free-text output is right" }),
+    "classify",
+  ),
 };
 const TASK = {
   instructions: setting("Instructions", prose, "", "Annotators see these beside each item."),
   classes: setting("Classes", classList, null, "One a line, in the order of their keys."),
+  match_case: setting(
+    "Case matters",
+    tick,
+    false,
+    "Otherwise outputs that differ only in case share one verdict.",
+  ),
 };
 const CLAIMS = {
   metric: setting(
@@ -159,8 +170,22 @@ export class SettingsForm {
     // A browser cannot point at a fault inside a closed section.
     const unfold = ({ target }) => target.closest("details")?.setAttribute("open", "");
     this.element.addEventListener("invalid", unfold, { capture: true });
+    this.#followTask(job);
     this.offerMetadata(job.show ?? [], job.show);
     this.#atFirst = this.values();
+  }
+
+  /** A grade job has classes of its own, and a pool fixes the task. */
+  #followTask(job) {
+    const { task, classes, match_case: matchCase } = this.controls;
+    const follow = () => {
+      classes.closest(".field").hidden = task.value === "grade";
+      matchCase.closest(".field").hidden = task.value !== "grade";
+      if (task.value === "grade") classes.value = "";
+    };
+    task.disabled = matchCase.disabled = job.items > 0;
+    task.addEventListener("change", follow);
+    follow();
   }
 
   #field(key, value) {
