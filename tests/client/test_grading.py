@@ -165,7 +165,12 @@ def test_an_archive_whose_outputs_are_mixed_up_is_refused(client, job):
 
 
 def test_outputs_that_differ_only_in_case_share_a_verdict_unless_case_matters(client):
-    pool = {"id": [1, 2], "text": ["Cobalt?", "Iron?"], "pred:a": ["Co", "co"], "pred:b": ["CO", "Fe"]}
+    pool = {
+        "id": [1, 2],
+        "text": ["Cobalt?", "Iron?"],
+        "pred:a": ["Co", "co"],
+        "pred:b": ["CO", "Fe"],
+    }
     with pytest.warns(UserWarning, match='"CO" as "Co"'):
         job = client.create_job(pool, task="grade")
     newer = {"id": [2, 1], "pred:c": ["FE", "Ni"]}
@@ -175,3 +180,27 @@ def test_outputs_that_differ_only_in_case_share_a_verdict_unless_case_matters(cl
     job.add_answers({"item": [2], "output": ["fe"], "label": ["right"]}, annotator="al")
     assert said(job) == {("2", "Fe", "al", "right")}
     assert client.create_job(pool, task="grade", match_case=True).info().outputs == 4
+
+
+@pytest.mark.filterwarnings("ignore:Missing outputs")
+def test_it_compares_slices_prices_retires_and_sums_up(client):
+    pool = sums() | {"parity": ["even", "odd"] * 30}
+    job = client.create_job(pool, task="grade", costs={"careful": 9, "wordy": 2, "hasty": 1})
+    verdicts = {
+        (item.id, text, "right" if is_right(item, text) else "wrong")
+        for item in job.items()
+        for text in filter(None, item.predictions.values())
+    }
+    table = pl.DataFrame(sorted(verdicts), ["item", "output", "label"], orient="row")
+    job.add_answers(table, annotator="al")
+    assert job.compare("careful", "wordy").difference == pytest.approx(0.4, abs=0.1)
+    assert job.convergence().cheapest.name == "careful"
+    slices = {one.value: one for one in job.slices("parity")}
+    wordy = {k: h.score for k, one in slices.items() for h in one.hypotheses if h.name == "wordy"}
+    assert (slices["odd"].items, wordy["odd"] < 0.25, wordy["even"] > 0.75) == (30, True, True)
+    job.download_summary(page := io.BytesIO(), by=["parity"])
+    assert b"careful" in page.getvalue()
+    job.retire("careful")
+    assert job.convergence().leader == "wordy"
+    with pytest.raises(ApiError, match="metric must be accuracy"):
+        job.change(metric="macro-f1")
