@@ -100,3 +100,23 @@ def test_nor_does_one_that_is_already_stored(job, server):
     assert exported(job)[0]["answered_at"].startswith("9999")
     job.export("archive", io.BytesIO())
     assert job.add_answers({"item": [1], "label": ["neg"]}, annotator="al").corrected == 1
+
+
+def test_a_text_under_another_name_still_outranks_the_id(job):
+    table = {"id": [1, 2], "review": ["Kind staff", "Late again"], "label": ["pos", "neg"]}
+    job.add_answers(table, annotator="al")
+    assert standing(job) == [("1", "al", "neg"), ("2", "al", "pos")]
+    job.add_hypotheses(
+        {
+            "id": [1, 2, 3, 4],
+            "review": [*table["review"], "Fine", "Fine"],
+            "pred:c": ["pos"] + ["neg"] * 3,
+        }
+    )
+    assert [item.predictions["c"] for item in job.items()] == ["neg", "pos", "neg", "neg"]
+
+
+def test_an_account_takes_up_the_name_that_a_file_spelled_otherwise(job):
+    job.add_answers({"item": [1], "label": ["pos"]}, annotator="ZOË")
+    job.invite("Zoë")
+    assert [(one.name, one.answers) for one in job.annotators()] == [("ZOË", 1)]

@@ -132,3 +132,25 @@ def test_an_upload_names_its_annotator_only_where_the_file_does_not(answers):
     assert said(answers("item,label\na,['bug']\n", annotator="al")) == [("a", "al", 0)]
     with pytest.raises(TableError, match="own annotators"):
         answers("item,annotator,label\na,bo,bug\n", annotator="al")
+
+
+def test_mechanical_turks_own_headers_need_no_mapping(answers):
+    header = "HITId,WorkerId,SubmitTime,WorkTimeInSeconds,Input.id,Answer.why,Answer.kind,Reject\n"
+    [row] = answers(header + "h,w1,Thu Jan 01 00:01:00 GMT 1970,9,a,Crash,idea\n").rows
+    assert (row.item, row.annotator, row.label, row.answered_at, row.seconds) == (
+        "a",
+        "w1",
+        1,
+        60,
+        9,
+    )
+
+
+def test_paths_lead_into_answers_and_tasks(answers):
+    record = {"about": {"key": "a"}, "by": {"name": "al"}, "said": [{"label": ["idea"]}]}
+    columns = {"item": "about.key", "annotator": "by.name", "label": "said.0.label"}
+    for content in json.dumps(record), pa.Table.from_pylist([record]):
+        assert said(answers(content, columns=columns)) == [("a", "al", 1)]
+    task = {"id": 1, "data": {"key": "a"}, "annotations": [{"result": [choice("bug")]}]}
+    table = answers(json.dumps([task]), columns={"item": "data.key"}, annotator="al")
+    assert said(table) == [("a", "al", 0)]

@@ -123,3 +123,16 @@ def test_tasks_import_again_as_a_pool_and_as_answers(read, saved):
         replace(row, text="Hi") for row in pool.answers
     ]
     assert [one["ground_truth"] for one in json.loads(content)[0]["annotations"]] == [False] * 2
+
+
+def test_who_answered_and_when_outlive_label_studios_import(saved):
+    said = Annotation("judge", "bug", "why", answered_at=60.0, machine=True)
+    [task] = json.loads(b"".join(write_tasks([Task("a", "Crash", annotations=[said])])))
+    # This is all that Label Studio keeps of an annotation.
+    kept = {
+        "result": task["annotations"][0]["result"],
+        "completed_by": 1,
+        "created_at": "2030-01-01",
+    }
+    [row] = read_answers(saved(json.dumps([task | {"annotations": [kept]}])), ["bug", "idea"]).rows
+    assert (row.annotator, row.answered_at, row.machine, row.note) == ("judge", 60, True, "why")

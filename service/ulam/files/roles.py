@@ -101,7 +101,7 @@ class Roles:
 
     def is_mapped(self, header: str) -> bool:
         name = folded(header)
-        return bool(self._exact.get(name) or self._matching_globs(name))
+        return bool(header in self._given or self._exact.get(name) or self._matching_globs(name))
 
     def mapped_names(self) -> list[str]:
         return [name for names in self.mapped.values() for name in names]

@@ -1,10 +1,12 @@
 """Who takes part in a job."""
 
-from itertools import count
+from collections.abc import Iterator
+from itertools import chain, count
 
 from ulam.auth.access import Access
 from ulam.auth.accounts import insert_user
 from ulam.errors import Conflict, NotFound
+from ulam.files import label_key
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.service import Service
 from ulam.schemas.base import MAX_NAME_LENGTH
@@ -85,8 +87,10 @@ def _admit(connection: Connection, job_id: str, user: User) -> str:
     member = next((member for member in known.values() if member.user_id == user.id), None)
     if member is None:
         # A name that only a file has used so far is taken to be this same person, or program.
+        alike = (name for name in known if label_key(name) == label_key(user.name))
         stem = user.name[: MAX_NAME_LENGTH - 10]
-        names = (user.name if n == 1 else f"{stem} ({n})" for n in count(1))
+        names: Iterator[str] = (user.name if n == 1 else f"{stem} ({n})" for n in count(1))
+        names = chain([user.name] if user.name in known else alike, names)
         places = (known.get(name, Member(name, machine=user.machine)) for name in names)
         member = next(p for p in places if p.user_id is None and p.machine == user.machine)
     members.save(connection, job_id, [member._replace(user_id=user.id, admitted=True)])

@@ -19,10 +19,18 @@ from ulam.files.model import ANONYMOUS, AnswerFile, AnswerRow, Source
 from ulam.files.roles import ANSWER_DETAILS, ANSWER_KEYS, Roles
 
 _Value = TypeVar("_Value")
+_SAMPLE_ROWS = 20
 
 
-def read_answers(source: Source, classes: Sequence[str]) -> AnswerFile:
-    """Read the whole file or raise TableError. Whether the items exist is the caller's to check."""
+def read_answers(
+    source: Source,
+    classes: Sequence[str],
+    shown_as: Callable[[list[Any]], str | None] = lambda cells: None,
+) -> AnswerFile:
+    """Read the whole file or raise TableError. Whether the items exist is the caller's to check.
+
+    `shown_as` says whether a column's first cells are the "text" or "image" of the job's items.
+    """
     if not classes:
         raise TableError("Answers can be read only once the job has classes.")
     if source.extract or source.filter or source.thresholds:
@@ -33,10 +41,23 @@ def read_answers(source: Source, classes: Sequence[str]) -> AnswerFile:
     keys = ANSWER_KEYS + ANSWER_DETAILS + (("output",) if source.graded else ())
     roles = Roles(source.columns, keys, coder.is_class)
     with opened(source) as file, open_table(file, roles) as table:
+        if first := table.first():
+            _find_shown(first, roles, shown_as)
         builder = _AnswersBuilder(source, table, roles, coder)
         for batch in table.batches:
             builder.add(batch)
         return builder.finish()
+
+
+def _find_shown(batch: Batch, roles: Roles, shown_as: Callable[[list[Any]], str | None]) -> None:
+    """Another tool keeps the text under the name that it was given, and it checks the ids."""
+    taken = {*roles.mapped, *map(roles.key_of, batch.columns)}
+    for header in () if "text" in taken else batch.columns:
+        if roles.key_of(header) == "metadata" and folded(header) not in ("id", "query"):
+            cells = batch.values(header, _SAMPLE_ROWS)
+            if not roles.holds_classes(cells) and (key := shown_as(cells)) and key not in taken:
+                roles.give(header, key)
+                taken.add(key)
 
 
 def annotation_rows(
@@ -78,8 +99,6 @@ class _AnswersBuilder:
         check_shape(self._seen + len(batch), len(roles.headers))
         for header in roles.headers:
             batch.columns.setdefault(header, [None] * len(batch))
-        if self._annotator and (self._are_tasks or roles.one("annotator")):
-            raise TableError("The file names its own annotators, so leave `annotator` out.")
         new = list(self._task_rows(batch) if self._are_tasks else self._table_rows(batch))
         if "output" in roles.keys:
             new = self._with_outputs(batch, new)
@@ -98,6 +117,12 @@ class _AnswersBuilder:
             raise TableError(" ".join([f"The file is empty: it has no {what}.", *warnings]))
         self._roles.check_all_found()
         self._numbers.finish()
+        if self._annotator and (self._are_tasks or self._roles.one("annotator")):
+            # Whoever runs a Label Studio of their own is its user number 1.
+            names = {row.annotator for row in rows}
+            if len(names) > 1 or not (self._are_tasks or "annotation_id" in self._roles.headers):
+                raise TableError("The file names its own annotators, so leave `annotator` out.")
+            rows = [replace(row, annotator=tidy_name(self._annotator)) for row in rows]
         if self._order.is_day_first():
             for index, cell in self._dates.items():
                 rows[index] = replace(rows[index], answered_at=timestamp(cell, day_first=True))

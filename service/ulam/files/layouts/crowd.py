@@ -9,9 +9,17 @@ from ulam.files.errors import counted
 from ulam.files.labels import folded
 from ulam.files.roles import Roles
 
-_ASSIGNMENT = re.compile(r"assignment\W?_?(status|(assignment_)?id)")
+_ASSIGNMENT = re.compile(r"assignment\W?_?(status|(assignment_|worker_)?id)|workerid|hitid")
 _STATUS = re.compile(r"(assignment\W?_?)?status")
-_SHOWN = re.compile(r"input[.:](text|image)(_url)?")
+_OWN_HEADERS = {
+    "item": re.compile(r"input[.:](id|item)"),
+    "text": re.compile(r"input[.:]text"),
+    "image": re.compile(r"input[.:]image(_url)?"),
+    "annotator": re.compile(r"workerid|assignment:worker_id"),
+    "answered_at": re.compile(r"submittime|assignment:submitted"),
+    "seconds": re.compile(r"worktimeinseconds"),
+}
+_ANSWER = re.compile(r"(answer\.|output:).+")
 _NOT_COUNTED = ("rejected", "expired", "skipped")
 
 
@@ -23,8 +31,15 @@ def read(table: Table, roles: Roles) -> Table | None:
     return replace(table, batches=_accepted(table, roles))
 
 
+def _label_header(batch: Batch, roles: Roles) -> str:
+    answers = (header for header in batch.columns if _ANSWER.fullmatch(folded(header)))
+    found = [header for header in answers if roles.holds_classes(batch.values(header))]
+    return found[0] if len(found) == 1 else ""
+
+
 def _accepted(table: Table, roles: Roles) -> Generator[Batch]:
     rejected: list[str] = []
+    label = ""
     for batch in table.batches:
         out: set[int] = set()
         for header in list(batch.columns):
@@ -35,8 +50,10 @@ def _accepted(table: Table, roles: Roles) -> Generator[Batch]:
                 out |= {
                     n for n, cell in cells if cell in _NOT_COUNTED or (cell and name == "reject")
                 }
-            elif shown := _SHOWN.fullmatch(name):
-                batch.rename(header, shown[1], roles)
+            for key in (key for key, own in _OWN_HEADERS.items() if own.fullmatch(name)):
+                batch.rename(header, key, roles)
+        label = label or _label_header(batch, roles)
+        batch.rename(label, "label", roles)
         rejected += map(batch.place, sorted(out))
         if kept := [row for row in range(len(batch)) if row not in out]:
             yield batch.take(kept)

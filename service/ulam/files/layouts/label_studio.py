@@ -11,6 +11,7 @@ from ulam.files.cells.values import flag, vector
 from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
 from ulam.files.formats.records import Batcher, check_nesting
 from ulam.files.labels import folded
+from ulam.files.layouts.nested import dig
 from ulam.files.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from ulam.files.model import Annotation
 from ulam.files.roles import Roles
@@ -47,6 +48,7 @@ class _TaskReader:
         self._warnings, self._roles = warnings, roles
         self._other_controls: set[str] = set()  # whose choices are not the job's classes
         self._unanswered = 0
+        self._paths = [name for name in roles.mapped_names() if "." in name]
 
     def batches(self, tasks: Iterable[tuple[int, Record]], unit: str) -> Generator[Batch]:
         batcher = Batcher(unit)
@@ -85,6 +87,9 @@ class _TaskReader:
         row = dict(task["data"])
         if task.get("id") is not None and "id" not in map(folded, row):
             row = {"id": task["id"], **row}
+        for path in self._paths:  # from the task itself, such as data.review
+            if path not in row and (value := dig(task, path)) is not None:
+                row[path] = value
         for prediction in _objects(task, "predictions") if self._wants_predictions else ():
             name = scalar_text(prediction.get("model_version")) or _UNNAMED_MODEL
             label = self._choice(_objects(prediction, "result"))
@@ -136,7 +141,8 @@ class _TaskReader:
             if label is None and not skipped:
                 self._unanswered += 1
                 continue
-            own = annotation["ulam"] if isinstance(annotation.get("ulam"), dict) else {}
+            notes = (holder.get("ulam") for holder in (annotation, *results))
+            own = next((one for one in notes if isinstance(one, dict)), {})
             annotations.append(
                 Annotation(
                     annotator=_annotator(own.get("annotator") or annotation.get("completed_by"))
@@ -145,7 +151,7 @@ class _TaskReader:
                     note=self._note(results),
                     note_vector=vector(own.get("note_vector")),
                     seconds=_seconds(annotation.get("lead_time")),
-                    answered_at=timestamp(annotation.get("created_at")),
+                    answered_at=timestamp(own.get("answered_at") or annotation.get("created_at")),
                     purpose=_storable(own.get("purpose"), MAX_NAME_LENGTH),
                     excluded=bool(flag(own.get("excluded"))),
                     machine=bool(flag(own.get("machine"))),

@@ -31,23 +31,24 @@ def _task(task: Task) -> dict[str, Any]:
 
 
 def _annotation(shown: str, annotation: Annotation) -> dict[str, Any]:
-    # Label Studio's own `completed_by` must be one of its accounts, so the name travels here.
+    when = annotation.answered_at
+    written_at = None if when is None else datetime.fromtimestamp(when, UTC).isoformat()
     own = _given(
         annotator=annotation.annotator,
+        answered_at=written_at,
         note_vector=annotation.note_vector,
         purpose=annotation.purpose,
         excluded=annotation.excluded or None,
         machine=annotation.machine or None,
     )
-    written = {
-        "result": _result(shown, annotation.label, annotation.note),
+    # Label Studio puts its own account and time on an annotation, and keeps only its results.
+    results = _result(shown, annotation.label, annotation.note)
+    return {
+        "result": [one | {"ulam": own} for one in results[:1]] + results[1:],
         "was_cancelled": annotation.label is None,
         "ground_truth": False,  # Label Studio takes an imported annotation as truth otherwise.
         "ulam": own,
-    } | _given(lead_time=annotation.seconds)
-    if annotation.answered_at is not None:
-        written["created_at"] = datetime.fromtimestamp(annotation.answered_at, UTC).isoformat()
-    return written
+    } | _given(lead_time=annotation.seconds, created_at=written_at)
 
 
 def _given(**fields: Any) -> dict[str, Any]:

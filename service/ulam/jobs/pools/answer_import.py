@@ -16,7 +16,6 @@ from ulam.jobs.service import Service
 from ulam.schemas.pools import AnswersImport, AnswersPreview, PreviewedAnswer
 from ulam.store import answers, jobs, members, parts
 from ulam.store.database import Connection
-from ulam.store.jobs import JobRecord
 from ulam.store.members import Member
 
 _PREVIEWED_ANSWERS = 5
@@ -28,8 +27,9 @@ def import_answers(
     job = access.job
     job.check_started()
     with service.import_slots:
-        file = files.read_answers(replace(source, graded=job.grades), job.classes)
-        rows, moved = _on_their_items(service, job, file.rows)
+        matcher = ItemMatcher(parts.items_between(service.database, job.id, 0, job.outline.items))
+        file = files.read_answers(replace(source, graded=job.grades), job.classes, matcher.shown_as)
+        rows = [_on_its_item(matcher, row) for row in file.rows]
         merge = Merge(service.database, job, rows)
         if dry_run:
             known, outcome = members.by_name(service.database, job.id), merge.outcome
@@ -42,7 +42,7 @@ def import_answers(
             with service.database.write() as connection:
                 outcome = store(connection, job.id, rows, merge)
             outcome.answers = rounds.refresh(service, job.id).summary.answers
-    outcome.warnings[:0] = file.warnings + moved
+    outcome.warnings[:0] = file.warnings + matcher.warnings()
     return outcome
 
 
@@ -66,15 +66,10 @@ def _preview(
     )
 
 
-def _on_their_items(
-    service: Service, job: JobRecord, rows: list[files.AnswerRow]
-) -> tuple[list[files.AnswerRow], list[str]]:
-    if not any(row.text or row.image for row in rows):
-        return rows, []
-    matcher = ItemMatcher(parts.items_between(service.database, job.id, 0, job.outline.items))
-    found = (matcher.find(row.item, row.text, row.image, row.place) for row in rows)
-    rows = [replace(row, item=item.id) for row, item in zip(rows, found, strict=True)]
-    return rows, matcher.warnings()
+def _on_its_item(matcher: ItemMatcher, row: files.AnswerRow) -> files.AnswerRow:
+    if row.item and not (row.text or row.image):
+        return row
+    return replace(row, item=matcher.find(row.item, row.text, row.image, row.place).id)
 
 
 def store(

@@ -12,7 +12,7 @@ from ulam.store.parts import StoredItem
 
 class ItemMatcher:
     def __init__(self, stored: Iterable[StoredItem]) -> None:
-        self._by_id = {item.id: item for item in stored}
+        self._stored = stored  # read only if there is something to match
         self._moved: list[tuple[str, str]] = []
 
     def find(self, id: str, text: str | None, image: str | None, place: str) -> StoredItem:
@@ -32,6 +32,15 @@ class ItemMatcher:
             + f"belongs to {'several' if found else 'none'} of the job's items. If the ids are "
             "right, send the file without that column."
         )
+
+    def shown_as(self, cells: Iterable[object]) -> str | None:
+        """Whether most of these are the items' "text" or "image". Numbers could be anything."""
+        texts = [cell for cell in cells if isinstance(cell, str) and any(map(str.isalpha, cell))]
+        if texts and 2 * sum(plain_text(text) in self._by_text for text in texts) > len(texts):
+            return "text"
+        if texts and 2 * sum(text.strip() in self._by_image for text in texts) > len(texts):
+            return "image"
+        return None
 
     def is_elsewhere(self, id: str, text: str | None, image: str | None) -> bool:
         """Whether this is what some other item shows."""
@@ -59,6 +68,10 @@ class ItemMatcher:
             f"The file's {quoted(id)} is the job's {quoted(own)}."
             for id, own in self._moved[:1]
         ]
+
+    @cached_property
+    def _by_id(self) -> dict[str, StoredItem]:
+        return {item.id: item for item in self._stored}
 
     @cached_property
     def _by_text(self) -> dict[str, set[str]]:

@@ -27,6 +27,8 @@ from ulam.search import halfspace_predictions
 from ulam.store.jobs import Outline
 from ulam.store.parts import StoredItem
 
+_SAMPLE_ROWS = 20
+
 
 def with_items(
     old: Columns, outline: Outline, stored: list[StoredItem], file: files.PoolFile
@@ -107,10 +109,16 @@ def _by_what_is_shown(
     file: files.PoolFile, stored: list[StoredItem], warnings: list[str]
 ) -> files.PoolFile:
     """If some row shows another item than its id names, no id in the file can be trusted."""
-    if not (file.texts or file.images):
+    matcher, shown = ItemMatcher(stored), {"text": file.texts, "image": file.images}
+    if file.metadata and not file.texts:  # which may hold the text under another name
+        sample = [json.loads(one) for one in file.metadata[:_SAMPLE_ROWS]]
+        for name in sample[0]:
+            if (key := matcher.shown_as(one.get(name) for one in sample)) and not shown[key]:
+                shown[key] = [metadata_text(json.loads(one).get(name)) for one in file.metadata]
+    if not any(shown.values()):
         return file
-    none, matcher = repeat(None), ItemMatcher(stored)
-    rows = list(zip(file.ids, file.texts or none, file.images or none, strict=False))
+    none = repeat(None)
+    rows = list(zip(file.ids, shown["text"] or none, shown["image"] or none, strict=False))
     if not any(matcher.is_elsewhere(*row) for row in rows):
         return file
     ids = {row[0]: matcher.find(*row, place=f"the id {quoted(row[0])}").id for row in rows}

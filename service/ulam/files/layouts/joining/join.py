@@ -34,6 +34,10 @@ from ulam.files.roles import Roles
 
 _BATCH_CELLS = 200_000
 _REFERENCE = "target"
+_NOT_GOLD = (
+    'The references are kept as the metadata "target". If they are certain, make them gold '
+    'with `columns`: {"gold": "target"}.'
+)
 
 
 class Join:
@@ -98,6 +102,8 @@ class Join:
         options = self._spell_options(matrix)
         if self.has_logs and not (self.classes or self._graded):
             self.classes = options or self._classes_of_free_text(matrix)
+        if self.has_logs and any(_REFERENCE in fields for fields in self._items.fields):
+            self._note_references()
         if varying := self._items.varying:
             self._warnings.append(
                 f"Left out, as they differ between the rows of one item: {listed(varying)}."
@@ -115,6 +121,12 @@ class Join:
         """Once there is a table. A tool that knows no prices writes zeros."""
         found = self._outputs.costs.items()
         return {unit: own for unit, own in found if any(own.values()) and {*own} == {*hypotheses}}
+
+    def _note_references(self) -> None:
+        roles = self._roles
+        if not roles.is_mapped(_REFERENCE) and _REFERENCE not in self._items.varying:
+            roles.give(_REFERENCE, "metadata")
+            self._warnings += [_NOT_GOLD] * (not self._graded)
 
     def _add_samples(
         self, file: PurePosixPath, log: Log, first: Sample, samples: Iterable[Sample]
