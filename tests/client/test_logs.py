@@ -1,4 +1,5 @@
 import io
+import json
 
 import pytest
 
@@ -51,7 +52,8 @@ def test_unread_outputs_that_cannot_close_the_gap_raise_no_warning(client):
     job = client.create_job(classes=MOODS)
     job.set_pool({"id": list(range(40)), "pred:good": TRUTH * 10, "pred:poor": poor})
     label_all(job)
-    assert (job.ranking()[1].unread, job.convergence().warnings) == (1 / 40, [])
+    assert job.ranking()[1].unread == 1 / 40
+    assert UNREAD not in " ".join(job.convergence().warnings)
 
 
 def test_a_later_log_is_added_if_its_texts_agree(client, tmp_path):
@@ -86,3 +88,31 @@ def test_the_same_folder_again_changes_nothing(client, folder):
 def test_answers_come_one_file_at_a_time(job, folder):
     with pytest.raises(ApiError, match="one file"):
         job.add_answers(folder)
+
+
+def priced(**prices):
+    """Each has one output of its own, and a first call that came from the cache."""
+    runs = {(name, "{{review}}"): [MOODS[len(name) % 3], *TRUTH[1:]] for name in prices}
+    log = json.loads(logs.promptfoo(runs))
+    for result in log["results"]["results"]:
+        result["response"]["cached"] = result["testIdx"] == 0
+        result["cost"] = prices[result["provider"]["id"]] * (result["testIdx"] > 0)
+    return io.BytesIO(json.dumps(log).encode())
+
+
+def test_costs_follow_the_logs_until_the_owner_sets_them(client):
+    job = client.create_job(classes=MOODS)
+    job.set_pool(priced(x=5, yy=6))
+    assert "`costs`" in " ".join(job.set_pool(priced(a=0.5, bb=2)).warnings)
+    job.add_hypotheses(priced(ccc=3))
+    assert job.info().costs == {"a": 0.5, "bb": 2, "ccc": 3}
+    job.change(costs={"a": 7})
+    job.add_hypotheses(priced(dddd=4))
+    assert job.info().costs == {"a": 7}
+
+
+@pytest.mark.parametrize("settings", [{"costs": {}}, {"costs": {"a": 9}}, {"target": "exact"}])
+def test_logs_give_no_costs_to_a_job_that_has_its_own_or_takes_none(client, settings):
+    job = client.create_job(classes=MOODS, **settings)
+    job.set_pool(priced(a=0.5, bb=2))
+    assert job.info().costs == settings.get("costs")

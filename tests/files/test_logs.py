@@ -232,3 +232,16 @@ def test_two_prompts_for_one_model_are_two_hypotheses(join):
 def test_half_an_emoji_in_an_output_is_merely_unread(join):
     pool = join({"a": logs.openai_output("m", ["glad", "so \ud83c"])}, MOODS)
     assert pool.unread == {"m": [("so ?", 1)]}
+
+
+@pytest.mark.parametrize("write", [logs.inspect_json, logs.inspect_eval])
+def test_costs_are_the_models_own_in_each_unit_that_all_logs_have(join, write):
+    def log(model, **usage):
+        used = {"model_usage": {model: usage, "grader": {"total_tokens": 999, "total_cost": 9}}}
+        return write(model, [inspect_sample(n, "glad") | used for n in range(2)])
+
+    big = log("big", total_tokens=40, total_cost=0.5)
+    pool = join({"a": big, "b": log("small", input_tokens=5, output_tokens=2)}, MOODS)
+    assert pool.costs == {"tokens": {"big": 40, "small": 7}}
+    assert join({"a": big, "b": log("small")}, MOODS).costs == {}
+    assert join({"a": big}, MOODS).costs["money"] == {"big": 0.5}

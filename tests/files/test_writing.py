@@ -2,7 +2,7 @@ import csv
 import io
 import itertools
 import json
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.parquet as parquet
@@ -11,7 +11,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.files.samples import labels
-from ulam.files import Annotation, AnswerRow, Task, read_answers, write_table, write_tasks
+from ulam.files import (
+    Annotation,
+    AnswerRow,
+    Task,
+    read_answers,
+    write_table,
+    write_tasks,
+)
 
 FORMATS = ["csv", "jsonl", "parquet"]
 CLASSES = ["-1", "+x"]
@@ -101,23 +108,9 @@ def test_tasks_import_again_as_a_pool_and_as_answers(read, saved):
     assert list(map(json.loads, pool.metadata)) == [metadata, {}]
     np.testing.assert_array_equal(pool.features, [[0.5], [np.nan]])
     assert pool.gold.tolist() == [1, -1]
-    assert list(map(astuple, pool.answers)) == [
-        (
-            "007",
-            "Zoë",
-            1,
-            "=why\nnot",
-            [0.5],
-            2.0,
-            1.25,
-            "search",
-            "task 1",
-            True,
-            True,
-            None,
-            None,
-        ),
-        ("007", "7", None, None, None, None, None, None, "task 1", False, False, None, None),
+    assert pool.answers == [
+        AnswerRow("007", "Zoë", 1, "=why\nnot", [0.5], 2.0, 1.25, "search", "task 1", True, True),
+        AnswerRow("007", "7", None, place="task 1"),
     ]
     assert read_answers(saved(content), CLASSES).rows == [
         replace(row, text="Hi") for row in pool.answers

@@ -20,6 +20,11 @@ _LOCKED_JOB = _JOB.with_for_update(key_share=True)  # on SQLite the transaction 
 _UPDATE = jobs.update().where(jobs.c.id == bindparam("job"))
 
 
+class LoggedCosts(BaseModel):
+    unit: str
+    amounts: dict[str, float]
+
+
 class Outline(BaseModel):
     """What is known of a pool without loading it."""
 
@@ -31,6 +36,7 @@ class Outline(BaseModel):
     classes_inferred: bool
     uploads: list[str]  # digests of the files that its items came from, the first file first
     imports: dict[int, int] = {}  # the latest imports of answers: first revision → last
+    costs: LoggedCosts | None = None  # if the setting `costs` was taken from logs
     outputs: int = 0  # the distinct ones of a grade job
 
     @property

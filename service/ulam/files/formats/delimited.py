@@ -30,6 +30,7 @@ from ulam.files.roles import ANSWER_DETAILS, Roles
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _NO_SEPARATOR = "\x1f"  # for one text a line
 _SPACED_NAMES = re.compile(r'"[^"]*"( "[^"]*")+')
+_FOR_REVIEW = {"Approve", "Reject"}  # which Mechanical Turk has only in the header
 _LOWER_CASE_WORD = re.compile(r"[a-z]{3}")
 _OPTIONAL = {"metadata", "gold", "note", *ANSWER_DETAILS} - {"text", "image"}
 _EXCEL_HINT = re.compile(r'"?sep=([,;\t|:^~])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE | re.ASCII)
@@ -79,7 +80,12 @@ def read(file: OpenFile, roles: Roles) -> Table:
         names.insert(0, "")
     headers, repeats = grid.header_names(names)
     needed = (n for n, header in enumerate(headers, 1) if roles.key_of(header) not in _OPTIONAL)
-    shape = _Shape(dialect, headers, max(needed, default=len(headers)), backslashes)
+    shape = _Shape(
+        dialect,
+        headers,
+        max(needed, default=len(headers) - len(_FOR_REVIEW & {*headers[-2:]})),
+        backslashes,
+    )
     file.rewind()
     file.read(start + sum(map(len, written[:line])))
     batches = grid.without_repeats(_batches(file, line + 1, shape), repeats, roles)

@@ -14,7 +14,7 @@ from ulam.errors import Conflict, Invalid, Unavailable
 from ulam.files import counted
 from ulam.jobs.labelling import progress, rounds
 from ulam.jobs.lifecycle import check_settings
-from ulam.jobs.pools import answer_import, grading, merging
+from ulam.jobs.pools import answer_import, costs, grading, merging
 from ulam.jobs.pools.columns import (
     Columns,
     Header,
@@ -176,6 +176,9 @@ def _widened(job: JobRecord, columns: Columns) -> _Edit:
 def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> PoolChange:
     new_outputs = _number_outputs(service, job, edit)
     file, outline = edit.file, edit.outline
+    if file and edit.columns and (logged := costs.logged(job, file, edit.replaces_pool)):
+        outline = outline.model_copy(update={"costs": logged})
+        edit.warnings += [costs.notice(logged)] * edit.replaces_pool
     kept_hypotheses = 0 if edit.replaces_pool else job.outline.hypotheses
     change = PoolChange(
         items=outline.items,
@@ -232,12 +235,17 @@ def _switch(connection: Connection, before: JobRecord, outline: Outline, edit: _
         raise Conflict("The job's pool or classes changed during this upload. Send it again.")
     if (job.grades, job.settings.match_case) != (before.grades, before.settings.match_case):
         raise Conflict("The job's task changed during this upload. Send it again.")
-    values: dict[str, object] = {"outline": outline}
+    settings = job.settings
+    if outline.costs != (None if job.is_draft else job.outline.costs):
+        if settings != before.settings:
+            raise Conflict("The job's settings changed during this upload. Send it again.")
+        settings = settings.model_copy(update={"costs": costs.setting(job, outline.costs)})
+    values: dict[str, object] = {"outline": outline, "settings": settings}
     if edit.replaces_pool and edit.file:
         _check_unanswered(connection, job)
         jobs.forget_queries(connection, job.id)
         parts.detach(connection, job.id, grace=_GRACE_SECONDS)
-        settings = job.settings.model_copy(update={"classes": edit.file.classes})
+        settings = settings.model_copy(update={"classes": edit.file.classes})
         values |= {"settings": settings, "trained_items": 0}
     else:
         parts.detach(connection, job.id, grace=_GRACE_SECONDS, only=job.outline.arrays)

@@ -33,7 +33,7 @@ def _describe(sample: Sample) -> Record:
 
 def _spent(sample: Sample) -> tuple[None, int | None]:
     usage = sample.record["response"]["body"].get("usage")
-    return None, tokens(
+    return None, tokens(usage, "total_tokens") or tokens(
         usage, "prompt_tokens", "completion_tokens", "input_tokens", "output_tokens"
     )
 

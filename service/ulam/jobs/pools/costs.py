@@ -1,0 +1,40 @@
+"""The setting `costs`, filled in from evaluation logs for as long as its owner leaves it alone."""
+
+from ulam import files
+from ulam.errors import Invalid
+from ulam.jobs.lifecycle import check_settings
+from ulam.store.jobs import JobRecord, LoggedCosts
+
+_WORDS = {"money": "price", "tokens": "tokens"}
+
+
+def logged(job: JobRecord, file: files.PoolFile, replaces_pool: bool) -> LoggedCosts | None:
+    """What the setting is to be after this upload, if that is the logs' to say."""
+    before = None if job.is_draft else job.outline.costs
+    if job.settings.costs != (before and before.amounts):
+        return None
+    if not replaces_pool:
+        amounts = file.costs.get(before.unit, {}) if before else {}
+        return before and LoggedCosts(unit=before.unit, amounts=amounts | before.amounts)
+    for unit, amounts in file.costs.items():
+        try:
+            check_settings(job.settings.model_copy(update={"costs": amounts}))
+        except Invalid:  # The job's target or strategy has no use for costs.
+            break
+        return LoggedCosts(unit=unit, amounts=amounts)
+    return None
+
+
+def setting(job: JobRecord, new: LoggedCosts | None) -> dict[str, float] | None:
+    """The owner's costs stand, and those of a pool that is being replaced go with it."""
+    before = None if job.is_draft else job.outline.costs
+    if job.settings.costs != (before and before.amounts):
+        return job.settings.costs
+    return new.amounts if new else None
+
+
+def notice(costs: LoggedCosts) -> str:
+    return (
+        f"`costs` are from the logs: each hypothesis's mean {_WORDS[costs.unit]} for an item. "
+        "So the job also finds the cheapest that is good enough. Set `costs` to {} to do without."
+    )
