@@ -67,7 +67,7 @@ def main():
             if watched:
                 dashboard = browser.new_page(**DESKTOP)
                 dashboard.goto(f"{server.url}/dashboard/{job}#token={server.admin_token}")
-                dashboard.locator("#pool dl").wait_for()
+                dashboard.locator("#pool dl").first.wait_for()
             page = browser.new_page(**DESKTOP)
             page.goto(f"{server.url}/label/{job}#token={invite(server.admin, job, job)}")
             laps, trips = measure(page, pool, options.presses)

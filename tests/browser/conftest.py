@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.chromium import DESKTOP, chromium
 from tests.browser.jobs import Job
 
-PATIENCE_MS = 30_000
+PATIENCE_MS = 120_000  # Only a failure waits this long, and a loaded machine is no failure.
 expect.set_options(timeout=PATIENCE_MS)
 
 

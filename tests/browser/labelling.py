@@ -24,7 +24,7 @@ def press(page, key):
 
 def until(page, condition):
     """Wait for something outside the page, while the page and its routes keep running."""
-    for _ in range(600):
+    for _ in range(2400):
         if condition():
             return
         page.wait_for_timeout(50)

@@ -124,3 +124,12 @@ def test_answers_are_previewed_and_mapped_and_a_refusal_outlives_escape(page, jo
     assert job.answers() == [("0", "neg", "très froid")] * 2
     click(dialog, "Undo the import")
     expect(dialog).to_contain_text("Withdrew 2 answers")
+
+
+def test_thresholds_make_hypotheses_of_probabilities(page, server):
+    rows = [{"id": n, "text": "Hi", "prob:a:x": n / 4, "prob:a:y": 1 - n / 4} for n in range(5)]
+    choose_file(home(page, server), rows)
+    expect(page.get_by_label("Use of prob:a:x")).to_have_value("probability")
+    page.get_by_text("Reading options").click()
+    type_option(page, "Thresholds", '{"x": [0.3, 0.6, 0.9]}')
+    expect(page.get_by_text("5 items and 3 hypotheses")).to_be_visible()

@@ -72,7 +72,7 @@ def test_an_estimate_is_certified_and_measured_from_the_first_screen(new_page, s
 
     viewer.goto(job.invite("viewer")["link"])
     now = expect_verdict(viewer, job, "Certified")
-    expect(viewer.locator("#verdict button")).to_have_count(0)
+    expect(viewer.locator("#verdict button")).to_have_text(["Save a summary to hand on"])
     viewer.get_by_role("link", name="All jobs").click()
     expect(viewer.locator("#jobs")).to_contain_text(f"{now['verdict']['text']}Certified")
 

@@ -7,13 +7,13 @@ import { addAnswers, addTable } from "./dialogs.js";
 import { invite, showMembers } from "./members.js";
 import { editSettings } from "./settings.js";
 
-/** `next` is the caption of the button to stress. */
+/** `next` is the caption of the one button to stress. The others stay in the background. */
 export function drawActions(board, state, next) {
   const { path } = board;
   const reload = () => board.reload();
   const button = (caption, work, key = caption) =>
     h(
-      caption === next ? "button.primary" : "button",
+      caption === next ? "button.primary" : "button.quiet",
       { onclick: action(byId("problem"), work), "data-key": key },
       caption,
     );
@@ -26,7 +26,7 @@ export function drawActions(board, state, next) {
   ];
   const running = [
     button("Invite", () => invite(board)),
-    h("a.button", { href: address(`label/${board.job.id}`) }, "Label"),
+    h("a.button.quiet", { href: address(`label/${board.job.id}`) }, "Label"),
     state !== "done" && button(paused ? "Resume" : "Pause", togglePause, "pause"),
     button("Add hypotheses", () => addTable(path, "hypotheses", reload)),
     button("Add items", () => addTable(path, "items", reload)),

@@ -5,6 +5,7 @@ import { fill, h, select, table } from "./dom.js";
 // The roles that many columns can have, and their keys in `columns`.
 export const LISTS = {
   hypothesis: "hypotheses",
+  probability: "probabilities",
   feature: "features",
   field: "fields",
   metadata: "metadata",

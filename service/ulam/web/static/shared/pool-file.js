@@ -19,6 +19,7 @@ export const POOL_FILE = {
     field: "Named field to show",
     choices: "Choices",
     hypothesis: "Hypothesis",
+    probability: "Probability of a class",
     feature: "Feature",
     gold: "Gold label",
     metadata: "Metadata",
@@ -28,6 +29,7 @@ export const POOL_FILE = {
       "unknown_labels",
       "extract",
       "labels",
+      "thresholds",
       "columns.id",
       "columns.hypothesis",
       "columns.prediction",
@@ -49,7 +51,8 @@ export const POOL_FILE = {
 
   offers(mapping) {
     const unused = mapping.having("metadata");
-    if (mapping.having("hypothesis").length || unused.length < 2) return null;
+    const predicts = ["hypothesis", "probability"].some((role) => mapping.having(role).length);
+    if (predicts || unused.length < 2) return null;
     const onclick = () => mapping.assign(unused, "hypothesis");
     return h("div.row", h("button", { onclick }, "Use every metadata column as a hypothesis"));
   },
@@ -79,6 +82,7 @@ function samples({ header, role, name }, items) {
   const value = (item) => {
     if (role === "messages") return item.messages.at(-1)?.content;
     if (role === "choices") return Object.values(item.choices).join(" / ");
+    if (role === "probability") return null; // A preview's items hold only the labels.
     return group ? item[group][name ?? header] : item[role];
   };
   return sample(items.map(value));

@@ -18,6 +18,7 @@ export const READING_OPTIONS = {
   }),
   extract: typed("Label pattern", "Answer: (\\w+)", "Its group is the label."),
   labels: typed("Other spellings", '{"yes": "spam"}', "As JSON."),
+  thresholds: typed("Thresholds", "[0.3, 0.5]", "For probabilities. Each makes a hypothesis."),
   // These name columns of the files as they are, which a preview of the joined table lacks.
   "columns.id": typed("Column of ids", "id"),
   "columns.hypothesis": typed("Column of hypotheses", "hypothesis", "In a long table."),

@@ -1,0 +1,50 @@
+"""The system's Firefox, driven by Marionette. Playwright needs a build of its own."""
+
+from contextlib import contextmanager
+
+from marionette_driver.marionette import Marionette
+
+from tests.support import find_program, free_port, wait_until
+
+
+class Firefox:
+    def __init__(self, driver, downloads):
+        self.driver, self.downloads = driver, downloads
+
+    def open(self, address):
+        self.driver.navigate("about:blank")
+        self.driver.navigate(address)
+
+    def find(self, selector, words=""):
+        """Wait for an element that is shown and holds these words."""
+        script = """return [...document.querySelectorAll(arguments[0])].find(
+            (one) => one.checkVisibility() && (one.value || one.textContent).includes(arguments[1])
+        )"""
+        return wait_until(lambda: self.driver.execute_script(script, [selector, words]))
+
+    def click(self, caption):
+        self.find("button", caption).click()
+
+    def press(self, key):
+        self.driver.actions.sequence("key", "keyboard").key_down(key).key_up(key).perform()
+
+
+@contextmanager
+def firefox(folder):
+    downloads = folder / "downloads"
+    downloads.mkdir()
+    driver = Marionette(
+        app="fxdesktop",
+        bin=str(find_program("firefox-esr")),
+        port=free_port(),
+        headless=True,
+        startup_timeout=300,
+        workspace=str(folder),
+        gecko_log=str(folder / "gecko.log"),
+        prefs={"browser.download.folderList": 2, "browser.download.dir": str(downloads)},
+    )
+    try:
+        driver.start_session()
+        yield Firefox(driver, downloads)
+    finally:
+        driver.cleanup()
