@@ -245,3 +245,14 @@ def test_costs_are_the_models_own_in_each_unit_that_all_logs_have(join, write):
     assert pool.costs == {"tokens": {"big": 40, "small": 7}}
     assert join({"a": big, "b": log("small")}, MOODS).costs == {}
     assert join({"a": big}, MOODS).costs["money"] == {"big": 0.5}
+
+
+def test_the_order_of_a_logs_keys_does_not_reorder_its_options(join):
+    def backwards(pairs):
+        return dict(reversed(pairs))
+
+    log = logs.harness_choice([1, 2, 0, 0])
+    turned = logs.lines(
+        [json.loads(line, object_pairs_hook=backwards) for line in log.splitlines()]
+    )
+    assert votes(join({"m.jsonl": turned})) == votes(join({"m.jsonl": log}))

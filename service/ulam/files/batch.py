@@ -99,9 +99,9 @@ class Batch:
         if (row := first(pc.greater(pc.utf8_length(cells), limit))) is not None:
             raise self.error(row, header, too_long(cells[row].as_py(), limit), TooLarge)
         strings: list[str] = cells.to_pylist()
-        for row, text in enumerate(strings):
-            if "\0" in text:
-                raise self.error(row, header, str(flaw(text)))
+        if "\0" in "".join(strings):
+            row = next(row for row, text in enumerate(strings) if "\0" in text)
+            raise self.error(row, header, str(flaw(strings[row])))
         return strings
 
     def required(self, header: str, what: str, limit: int) -> list[str]:

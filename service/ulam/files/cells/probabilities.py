@@ -101,7 +101,9 @@ class ProbabilityReader:
 
     def _inspect(self, batch: Batch, header: str) -> None:
         """Fractions under pred: would each become a class, or else an abstention."""
-        texts = {(scalar_text(cell) or "").strip() for cell in batch.values(header, _SAMPLE_ROWS)}
+        cells = batch.columns[header][:_SAMPLE_ROWS]
+        sample = cells if isinstance(cells, list) else cells.unique().to_pylist()
+        texts = {(scalar_text(cell) or "").strip() for cell in sample}
         if not (texts := {text for text in texts if text and not is_missing(text)}):
             return
         self._inspected.add(header)

@@ -64,7 +64,7 @@ def _chances(cell: object, any_numbers: bool) -> dict[Any, Any] | None:
         cell = {scalar_text(one["label"]): one["score"] for one in scored}
     if not isinstance(cell, dict) or not _NOT_CLASSES.isdisjoint(cell):
         return None
-    values = (value for value in cell.values() if value is not None)
+    values = (value for value in cell.values() if not _is_empty(value))
     fit = all(type(value) in (int, float) and (any_numbers or 0 <= value <= 1) for value in values)
     return cell if fit else None
 

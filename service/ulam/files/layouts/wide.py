@@ -242,7 +242,7 @@ def _gap_warnings(pool: PoolFile) -> list[str]:
     highest = pool.predictions.max(axis=0).tolist()
     if silent := [name for name, top in zip(pool.hypotheses, highest, strict=True) if top < 0]:
         warnings.append(f"These hypotheses abstain on every item: {listed(silent)}.")
-    if pool.texts is not None:
+    if pool.texts is not None and not all(map(str.strip, pool.texts)):
         none = [None] * len(pool.ids)
         shown = zip(pool.ids, pool.texts, pool.images or none, pool.contents or none, strict=True)
         if blank := [id for id, text, image, more in shown if not (image or more or text.strip())]:

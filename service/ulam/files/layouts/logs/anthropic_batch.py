@@ -26,7 +26,7 @@ def _describe(sample: Sample) -> Record:
     return conversation(sample.content)
 
 
-def _spent(sample: Sample) -> tuple[None, int | None]:
+def _spent(sample: Sample) -> tuple[None, float | None]:
     usage = sample.record["result"]["message"].get("usage")
     cached = "cache_creation_input_tokens", "cache_read_input_tokens"
     return None, tokens(usage, "input_tokens", "output_tokens", *cached)

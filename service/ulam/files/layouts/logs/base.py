@@ -33,6 +33,6 @@ class Log:
     model: str = ""  # given by that other file
 
 
-def tokens(usage: Record | None, *parts: str) -> int | None:
-    counts = [usage[part] for part in parts if usage and type(usage.get(part)) is int]
+def tokens(usage: Record | None, *parts: str) -> float | None:
+    counts = [usage[part] for part in parts if usage and type(usage.get(part)) in (int, float)]
     return sum(counts) if counts else None

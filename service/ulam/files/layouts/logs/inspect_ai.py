@@ -84,7 +84,7 @@ def _describe(sample: Sample) -> Record:
     return as_metadata(record.get("metadata") or {}) | item
 
 
-def _spent(sample: Sample) -> tuple[float | None, int | None]:
+def _spent(sample: Sample) -> tuple[float | None, float | None]:
     """The model's own, without that of a model that graded it."""
     record = sample.record
     usage = (record.get("model_usage") or {}).get(sample.hypothesis[0])

@@ -85,7 +85,9 @@ def _requests(line: Record) -> list[list[Any]]:
     """Each one's context, and its continuation or settings. Older versions wrote lists."""
     requests = line["arguments"]
     if isinstance(requests, dict):
-        return [list(request.values()) for request in requests.values()]
+        # By name, since a tool that sorts keys puts gen_args_10 before gen_args_2.
+        numbered = (requests[f"gen_args_{number}"] for number in range(len(requests)))
+        return [[request["arg_0"], request.get("arg_1")] for request in numbered]
     return list(requests)
 
 

@@ -31,7 +31,7 @@ def _describe(sample: Sample) -> Record:
     return conversation(sample.content)
 
 
-def _spent(sample: Sample) -> tuple[None, int | None]:
+def _spent(sample: Sample) -> tuple[None, float | None]:
     usage = sample.record["response"]["body"].get("usage")
     return None, tokens(usage, "total_tokens") or tokens(
         usage, "prompt_tokens", "completion_tokens", "input_tokens", "output_tokens"

@@ -32,7 +32,7 @@ def _sample(result: Record) -> Sample:
     return Sample(result["testIdx"], result, _variables(result), hypothesis, output)
 
 
-def _spent(sample: Sample) -> tuple[float | None, int | None]:
+def _spent(sample: Sample) -> tuple[float | None, float | None]:
     response = sample.record.get("response") or {}
     cost = sample.record.get("cost", response.get("cost"))
     if response.get("cached"):  # which was free only this time
