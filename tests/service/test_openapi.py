@@ -46,6 +46,7 @@ def test_schemathesis_finds_no_crash_and_no_reply_outside_the_schema(postgres, t
                 *("--header", f"Authorization: Bearer {server.admin_token}"),
                 *("--checks", ",".join(CHECKS), "--phases", "examples,coverage,fuzzing"),
                 *("--seed", "0", "--max-examples", "10", "--suppress-health-check", "all"),
+                *("--request-timeout", "120"),  # the first prediction imports scikit-learn
                 *(part for name in LEFT_OUT for part in ("--exclude-operation-id", name)),
             ],
             cwd=tmp_path,
