@@ -5,6 +5,7 @@ import pytest
 
 import ulam
 from tests.search.best_pools import accuracies, answer, families, with_errors
+from tests.search.pools import classifiers
 from ulam.search.claims.base import Goal
 from ulam.search.claims.convergence import Converged
 from ulam.search.served import ServedSearch
@@ -111,6 +112,15 @@ def test_people_on_opposite_sides_leave_a_coin_toss_and_get_each_others_items(ta
 @pytest.mark.parametrize("counts", [(3, 4), (5, 6), (7, 8), (6, 10), (4, 12)])
 def test_a_few_answers_on_each_side_are_far_from_a_claim(counts):
     assert two_sides(*counts)[0].confidence < 0.92
+
+
+def test_honest_people_are_not_taken_for_sides_among_many_level_rivals():
+    for seed in range(6):
+        predictions, truth = classifiers([0.2] * 120, 400, seed=seed)
+        search = ulam.Search(predictions)
+        for item in range(400):
+            search.tell(item, truth[item], str(item % 8))
+        assert not any("second opinions" in warning for warning in search.warnings())
 
 
 def test_the_gap_between_the_sides_is_in_doubt_until_a_third_person_or_gold_settles_it():

@@ -5,6 +5,8 @@ less. Here, without any label model, each side may be the one that reads the tas
 Only gold, or more people, can say which.
 """
 
+import math
+
 import numpy as np
 from scipy.special import expit, log_ndtr, logit
 
@@ -31,7 +33,9 @@ def allow_for_dissent(lead: Lead, strategy: Strategy) -> Lead:
     leanings = _leanings_in_verdicts if isinstance(pool, GradedPool) else _leanings
     leaning = leanings(pool.votes, cells, labels, people, len(ledger.names), lead.leader)
     split = (leaning.min(0) <= -SIDES_WITH) & (leaning.max(0) >= SIDES_WITH)
-    split &= np.ptp(leaning, axis=0) >= APART
+    # Among many people and rivals, some are far apart by chance.
+    chances = math.comb(len(ledger.names), 2) * max(pool.n_hypotheses - 1, 1)
+    split &= np.ptp(leaning, axis=0) ** 2 >= APART**2 + 4 * math.log(chances)
     rivals = np.flatnonzero(split & (strategy.settings.prior > 0))
     if not len(rivals):
         return lead
