@@ -1,1 +1,1 @@
-"""How well Ulam grades free text."""
+"""How well Ulam grades free text: docs/benchmarks/grading.md."""
