@@ -5,7 +5,6 @@ python -m tests.minimums
 
 import subprocess
 import sys
-import tempfile
 import tomllib
 import venv
 from pathlib import Path
@@ -29,9 +28,12 @@ def install(folder):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, Postgres() as postgres, Redis() as redis:
+    with Postgres() as postgres, Redis() as redis:
         options = {"database_url": postgres.new_database(), "redis_url": redis.url}
-        options |= {"python": install(Path(folder)), "env": {"PYTHONPATH": ROOT / "service"}}
+        options |= {
+            "python": install(ROOT / ".venv-minimums"),
+            "env": {"PYTHONPATH": ROOT / "service"},
+        }
         with Server(**options) as server, Worker(**options) as worker:
             try:
                 use(server)

@@ -15,18 +15,25 @@ from ulam.store.database import Database
 from ulam.store.schema import answers
 
 
-def audit(crowd, *servers):
+def audit_answers(crowd, *servers):
+    """Each acknowledged answer is stored and exported once. Returns the log."""
     with closing(Database(servers[0].database_url)) as database, database.read() as connection:
         of_job = select(answers).where(answers.c.job_id == crowd.job)
         log = connection.execute(of_job.order_by(answers.c.revision)).all()
     assert crowd.receipts
     assert Counter(row.query_id for row in log) == {receipt.query: 1 for receipt in crowd.receipts}
     _check_leases(crowd.receipts)
+    for server in servers:
+        _check_export(server, crowd)
+    return log
+
+
+def audit(crowd, *servers):
+    log = audit_answers(crowd, *servers)
     rebuilt = ulam.Search(crowd.pool.predictions, n_classes=len(CLASSES), seed=0)
     for row in log:
         rebuilt.tell(row.item, row.label, annotator=row.annotator)
     for server in servers:
-        _check_export(server, crowd)
         _check_posterior(server, crowd, rebuilt)
 
 

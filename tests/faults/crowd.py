@@ -14,7 +14,6 @@ from tests.support.jobs import ENDLESS, checked, create_job, invite, made_up_poo
 from tests.support.processes import PATIENCE
 
 POOL = made_up_pool(3000, 12)
-THINKING_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Crowd:
     def __init__(self, admin, urls, annotators=8, pool=POOL, **settings):
         self.pool = pool
         self.job = create_job(admin, pool, **ENDLESS | {"lease_seconds": 3600} | settings)
-        self.receipts = []
+        self.receipts, self.thinking_seconds = [], 0.02
         self.setbacks = Counter()  # "503" or "no reply"
         self._urls = urls
         self._tokens = {f"a{n}": invite(admin, self.job, f"a{n}") for n in range(annotators)}
@@ -72,7 +71,10 @@ class Crowd:
         self.wait_for(lambda: self.setbacks[kind] >= goal, f"{more} times {kind}")
 
     def wait_until_done(self):
-        self.wait_for(lambda: all(work.done() for work in self._working), "the job to end")
+        self.wait_for(self.is_done, "the job to end")
+
+    def is_done(self):
+        return all(work.done() for work in self._working)
 
     def _raise_failures(self):
         for work in self._working:
@@ -86,7 +88,7 @@ class Crowd:
             turn = self._insist(http, "POST", queries)
             while not self._leaving.is_set() and turn["status"] != "done":
                 shown = time.monotonic()
-                time.sleep(THINKING_SECONDS)
+                time.sleep(self.thinking_seconds)
                 if turn["status"] == "wait":
                     turn = self._insist(http, "POST", queries)
                     continue

@@ -41,7 +41,7 @@ def test_without_redis_only_the_jobs_listeners_hear():
 
     with closing(Events(None)) as events:
         asyncio.run(scenario(events))
-        assert events.redis_reachable() is None
+        assert events.redis_state() == "not configured"
 
 
 def test_a_burst_crosses_replicas_in_few_messages(redis, replicas):
@@ -62,12 +62,12 @@ def test_listeners_poll_while_redis_is_away_and_hear_it_again_after(redis, repli
         with receiver.listen("a") as changed:
             redis.kill()
             sender.publish("a")
-            assert sender.redis_reachable() is False
+            assert sender.redis_state() == "down"
             await heard(changed)
             await heard(changed)
             redis.start()
             wait_for_subscribers(redis)
-            assert sender.redis_reachable() is True
+            assert sender.redis_state() == "ok"
             await settle(sender, receiver)
             changed.clear()
             sender.publish("a")

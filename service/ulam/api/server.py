@@ -2,6 +2,7 @@
 
 import gc
 import socket
+import threading
 
 import uvicorn
 from fastapi import FastAPI
@@ -12,11 +13,13 @@ from ulam.api.local_access import publish
 from ulam.auth import accounts
 from ulam.errors import Unavailable
 from ulam.jobs.service import Service
+from ulam.jobs.warming import warm_up
 from ulam.logs import configure_logging
 from ulam.settings import Settings
 from ulam.store.migrate import migrate
 
 _SECONDS_TO_FINISH_REQUESTS = 10
+_SECONDS_BEFORE_WARMING = 0.5  # it would compete with the rest of the start
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -36,9 +39,21 @@ def serve(settings: Settings, host: str, port: int) -> None:
         print(f"Sign in at {url}/#token={new_token}", flush=True)
     server = _Server(app)
     gc.freeze()  # or each full collection walks every library's objects, and stalls an answer
+    warming = threading.Timer(_SECONDS_BEFORE_WARMING, _warm_up, [service])
     # A refit's matrices are small, and BLAS threads would only spin against the requests.
     with threadpool_limits(1, "blas"):
-        server.run([listener])
+        warming.start()
+        try:
+            server.run([listener])
+        finally:
+            warming.cancel()
+
+
+def _warm_up(service: Service) -> None:
+    warm_up()
+    gc.collect()
+    if not service.cache:  # a frozen job could never be freed
+        gc.freeze()
 
 
 class _Server(uvicorn.Server):

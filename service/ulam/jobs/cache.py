@@ -35,6 +35,9 @@ class JobCache:
         self._jobs: OrderedDict[str, CachedJob] = OrderedDict()
         self._lock = threading.Lock()
 
+    def __len__(self) -> int:
+        return len(self._jobs)
+
     def __getitem__(self, job_id: str) -> CachedJob:
         with self._lock:
             if job_id not in self._jobs:

@@ -16,6 +16,7 @@ import { drawAnnotators, drawDisputes } from "./people.js";
 import { loadPoolReport } from "./pool.js";
 import { Ranking } from "./ranking.js";
 import { drawVerdict, nextStep, withVerdict } from "./verdict.js";
+import { drawWebhooks } from "./webhooks.js";
 
 const JOB = `v1/jobs/${jobInAddress()}`;
 const SHUT_OUT = [401, 403, 404];
@@ -50,6 +51,7 @@ class Board {
     if (this.manager) {
       this.#toggle = toggleAnnotator(this);
       drawTraining(this);
+      drawWebhooks(this.path);
     }
     this.#decisions = new Decisions(this);
     drawDownloads(this.path, this.manager, job.task === "grade");

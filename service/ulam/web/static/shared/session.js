@@ -36,6 +36,18 @@ function leave() {
   );
 }
 
+/** A place for the link to the identity provider, which shows if the server has one. */
+function singleSignOn() {
+  const page = location.pathname.slice(new URL(address("")).pathname.length);
+  const href = address(`sign-in?${new URLSearchParams({ page })}`);
+  const place = h("p", { hidden: true }, h("a", { href }, "Sign in with single sign-on"));
+  get("sign-in/methods").then(
+    ({ oidc }) => (place.hidden = !oidc),
+    () => {},
+  );
+  return place;
+}
+
 function askForToken(reason) {
   const input = h("input", { type: "password", required: true, autocomplete: "current-password" });
   const stay = h("input", { type: "checkbox" });
@@ -48,6 +60,7 @@ function askForToken(reason) {
   showGate(
     "Sign in to Ulam",
     h("p.muted", reason),
+    singleSignOn(),
     h(
       "form.stack",
       { onsubmit: submit },
