@@ -22,7 +22,7 @@ from tests.support.jobs import CLASSES, ENDLESS, checked, create_job, invite, ma
 
 HYPOTHESES = 100
 ROUNDS = 3
-TARGET_RATIO = 5
+TARGET_RATIOS = {".csv": 5, ".jsonl": 5, ".parquet": 3}
 TARGET_BYTES = 2e9
 ANNOTATORS = 4
 THINKING_SECONDS = 0.2
@@ -157,7 +157,8 @@ def against_duckdb(path, rows):
         f"{path.suffix[1:]:8}{rows:,} × {HYPOTHESES}, {path.stat().st_size / 1e6:.0f} MB: "
         f"import {whole:.2f} s, duckdb {bare:.2f} s, ratio {whole / bare:.1f}"
     )
-    return report(figure, f"≤ {TARGET_RATIO}", whole <= TARGET_RATIO * bare), whole
+    target = TARGET_RATIOS[path.suffix]
+    return report(figure, f"≤ {target}", whole <= target * bare), whole
 
 
 def at_ten_times(path, rows, small_seconds):
