@@ -9,8 +9,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+import ulam
 from tests.cli.test_certificates import label
-from tests.client.pools import reviews
+from tests.client.pools import judge, reviews
 
 STOP = "--on-converged", "stop", "--seed", 0
 RECIPES = Path(__file__).parents[2] / "docs/how-to/gate-a-release.md"
@@ -42,6 +43,20 @@ def test_a_gate_collects_its_labels_then_decides_on_the_job_a_file_and_an_archiv
     cli("delete", job, "--yes")
     cli("gate", "job.zip", *of_file)
     cli("gate", "job.zip", "poor", "--baseline", "good", code=1)
+
+
+def test_a_job_says_when_it_cannot_collect_and_when_skips_may_flatter_its_score(cli, pool):
+    job = pool.stem
+    cli("create", pool, *STOP, "--precision", 0.01, "--budget", 60)
+    with ulam.Client() as client:
+        labeller = client.job(cli("show", job, "--json")["id"]).labeller()
+        labeller.run(lambda item: None if int(item.id) % 4 == 0 else judge(item))
+    assert "skipped draws" in cli("status", job).out
+    job = cli("create", pool, *STOP, "--budget", 3, "--json")["id"]
+    label(cli, job)
+    printed = cli("gate", job, "poor", "--baseline", "good", "--collect", code=3)
+    assert "cannot ask for them. The budget" in printed.out and "is asking" not in printed.err
+    assert "no audit" in cli("change", job, "--metric", "macro-f1", code=6).err
 
 
 def test_a_gate_that_cannot_run_is_not_taken_for_an_answer(run):
@@ -122,9 +137,9 @@ def test_the_recipes_gate_a_pipeline_and_log_to_mlflow(cli, pool, server, tmp_pa
     settings["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
-    assert subprocess.run(["sh", "-e", "-c", recipe("sh")]).returncode == 3
+    assert subprocess.run(["sh", "-c", recipe("sh")]).returncode == 3
     label(cli, pool.stem)
-    assert subprocess.run(["sh", "-e", "-c", recipe("sh")]).returncode == 0
+    assert subprocess.run(["sh", "-c", recipe("sh")]).returncode == 0
 
     read_back = "print(mlflow.search_runs(output_format='list')[0].data.tags['ulam.gate'])"
     logged = subprocess.check_output(

@@ -6,10 +6,11 @@ import pytest
 import ulam
 from tests.search.best_pools import answer
 from tests.search.pools import classifiers, fraud
-from tests.search.test_audit import file_of, finish, resealed, shuffled
+from tests.search.test_audit import GOAL, file_of, finish, resealed, shuffled
 from tests.search.test_metrics import truly
 from ulam import verify
 from ulam.search.claims.gate import Pair
+from ulam.search.claims.shuffle import Shuffle
 from ulam.search.served import ServedSearch
 from ulam.search.side_search import SideSearch, SliceFocus
 
@@ -91,6 +92,22 @@ def test_a_gate_that_skips_hold_up_brings_no_idle_questions():
         search.skip(item, "shy")
     search.request([search.gate(Pair(1, 2, 0), search.new_shuffle("a", 1))])
     assert search.question("shy", []) is None and search.question("bold", []).purpose == "audit"
+
+
+def test_a_pairs_risk_is_shared_among_the_shuffles_that_held_both():
+    two, three = (ServedSearch(np.eye(3, n, dtype=int)).new_shuffle("a", 1) for n in (2, 3))
+    shuffles = [two]
+    for _ in range(20):
+        shuffles.append(Shuffle.from_json(three.following(shuffles[-1]).to_json()))
+    assert 0.049 < sum(shuffle.risk_of_pair(0, 1, 0.05) for shuffle in shuffles) <= 0.05
+    assert 0.049 < sum(shuffle.risk_of_pair(2, 0, 0.05) for shuffle in shuffles[1:]) <= 0.05
+
+
+def test_a_certified_hypothesis_that_is_retired_is_certified_no_more():
+    predictions, truth = classifiers([0.1, 0.2, 0.4])
+    search = ServedSearch(predictions, gold=truth, prior=[0, 1, 1])
+    search.aim(GOAL, search.new_shuffle("a", 2), certified=0)
+    assert search.certified == 1
 
 
 def test_a_certificate_leaves_out_the_hypotheses_that_are_ruled_out():

@@ -90,7 +90,7 @@ def gate(
         say(cell(found.text), "bold")
         say(_estimate(found))
         warn(found.warnings)
-        if found.outcome == "undecided":
+        if found.outcome == "undecided" and (found.collecting or not collect):
             advice = "Add the candidate to the job" if file else "Run this on the job"
             hint(
                 "The job is asking for them."
@@ -166,7 +166,8 @@ def focus(
 ) -> None:
     """Spend the next answers on one slice, also in a job that has ended."""
     if not session.printed_json(info := session.job(job).focus(by, value, answers)):
-        say(f"The next {count(answers, 'answer')} go to {cell(value)}. The job is {info.state}.")
+        say(f"Up to {count(answers, 'answer')} will go to {cell(value)}, if any can help.")
+        say(f"The job is {info.state}. {info.reason or ''}")
 
 
 def classes(

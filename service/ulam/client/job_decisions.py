@@ -74,7 +74,8 @@ class JobDecisions(JobHandle):
             )
         result = self._work_out(GateResult, "gate", **pair)
         if collect and result.outcome == "undecided" and not result.collecting:
-            result.collecting = bool(self._change(gate=pair).gate)
+            self._change(gate=pair)
+            result = self._work_out(GateResult, "gate", **pair)
         return result
 
     def retire(self, *hypotheses: str, restore: bool = False) -> Job:

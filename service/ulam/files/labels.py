@@ -1,9 +1,11 @@
 """The one rule for telling whether two spellings are the same label or the same header."""
 
+import json
 import os.path
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 
 from ulam.files.errors import TableError, TooLarge, quoted
@@ -14,7 +16,8 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 _NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})(\.[0-9]{1,20}(e[+-]?[01]?[0-9])?|,[0-9]{1,2})?")
 _MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "\\n")
 _LIST_OF_ONE = re.compile(
-    r"""[\[(]\s*(?:np\.\w+\()?(?:'([^']*)'|"([^"]*)"|(-?[0-9.]+|[Tt]rue|[Ff]alse))?\)?,?\s*[\])]"""
+    r"""[\[(]\s*(?:np\.\w+\()?(?:'([^']*)'|"([^"]*)"|"""
+    r"""(-?[0-9.]+|[Tt]rue|[Ff]alse)|None|nan|null)?\)?,?\s*[\])]"""
 )
 
 
@@ -43,6 +46,9 @@ def is_missing(label: str) -> bool:
 def unlisted(label: str) -> str:
     """The one label in a list that was saved as text, such as ['pos']; "" for an empty list."""
     found = _LIST_OF_ONE.fullmatch(label.strip())
+    if found and found[2]:
+        with suppress(ValueError):
+            return str(json.loads(f'"{found[2]}"'))  # for its escapes
     return label if found is None else next(filter(None, found.groups()), "")
 
 

@@ -16,6 +16,7 @@ from ulam.jobs.service import Service
 from ulam.schemas.base import on_one_line
 from ulam.schemas.jobs import SEARCH_SETTINGS, Job, JobBrief, JobSettings
 from ulam.schemas.users import User
+from ulam.search.validation import NO_AUDIT, auditable
 from ulam.store import jobs, parts, shuffles
 from ulam.store.jobs import JobRecord
 
@@ -123,7 +124,11 @@ def check_settings(settings: JobSettings) -> None:
             "costs": settings.costs and {"a": 1},
         }
         pool, n_classes = np.array([[0, 1]], np.int8), max(len(settings.classes or ()), 2)
-        new_search(settings.model_copy(update=unnamed), pool, ["a", "b"], n_classes=n_classes)
+        search = new_search(
+            settings.model_copy(update=unnamed), pool, ["a", "b"], n_classes=n_classes
+        )
+        if settings.gate and not auditable(search.settings.metric):
+            raise ValueError(f"gate cannot go with this metric: {NO_AUDIT}")
     except ValueError as error:
         raise Invalid(str(error)) from error
 

@@ -130,8 +130,8 @@ class ServedSearch(Search):
         if shuffle is None:
             shuffle = replace(self.new_shuffle("", 1), known=np.arange(self._pool.n_items))
         candidate, baseline = self._pool.hypothesis_of[[pair.candidate, pair.baseline]].tolist()
-        pair = Pair(candidate, baseline, pair.margin)
-        return GateAudit(self._strategy, pair, shuffle, self._goal.risk)
+        risk = shuffle.risk_of_pair(pair.candidate, pair.baseline, self._goal.risk)
+        return GateAudit(self._strategy, Pair(candidate, baseline, pair.margin), shuffle, risk)
 
     def answers_to_gate(self, pair: Pair, shuffle: Shuffle | None) -> int:
         self.refit()

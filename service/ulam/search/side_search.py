@@ -71,7 +71,8 @@ class SliceFocus:
 
     def met(self, leader: int) -> bool:
         labelled = self._source.ledger.labelled[self._slice.rows]
-        return bool(labelled.sum() >= self._wanted or labelled[self._slice.pool.decisive].all())
+        telling = self._slice.pool.decisive | self._slice.settings.by_class
+        return bool(labelled.sum() >= self._wanted or labelled[telling].all())
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
         rows, ledger = self._slice.rows, self._source.ledger

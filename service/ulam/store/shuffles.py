@@ -13,6 +13,13 @@ def load(source: Readable, job: JobRecord) -> str:
     return str(_current(source, job, "data"))
 
 
+def latest(source: Readable, job: JobRecord) -> str | None:
+    """The last one drawn, though it may be void."""
+    newest = select(shuffles.c.data).where(shuffles.c.job_id == job.id)
+    found = fetch(source, newest.order_by(shuffles.c.revision.desc()).limit(1))
+    return str(found[0][0]) if found else None
+
+
 def add(connection: Connection, job: JobRecord, attempt: int, data: str) -> None:
     """Make this the current one, at the next revision of a locked job."""
     job.shuffle = job.revision + 1

@@ -141,7 +141,7 @@ class LabelCoder:
         return NO_LABEL if not label_key(label) or self._is_missing(label) else _UNKNOWN
 
     def _is_missing(self, label: str) -> bool:
-        if missing := is_missing(label):
+        if missing := is_missing(bare(label)):
             self._missing[label.strip()] = None
         return missing
 

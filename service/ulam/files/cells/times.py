@@ -9,10 +9,15 @@ from dateutil import parser
 
 from ulam.files.batch import scalar_text
 from ulam.files.errors import TableError, quoted
+from ulam.files.labels import is_missing
 
 # Seconds from 1973 on, or the same in thousandths, millionths or billionths.
 _EPOCH = re.compile(r"([0-9]{9,10})((?:[0-9]{3}){0,3})(?:\.([0-9]+))?")
-_YEAR_LAST = re.compile(r"(?<![0-9:./-])([0-9]{1,2})([/.-])([0-9]{1,2})\2([0-9]{2}|[0-9]{4})\b")
+_TO_THE_MINUTE = re.compile(r"20[0-9]{10}")  # as milliseconds it would be in 1976
+_YEAR_LAST = re.compile(
+    r"(?<![0-9:./-])([0-9]{1,2})([/.-]|\. | )([0-9]{1,2})\2([0-9]{4}|[0-9]{2})(?![0-9:])"
+)
+_AS_GO_WRITES = re.compile(r"(?<=[+-][0-9]{4}) [A-Z]{2,5}$")
 _AS_JAVASCRIPT_WRITES = re.compile(r"(?:GMT|UTC)(?=[+-])|\(.*\)$")  # dateutil would flip the sign
 # Hours ahead of UTC. CST, IST and BST each name more than one zone.
 _ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4}
@@ -22,9 +27,9 @@ _ASK = 'Give `dates` as "day-first" or "month-first".'
 
 
 def timestamp(value: object, day_first: bool = False) -> float | None:
-    if not (text := (scalar_text(value) or "").strip()):
+    if not (text := (scalar_text(value) or "").strip()) or is_missing(text) or text == "NaT":
         return None
-    if epoch := _EPOCH.fullmatch(text):
+    if (epoch := _EPOCH.fullmatch(text)) and not _TO_THE_MINUTE.fullmatch(text):
         return float(f"{epoch[1]}.{epoch[2]}{epoch[3] or 0}")
     with suppress(ValueError, OverflowError):
         moment = _parsed(text, day_first)
@@ -41,7 +46,7 @@ def _parsed(text: str, day_first: bool) -> datetime:
             return datetime.fromisoformat(text)
     if len(text) > _LONGEST:
         raise ValueError(text)
-    text = _AS_JAVASCRIPT_WRITES.sub("", text)
+    text = _AS_GO_WRITES.sub("", _AS_JAVASCRIPT_WRITES.sub("", text))
     day_first &= bool(_YEAR_LAST.search(text))
     # What the text lacks is taken from the default, so two defaults show whether it lacks any.
     one, other = (
@@ -75,7 +80,7 @@ class DateOrder:
         cell = f"{quoted(text)} at {place}"
         if int(date[3]) > 12:
             self._proof.setdefault("month-first", cell)
-        elif int(date[1]) > 12 or date[2] == ".":
+        elif int(date[1]) > 12 or "." in date[2]:
             self._proof.setdefault("day-first", cell)
         else:
             self._doubt = self._doubt or cell

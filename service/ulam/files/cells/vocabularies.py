@@ -17,10 +17,14 @@ def vocabulary_warnings(pool: PoolFile) -> list[str]:
     if len(pool.classes) < 3:
         return []
     sample = pool.predictions[:: 1 + pool.predictions.size // _SAMPLE_CELLS]
+    is_code = np.array([_kind([name]) is not None for name in pool.classes])
     groups: list[tuple[list[str], set[int]]] = []  # those that share a label, and their labels
     for name, column in zip([*pool.hypotheses, "gold"], [*sample.T, pool.gold], strict=True):
         if not (used := set(np.unique(column[column >= 0]).tolist())):
             continue
+        # A stray "error" among codes, or a 1 among names, joins no vocabularies.
+        coded = {label for label in used if is_code[label]}
+        used = coded if 2 * is_code[column[column >= 0]].mean() > 1 else used - coded
         met = [group for group in groups if group[1] & used]
         groups = [group for group in groups if not group[1] & used]
         names = [one for others, _ in met for one in others]

@@ -76,7 +76,7 @@ def read(file: OpenFile, roles: Roles) -> Table:
     if grid.is_headless(rows[index:], roles):
         names = grid.numbered_names(len(names), f"line {line}", file.warnings)
         line = [0, *head][index]
-    elif _has_row_names(names, rows[index + 1 :], lines[line - 1 :], dialect["delimiter"]):
+    elif _has_row_names(names, rows[index + 1 :], lines[line - 1 :], dialect["delimiter"], roles):
         names.insert(0, "")
     headers, repeats = grid.header_names(names)
     needed = (n for n, header in enumerate(headers, 1) if roles.key_of(header) not in _OPTIONAL)
@@ -142,13 +142,22 @@ def _settle_quoting(file: OpenFile, dialect: _Dialect, first: str) -> bool:
     return False
 
 
-def _has_row_names(names: list[str], rows: list[list[str]], lines: list[str], sep: str) -> bool:
+def _has_row_names(
+    names: list[str], rows: list[list[str]], lines: list[str], sep: str, roles: Roles
+) -> bool:
     """R gives its row names no header. A separator in every text would look much the same."""
     if {len(row) for row in rows} != {len(names) + 1} or not any(row[-1].strip() for row in rows):
         return False
     firsts = [row[0] for row in rows]
     if len(set(firsts)) < len(rows):
         return False
+    # Moved one to the right, ids or texts that look like the labels show a field too many.
+    labels = {row[-1] for row in rows}
+    for at, name in enumerate(names[:-1], 1):
+        cells = {row[at] for row in rows}
+        has_words = folded(name) in ("id", "item", "text") and not all(map(str.isdecimal, cells))
+        if has_words and (cells <= labels or roles.holds_classes(list(cells))):
+            return False
     if lines[0].startswith('"') and lines[1].startswith('"'):
         # R quotes all text or none, so words outside quotes show a cell that was split.
         return not _LOWER_CASE_WORD.search(re.sub(r'"[^"]*("|$)', "", lines[1]))
@@ -263,6 +272,7 @@ def _strictly(
     dialect, headers = shape.dialect, shape.headers
     lines = io.StringIO(block, newline="").readlines()
     rows, done = {}, 0
+    cut_in_text: tuple[int, list[str]] | None = None
 
     def and_beyond() -> Iterable[str]:
         """A bare quote, as in 5" nail, can make a block end inside a quoted cell."""
@@ -280,7 +290,17 @@ def _strictly(
             if any(map(str.strip, row := next(reader))):
                 if len(row) < shape.required or any(map(str.strip, row[len(headers) :])):
                     raise _ragged(line + done, row, headers, dialect["delimiter"])
+                # Two short rows that make one whole are a text with a line break and no quotes.
+                if (
+                    cut_in_text
+                    and len(cut_in_text[1]) + len(row) == len(headers) + 1
+                    and " " in row[0]
+                ):
+                    raise _ragged(*cut_in_text, headers, dialect["delimiter"])
+                cut_in_text = None
                 if len(row) < len(headers):
+                    if folded(headers[len(row) - 1]) == "text":
+                        cut_in_text = line + done, row
                     short.append(line + done)
                 rows[line + done] = row + [""] * (len(headers) - len(row))
             done = reader.line_num

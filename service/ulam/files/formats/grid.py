@@ -19,6 +19,7 @@ HEAD_ROWS = 40  # the header is looked for among this many rows that are not emp
 INDEX_HEADER = "unnamed column 1"
 
 _NUMBERED = re.compile(r"column [0-9]+")
+_UNSPACED_WORDS = re.compile("[\u3040-\u9fff]{5}")  # Chinese and Japanese
 _DIGITS = re.compile(r"[0-9]+")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt|totale|totaal|итого|合计|合計")
 
@@ -69,7 +70,7 @@ def is_headless(rows: Sequence[Sequence[str]], roles: Roles) -> bool:
     if known := [(cell, column) for cell, column in columns if roles.knows(cell)]:
         # "text" and "image" can be labels too, and then they come again further down.
         return all(cell in column for cell, column in known) and any(map(_is_prose, first))
-    if len(first) == 1 and " " in first[0]:
+    if len(first) == 1 and (" " in first[0] or _UNSPACED_WORDS.search(first[0])):
         return True
     return any(cell and _is_like(cell, column, roles) for cell, column in columns)
 

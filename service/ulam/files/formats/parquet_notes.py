@@ -26,7 +26,7 @@ class ParquetNotes:
         self._names: dict[str, dict[int, str | None]] = {}  # by header, each code's class
         self._index: tuple[str, range] | None = None
         with suppress(*_NOT_AS_EXPECTED):
-            self._note_classes(json.loads(schema.metadata[b"huggingface"]), roles)
+            self._note_classes(json.loads(schema.metadata[b"huggingface"]), schema, roles)
         with suppress(*_NOT_AS_EXPECTED):
             self._note_index(json.loads(schema.metadata[b"pandas"]), schema.names, rows, roles)
 
@@ -40,14 +40,21 @@ class ParquetNotes:
             batch.columns = {header: list(numbers), **batch.columns}
         return batch
 
-    def _note_classes(self, notes: Any, roles: Roles) -> None:
-        for header, feature in notes["info"]["features"].items():
+    def _note_classes(self, notes: Any, schema: pa.Schema, roles: Roles) -> None:
+        features = notes["info"]["features"]
+        predicts_codes = any(
+            roles.key_of(column.name) == "hypotheses"
+            and pa.types.is_integer(column.type)
+            and features.get(column.name, {}).get("_type") != "ClassLabel"
+            for column in schema
+        )
+        for header, feature in features.items():
             feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
             if feature.get("_type") != "ClassLabel":
                 continue
             names = [str(name) for name in feature["names"]]
-            # A job whose classes are the codes themselves keeps them.
-            keeps_codes = roles.is_class("0") and not roles.is_class(names[0])
+            # A job whose classes or predictions are the codes themselves keeps them.
+            keeps_codes = (predicts_codes or roles.is_class("0")) and not roles.is_class(names[0])
             self._names[header] = {-1: None, **dict(enumerate([] if keeps_codes else names))}
 
     def _note_index(self, notes: Any, headers: list[str], rows: int, roles: Roles) -> None:

@@ -127,6 +127,11 @@ class _AnswersBuilder:
             for index, cell in self._dates.items():
                 rows[index] = replace(rows[index], answered_at=timestamp(cell, day_first=True))
         warnings += [] if self._are_tasks else self._gap_warnings()
+        if self._are_tasks and not any(row.text or row.image for row in rows):
+            warnings.append(
+                "These tasks show no text or image of the job's, so their ids cannot be checked. "
+                "If Label Studio numbered them, the answers are on other items: undo the import."
+            )
         return AnswerFile(rows, warnings, self._table.format, self._table.encoding, self._named)
 
     @property

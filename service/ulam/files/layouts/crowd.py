@@ -5,8 +5,8 @@ from collections.abc import Generator
 from dataclasses import replace
 
 from ulam.files.batch import Batch, Table
-from ulam.files.errors import counted
-from ulam.files.labels import folded
+from ulam.files.errors import counted, quoted
+from ulam.files.labels import folded, is_missing
 from ulam.files.roles import Roles
 
 _ASSIGNMENT = re.compile(r"assignment\W?_?(status|(assignment_|worker_)?id)|workerid|hitid")
@@ -24,17 +24,28 @@ _NOT_COUNTED = ("rejected", "expired", "skipped")
 
 
 def read(table: Table, roles: Roles) -> Table | None:
-    if "item" not in roles.keys or not any(
-        map(_ASSIGNMENT.fullmatch, map(folded, table.headers()))
-    ):
+    if "item" not in roles.keys or (first := table.first()) is None:
         return None
-    return replace(table, batches=_accepted(table, roles))
+    if any(_ASSIGNMENT.fullmatch(folded(header)) for header in first.columns):
+        return replace(table, batches=_accepted(table, roles))
+    for header in first.columns:
+        is_status = _STATUS.fullmatch(folded(header).rpartition(".")[2])
+        if is_status and "rejected" in (folded(str(cell)) for cell in first.values(header)):
+            table.warnings.append(
+                f"Rows that {quoted(header)} calls rejected were counted, since that may be the "
+                "item's status. If it is the work's, name the column AssignmentStatus."
+            )
+    return None
 
 
 def _label_header(batch: Batch, roles: Roles) -> str:
     answers = (header for header in batch.columns if _ANSWER.fullmatch(folded(header)))
     found = [header for header in answers if roles.holds_classes(batch.values(header))]
     return found[0] if len(found) == 1 else ""
+
+
+def _is_left_out(header: str, cell: str) -> bool:
+    return bool(cell) and not is_missing(cell) if header == "reject" else cell in _NOT_COUNTED
 
 
 def _accepted(table: Table, roles: Roles) -> Generator[Batch]:
@@ -47,9 +58,7 @@ def _accepted(table: Table, roles: Roles) -> Generator[Batch]:
             # On Mechanical Turk, work is rejected by writing the reason under "Reject".
             if roles.key_of(header) == "metadata" and (_STATUS.fullmatch(name) or name == "reject"):
                 cells = enumerate(folded(str(cell or "")) for cell in batch.values(header))
-                out |= {
-                    n for n, cell in cells if cell in _NOT_COUNTED or (cell and name == "reject")
-                }
+                out |= {n for n, cell in cells if _is_left_out(name, cell)}
             for key in (key for key, own in _OWN_HEADERS.items() if own.fullmatch(name)):
                 batch.rename(header, key, roles)
         label = label or _label_header(batch, roles)

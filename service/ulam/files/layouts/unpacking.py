@@ -97,8 +97,16 @@ def _unpack(batch: Batch, header: str, key: str, roles: Roles) -> None:
                 check_limit(len(columns) + 1, MAX_COLUMNS, "columns")
                 columns[part] = [None] * len(cells)
             columns[part][row] = value
-    batch.columns[header] = [None] * len(cells)
+    batch.columns[header] = _stated_labels(cells)
     if key in ("features", "probabilities"):
         del batch.columns[header]
         roles.forget(header)
     batch.columns |= {f"{prefix}{scalar_text(part)}": values for part, values in columns.items()}
+
+
+def _stated_labels(cells: list[Any]) -> list[Any]:
+    """A pipeline's top label stands whatever its score, which may be another class's."""
+    tops = [cell[0] if isinstance(cell, list) and len(cell) == 1 else cell for cell in cells]
+    if all(top is None or (isinstance(top, dict) and "label" in top) for top in tops):
+        return [top and top["label"] for top in tops]
+    return [None] * len(cells)

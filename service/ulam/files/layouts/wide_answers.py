@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import replace
+from typing import Any
 
 from ulam.files.batch import Batch, Table, scalar_text
 from ulam.files.errors import listed
@@ -9,6 +10,7 @@ from ulam.files.labels import folded, is_missing
 from ulam.files.roles import POOL_KEYS, Roles, is_prefixed
 
 _NAMES_ONE = {"label", "annotator"}
+_NOT_PEOPLE = "prediction", "pred", "model", "majority", "consensus", "final", "truth"
 
 
 def read(table: Table, roles: Roles) -> Table | None:
@@ -17,7 +19,7 @@ def read(table: Table, roles: Roles) -> Table | None:
     if _NAMES_ONE & {*roles.mapped, *map(roles.key_of, first.columns)}:
         return None
     # One such column alone is more likely the label under another name.
-    found = _annotators(first, roles)
+    found = [name for name in _annotators(first, roles) if roles.holds_classes(first.values(name))]
     return replace(table, batches=_melted(table, roles)) if len(found) > 1 else None
 
 
@@ -26,9 +28,16 @@ def _annotators(batch: Batch, roles: Roles) -> list[str]:
         header
         for header in batch.columns
         if roles.key_of(header) == "metadata"
-        and not (is_prefixed(header) or folded(header) in POOL_KEYS)
-        and roles.holds_classes(batch.values(header))
+        and not (is_prefixed(header) or folded(header) in (*POOL_KEYS, *_NOT_PEOPLE))
+        and _has_classes(batch.values(header), roles)
     ]
+
+
+def _has_classes(cells: list[Any], roles: Roles) -> bool:
+    """Half will do, so that a rater's typing slip is refused and does not drop their column."""
+    texts = [text for cell in cells if (text := (scalar_text(cell) or "").strip())]
+    given = [roles.is_class(text) for text in texts if roles.is_class(text) or not is_missing(text)]
+    return 2 * sum(given) >= len(given) > 0
 
 
 def _melted(table: Table, roles: Roles) -> Generator[Batch]:

@@ -171,7 +171,8 @@ def _shuffle(archive: ZipFile, manifest: Manifest) -> Shuffle:
         and shuffle.attempt - manifest.audits in (0, 1)
         and shuffle.attempt >= 1
         and guesses.shape == trust.shape == (n_items,)
-        and shares.shape == (len(manifest.hypotheses),)
+        and shares.shape == shuffle.earlier.shape == (len(manifest.hypotheses),)
+        and (shuffle.earlier >= 0).all()
         and np.array_equal(known, np.intersect1d(known, np.arange(n_items)))
         and np.isin(guesses, np.arange(len(manifest.settings.classes or []))).all()
         and np.isin(trust, np.arange(MOST_TRUST + 1)).all()

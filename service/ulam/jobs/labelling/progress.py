@@ -68,6 +68,11 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         if score := search.measured:
             named = {**vars(score), "hypothesis": live.hypotheses[score.hypothesis]}
             summary.measured = Measured(**named, metric=settings.metric)
+            if score.skipped:
+                summary.warnings.append(
+                    f"The measured score leaves out {counted(score.skipped, 'skipped draw')}. If "
+                    "those are harder than the others, it is too high: have someone label them."
+                )
         needed = _forecast(live, job, summary) or (None, None, None)
         summary.answers_needed, summary.answers_needed_low, summary.answers_needed_high = needed
     return summary

@@ -5,6 +5,7 @@ import secrets
 from ulam.jobs.labelling.progress import aims
 from ulam.jobs.live import LiveJob
 from ulam.schemas.reports import Convergence
+from ulam.search.claims.shuffle import Shuffle
 from ulam.store import jobs, shuffles
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
@@ -21,6 +22,8 @@ def shuffle_due(job: JobRecord, live: LiveJob, summary: Convergence) -> bool:
 def commit_shuffle(database: Database, job: JobRecord, live: LiveJob) -> None:
     """Of replicas that race, the first wins. The job's `seed` has no say, as users choose it."""
     shuffle = live.search.new_shuffle(secrets.token_hex(16), attempt=job.audits + 1)
+    if last := shuffles.latest(database, job):
+        shuffle = shuffle.following(Shuffle.from_json(last))
     data = shuffle.to_json()
     with database.write() as connection:
         locked = jobs.load(connection, job.id, lock=True)

@@ -51,13 +51,17 @@ def gate(
         outcome = search.gate(pair, shuffle).outcome()
         needed = search.answers_to_gate(pair, shuffle) if outcome == "undecided" else None
     comparison.warnings += warnings
+    text = _in_words(comparison, outcome, search.goal.risk, needed or 0)
+    wanted = not sources and job.settings.gate == asked
+    if wanted and outcome == "undecided" and job.state != "searching":
+        text += f" The job cannot ask for them. {job.summary.reason or 'It is paused.'}"
     return GateResult(
         **comparison.model_dump(),
         outcome=outcome,
         risk=search.goal.risk,
         answers_needed=needed,
-        collecting=not sources and job.settings.gate == asked,
-        text=_in_words(comparison, outcome, search.goal.risk, needed or 0),
+        collecting=wanted and job.state == "searching",
+        text=text,
     )
 
 

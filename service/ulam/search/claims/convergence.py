@@ -118,7 +118,8 @@ class Claims:
         """A certificate stands while its labels do, whatever the posterior comes to believe."""
         if self.audit is None:
             return None
-        if self.last_certified is None or not self.audit.met(self.last_certified):
+        last = self.last_certified
+        if last is None or not self._strategy.settings.prior[last] or not self.audit.met(last):
             candidate = self.audit.candidate(self.confidence.lead().leader)
             self.last_certified = candidate if self.audit.met(candidate) else None
         return self.last_certified

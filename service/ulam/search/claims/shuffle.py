@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ VERSION = 1
 FIRST_ATTEMPT = 0.95  # its part of the risk; the later attempts share the rest
 FLOOR = 0.05  # the part of an attempt's risk that all hypotheses share evenly
 SHARPEN = 3  # the power on P(best): the search's favourite nearly always wins
+_WHOLE = "known", "guesses", "trust", "earlier"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Shuffle:
     shares: Floats  # per column of the predictions: its part of the risk
     guesses: Indices  # per item: the label that the search expected
     trust: Indices  # per item: how far the bets rely on that guess, in percent
+    earlier: Indices  # per column: how many earlier shuffles held it, each a chance to pass a gate
 
     @classmethod
     def of(
@@ -38,7 +40,12 @@ class Shuffle:
         sharp, (guesses, chance) = p_best**SHARPEN, labels
         shares = (1 - FLOOR) * sharp / sharp.sum() + FLOOR / max(len(p_best), 1)
         trust = (MOST_TRUST * (2 * chance - 1).clip(0, 1)).astype(np.intp)
-        return cls(seed, attempt, np.flatnonzero(labelled), shares, guesses, trust)
+        known, earlier = np.flatnonzero(labelled), np.zeros(len(p_best), np.intp)
+        return cls(seed, attempt, known, shares, guesses, trust, earlier)
+
+    def following(self, last: "Shuffle") -> "Shuffle":
+        """Columns are only ever added at the end."""
+        return replace(self, earlier=np.append(last.earlier + 1, self.earlier)[: len(self.earlier)])
 
     @cached_property
     def order(self) -> Indices:
@@ -49,9 +56,12 @@ class Shuffle:
 
     def risk_of(self, columns: Mask, risk: float) -> float:
         """The risk allowed to these equal columns. Over all attempts, it sums to `risk` at most."""
-        attempt = self.attempt
-        part = FIRST_ATTEMPT if attempt == 1 else (1 - FIRST_ATTEMPT) / (attempt * (attempt - 1))
-        return risk * part * float(self.shares[columns].sum())
+        return risk * _part(self.attempt) * float(self.shares[columns].sum())
+
+    def risk_of_pair(self, first: int, second: int, risk: float) -> float:
+        """The same for a gate between two columns. One that it does not hold is new."""
+        newer = max(first, second)
+        return risk * _part(1 + int(self.earlier[newer]) if newer < len(self.earlier) else 1)
 
     def to_json(self) -> str:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -62,8 +72,12 @@ class Shuffle:
         values = json.loads(text)
         if (version := values.pop("version")) != VERSION:
             raise ValueError(f"the shuffle has format {version}, and this Ulam reads {VERSION}")
-        arrays = {name: np.array(values[name], np.intp) for name in ("known", "guesses", "trust")}
+        arrays = {name: np.array(values[name], np.intp) for name in _WHOLE}
         return cls(values["seed"], values["attempt"], shares=np.array(values["shares"]), **arrays)
+
+
+def _part(attempt: int) -> float:
+    return FIRST_ATTEMPT if attempt == 1 else (1 - FIRST_ATTEMPT) / (attempt * (attempt - 1))
 
 
 def first_among(order: Indices, wanted: Mask) -> int | None:

@@ -34,9 +34,10 @@ export function drawComparison(board, names) {
 function collector(board, gate, collecting) {
   const [problem, asking] = [problemLine(), h("p.hint", "The job is asking for these answers.")];
   const onclick = action(problem, async () => {
-    await call("PATCH", board.path, { gate });
-    button.replaceWith(asking);
+    const { state, reason } = await call("PATCH", board.path, { gate });
     board.reload();
+    if (state !== "searching") throw new Error(`The job cannot ask for them. ${reason ?? ""}`);
+    button.replaceWith(asking);
   });
   const button = h("button", { onclick }, "Collect these answers");
   return collecting ? asking : [h("div.row", button), problem];
