@@ -38,7 +38,7 @@ def test_the_settings_are_there_in_plain_words_and_survive_escape(page, server):
     click(page, "Save")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("Classes: once a job")
     page.get_by_label("Classes").fill("neg\npos\nmixed")
-    page.get_by_label("shop").check()
+    page.get_by_role("checkbox", name="shop").check()
     page.get_by_label("Once it is found").select_option("Keep searching")
     page.get_by_text("How items are handed out").click()
     page.get_by_label("Minutes to hold").fill("1.5")

@@ -61,13 +61,18 @@ def test_annotators_see_nothing_that_would_bias_them(new_job):
     )
     job = new_job(pool, show=["Source"], prior={"m1": 2})
     annotator = job.annotator()
-    for route in [*REPORTS, *DOWNLOADS, "events", "archive", "members"]:
+    decisions = [
+        "classes",
+        "summary",
+        *(f"{r}?candidate=m1&baseline=m2" for r in ("compare", "gate")),
+    ]
+    for route in [*REPORTS, *DOWNLOADS, *decisions, "events", "archive", "members"]:
         refusal(annotator.client.get(f"{job.path}/{route}"), 403)
     item = annotator.query()["item"]
     assert {name for name, value in item.items() if value} == {"id", "text", "metadata"}
     assert set(item["metadata"]) == {"source"}
     brief = checked(annotator.client.get(job.path))
-    assert set(brief) == {"id", "name", "instructions", "classes", "state"}
+    assert set(brief) == {"id", "name", "instructions", "classes", "state", "task"}
     assert checked(annotator.client.get("/v1/jobs"))["jobs"] == [brief]
 
 
