@@ -10,7 +10,6 @@ from contextlib import closing
 import numpy as np
 import psycopg
 import pytest
-from ulam.search.posteriors.best.accuracy import Accuracies
 
 from tests.service.drivers import TINY, Driver, refusal
 from tests.support import wait_until
@@ -29,6 +28,7 @@ from ulam.schemas.jobs import JobSettings
 from ulam.schemas.queries import Answer
 from ulam.schemas.users import NewInvitation
 from ulam.search.ledger import AnswerTable
+from ulam.search.posteriors.best.scores import JointScores
 from ulam.search.served import ServedSearch
 from ulam.settings import Settings
 from ulam.store import jobs
@@ -92,9 +92,9 @@ def test_the_cache_counts_what_dropping_a_job_frees(ulam, shape, target):
 
 
 def test_an_answer_in_a_wide_pool_works_out_few_intervals_and_the_ranking_all(ulam, monkeypatch):
-    pool, sizes, variances = made_up_pool(200, 300), [], Accuracies._variances
+    pool, sizes, variances = made_up_pool(200, 300), [], JointScores._variances
     monkeypatch.setattr(
-        Accuracies, "_variances", lambda a, rows: sizes.append(len(rows)) or variances(a, rows)
+        JointScores, "_variances", lambda a, rows: sizes.append(len(rows)) or variances(a, rows)
     )
     job, _ = ulam.create(pool)
     ulam.work(job, "first", 3)

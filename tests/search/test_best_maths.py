@@ -12,7 +12,7 @@ from tests.search.best_pools import families, with_errors
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import SearchSettings
-from ulam.search.posteriors.best import accuracy, constants, draws, prior, weights
+from ulam.search.posteriors.best import chances, constants, draws, prior, weights
 from ulam.search.posteriors.best.answers import AnswerModel
 from ulam.search.posteriors.best.covariance import Covariance, cholesky
 from ulam.search.posteriors.best.design import Design
@@ -175,9 +175,9 @@ def test_two_hypotheses_give_the_normal_tail():
 
 def test_sampling_the_pool_and_the_curvature_changes_little(monkeypatch):
     predictions, truth = families(4, 12_000)
-    monkeypatch.setattr(accuracy, "MOST_SWEPT_ITEMS", 2000)
+    monkeypatch.setattr(chances, "MOST_SWEPT_ITEMS", 2000)
     sampled = told_at_random(predictions, truth, 4000).accuracy()
-    for module, name in [(accuracy, "MOST_SWEPT_ITEMS"), (accuracy, "COVARIANCE_ROWS")]:
+    for module, name in [(chances, "MOST_SWEPT_ITEMS"), (chances, "COVARIANCE_ROWS")]:
         monkeypatch.setattr(module, name, 10**6)
     monkeypatch.setattr(weights, "FEWEST_ROWS", 10**6)
     monkeypatch.setattr(weights, "ROUNDS", 12)
