@@ -180,12 +180,16 @@ def test_sampling_the_pool_and_the_curvature_changes_little(monkeypatch):
     for module, name in [(chances, "MOST_SWEPT_ITEMS"), (chances, "COVARIANCE_ROWS")]:
         monkeypatch.setattr(module, name, 10**6)
     monkeypatch.setattr(weights, "FEWEST_ROWS", 10**6)
+    unsampled = told_at_random(predictions, truth, 4000).accuracy()
     monkeypatch.setattr(weights, "ROUNDS", 12)
     whole = told_at_random(predictions, truth, 4000).accuracy()
     assert sampled.mean - sampled.mean.mean() == pytest.approx(
         whole.mean - whole.mean.mean(), abs=0.007
     )
-    assert sampled.high - sampled.low == pytest.approx(whole.high - whole.low, rel=0.35)
+    widths = sampled.high - sampled.low
+    assert widths == pytest.approx(unsampled.high - unsampled.low, rel=0.35)
+    # Few rounds can overrate the noise, which must only ever widen the intervals.
+    assert ((ratio := widths / (whole.high - whole.low)) > 0.9).all() and (ratio < 2.2).all()
 
 
 def test_drawing_only_the_finalists_changes_little(monkeypatch):
