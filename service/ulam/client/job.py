@@ -66,8 +66,7 @@ class RemoteJob(JobTables, JobResults, JobDecisions, JobWebhooks):
             >>> job.change(budget=200, tolerance=0.02).budget
             200
         """
-        body = with_named_classes(settings)
-        return self._transport.call(Job, "PATCH", self._route(), repeatable=True, json=body)
+        return self._change(**with_named_classes(settings))
 
     def pause(self) -> Job:
         """Make annotators wait. Answers to open queries are still kept."""

@@ -16,9 +16,6 @@ class JobDecisions(JobHandle):
         given = {key: value for key, value in params.items() if value is not None}
         return self._transport.get(shape, self._route(name), params=given, timeout=SLOW)
 
-    def _change(self, **settings: Any) -> Job:
-        return self._transport.call(Job, "PATCH", self._route(), repeatable=True, json=settings)
-
     def compare(self, candidate: str, baseline: str, margin: float = 0.01) -> Comparison:
         """Estimate the difference between two hypotheses, in the job's metric.
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ulam.client.transport import Parsed, Transport, route
+from ulam.schemas.jobs import Job
 
 
 class JobHandle:
@@ -15,3 +16,6 @@ class JobHandle:
 
     def _get(self, shape: type[Parsed], *rest: str, **params: Any) -> Parsed:
         return self._transport.get(shape, self._route(*rest), params=params)
+
+    def _change(self, /, **settings: Any) -> Job:
+        return self._transport.call(Job, "PATCH", self._route(), repeatable=True, json=settings)

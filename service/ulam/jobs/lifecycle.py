@@ -16,7 +16,7 @@ from ulam.jobs.service import Service
 from ulam.schemas.base import on_one_line
 from ulam.schemas.jobs import SEARCH_SETTINGS, Job, JobBrief, JobSettings
 from ulam.schemas.users import User
-from ulam.search.validation import NO_AUDIT, auditable
+from ulam.search.validation import BY_POSTERIOR, NO_AUDIT, auditable
 from ulam.store import jobs, parts, shuffles
 from ulam.store.jobs import JobRecord
 
@@ -151,7 +151,7 @@ def _check_gradable(settings: JobSettings) -> None:
         raise Invalid("classes: those of a grade job are wrong and right. Leave them out.")
     if settings.target != "best":
         raise Invalid("target: a grade job looks for the best hypothesis, so it cannot be exact.")
-    if settings.strategy not in ("modified-ngbs", "ngbs", "random"):
+    if settings.strategy not in BY_POSTERIOR:
         raise Invalid(
             f"strategy: {settings.strategy} takes one label of an item to be right, and so cannot "
             "grade. Use modified-ngbs or random."

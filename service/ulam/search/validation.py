@@ -18,7 +18,7 @@ from ulam.search.outputs import DistinctOutputs, GradedPool
 from ulam.search.pool import Pool
 
 MOST_CLASSES = 32_767
-_BY_POSTERIOR = "modified-ngbs", "ngbs", "random"  # the others count mistakes to find their leader
+BY_POSTERIOR = "modified-ngbs", "ngbs", "random"  # the others count mistakes to find their leader
 _WHOLE, _FLOAT = (int, np.integer, np.bool_), (float, np.floating)
 
 
@@ -178,7 +178,7 @@ def metric(value: Any, pool: Pool, target: str, strategy: str) -> Metric:
             )
         if target == "exact":
             raise ValueError("metric needs the target best: one that is exactly right wins by any")
-        if strategy not in _BY_POSTERIOR:
+        if strategy not in BY_POSTERIOR:
             raise ValueError(f"metric cannot steer the strategy {strategy}, which counts mistakes")
     return chosen
 
@@ -208,7 +208,7 @@ def costs(values: ArrayLike | None, n_columns: int, target: str, strategy: str) 
     """Per column. One that is not known counts as infinite."""
     if values is None:
         return None
-    if target == "exact" or strategy not in _BY_POSTERIOR:
+    if target == "exact" or strategy not in BY_POSTERIOR:
         raise ValueError(
             "costs need the target best, and the strategy modified-ngbs, ngbs or random"
         )
