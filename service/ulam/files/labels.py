@@ -25,7 +25,16 @@ def folded(text: str) -> str:
     """Drop what a reader would not notice: letter case, outer spaces, how accents are stored."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).replace("−", "-")
-    return text.strip().casefold()
+    return unwrapped(text).casefold()
+
+
+def unwrapped(text: str) -> str:
+    """A spreadsheet wraps a long name, and a line break would let it pass for two rows."""
+    return (
+        text.strip()
+        if text.isprintable()
+        else " ".join(filter(None, map(str.strip, text.splitlines())))
+    )
 
 
 def label_key(label: str) -> str:
@@ -58,7 +67,7 @@ def plain_text(text: str) -> str:
 
 
 def tidy_name(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip())
+    return unicodedata.normalize("NFC", unwrapped(name))
 
 
 def shared_start(texts: Sequence[str]) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ulam.files.batch import flaw, scalar_text
 from ulam.files.errors import TableError, TooLarge, listed, quoted
-from ulam.files.labels import folded, is_missing
+from ulam.files.labels import folded, is_missing, unwrapped
 from ulam.files.limits import MAX_COLUMNS, MAX_GLOBS, MAX_NAME_LENGTH, MAX_PATTERN_LENGTH
 
 CONTENT_KEYS = ("messages", "choices", "audio", "fields")
@@ -202,7 +202,7 @@ def own_name(header: str, key: str) -> str:
     prefixed = _PREFIXED.match(header)
     if key == "metadata":
         return (prefixed[2] if prefixed and prefixed[1].lower() == key else header).strip()
-    name = (prefixed[2] if prefixed else header).strip()
+    name = unwrapped(prefixed[2] if prefixed else header)
     if not name:
         raise TableError(f"The header {quoted(header)} needs a name after the colon.")
     if len(name) > MAX_NAME_LENGTH * (2 if key == "probabilities" else 1):

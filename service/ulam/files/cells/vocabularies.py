@@ -1,8 +1,11 @@
 """Hypotheses that spell the classes differently, where the classes are taken from the file."""
 
 import re
+from collections import defaultdict
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ulam.files.errors import TableError, listed
 from ulam.files.labels import label_key
@@ -10,6 +13,7 @@ from ulam.files.model import PoolFile
 
 _CODES = (r"-?[0-9]+", r"(label|class)[_ -]?[0-9]+", r"true|false")
 _SAMPLE_CELLS = 1_000_000
+_TOO_OFTEN_FOR_CHANCE = 10
 
 
 def vocabulary_warnings(pool: PoolFile) -> list[str]:
@@ -30,7 +34,7 @@ def vocabulary_warnings(pool: PoolFile) -> list[str]:
         names = [one for others, _ in met for one in others]
         groups.append(([*names, name], used.union(*(labels for _, labels in met))))
     if len(groups) < 2:
-        return []
+        return _numbered_otherwise(pool, sample)
     # One label alone may be a baseline's, or the only gold label so far.
     (names, used), (others, other_used), *_ = sorted(groups, key=lambda group: -len(group[1]))
     one, other = ([pool.classes[code] for code in sorted(codes)] for codes in (used, other_used))
@@ -42,6 +46,29 @@ def vocabulary_warnings(pool: PoolFile) -> list[str]:
     if (kinds_differ := _kind(one) != _kind(other)) and len(other) > 1:
         raise TableError(found)
     return [found] if kinds_differ or len(other) > 1 else []
+
+
+def _numbered_otherwise(pool: PoolFile, sample: NDArray[Any]) -> list[str]:
+    """-1 and 1, or 1 and 2, beside 0 and 1: these share a label, and yet are two vocabularies."""
+    if _kind(pool.classes) != _CODES[0]:
+        return []
+    every, users = set(range(len(pool.classes))), defaultdict(list)
+    for name, column in zip([*pool.hypotheses, "gold"], [*sample.T, pool.gold], strict=True):
+        users[frozenset(every - set(np.unique(column).tolist()))].append(name)
+    lacking = [labels for labels in users if len(labels) == 1]
+    if frozenset() in users or len(lacking) != 2:
+        return []
+    used = ([pool.classes[code] for code in sorted(every - labels)] for labels in lacking)
+    one, other = (f"{listed(users[labels], 5)} are {listed(next(used))}" for labels in lacking)
+    found = (
+        f"The labels of {one}, and those of {other}, so they may number the classes differently. "
+        'Make them agree, in the file or with `labels`, as in {"-1": "0"}, or give the job\'s '
+        "`classes` if all of these are classes."
+    )
+    uses = (np.sum(sample == label) + np.sum(pool.gold == label) for (label,) in lacking)
+    if min(uses) >= _TOO_OFTEN_FOR_CHANCE:
+        raise TableError(found)
+    return [found]
 
 
 def _kind(labels: list[str]) -> str | None:

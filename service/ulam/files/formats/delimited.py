@@ -10,7 +10,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, count, islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -79,13 +79,7 @@ def read(file: OpenFile, roles: Roles) -> Table:
     elif _has_row_names(names, rows[index + 1 :], lines[line - 1 :], dialect["delimiter"], roles):
         names.insert(0, "")
     headers, repeats = grid.header_names(names)
-    needed = (n for n, header in enumerate(headers, 1) if roles.key_of(header) not in _OPTIONAL)
-    shape = _Shape(
-        dialect,
-        headers,
-        max(needed, default=len(headers) - len(_FOR_REVIEW & {*headers[-2:]})),
-        backslashes,
-    )
+    shape = _Shape(dialect, headers, _required(headers, rows[index + 1 :], roles), backslashes)
     file.rewind()
     file.read(start + sum(map(len, written[:line])))
     batches = grid.without_repeats(_batches(file, line + 1, shape), repeats, roles)
@@ -96,6 +90,16 @@ def read(file: OpenFile, roles: Roles) -> Table:
         file.warnings,
         decimal_comma_likely=dialect["delimiter"] == ";",
     )
+
+
+def _required(headers: list[str], rows: list[list[str]], roles: Roles) -> int:
+    """How many fields a row must have. Answers may keep their labels under any header."""
+    needed = [roles.key_of(h) not in _OPTIONAL or folded(h) == "id" for h in headers]
+    if not any(needed) and "item" in roles.keys:
+        columns = zip_longest(*rows, fillvalue="")
+        needed = [roles.holds_classes(list(cells)) for cells in islice(columns, len(headers))]
+    every = len(headers) - len(_FOR_REVIEW & {*headers[-2:]})
+    return max(compress(count(1), needed), default=every)
 
 
 def _separator(lines: list[str], roles: Roles) -> str:
@@ -334,11 +338,11 @@ def _ragged(line: int, row: list[str], headers: list[str], separator: str) -> Ta
 
 def _unescape(batch: Batch) -> int:
     """Undo the formula escape, and return how many cells had it."""
-    count = 0
+    found = 0
     for header in batch.columns:
         cells = batch.text(header)
         if pc.any(pc.starts_with(cells, "'")).as_py():
             escaped = pc.match_substring_regex(cells, f"^'+{FORMULA_START}")
             batch.columns[header] = pc.if_else(escaped, pc.utf8_slice_codeunits(cells, 1), cells)
-            count += escaped.true_count
-    return count
+            found += escaped.true_count
+    return found

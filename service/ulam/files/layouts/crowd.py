@@ -9,7 +9,9 @@ from ulam.files.errors import counted, quoted
 from ulam.files.labels import folded, is_missing
 from ulam.files.roles import Roles
 
-_ASSIGNMENT = re.compile(r"assignment\W?_?(status|(assignment_|worker_)?id)|workerid|hitid")
+_ASSIGNMENT = re.compile(
+    r"assignment\W?_?(status|(assignment_|worker_)?id)|workerid|hitid|task_suite_id"
+)
 _STATUS = re.compile(r"(assignment\W?_?)?status")
 _OWN_HEADERS = {
     "item": re.compile(r"input[.:](id|item)"),
@@ -26,7 +28,7 @@ _NOT_COUNTED = ("rejected", "expired", "skipped")
 def read(table: Table, roles: Roles) -> Table | None:
     if "item" not in roles.keys or (first := table.first()) is None:
         return None
-    if any(_ASSIGNMENT.fullmatch(folded(header)) for header in first.columns):
+    if any(_ASSIGNMENT.fullmatch(folded(header)) for header in _with_status(first).columns):
         return replace(table, batches=_accepted(table, roles))
     for header in first.columns:
         is_status = _STATUS.fullmatch(folded(header).rpartition(".")[2])
@@ -36,6 +38,18 @@ def read(table: Table, roles: Roles) -> Table | None:
                 "item's status. If it is the work's, name the column AssignmentStatus."
             )
     return None
+
+
+def _with_status(batch: Batch) -> Batch:
+    """An assignment that is an object holds its own status."""
+    for header in [header for header in batch.columns if folded(header) == "assignment"]:
+        cells = (one.items() if isinstance(one, dict) else () for one in batch.values(header))
+        statuses = [
+            next((v for k, v in one if _STATUS.fullmatch(folded(k))), None) for one in cells
+        ]
+        if any(statuses):
+            batch.columns["assignment.status"] = statuses
+    return batch
 
 
 def _label_header(batch: Batch, roles: Roles) -> str:
@@ -51,7 +65,7 @@ def _is_left_out(header: str, cell: str) -> bool:
 def _accepted(table: Table, roles: Roles) -> Generator[Batch]:
     rejected: list[str] = []
     label = ""
-    for batch in table.batches:
+    for batch in map(_with_status, table.batches):
         out: set[int] = set()
         for header in list(batch.columns):
             name = folded(header)

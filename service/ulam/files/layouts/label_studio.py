@@ -34,6 +34,9 @@ def _is_task(record: Record, roles: Roles) -> bool:
         return False
     if any(isinstance(record.get(part), list) for part in _PARTS):
         return True
+    label = next(iter(roles.mapped.get("label", ())), "data.label")
+    if "item" in roles.keys and dig(record, label) is not None:  # an answer, and no task's
+        return False
     outer = [key for key in record if key not in ("id", "data")]
     return not any(map(roles.knows, outer)) and any(map(roles.knows, record["data"]))
 

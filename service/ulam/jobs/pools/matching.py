@@ -9,6 +9,8 @@ from ulam.files import counted, plain_text, quoted
 from ulam.schemas.content import readable
 from ulam.store.parts import StoredItem
 
+_LONG_FOR_CHANCE = 20  # characters: no other column holds such a text by accident
+
 
 class ItemMatcher:
     def __init__(self, stored: Iterable[StoredItem]) -> None:
@@ -34,9 +36,10 @@ class ItemMatcher:
         )
 
     def shown_as(self, cells: Iterable[object]) -> str | None:
-        """Whether most of these are the items' "text" or "image". Numbers could be anything."""
+        """Whether these are the items' "text" or "image". Numbers could be anything."""
         texts = [cell for cell in cells if isinstance(cell, str) and any(map(str.isalpha, cell))]
-        if texts and 2 * sum(plain_text(text) in self._by_text for text in texts) > len(texts):
+        known = [text for text in map(plain_text, texts) if text in self._by_text]
+        if 2 * len(known) > len(texts) or any(len(text) >= _LONG_FOR_CHANCE for text in known):
             return "text"
         if texts and 2 * sum(text.strip() in self._by_image for text in texts) > len(texts):
             return "image"
