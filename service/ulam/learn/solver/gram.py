@@ -1,5 +1,6 @@
 """Kernel matrices, computed a few rows at a time into a cache of bounded size."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -23,9 +24,13 @@ class Gram:
         self._clock = 0
 
     def block(self, rows: Array) -> Array:
-        """K[rows][:, rows]"""
+        """K[rows][:, rows], for ascending rows. It may be the cache itself, so only read it."""
+        batches = self._fetch(rows)
+        if len(rows) == len(self._rows) == self._rows.shape[1]:
+            deque(batches, 0)
+            return self._rows
         block = np.empty((len(rows), len(rows)))
-        for positions, slots in self._fetch(rows):
+        for positions, slots in batches:
             gather(self._rows, slots, rows, block, positions)
         return block
 
@@ -48,7 +53,8 @@ class Gram:
             yield batch, self._touch(self._load(rows[batch]))
 
     def _load(self, rows: Array) -> Array:
-        slots = np.argsort(self._last_used, kind="stable")[: len(rows)]
+        holds_all = len(self._rows) == len(self._slot_of_row)
+        slots = rows if holds_all else np.argsort(self._last_used, kind="stable")[: len(rows)]
         evicted = self._row_in_slot[slots]
         self._slot_of_row[evicted[evicted >= 0]] = -1
         self._slot_of_row[rows], self._row_in_slot[slots] = slots, rows

@@ -61,8 +61,9 @@ class DualProblem:
         if self.privileged_kernel is None:
             return block, np.zeros_like(block)
         privileged_block = self.privileged_kernel.block(rows)
-        privileged_block /= self.slack_penalty
-        return block, privileged_block
+        if self.slack_penalty == 1:
+            return block, privileged_block
+        return block, privileged_block / self.slack_penalty
 
 
 @dataclass(frozen=True)

@@ -40,36 +40,61 @@ CIRCUITS = np.array(
     + [[(kind, way * steps) for kind, steps in triple] for triple in _TRIPLES for way in (1, -1)]
 )
 FLAT = 1e-12
+_LOWEST = -(2**63 - 1)
 
 
 @compiled
 def fill_offers(state: Array, offers: Array) -> None:
     """Set offers[kind, way, row] to the dual's gain for a step, or −∞ if a bound forbids it."""
     for i in range(state.shape[1]):
-        y, noted = state[SIGN, i], state[NOTED, i] > 0
-        alpha_falls = state[ALPHA, i] > 0
-        beta_rises, beta_falls = state[BETAS, i] < state[COST, i], state[BETAS, i] > state[FLOOR, i]
-        slack = state[SLACK, i]
-        joint = state[MARGIN, i] - y * state[DECISION, i]
-        positive, negative = noted & (y > 0), noted & (y < 0)
-        offers[POSITIVE, UP, i] = joint - slack if positive else -np.inf
-        offers[NEGATIVE, UP, i] = joint - slack if negative else -np.inf
-        offers[POSITIVE, DOWN, i] = slack - joint if positive & alpha_falls else -np.inf
-        offers[NEGATIVE, DOWN, i] = slack - joint if negative & alpha_falls else -np.inf
-        offers[BETA, UP, i] = -slack if noted & beta_falls else -np.inf
-        offers[BETA, DOWN, i] = slack if noted & beta_rises else -np.inf
-        rise = joint if beta_rises else -np.inf
-        fall = -joint if alpha_falls & beta_falls else -np.inf
-        offers[JOINT, UP, i] = rise if y > 0 else fall
-        offers[JOINT, DOWN, i] = fall if y > 0 else rise
+        allowed = _allowed(state, i)
+        for kind in range(4):
+            for way in range(2):
+                offers[kind, way, i] = _offer(state, i, allowed, kind, way)
 
 
 @compiled
-def steepest_circuit(offers: Array, leaders: Array) -> tuple[int, float]:
-    """The circuit that gains most, and its gain a step. `leaders` gets each move's best row."""
-    for kind in range(4):
-        for way in range(2):
-            leaders[kind, way] = _argmax(offers[kind, way])
+def _allowed(state: Array, i: int) -> int:
+    """The moves that this row's bounds allow, as the bits 2 × kind + way."""
+    alpha_falls, positive = state[ALPHA, i] > 0, state[SIGN, i] > 0
+    beta_rises, beta_falls = state[BETAS, i] < state[COST, i], state[BETAS, i] > state[FLOOR, i]
+    falls = alpha_falls & beta_falls
+    allowed = (beta_rises + 2 * falls if positive else falls + 2 * beta_rises) << 2 * JOINT
+    if state[NOTED, i] > 0:
+        allowed += (1 + 2 * alpha_falls) << 2 * (POSITIVE if positive else NEGATIVE)
+        allowed += (beta_falls + 2 * beta_rises) << 2 * BETA
+    return int(allowed)
+
+
+@compiled
+def _offer(state: Array, i: int, allowed: int, kind: int, way: int) -> float:
+    y, slack = state[SIGN, i], state[SLACK, i]
+    joint = state[MARGIN, i] - y * state[DECISION, i]
+    gain = y * joint if kind == JOINT else -slack if kind == BETA else joint - slack
+    return float((gain if way == UP else -gain) if allowed >> (2 * kind + way) & 1 else -np.inf)
+
+
+@compiled
+def _find_leaders(state: Array, allowed: Array, leaders: Array) -> None:
+    """Each move's best row, all in one pass."""
+    mask = _index_mask(len(allowed))
+    a = b = c = d = e = f = g = h = _LOWEST
+    for i in range(len(allowed)):
+        a = max(a, _key(_offer(state, i, allowed[i], POSITIVE, UP), i, mask))
+        b = max(b, _key(_offer(state, i, allowed[i], POSITIVE, DOWN), i, mask))
+        c = max(c, _key(_offer(state, i, allowed[i], NEGATIVE, UP), i, mask))
+        d = max(d, _key(_offer(state, i, allowed[i], NEGATIVE, DOWN), i, mask))
+        e = max(e, _key(_offer(state, i, allowed[i], BETA, UP), i, mask))
+        f = max(f, _key(_offer(state, i, allowed[i], BETA, DOWN), i, mask))
+        g = max(g, _key(_offer(state, i, allowed[i], JOINT, UP), i, mask))
+        h = max(h, _key(_offer(state, i, allowed[i], JOINT, DOWN), i, mask))
+    for move, key in enumerate((a, b, c, d, e, f, g, h)):
+        leaders[move // 2, move % 2] = key & mask
+
+
+@compiled
+def steepest_circuit(best: Array) -> tuple[int, float]:
+    """The circuit that gains most, and its gain a step, from the best offer for each move."""
     steepest, most = 0, -np.inf
     for circuit in range(len(CIRCUITS)):
         gain, length = 0.0, 0
@@ -77,7 +102,7 @@ def steepest_circuit(offers: Array, leaders: Array) -> tuple[int, float]:
             kind, steps = CIRCUITS[circuit, m, 0], CIRCUITS[circuit, m, 1]
             if steps != 0:
                 way = UP if steps > 0 else DOWN
-                gain += abs(steps) * offers[kind, way, leaders[kind, way]]
+                gain += abs(steps) * best[kind, way]
                 length += abs(steps)
         if 2 * gain / length > most:
             steepest, most = circuit, 2 * gain / length
@@ -91,15 +116,19 @@ def run_smo(state: Array, K: Array, K_star: Array, tolerance: float, most_steps:
     K_star is already divided by γ. A circuit's last row is chosen by second-order gain.
     """
     n = state.shape[1]
-    offers, leaders = np.empty((4, 2, n)), np.empty((4, 2), np.int64)
+    allowed, leaders, best = np.empty(n, np.int64), np.empty((4, 2), np.int64), np.empty((4, 2))
     rows, d_alpha, d_beta = np.empty(3, np.int64), np.empty(3), np.empty(3)
     # Each line has a kernel's diagonal, then its product with the circuit's first two moves.
-    own, cross, worth = np.empty((2, n)), np.empty((2, n)), np.empty(n)
+    own, cross, curves = np.empty((2, n)), np.empty((2, n)), np.empty((2, n))
     for i in range(n):
-        own[0, i], own[1, i] = K[i, i], K_star[i, i]
+        own[0, i], own[1, i], allowed[i] = K[i, i], K_star[i, i], _allowed(state, i)
     for step in range(most_steps):
-        fill_offers(state, offers)
-        circuit, violation = steepest_circuit(offers, leaders)
+        _find_leaders(state, allowed, leaders)
+        for kind in range(4):
+            for way in range(2):
+                i = leaders[kind, way]
+                best[kind, way] = _offer(state, i, allowed[i], kind, way)
+        circuit, violation = steepest_circuit(best)
         if violation <= tolerance:
             return step
         gain = 0.0
@@ -108,26 +137,29 @@ def run_smo(state: Array, K: Array, K_star: Array, tolerance: float, most_steps:
             way = UP if steps > 0 else DOWN
             rows[m] = leaders[kind, way]
             d_alpha[m], d_beta[m] = _changes(kind, steps, state[SIGN, rows[m]])
-            gain += abs(steps) * offers[kind, way, rows[m]] if steps != 0 else 0.0
+            gain += abs(steps) * best[kind, way] if steps != 0 else 0.0
         i, j = rows[0], rows[1]
         u_i, u_j = d_alpha[0] * state[SIGN, i], d_alpha[1] * state[SIGN, j]
         v_i, v_j = d_alpha[0] - d_beta[0], d_alpha[1] - d_beta[1]
-        _combine(K[i], u_i, K[j], u_j, cross[0])
-        _combine(K_star[i], v_i, K_star[j], v_j, cross[1])
+        _combine(_row(K, i, u_i), u_i, _row(K, j, u_j), u_j, cross[0])
+        _combine(_row(K_star, i, v_i), v_i, _row(K_star, j, v_j), v_j, cross[1])
         curvature = u_i * cross[0, i] + u_j * cross[0, j] + v_i * cross[1, i] + v_j * cross[1, j]
 
         kind, steps = CIRCUITS[circuit, 2, 0], CIRCUITS[circuit, 2, 1]
-        line = offers[kind, UP if steps > 0 else DOWN]
         u = 0.0 if kind == BETA else -1.0 * steps if kind == NEGATIVE else 1.0 * steps
         v = 0.0 if kind == JOINT else 1.0 * steps
-        k, length = _best_last_row(line, abs(steps), gain, curvature, u, v, own, cross, worth)
+        move = 1 << 2 * kind + (UP if steps > 0 else DOWN)
+        k, length = _best_last_row(state, allowed, move, gain, curvature, u, v, own, cross, curves)
         rows[2] = k
         d_alpha[2], d_beta[2] = _changes(kind, steps, state[SIGN, k])
         length = _advance(state, rows, d_alpha, d_beta, length)
+        for m in range(3):
+            allowed[rows[m]] = _allowed(state, rows[m])
+        row, row_star = _row(K, k, u), _row(K_star, k, v)
         for t in range(n):
-            state[DECISION, t] += length * (cross[0, t] + u * K[k, t])
+            state[DECISION, t] += length * (cross[0, t] + u * row[t])
         for t in range(n):
-            state[SLACK, t] += length * (cross[1, t] + v * K_star[k, t])
+            state[SLACK, t] += length * (cross[1, t] + v * row_star[t])
     return most_steps
 
 
@@ -139,6 +171,13 @@ def _changes(kind: int, steps: int, sign: float) -> tuple[float, float]:
 
 
 @compiled
+def _row(kernel: Array, i: int, factor: float) -> Array:
+    """Any row will do for a factor of 0, and the first stays in the processor's cache."""
+    row: Array = kernel[i if factor else 0]
+    return row
+
+
+@compiled
 def _combine(first: Array, a: float, second: Array, b: float, out: Array) -> None:
     for t in range(len(out)):
         out[t] = a * first[t] + b * second[t]
@@ -146,39 +185,49 @@ def _combine(first: Array, a: float, second: Array, b: float, out: Array) -> Non
 
 @compiled
 def _best_last_row(
-    offers: Array,
-    steps: int,
+    state: Array,
+    allowed: Array,
+    move: int,
     gain: float,
     curvature: float,
     u: float,
     v: float,
     own: Array,
     cross: Array,
-    worth: Array,
+    curves: Array,
 ) -> tuple[int, float]:
-    """The row that completes the circuit best, and the step's length if no bound is met."""
-    for t in range(len(offers)):
-        slope = max(gain + steps * offers[t], 0.0)
+    """The row that completes the circuit best, and the step's length if no bound is met.
+
+    `move` is its bit in `allowed`. `curves` is working space, for each row's slope and bend.
+    """
+    for t in range(len(allowed)):
+        rise = u * (state[SIGN, t] * state[MARGIN, t] - state[DECISION, t]) - v * state[SLACK, t]
         bend = curvature + u * (2 * cross[0, t] + u * own[0, t])
         bend += v * (2 * cross[1, t] + v * own[1, t])
-        worth[t] = slope * slope / max(bend, FLAT)
-    best = _argmax(worth)
-    return best, worth[best] / (gain + steps * offers[best]) if worth[best] > 0 else 0.0
+        curves[0, t] = gain + rise if (allowed[t] & move != 0) & (gain + rise > 0) else 0.0
+        curves[1, t] = bend if bend > FLAT else FLAT
+    mask, top = _index_mask(len(allowed)), _LOWEST
+    for t in range(len(allowed)):
+        top = max(top, _key(curves[0, t] ** 2 / curves[1, t], t, mask))
+    return top & mask, curves[0, top & mask] / curves[1, top & mask]
 
 
 @compiled
-def _argmax(values: Array) -> int:
-    """Three times as fast as the plain loop, because a maximum of integers vectorises.
+def _key(value: float, index: int, mask: int) -> int:
+    """An integer of the value's order, with the index in place of its last digits.
 
-    Each float becomes an integer of the same order, with its index in place of its last digits.
+    A maximum of these vectorises, and so finds a row three times as fast as the plain loop.
     """
-    bits, best, mask = values.view(np.int64), -(2**63 - 1), 0
-    while mask < len(bits):
+    bits = np.float64(value).view(np.int64)
+    return int((bits ^ ((bits >> 63) & (2**63 - 1))) & ~mask | index)
+
+
+@compiled
+def _index_mask(size: int) -> int:
+    mask = 0
+    while mask < size:
         mask = 2 * mask + 1
-    for i in range(len(bits)):
-        ordered = bits[i] ^ ((bits[i] >> 63) & (2**63 - 1))
-        best = max(best, (ordered & ~mask) | i)
-    return best & mask
+    return mask
 
 
 @compiled

@@ -10,6 +10,7 @@ from ulam.learn.solver.problem import DualProblem, Solution, offers_at, solution
 # A block has the free rows and, for each of the eight moves, this many rows that offer the most.
 ROWS_A_MOVE = 48
 MOST_FREE_ROWS = 6000
+MOST_WHOLE_ROWS = 3000
 MOST_NEWTON_VARIABLES = 3000
 # So few are solved for even after SMO has settled, which makes a small fit exact to rounding.
 CHEAP_NEWTON_VARIABLES = 100
@@ -42,15 +43,15 @@ def solve(
 
 def _decompose(problem: DualProblem, state: Array, tol: float, most_steps: int) -> Solution:
     tolerance, steps = FIRST_TOLERANCE, 0
-    leaders = np.empty((4, 2), np.int64)
     while steps < most_steps:
         offers = offers_at(state)
-        _, violation = smo.steepest_circuit(offers, leaders)
+        _, violation = smo.steepest_circuit(offers.max(axis=2))
         if violation <= tolerance:
             solution = solution_at(state, steps)
             if solution.gap <= tol or violation <= LAST_TOLERANCE:
                 return solution
-            tolerance = max(violation / 100, LAST_TOLERANCE)
+            # The gap falls about as the violation does.
+            tolerance = max(violation * max(tol / solution.gap / 2, 1e-4), LAST_TOLERANCE)
         rows = _choose_block(state, offers)
         block = np.ascontiguousarray(state[:, rows])
         # There is no point in polishing a block while rows outside it are far from settled.
@@ -71,22 +72,29 @@ def _choose_block(state: Array, offers: Array) -> Array:
     lines = np.where(chosen, -np.inf, offers.reshape(8, n))
     best = np.argpartition(-lines, count, axis=1)[:, :count]
     chosen[best[np.isfinite(np.take_along_axis(lines, best, axis=1))]] = True
-    return np.flatnonzero(chosen)
+    # Most of the rows cost more to copy out than the others do to carry along.
+    return np.arange(n) if n < min(2 * chosen.sum(), MOST_WHOLE_ROWS) else np.flatnonzero(chosen)
 
 
 def _optimise(block: Array, K: Array, K_star: Array, tolerance: float, most_steps: int) -> int:
     """Alternate bursts of SMO with Newton steps, giving each about the same time."""
     size, steps = block.shape[1], 0
     for _ in range(BURSTS_A_BLOCK):
-        burst = min(most_steps - steps, 50 + size // 2 + _count_free(block) ** 3 // (500 * size))
+        burst = min(most_steps - steps, 50 + size // 2 + _newton_cost(block))
         taken = smo.run_smo(block, K, K_star, tolerance, burst)
         steps += taken
         settled = taken < burst or steps == most_steps
-        if _count_free(block) <= (CHEAP_NEWTON_VARIABLES if settled else MOST_NEWTON_VARIABLES):
+        most = CHEAP_NEWTON_VARIABLES if settled else MOST_NEWTON_VARIABLES
+        if _count_free(block) <= most and _newton_cost(block) <= 2 * burst:
             run_newton(block, K, K_star)
         if settled:
             break
     return max(steps, 1)
+
+
+def _newton_cost(block: Array) -> int:
+    """In steps of SMO."""
+    return _count_free(block) ** 3 // (200 * int(block.shape[1]))
 
 
 def _count_free(block: Array) -> int:
