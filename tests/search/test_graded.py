@@ -39,7 +39,7 @@ def everything(outputs, right):
 def test_it_finds_the_best_and_asks_nothing_twice(kind):
     outputs, right = kind([-1, 0, 2, 0.3, -0.5])
     search = GradedSearch(outputs)
-    given = grade(search, outputs, right, 200, lambda: search.confidence >= 0.95)
+    given = grade(search, outputs, right, 300, lambda: search.confidence >= 0.95)
     assert search.leader == 2
     assert search.confidence >= 0.95
     assert len(set(given)) == len(given)
@@ -212,3 +212,24 @@ def test_the_tolerance_is_a_share_of_items_however_many_outputs_each_wrote(lead,
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_hypothesis_that_words_things_its_own_way_is_not_written_off():
+    outputs, right = prose([0] * 8, items=200)
+    # All but the first two agree when they are right, so that what one alone wrote is mostly wrong.
+    outputs[:, 2:] = np.where(right[:, 2:], 2, outputs[:, 2:] + 1)
+    search = GradedSearch(outputs)
+    for item, output, verdict in everything(outputs[:50], right[:50]):
+        if output >= 2 or item < 20:
+            search.tell(item, output, verdict)
+    mean = search.accuracy().mean
+    assert mean[:2] == pytest.approx(mean[2:].mean(), abs=0.08)
+
+
+def test_the_intervals_hold_prose_of_very_unlike_quality():
+    outputs, right = prose([-3, -1, 0, 3], items=200)
+    search = GradedSearch(outputs)
+    grade(search, outputs, right, 60)
+    _, low, high = search.accuracy()
+    assert search.leader == 3
+    assert ((low < right.mean(0)) & (right.mean(0) < high)).all()

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from ulam.search.ledger import Ledger
 from ulam.search.outputs import DistinctOutputs, GradedPool
+from ulam.search.posteriors.graded import peers
 from ulam.search.posteriors.graded.features import Features
 from ulam.search.posteriors.graded.models import MODELS, OneRight
 from ulam.search.posteriors.graded.scores import ItemSample, Scores
@@ -87,3 +88,15 @@ def test_the_joint_belief_in_the_scores(model, features):
     assert found.mean == pytest.approx(chance @ totals)
     assert found.covariance == pytest.approx(joint[10:, 10:], abs=close)
     assert found.with_contrasts(np.eye(4)) == pytest.approx(joint[:10, 10:], abs=close)
+
+
+def test_drawing_together_is_bayes_rule_and_leaves_out_who_wrote_nothing(monkeypatch):
+    monkeypatch.setattr(peers, "ROUNDS", 1)
+    rng, written = np.random.default_rng(0), np.array([100.0, 100, 50, 0])
+    root, mean = rng.normal(0, 2, (4, 4)) * (written > 0), np.array([60.0, 70, 30, 0])
+    draws = mean + rng.normal(size=(400_000, 4)) @ root
+    shares = draws[:, :3] / written[:3]
+    weights = np.exp(-3 * shares.var(1) / peers.SPREAD**2 / 2)
+    gain = peers.drawing_together(mean, root.T @ root, written)
+    assert gain @ mean == pytest.approx(np.average(draws, 0, weights), abs=0.1)
+    assert gain @ root.T @ root == pytest.approx(np.cov(draws.T, aweights=weights), abs=0.3)

@@ -1,7 +1,7 @@
 """The query rule for free text: the verdict that removes most of the doubt between contenders."""
 
 import numpy as np
-from scipy.special import entr
+import scipy
 
 from ulam.search.arrays import Floats, Indices
 from ulam.search.posteriors.best.threads import one_thread
@@ -63,7 +63,7 @@ def _about_the_models(fit: GradedFit) -> Floats:
     rows, beliefs = fit.sample.block.rows, np.array([belief for belief, _ in fit.scores])
     if_right, if_wrong = fit.verdicts.next_verdict(rows)
     says = if_wrong + (if_right - if_wrong) * np.array([each.right[rows] for _, each in fit.scores])
-    mixed = beliefs @ says
+    mixed, entr = beliefs @ says, scipy.special.entr
     return np.asarray(entr(mixed) + entr(1 - mixed) - beliefs @ (entr(says) + entr(1 - says)))
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from ulam.search.arrays import Floats, Indices, Mask
 from ulam.search.ledger import AnswerTable
@@ -52,14 +52,14 @@ class Features:
 
     def __init__(self, pool: GradedPool) -> None:
         self.pool = pool
-        self._authors = sparse.csr_array(pool.votes)[pool.cell_of].astype(float)
-        count = self._authors.sum(1)
+        self._authors = scipy.sparse.csr_array(pool.votes)[pool.cell_of].astype(float)
+        count, self.written = self._authors.sum(1), self._authors.sum(0)
         share = (count - 1).clip(0) / max(pool.n_hypotheses - 1, 1)
         harmony = np.bincount(pool.item_of, share * count) / pool.n_hypotheses
         conformity = share @ self._authors / pool.n_scored
         conformity = (conformity - conformity.mean()) / (conformity.std() + 0.02)
         # Every output's skills have one prior variance, however many wrote it.
-        skills = sparse.diags_array(count.clip(1) ** -0.5) @ self._authors
+        skills = scipy.sparse.diags_array(count.clip(1) ** -0.5) @ self._authors
         shared = [
             np.ones(pool.n_items),
             np.log(count.clip(1)),
@@ -67,7 +67,9 @@ class Features:
             harmony[pool.item_of] - harmony.mean(),
             skills @ conformity,
         ]
-        self._own = sparse.hstack([sparse.csr_array(np.column_stack(shared)), skills], "csr")
+        self._own = scipy.sparse.hstack(
+            [scipy.sparse.csr_array(np.column_stack(shared)), skills], "csr"
+        )
         self._heard: int | None = None
 
     def hear(self, machines: AnswerTable) -> None:
@@ -76,9 +78,9 @@ class Features:
             return
         self._heard, (labels, novelty) = machines.version, machine_votes(self.pool, machines)
         verdicts = np.where(labels == RIGHT, 1, -1) * (labels >= 0) * novelty[:, None]
-        said = sparse.csr_array(np.vstack([verdicts.clip(0), verdicts.clip(None, 0)]).T)
+        said = scipy.sparse.csr_array(np.vstack([verdicts.clip(0), verdicts.clip(None, 0)]).T)
         rows = np.argsort(self.pool.item_of, kind="stable")
-        x, authors = sparse.hstack([self._own, said], "csr")[rows], self._authors[rows]
+        x, authors = scipy.sparse.hstack([self._own, said], "csr")[rows], self._authors[rows]
         self.n_machines = len(verdicts)
         self.whole = Block(rows, self.pool.item_of[rows], SparseRows.of(x), SparseRows.of(authors))
 

@@ -39,6 +39,7 @@ class Likelihood(NamedTuple):
 
 class ItemModel(Protocol):
     sign: ClassVar[int]
+    ranks_by_agreement: ClassVar[bool]
 
     @property
     def prior(self) -> WeightPrior: ...
@@ -62,6 +63,7 @@ class OneRight:
     """
 
     sign: ClassVar[int] = -1
+    ranks_by_agreement: ClassVar[bool] = True
     prior: ClassVar[WeightPrior] = WeightPrior(
         level=(-1.5, 1.5),
         authors=(1.5, 1.0),
@@ -106,6 +108,7 @@ class ManyRight:
 
     spread: float  # the standard deviation of the items' ease, in log odds
     sign: ClassVar[int] = 1
+    ranks_by_agreement: ClassVar[bool] = False
 
     @cached_property
     def prior(self) -> WeightPrior:
@@ -115,7 +118,7 @@ class ManyRight:
             share=(0.5, 1.5),
             harmony=(0.0, 1.5),
             conformity=(0.0, 0.2),
-            skill=(0.0, 0.4),
+            skill=(0.0, 0.8),
             machine=(1.0, 0.8),
         )
         # Stated for the average item, so that every spread expects the same of the scores.

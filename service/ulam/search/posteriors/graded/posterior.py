@@ -32,15 +32,26 @@ class GradedFit:
             (belief, Scores(features.whole, self.sample, fit, verdicts.evidence))
             for belief, fit in self.models
         ]
+        self._normals, self._apart = normals, self._moments()
+        for (_, fit), (_, scores) in zip(self.models, self.scores, strict=True):
+            if not fit.model.ranks_by_agreement:
+                scores.draw_together(features.written)
         self.mean: Floats = np.sum([belief * each.mean for belief, each in self.scores], axis=0)
         self.right: Floats = np.sum([belief * each.right for belief, each in self.scores], axis=0)
+        self.draws = self._draw(self._moments())
+
+    @cached_property
+    def draws_apart(self) -> Floats:
+        """For intervals. Drawing together would flatter one that has had too few verdicts."""
+        return self._draw(self._apart)
+
+    def _moments(self) -> list[tuple[Floats, Floats]]:
+        return [(each.mean, each.covariance) for _, each in self.scores]
+
+    def _draw(self, moments: list[tuple[Floats, Floats]]) -> Floats:
         ends = np.cumsum([belief * DRAWS for belief, _ in self.scores])[:-1].round().astype(int)
-        self.draws = np.vstack(
-            [
-                each.mean + part @ _root(each.covariance)
-                for (_, each), part in zip(self.scores, np.split(normals, ends), strict=True)
-            ]
-        )
+        parts = zip(moments, np.split(self._normals, ends), strict=True)
+        return np.vstack([mean + part @ _root(covariance) for (mean, covariance), part in parts])
 
 
 class GradedPosterior:
@@ -124,10 +135,10 @@ class GradedPosterior:
 
     def accuracy(self, hypotheses: Indices) -> Estimate:
         fit = self.fit()
-        return self._shares(fit.mean[hypotheses], fit.draws[:, hypotheses], lowest=0)
+        return self._shares(fit.mean[hypotheses], fit.draws_apart[:, hypotheses], lowest=0)
 
     def gaps(self, hypotheses: Indices, leader: int) -> Estimate:
-        mean, draws = self.fit().mean, self.fit().draws
+        mean, draws = self.fit().mean, self.fit().draws_apart
         gaps = mean[leader] - mean[hypotheses], draws[:, [leader]] - draws[:, hypotheses]
         return self._shares(*gaps, lowest=-1)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ulam.search.arrays import Floats, Indices, Mask
 from ulam.search.posteriors.graded.features import Block, Features
+from ulam.search.posteriors.graded.peers import drawing_together
 from ulam.search.posteriors.graded.weights import FittedModel
 
 SAMPLE_OUTPUTS, FEWEST_ITEMS = 12_000, 500
@@ -59,13 +60,19 @@ class Scores:
                 self.right[block.rows] * weights
             )
         self.right[block.rows] = right
+        self._gain = np.eye(len(self.mean))
 
         # Of an output's variance, what a verdict on another of its item would cancel.
         self.shared: Floats = self._tie**2 * (model.sign > 0)
 
+    def draw_together(self, written: Floats) -> None:
+        """Take in that hypotheses are of like quality, given how many outputs each wrote."""
+        self._gain = drawing_together(self.mean, self.covariance, written)
+        self.mean, self.covariance = self._gain @ self.mean, self._gain @ self.covariance
+
     def with_contrasts(self, contrasts: Floats) -> Floats:
         """The covariance of each sampled output's being right with these sums of the scores."""
-        block = self._block
+        block, contrasts = self._block, self._gain.T @ contrasts
         covariance = self._through_weights(self._gradient.T @ contrasts, self._tied @ contrasts)
         return np.asarray(covariance + self._own[:, None] * block.authors.times(contrasts))
 

@@ -6,7 +6,7 @@ A refit takes hundreds of small ones, on which SciPy would spend most of the tim
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from ulam.search.arrays import Floats, Indices, kernel
 
@@ -21,7 +21,7 @@ class SparseRows(NamedTuple):
     width: int
 
     @classmethod
-    def of(cls, matrix: csr_array) -> "SparseRows":
+    def of(cls, matrix: "scipy.sparse.csr_array") -> "SparseRows":
         start, columns = matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp)
         return cls(start[:-1], start[1:], columns, matrix.data, matrix.shape[1])
 

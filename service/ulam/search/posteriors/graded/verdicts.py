@@ -5,7 +5,7 @@ at a rate of their own.
 """
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from ulam.search.arrays import Floats, Indices
 from ulam.search.ledger import Ledger
@@ -32,7 +32,7 @@ class Verdicts:
         pool, rate = self._pool, self._misleading
         self._said = self._signs * np.log(1 / self._slips - 1)[self._annotators]
         self._support = np.bincount(self._rows, self._said, pool.n_items).astype(float)
-        reads_right = rate + (1 - 2 * rate) * expit(self._support[self.graded])
+        reads_right = rate + (1 - 2 * rate) * scipy.special.expit(self._support[self.graded])
         self.evidence = np.zeros(pool.n_items)
         self.evidence[self.graded] = np.log(reads_right / (1 - reads_right))
         self.evidence[pool.gold_items] = CERTAIN * (2 * pool.gold[pool.gold_items] - 1)
@@ -51,15 +51,17 @@ class Verdicts:
         """Judge each verdict by everything but itself."""
         rows, rate = self._rows, self._misleading
         p = right[rows].clip(1e-9, 1 - 1e-9)
-        before = expit(np.log(p / (1 - p)) - self.evidence[rows])
+        before = scipy.special.expit(np.log(p / (1 - p)) - self.evidence[rows])
         before = np.where(self._pool.gold[rows] < 0, before, self._pool.gold[rows])
         reading = rate + (1 - 2 * rate) * before
         others = np.log(reading / (1 - reading)) + self._support[rows] - self._said
-        agrees = expit(self._signs * others)
+        agrees = scipy.special.expit(self._signs * others)
         return self._grid.slip_posterior(self._annotators, agrees, 1 - agrees)
 
     def next_verdict(self, rows: Indices) -> tuple[Floats, Floats]:
         """The chance that a newcomer says "right" of these outputs, if they are and if not."""
         slip, odds = self._slips[-1], np.log(1 / self._misleading - 1)
-        if_right, if_wrong = (expit(self._support[rows] + sign * odds) for sign in (1, -1))
+        if_right, if_wrong = (
+            scipy.special.expit(self._support[rows] + sign * odds) for sign in (1, -1)
+        )
         return slip + (1 - 2 * slip) * if_right, slip + (1 - 2 * slip) * if_wrong
