@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ulam.search.arrays import Floats, Indices
+from ulam.search.arrays import Floats, Indices, Mask
 from ulam.search.posteriors.best import constants
 from ulam.search.posteriors.best.chances import LabelChances
 from ulam.search.posteriors.best.design import DesignRows
@@ -24,6 +24,10 @@ class Outlook(NamedTuple):
     root: Singles  # how it reads the weights
     on_weights: Singles  # its covariance with the weights
     effect: Singles  # its covariance with each finalist's lead, times the root of their stake
+
+    def of(self, items: Mask) -> "Outlook":
+        rows = items[self.owner]
+        return Outlook(self.owner[rows], self.root[rows], self.on_weights[rows], self.effect[rows])
 
     def worth(self, effect: Singles, n_items: int) -> Floats:
         """For each item, the variance between contenders that these effects remove."""
@@ -121,9 +125,9 @@ class LookAhead:
             constants.LOOK_AHEAD_POWER
         )
         if len(pending):
-            worth *= (
-                outlook.worth(_after_pending(outlook, self._look(pending)), len(places)) / alone
-            )
+            listed = (places[:, None] == pending).any(1)  # as they are, if this round chose them
+            held = outlook.of(listed) if listed.sum() == len(pending) else self._look(pending)
+            worth *= outlook.worth(_after_pending(outlook, held), len(places)) / alone
         worth *= np.exp(constants.JITTER * request.rng.gumbel(size=len(worth)))
         items = self._items[places]
         worth = np.where(request.askable[items], worth, -1)

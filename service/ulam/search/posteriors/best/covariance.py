@@ -1,7 +1,7 @@
 """The covariance of the label model's weights."""
 
 import numpy as np
-from scipy.linalg import lapack
+import scipy
 
 from ulam.search.arrays import Floats
 from ulam.search.posteriors.best.loops import Singles
@@ -40,7 +40,7 @@ def cholesky(matrix: Floats, ridge: Floats | float) -> Floats:
     matrix = matrix.astype(float)
     matrix.flat[:: len(matrix) + 1] += ridge + 1e-5 * matrix.diagonal()
     lower: Floats
-    lower, failed = lapack.dpotrf(matrix.T, lower=1)
+    lower, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=1)
     if failed:  # rounding left an eigenvalue below zero
         lowest = np.linalg.eigvalsh(matrix)[0]
         lower = np.linalg.cholesky(matrix + (1e-14 - 2 * lowest) * np.eye(len(matrix))).astype(
@@ -51,5 +51,5 @@ def cholesky(matrix: Floats, ridge: Floats | float) -> Floats:
 
 def _whitener(gram: Singles, ridge: Floats | float) -> Singles:
     lower = cholesky(gram.astype(float), ridge).astype(np.float32)
-    inverse: Singles = lapack.strtri(lower, lower=1, overwrite_c=1)[0]
+    inverse: Singles = scipy.linalg.lapack.strtri(lower, lower=1, overwrite_c=1)[0]
     return inverse

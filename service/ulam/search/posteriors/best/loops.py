@@ -13,6 +13,7 @@ Singles = NDArray[np.float32]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 UNNAMED = -2  # the label of an option that stands for several classes; no vote equals it
+_TILE_ROWS, _TILE_COLUMNS = 256, 255  # a byte can count that many columns
 
 
 def vector_kernel(function: Function) -> Function:
@@ -39,16 +40,39 @@ def list_options(votes: Votes, n_classes: int, seen: Indices, start: Indices, la
     start[len(votes)] = at
 
 
-@vector_kernel
 def count_differences(votes: Votes, others: Votes, out: Singles) -> None:
     """For each row of `votes` and each of `others`, the number of columns that differ."""
-    for i in range(len(votes)):
-        row = votes[i]
+    tile, counts = (
+        np.zeros((_TILE_COLUMNS, _TILE_ROWS), votes.dtype),
+        np.empty(_TILE_ROWS, np.uint8),
+    )
+    out[:, : len(others)] = 0
+    for left in range(0, votes.shape[1], _TILE_COLUMNS):
+        width = min(_TILE_COLUMNS, votes.shape[1] - left)
+        _add_differences(votes, others, left, tile[:width], counts, out)
+
+
+@vector_kernel
+def _add_differences(
+    votes: Votes, others: Votes, left: int, tile: Votes, counts: NDArray[np.uint8], out: Singles
+) -> None:
+    """Rows are turned on their side, so that one instruction compares many of them."""
+    for block in range((len(votes) + _TILE_ROWS - 1) // _TILE_ROWS):
+        first = block * _TILE_ROWS
+        height = _TILE_ROWS if first + _TILE_ROWS < len(votes) else len(votes) - first
+        for i in range(height):
+            row = votes[first + i, left:]
+            for h in range(len(tile)):
+                tile[h, i] = row[h]
         for j in range(len(others)):
-            other, count = others[j], np.int32(0)
-            for h in range(len(row)):
-                count = np.int32(count + (row[h] != other[h]))
-            out[i, j] = count
+            for i in range(_TILE_ROWS):
+                counts[i] = 0
+            for h in range(len(tile)):
+                vote = others[j, left + h]
+                for i in range(_TILE_ROWS):
+                    counts[i] += tile[h, i] != vote
+            for i in range(height):
+                out[first + i, j] += counts[i]
 
 
 @vector_kernel
@@ -58,16 +82,17 @@ def tally(
     start: Indices,
     label: Votes,
     skip: int,
+    order: Indices,
     weights: Singles,
     out: Floats,
 ) -> None:
     """The weight of the hypotheses that vote for each option, but for each item's first `skip`."""
-    for item in range(len(cells)):
+    for item in order:
         row = votes[cells[item]]
         for option in range(start[item] + skip, start[item + 1]):
             wanted, total = label[option], np.float32(0)
             for h in range(len(row)):
-                total += weights[h] * np.float32(row[h] == wanted)
+                total += weights[h] if row[h] == wanted else np.float32(0)
             out[option] = total
 
 
@@ -92,16 +117,18 @@ def credit(
     start: Indices,
     label: Votes,
     skip: int,
+    order: Indices,
     worth: Floats,
     blocks: Singles,
 ) -> None:
     """Add each option's worth to its voters. A row for each 512 items limits rounding."""
-    for item in range(len(cells)):
-        row, block = votes[cells[item]], blocks[item >> 9]
+    for turn in range(len(order)):
+        item = order[turn]
+        row, block = votes[cells[item]], blocks[turn >> 9]
         for option in range(start[item] + skip, start[item + 1]):
             wanted, value = label[option], np.float32(worth[option])
             for h in range(len(row)):
-                block[h] += value * np.float32(row[h] == wanted)
+                block[h] += value if row[h] == wanted else np.float32(0)
 
 
 @vector_kernel

@@ -20,7 +20,6 @@ class Options:
         self._pool, self.cells, self.start, self.label = pool, cells, start, label
         # Where nobody abstains, the first option's voters follow from the others'.
         self._skip = int(not pool.abstains)
-        self._layout = pool.votes, cells, start, label, self._skip
         self.counts = start[1:] - start[:-1]
 
     @classmethod
@@ -40,6 +39,12 @@ class Options:
     def owner(self) -> Indices:
         """Each option's row."""
         return np.arange(len(self)).repeat(self.counts)
+
+    @cached_property
+    def _layout(self) -> tuple[Votes, Indices, Indices, Votes, int, Indices]:
+        """With the order in which the votes lie in memory, where they are read twice as fast."""
+        order = self.cells.argsort()
+        return self._pool.votes, self.cells, self.start, self.label, self._skip, order
 
     @cached_property
     def _ones(self) -> Floats:

@@ -65,7 +65,7 @@ class JointScores:
 
     def _contrasts(self, hypotheses: Indices, over: int | None) -> Singles:
         """Differences keep their precision where what the scores share is far larger."""
-        gains = self._gains.take(hypotheses, axis=1)
+        gains = self._gains[:, hypotheses]
         gains -= 0 if over is None else self._gains[:, over, None]
         return gains.T * self._unit
 

@@ -5,8 +5,16 @@ Its matrices are small, and NumPy and SciPy each keep threads that spin against 
 
 import threading
 from contextlib import ContextDecorator, ExitStack
+from functools import cache
+from importlib import import_module
 
 from threadpoolctl import ThreadpoolController
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    import_module("scipy.linalg")  # a library that is not yet loaded would be missed
+    return ThreadpoolController().select(user_api="blas")
 
 
 class _OneThread(ContextDecorator):
@@ -14,13 +22,11 @@ class _OneThread(ContextDecorator):
 
     def __init__(self) -> None:
         self._lock, self._inside, self._limit = threading.Lock(), 0, ExitStack()
-        self._libraries: ThreadpoolController | None = None
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._inside:
-                self._libraries = self._libraries or ThreadpoolController().select(user_api="blas")
-                self._limit.enter_context(self._libraries.limit(limits=1))
+                self._limit.enter_context(_libraries().limit(limits=1))
             self._inside += 1
 
     def __exit__(self, *_: object) -> None:
