@@ -110,14 +110,25 @@ def test_an_answer_in_a_wide_pool_works_out_few_intervals_and_the_ranking_all(ul
     assert (ranking(ulam.service, ulam.access(job)), sizes) == (ranked, [])
 
 
-def test_a_pool_too_large_to_search_is_kept_and_not_tried_for_ever(ulam, monkeypatch, caplog):
-    tries = []
+def test_a_pool_too_large_to_search_is_refused_whole(ulam, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(ServedSearch, "refit", lambda _: np.empty(2**62, bool))
+        with pytest.raises(files.TooLarge, match="has stored nothing"):
+            ulam.create(made_up_pool(50, 3))
+    [(job, _)] = jobs.of_user(ulam.service.database, "", every=True)
+    assert job.is_draft
+    assert not jobs.lagging(ulam.service.database)
+
+
+def test_a_job_that_outgrows_the_memory_is_kept_and_not_tried_for_ever(ulam, monkeypatch, caplog):
+    tries, (job, _) = [], ulam.create(made_up_pool(50, 3))
+    answer = Submission(
+        take_turn(ulam.service, job, "first").query.id, "answer", Answer(label="pos")
+    )
     with monkeypatch.context() as patch:
         patch.setattr(ServedSearch, "refit", lambda _: tries.append(1) or np.empty(2**62, bool))
-        job, change = ulam.create(made_up_pool(50, 3))
-        assert "lacks the memory" in change.warnings[-1]
         with pytest.raises(Unavailable, match="lacks the memory"):
-            take_turn(ulam.service, job, "first")
+            take_turn(ulam.service, job, "first", answer)
         upkeep = Upkeep(ulam.service)
         tries.clear()
         for _ in range(6):
@@ -125,6 +136,22 @@ def test_a_pool_too_large_to_search_is_kept_and_not_tried_for_ever(ulam, monkeyp
     assert len(tries) == 1
     assert [record.levelno for record in caplog.records] == [logging.ERROR]
     assert take_turn(ulam.service, job, "first").status == "query"
+    assert jobs.load(ulam.service.database, job).summary.answers == 1
+
+
+def test_answers_told_together_leave_what_telling_each_would():
+    pool, rng = made_up_pool(40, 4), random.Random(0)
+    answers = [(rng.randrange(40), rng.randrange(2), rng.choice("abc")) for _ in range(200)]
+    each, together = (ServedSearch(pool.predictions, target="exact") for _ in range(2))
+    for answer in answers:
+        each.tell(*answer)
+    together.tell_all(answers[:1])
+    together.tell_all(answers[1:])
+    assert together.to_bytes() == each.to_bytes()
+    assert together.ledger.answers_on.tolist() == each.ledger.answers_on.tolist()
+    with pytest.raises(ValueError, match="item must be"):
+        together.tell_all([(0, 0, "a"), (-1, 0, "a")])
+    assert len(together.ledger) == 200
 
 
 def test_someone_who_has_finished_adds_no_work_to_the_others_answers(ulam, monkeypatch):

@@ -4,7 +4,8 @@ from contextlib import closing
 import pytest
 
 from tests.support import wait_until
-from ulam.jobs.events import CHANNEL, Events
+from ulam.jobs.events import Events
+from ulam.jobs.relay import CHANNEL
 
 
 @pytest.fixture

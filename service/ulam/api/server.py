@@ -39,6 +39,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
         print(f"Sign in at {url}/#token={new_token}", flush=True)
     server = _Server(app)
     gc.freeze()  # or each full collection walks every library's objects, and stalls an answer
+    gc.enable()
     warming = threading.Timer(_SECONDS_BEFORE_WARMING, _warm_up, [service])
     # A refit's matrices are small, and BLAS threads would only spin against the requests.
     with threadpool_limits(1, "blas"):

@@ -1,5 +1,6 @@
 """Commands for whoever runs the server. They are set up by ULAM_* variables."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,6 +35,7 @@ def serve(
     It migrates the database first. The first start prints the admin's token, unless
     ULAM_ADMIN_TOKEN sets it. For several processes, set ULAM_DATABASE_URL and ULAM_REDIS_URL.
     """
+    gc.disable()  # until the server is loaded, which makes no garbage and many objects
     settings = _settings(data_dir)
     from ulam.api.server import serve
 

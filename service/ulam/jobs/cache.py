@@ -10,7 +10,7 @@ from ulam import metrics
 from ulam.errors import OutOfMemory
 from ulam.jobs.footprint import footprint
 from ulam.jobs.labelling.batching import RoundQueue
-from ulam.jobs.live import LiveJob
+from ulam.jobs.live import FreshSearch, LiveJob
 from ulam.store.answers import Entry
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
@@ -52,15 +52,20 @@ class JobCache:
         live = cached.live
         # After a database is restored from a backup, memory can be ahead of it.
         if live is None or live.epoch != job.epoch or live.revision > job.revision:
-            live = cached.live = None  # free the old arrays first
-            live = cached.live = LiveJob(self._database, job)
-            cached.size, cached.weigh_at = 0, 0
+            del live  # to free the old arrays first
+            live = self.start(cached, job, None)
         try:
             live.catch_up(self._database, job, newest)
         except ValueError:
             cached.live = None  # half caught up
             raise
         return live
+
+    def start(self, cached: CachedJob, job: JobRecord, fresh: FreshSearch | None) -> LiveJob:
+        """Begin the job's epoch, with its search if the caller has made that already."""
+        cached.live, cached.size, cached.weigh_at = None, 0, 0
+        cached.live = LiveJob(self._database, job, fresh)
+        return cached.live
 
     @contextmanager
     def using(self, cached: CachedJob) -> Iterator[None]:

@@ -7,13 +7,14 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ulam import metrics
 from ulam.jobs import naming
-from ulam.jobs.pools.columns import Array, load_columns
+from ulam.jobs.pools.columns import Array, Columns, load_columns
 from ulam.jobs.requests import requirements
 from ulam.learn.teaching import Shortfall, shortfall
 from ulam.schemas.jobs import SEARCH_SETTINGS, JobSettings
@@ -52,6 +53,26 @@ def new_search(
     return ServedSearch(predictions, budget=budget, **arguments, **pool)
 
 
+class FreshSearch(NamedTuple):
+    """A pool's search before any answer."""
+
+    columns: Columns
+    search: ServedSearch
+
+    @classmethod
+    def of(cls, settings: JobSettings, columns: Columns) -> "FreshSearch":
+        n_classes = len(settings.classes or ())
+        search = new_search(
+            settings,
+            columns.predictions,
+            columns.header.hypotheses,
+            n_classes=n_classes,
+            gold=columns.gold,
+            probabilities=columns.mean_probabilities(n_classes),
+        )
+        return cls(columns, search)
+
+
 def evidence(epoch: int, last_change: int) -> str:
     """Differs whenever there is something new to train on."""
     return f"{epoch}:{last_change}"
@@ -60,11 +81,13 @@ def evidence(epoch: int, last_change: int) -> str:
 class LiveJob:
     """Good for one epoch of one job, and for one thread at a time."""
 
-    revision: int
-
-    def __init__(self, database: Database, job: JobRecord) -> None:
+    def __init__(self, database: Database, job: JobRecord, fresh: FreshSearch | None) -> None:
         self.epoch = job.epoch
-        self.columns = load_columns(database, job.outline)
+        fresh = fresh or FreshSearch.of(job.settings, load_columns(database, job.outline))
+        self.columns, self.search = fresh
+        self.revision = 0
+        self.last_change = 0  # the revision of a person's latest answer or undo
+        self.saved_revision: int | None = None
         self.hypotheses = self.columns.header.hypotheses
         self.excluded = members.excluded(database, job.id)
         self.machines = members.machines(database, job.id)
@@ -75,15 +98,14 @@ class LiveJob:
         self.shuffle: Shuffle | None = None
         self._requests: tuple[object, list[Requirement]] = (None, [])
         self._cost: tuple[object, int | None] | None = None
-        self._n_classes, self._n_outputs = len(job.classes), job.outline.outputs
+        self._n_classes = len(job.classes)
         self._expected: tuple[int, Array] | None = None
-        self._start_afresh(job)
         if stored := posteriors.load_snapshot(database, job):
             try:
                 self._restore(*stored)
             except (ValueError, KeyError, EOFError, OSError, RuntimeError, zipfile.BadZipFile):
                 log.warning("Job %s has a damaged posterior; rebuilding it from answers", job.id)
-                self._start_afresh(job)
+                self.search = FreshSearch.of(job.settings, self.columns).search
 
     @cached_property
     def unread(self) -> Array:
@@ -108,9 +130,14 @@ class LiveJob:
     def catch_up(self, database: Database, job: JobRecord, newest: Sequence[Entry]) -> None:
         entries = answers.between(database, job.id, self.revision, job.revision - len(newest))
         metrics.REPLAYED.inc(len(entries) + len(newest))
-        for entry in (*entries, *newest):
-            if entry.revision > self.revision and entry.annotator not in self.excluded:
-                self._apply(entry)
+        unseen = (entry for entry in (*entries, *newest) if entry.revision > self.revision)
+        counting = (entry for entry in unseen if entry.annotator not in self.excluded)
+        for are_new_answers, run in groupby(counting, self._is_new_answer):
+            if are_new_answers:
+                self._tell_all(list(run))
+            else:
+                for entry in run:
+                    self._apply(entry)
         self.revision = job.revision
         if job.shuffle is not None and self.shuffle is None:  # only a new epoch can void it
             self.shuffle = Shuffle.from_json(shuffles.load(database, job))
@@ -164,26 +191,21 @@ class LiveJob:
         )
         return file.getvalue()
 
-    def _start_afresh(self, job: JobRecord) -> None:
-        self.search = new_search(
-            job.settings,
-            self.columns.predictions,
-            self.hypotheses,
-            n_classes=self._n_classes,
-            gold=self.columns.gold,
-            probabilities=self.columns.mean_probabilities(self._n_classes),
-        )
-        self.revision = 0
-        self.last_change = 0  # the revision of a person's latest answer or undo
-        self.saved_revision: int | None = None
-
     def _restore(self, data: bytes, revision: int) -> None:
         with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as stored:
             if stored["stamp"].tolist() != [_SNAPSHOT_FORMAT, self.epoch, revision]:
                 raise ValueError("the snapshot does not match its row")
-            self.last_change = int(stored["last_change"])
             self.search.restore(stored["search"].tobytes())
+            self.last_change = int(stored["last_change"])
         self.revision = self.saved_revision = revision
+
+    def _is_new_answer(self, entry: Entry) -> bool:
+        is_new = entry.action == "answer" and entry.replaces is None
+        return is_new and entry.annotator not in self.machines
+
+    def _tell_all(self, entries: list[Entry]) -> None:
+        self.search.tell_all([(entry.item, entry.given, entry.annotator) for entry in entries])
+        self.last_change = entries[-1].revision
 
     def _apply(self, entry: Entry) -> None:
         item, name, machine = entry.item, entry.annotator, entry.annotator in self.machines

@@ -87,18 +87,26 @@ class AnswerTable:
         return items
 
     def add(self, item: int, label: int, name: str) -> Change:
-        annotator = self.numbers.setdefault(name, len(self.names))
-        if annotator == len(self.names):
-            self.names.append(name)
-        if self._size == self._table.shape[1]:
-            self._table = np.concatenate([self._table, np.empty_like(self._table)], axis=1)
-        self._table[:, self._size] = item, label, annotator
+        return self.extend([(item, label, name)])[0]
+
+    def extend(self, answers: Iterable[tuple[int, int, str]]) -> list[Change]:
+        added = [(item, label, self._number(name)) for item, label, name in answers]
+        start, self._size = self._size, self._size + len(added)
+        if self._size > self._table.shape[1]:
+            self._table = np.concatenate([self._table, np.empty((3, self._size), np.intp)], axis=1)
+        self._table.T[start : self._size] = added
+        np.add.at(self.answers_on, self._table[0, start : self._size], 1)
         if self._places is not None:
-            self._places.setdefault((item, label, annotator), []).append(self._size)
-        self._size += 1
-        self.answers_on[item] += 1
-        self.version += 1
-        return Change(item, label, annotator, 1)
+            for place, answer in enumerate(added, start):
+                self._places.setdefault(answer, []).append(place)
+        self.version += len(added)
+        return [Change(*answer, 1) for answer in added]
+
+    def _number(self, name: str) -> int:
+        if name not in self.numbers:
+            self.numbers[name] = len(self.names)
+            self.names.append(name)
+        return self.numbers[name]
 
     def remove(self, item: int, label: int, name: str) -> Change:
         """Take back the latest such answer."""

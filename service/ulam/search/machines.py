@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
+import scipy
 
 from ulam.search.arrays import Indices
 from ulam.search.claims.measurement import FEWEST_DRAWS
@@ -46,8 +46,8 @@ def machine_reports(ledger: Ledger, fair_sample: Indices) -> list[MachineReport]
 def _share(hits: int, count: int) -> tuple[float | None, float | None, float | None]:
     if not count:
         return None, None, None
-    low = betaincinv(hits, count - hits + 1, 0.025) if hits else 0
-    high = betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1
+    low = scipy.special.betaincinv(hits, count - hits + 1, 0.025) if hits else 0
+    high = scipy.special.betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1
     return hits / count, float(low), float(high)
 
 

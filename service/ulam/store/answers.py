@@ -140,7 +140,9 @@ def between(source: Readable, job_id: str, after: int, through: int) -> list[Ent
     """Without notes or times."""
     if through <= after:
         return []
-    return _entries(fetch(source, _BETWEEN, job=job_id, after=after, through=through))
+    return [
+        Entry(*row) for row in fetch(source, _BETWEEN, job=job_id, after=after, through=through)
+    ]
 
 
 def pages(database: Database, job: JobRecord, *, standing: bool) -> Iterator[list[Entry]]:

@@ -9,14 +9,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from alembic import command
-from alembic.runtime.migration import MigrationContext
-from alembic.util import CommandError
 from sqlalchemy import Connection, MetaData, NullPool, Table, create_engine, exc, func, inspect
 
 from ulam.errors import Conflict, Invalid, NotFound
 from ulam.store.database import Database, insert_many
-from ulam.store.migrate import alembic_config
+from ulam.store.migrate import revision_of, upgrade
 
 
 def backup(database_url: str, path: Path | str) -> None:
@@ -90,15 +87,10 @@ def _check_file(path: Path) -> None:
 
 
 def _copy(source: Connection, target: Connection, source_name: str) -> None:
-    revision = MigrationContext.configure(source).get_current_revision()
+    revision = revision_of(source)
     if revision is None:
         raise Invalid(f"{source_name} holds none of Ulam's tables.")
-    config = alembic_config()
-    config.attributes["connection"] = target
-    try:
-        command.upgrade(config, revision)
-    except CommandError as error:
-        raise Conflict(f"{source_name} was written by a newer Ulam: {error}.") from error
+    upgrade(target, revision, source_name)
     if target.dialect.name == "sqlite":
         target.exec_driver_sql("PRAGMA defer_foreign_keys = ON")  # Users refer to each other.
     schema = MetaData()

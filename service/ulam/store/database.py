@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ _POSTGRES_DEFAULTS = {
 # session is not ours, so this is set for each transaction.
 _POSTGRES_BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '2min'"
 _OLDEST_SQLITE = (3, 35)  # the first with RETURNING
+_ROWS_A_STATEMENT = 500
 _READ_ONLY, _UNTRANSLATABLE = "25006", "22P05"  # PostgreSQL's codes
 
 
@@ -183,6 +185,26 @@ def insert_many(connection: Connection, table: Table, rows: Iterable[Sequence[An
         with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
+
+
+def insert_columns(connection: Connection, table: Table, columns: Sequence[Sequence[Any]]) -> None:
+    """As `insert_many`, for thousands of small rows. SQLite takes them three times as fast so."""
+    if connection.dialect.name != "sqlite":
+        return insert_many(connection, table, zip(*columns, strict=True))
+    filled = {
+        f'"{column.name}"': values
+        for column, values in zip(table.columns, columns, strict=True)
+        if values[0] is not None or values.count(None) < len(values)
+    }
+    cursor, row = connection.connection.cursor(), f"({', '.join('?' * len(filled))})"
+    for start in range(0, len(columns[0]), _ROWS_A_STATEMENT):
+        part = [values[start : start + _ROWS_A_STATEMENT] for values in filled.values()]
+        rows = ", ".join([row] * len(part[0]))
+        cursor.execute(
+            f"INSERT INTO {table.name} ({', '.join(filled)}) VALUES {rows}",
+            list(chain.from_iterable(zip(*part, strict=True))),
+        )
+    return None
 
 
 def _set_up_sqlite(connection: Any, _: object) -> None:

@@ -7,7 +7,7 @@ import io
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Table, Update, bindparam, delete, insert, select, update
 
 from ulam.errors import Unavailable
-from ulam.store.database import Database, Readable, fetch, insert_many
+from ulam.store.database import Database, Readable, fetch, insert_columns, insert_many
 from ulam.store.schema import chunks, items, outputs, parts
 
 _ROWS_AT_ONCE = 10_000
@@ -61,9 +61,11 @@ class Staging:
         self._add_rows(outputs, rows)
 
     def _add_rows(self, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
-        part, remaining = self._new_part(), iter(rows)
-        while batch := [(part, *row) for row in islice(remaining, _ROWS_AT_ONCE)]:
-            self._write(table, batch)
+        part, cells, width = self._new_part(), chain.from_iterable(rows), len(table.columns) - 1
+        while batch := list(islice(cells, width * _ROWS_AT_ONCE)):
+            columns = [batch[column::width] for column in range(width)]
+            with self._database.write() as connection:
+                insert_columns(connection, table, [[part] * len(columns[0]), *columns])
 
     def add_arrays(self, arrays: dict[str, NDArray[Any]]) -> int:
         part = self._new_part()
@@ -72,7 +74,9 @@ class Staging:
             np.save(file, array, allow_pickle=False)
             data = file.getbuffer()
             for position, start in enumerate(range(0, len(data), _CHUNK_BYTES)):
-                self._write(chunks, [(part, name, position, data[start : start + _CHUNK_BYTES])])
+                chunk = part, name, position, data[start : start + _CHUNK_BYTES]
+                with self._database.write() as connection:
+                    insert_many(connection, chunks, [chunk])
         return part
 
     def attach(self, connection: Connection, job_id: str) -> None:
@@ -88,10 +92,6 @@ class Staging:
         with self._database.write() as connection:
             self._parts.append(connection.execute(new).scalar_one())
         return self._parts[-1]
-
-    def _write(self, table: Table, rows: list[tuple[Any, ...]]) -> None:
-        with self._database.write() as connection:
-            insert_many(connection, table, rows)
 
 
 def detach(connection: Connection, job_id: str, *, grace: float, only: int | None = None) -> None:

@@ -19,6 +19,8 @@ from sqlalchemy import (
     false,
 )
 
+REVISION = "0007"  # the migration that leads to these
+
 metadata = MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",

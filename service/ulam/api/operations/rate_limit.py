@@ -9,7 +9,7 @@ import time
 import limits
 from limits.aio.storage import MemoryStorage, RedisStorage
 from limits.aio.strategies import FixedWindowRateLimiter
-from redis import RedisError
+from limits.errors import StorageError
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -42,7 +42,7 @@ class RateLimit:
             try:
                 async with asyncio.timeout(REDIS_PATIENCE_SECONDS):
                     return await self._count_in(self._shared, caller)
-            except (RedisError, OSError):
+            except (StorageError, OSError):
                 if time.monotonic() >= self._try_redis_at:
                     log.warning("Redis does not answer, so rate limits count on this replica alone")
                 self._try_redis_at = time.monotonic() + REDIS_REST_SECONDS
@@ -61,6 +61,10 @@ class RateLimit:
 def _shared_limiter(redis_url: str) -> FixedWindowRateLimiter:
     # One connection for each request in progress: the default cap would pass for an outage.
     storage = RedisStorage(
-        f"async+{redis_url}", implementation="redispy", key_prefix="ulam", max_connections=10_000
+        f"async+{redis_url}",
+        implementation="redispy",
+        key_prefix="ulam",
+        wrap_exceptions=True,
+        max_connections=10_000,
     )
     return FixedWindowRateLimiter(storage)

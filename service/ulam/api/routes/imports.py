@@ -13,7 +13,7 @@ from ulam.api.uploads import (
     documented,
 )
 from ulam.jobs.archive import unpack
-from ulam.jobs.pools import answer_import, import_undoing, importing
+from ulam.jobs.pools import answer_import, import_undoing, importing, previews
 from ulam.schemas.base import Request
 from ulam.schemas.jobs import Job
 from ulam.schemas.pools import (
@@ -32,7 +32,7 @@ _TABLE = documented(TableForm)
 @router.post("/previews", openapi_extra=documented(PreviewForm))
 def preview_pool(service: Ulam, _: Creator, upload: PreviewUpload) -> Preview:
     """Show what is understood of a file, before there is a job. Nothing is stored."""
-    return importing.preview(service, upload.sources, upload.form.classes, upload.form.task)
+    return previews.preview(service, upload.sources, upload.form.classes, upload.form.task)
 
 
 @router.post("/headers", openapi_extra=documented(AnswersForm))
@@ -41,7 +41,7 @@ def read_headers(service: Ulam, _: Creator, upload: AnswersUpload) -> RawColumns
 
     Of the options, only `encoding` and `sheet` count. An evaluation log has no headers.
     """
-    return importing.headers(service, upload.source)
+    return previews.headers(service, upload.source)
 
 
 @router.put("/jobs/{job}/pool", openapi_extra=_TABLE)

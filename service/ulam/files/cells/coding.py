@@ -67,8 +67,7 @@ class LabelCoder:
             table = list(map(self._learn, labels, counts))
         else:
             table = list(map(self._look_up, labels))
-        codes: NDArray[np.int16] = np.array(table, np.int16).take(indexes)
-        codes = codes.reshape(len(headers), -1).T
+        codes = recoded(indexes, np.array(table, np.int16)).reshape(len(headers), -1).T
         if _UNKNOWN in table and (unknown := codes == _UNKNOWN).any():
             row, column = divmod(int(unknown.argmax()), len(headers))
             label = labels[indexes[column * len(batch) + row]]
@@ -180,6 +179,12 @@ class LabelCoder:
                 "`unknown_labels=abstain`."
             )
         self._first_unknown = self._first_unknown or f"{quoted(label)} at {place}"
+
+
+def recoded(codes: NDArray[Any], table: NDArray[np.int16]) -> NDArray[np.int16]:
+    """`table[codes]`, a piece at a time, since NumPy first widens the codes to 8 bytes each."""
+    pieces = np.array_split(codes, 1 + codes.size // 2**15)
+    return np.concatenate([table.take(piece) for piece in pieces])
 
 
 def _usual(spellings: Counter[str]) -> str:

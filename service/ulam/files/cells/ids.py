@@ -69,7 +69,8 @@ class Ids:
             raise batch.error(trimmed.index(""), header, "the id is missing.")
         if trimmed != ids:
             self._spaced = self._spaced or next(id for id in ids if id != id.strip())
-        self._altered = self._altered or next(filter(_THROUGH_A_FLOAT.fullmatch, ids), None)
+        if not self._altered and any(map("".join(ids).__contains__, ".,")):
+            self._altered = next(filter(_THROUGH_A_FLOAT.fullmatch, ids), None)
 
     def _repeated(self, header: str) -> TableError:
         firsts: dict[str, int] = {}

@@ -1,8 +1,7 @@
-"""Parquet. A tiny file can stand for terabytes, so it is measured before it is expanded."""
+"""Parquet."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -11,32 +10,34 @@ import pyarrow.parquet as parquet
 
 from ulam.files import limits
 from ulam.files.batch import Batch, Cells, Table, check_shape
-from ulam.files.errors import TableError, TooLarge, check_limit, quoted, too_deep
+from ulam.files.errors import TableError, quoted, too_deep
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.formats.grid import header_names, without_repeats
 from ulam.files.formats.parquet_notes import ParquetNotes
+from ulam.files.formats.parquet_size import CAUTIOUS_ROWS, ExpandedSize, streaming
 from ulam.files.roles import Roles
 
 _BATCH_BYTES = 2**24
-_CAUTIOUS_ROWS = 16
 
 
 def read(file: OpenFile, roles: Roles) -> Table | None:
     if not file.start.startswith((b"PAR1\x15", b"PAR1\x00")):
         return None
     with _readable():
-        metadata = parquet.read_metadata(file.binary)
+        source = pa.OSFile(str(file.source.path))  # which threads can read without Python's lock
+        metadata = parquet.read_metadata(source)
         check_shape(metadata.num_rows, metadata.num_columns)
-        reader = _streaming(file.binary, metadata, coded=_few_valued(metadata))
+        coded = _few_valued(metadata)
+        reader = streaming(source, metadata, coded)
         for column in reader.schema_arrow:
             if _depth(column.type) > limits.MAX_NESTING:
                 raise too_deep(f"column {quoted(column.name)}")
-        size = _expanded_size(file.binary, metadata)
-    rows = max(_CAUTIOUS_ROWS, metadata.num_rows * _BATCH_BYTES // max(size, 1))
+        size = ExpandedSize(source, metadata, coded)
+    rows = max(CAUTIOUS_ROWS, metadata.num_rows * _BATCH_BYTES // max(size.total, 1))
     headers, repeats = header_names(reader.schema_arrow.names)
     notes = ParquetNotes(reader.schema_arrow, metadata.num_rows, roles)
-    batches = without_repeats(_batches(reader, headers, min(rows, 20_000), notes), repeats, roles)
-    return Table("parquet", None, batches, notes.warnings)
+    batches = _batches(reader, headers, min(rows, 20_000), size, notes)
+    return Table("parquet", None, without_repeats(batches, repeats, roles), notes.warnings)
 
 
 @contextmanager
@@ -49,19 +50,11 @@ def _readable() -> Iterator[None]:
         ) from None
 
 
-def _streaming(
-    file: BinaryIO, metadata: parquet.FileMetaData, coded: Sequence[int | str]
-) -> parquet.ParquetFile:
-    return parquet.ParquetFile(
-        file, metadata=metadata, read_dictionary=coded, pre_buffer=False, buffer_size=2**16
-    )
-
-
-def _few_valued(metadata: parquet.FileMetaData) -> list[int]:
+def _few_valued(metadata: parquet.FileMetaData) -> set[str]:
     """Text columns that take so little room that they must be indexes into a few labels."""
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-    return [
-        index
+    return {
+        column.path
         for index, column in enumerate(metadata.schema)
         if column.physical_type == "BYTE_ARRAY"
         and column.logical_type.type == "STRING"
@@ -71,16 +64,21 @@ def _few_valued(metadata: parquet.FileMetaData) -> list[int]:
             and not any(name.startswith("DELTA") for name in chunk.encodings)
             for chunk in (group.column(index) for group in groups)
         )
-    ]
+    }
 
 
 def _batches(
-    reader: parquet.ParquetFile, headers: list[str], rows: int, notes: ParquetNotes
+    reader: parquet.ParquetFile,
+    headers: list[str],
+    rows: int,
+    size: ExpandedSize,
+    notes: ParquetNotes,
 ) -> Generator[Batch]:
     start = 0
     with _readable():
-        for piece in reader.iter_batches(rows, use_threads=False):
+        for piece in reader.iter_batches(rows):
             piece.validate(full=True)
+            size.add_coded(piece)
             columns = dict(zip(headers, map(_plain, piece.columns), strict=True))
             if len(piece):
                 yield notes.applied(Batch(columns, start + 1 + np.arange(len(piece)), "row"))
@@ -126,78 +124,3 @@ def _in_utc(kind: pa.DataType) -> pa.DataType:
 def _depth(kind: pa.DataType) -> int:
     inner = (_depth(kind.field(index).type) for index in range(kind.num_fields))
     return 1 + max(inner, default=-1)
-
-
-def _expanded_size(file: BinaryIO, metadata: parquet.FileMetaData) -> int:
-    """Bytes once decoded: first what the footer declares, then the text that pages repeat."""
-    size = values = 0
-    repeating: list[tuple[int, Any]] = []
-    for group in range(metadata.num_row_groups):
-        rows = metadata.row_group(group).num_rows
-        for index in range(metadata.num_columns):
-            chunk, column = metadata.row_group(group).column(index), metadata.schema.column(index)
-            fixed = chunk.num_values * max(column.length, 4)
-            if max(chunk.total_uncompressed_size, fixed) > (rows + 1) * limits.MAX_IMAGE_LENGTH:
-                raise _too_long(chunk)
-            if chunk.num_values > (rows + 1) * limits.MAX_TEXT_LENGTH // 4:
-                raise _too_long(chunk)
-            values += chunk.num_values
-            size += max(chunk.total_uncompressed_size, fixed)
-            if chunk.physical_type == "BYTE_ARRAY" and rows:
-                repeating.append((group, chunk))
-    check_limit(values, limits.MAX_CELLS, "cells")
-    check_limit(size, limits.MAX_BYTES, "bytes once expanded")
-    coded = _streaming(file, metadata, list({chunk.path_in_schema for _, chunk in repeating}))
-    plain = _streaming(file, metadata, coded=[])
-    for group, chunk in repeating:
-        total = 0
-        for cells in _measurable(coded, plain, group, chunk):
-            longest, length = _lengths(cells)
-            if longest > 4 * limits.MAX_IMAGE_LENGTH:
-                raise _too_long(chunk)
-            total += length
-            size += length
-            check_limit(total, limits.MAX_TOTAL_TEXT, "characters of text once expanded")
-            check_limit(size, limits.MAX_BYTES, "bytes once expanded")
-    return size
-
-
-def _measurable(
-    coded: parquet.ParquetFile, plain: parquet.ParquetFile, group: int, chunk: Any
-) -> Iterator[pa.Array]:
-    """A chunk's values, if its encoding can repeat text, read so that they stay small."""
-    path = chunk.path_in_schema
-    if "DELTA_BYTE_ARRAY" in chunk.encodings:
-        pieces = plain.iter_batches(_CAUTIOUS_ROWS, [group], [path], use_threads=False)
-        for piece in pieces:
-            yield from piece.columns
-    elif chunk.has_dictionary_page or any("DICTIONARY" in name for name in chunk.encodings):
-        for column in coded.read_row_group(group, [path], use_threads=False).columns:
-            yield from column.chunks
-
-
-def _lengths(cells: pa.Array) -> tuple[int, int]:
-    """The bytes of the longest string in these cells, and of all of them."""
-    kind = cells.type
-    if isinstance(kind, pa.BaseExtensionType):
-        return _lengths(cells.storage)
-    if pa.types.is_map(kind):
-        return _lengths(cells.values)
-    if pa.types.is_nested(kind):
-        parts = cells.flatten() if pa.types.is_struct(kind) else [cells.flatten()]
-        found = [_lengths(part) for part in parts] or [(0, 0)]
-        return max(longest for longest, _ in found), sum(total for _, total in found)
-    coded = pa.types.is_dictionary(kind)
-    try:
-        lengths = pc.binary_length((cells.dictionary if coded else cells).cast(pa.large_binary()))
-    except pa.ArrowNotImplementedError:
-        return 0, 0  # not text
-    total = pc.sum(lengths.take(cells.indices) if coded else lengths)
-    return pc.max(lengths).as_py() or 0, total.as_py() or 0
-
-
-def _too_long(chunk: Any) -> TooLarge:
-    return TooLarge(
-        f"At column {quoted(chunk.path_in_schema)}: values expand past the limit of "
-        f"{limits.MAX_TEXT_LENGTH:,} characters ({limits.MAX_IMAGE_LENGTH:,} for an image)."
-    )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ulam.files import limits
 from ulam.files.batch import Batch, Table, check_shape
-from ulam.files.cells.coding import NO_LABEL, LabelCoder
+from ulam.files.cells.coding import NO_LABEL, LabelCoder, recoded
 from ulam.files.cells.content import ContentReader
 from ulam.files.cells.free_text import OutputCoder
 from ulam.files.cells.ids import Ids
@@ -50,12 +50,14 @@ class _Matrix:
     def fill(
         self, matrix: NDArray[Any], headers: list[str], recode: NDArray[Any] | None = None
     ) -> NDArray[Any]:
+        if recode is not None and (np.diff(recode[:-1]) > 0).all():  # the codes are final already
+            recode = None
         position = {header: index for index, header in enumerate(headers)}
         while self._pieces:
             start, own, values = self._pieces.pop()
             where = slice(None) if own == headers else [position[header] for header in own]
             matrix[start : start + len(values), where] = (
-                values if recode is None else recode.take(values.T).T
+                values if recode is None else recoded(values.T, recode).T
             )
         return matrix
 
@@ -68,7 +70,6 @@ class _PoolBuilder:
         self._lenient = source.unknown_labels == "abstain"
         self._outputs = OutputCoder(source) if source.graded else None
         self._coder = LabelCoder(VERDICTS if source.graded else classes, source.labels)
-        self._infers_classes = not (classes or source.graded)
         self._extract = extractor(source.extract)
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
         self._probabilities = ProbabilityReader(source, roles, self._coder, self._numbers)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ulam.schemas.queries import Answer, Turn
 from ulam.store.answers import Action
 
-_LONGEST_LINGER = 0.025
+_LONGEST_LINGER = 0.06
 
 
 class Submission(NamedTuple):

@@ -9,6 +9,7 @@ from ulam.jobs.labelling.progress import refit
 from ulam.jobs.labelling.recording import commit_answers
 from ulam.jobs.labelling.shuffling import commit_shuffle, shuffle_due
 from ulam.jobs.labelling.storing import commit_plan
+from ulam.jobs.live import FreshSearch
 from ulam.jobs.pools.columns import shown_items
 from ulam.jobs.service import Service
 from ulam.schemas.queries import Query, QueryTurn, Turn, WaitTurn
@@ -31,10 +32,17 @@ def take_turn(
     return ticket.result()
 
 
-def refresh(service: Service, job_id: str) -> JobRecord:
-    """A round with nobody in it brings the stored summary up to date with all that is committed."""
+def refresh(
+    service: Service, job_id: str, epoch: int = 0, fresh: FreshSearch | None = None
+) -> JobRecord:
+    """A round with nobody in it brings the stored summary up to date with all that is committed.
+
+    Whoever has just begun an `epoch` may bring its search.
+    """
     cached = service.cache[job_id]
     with cached.queue.alone(), service.cache.using(cached):
+        if fresh and (job := jobs.load(service.database, job_id)).epoch == epoch:
+            service.cache.start(cached, job, fresh)
         play_round(service, cached, job_id, [])
     return jobs.load(service.database, job_id)
 

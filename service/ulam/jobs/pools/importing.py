@@ -1,19 +1,19 @@
 """Putting a pool into a job, and adding items or hypotheses to it. Each is all or nothing."""
 
 import hashlib
-import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 import numpy as np
 
 from ulam import files
 from ulam.auth.access import Access
 from ulam.errors import Conflict, Invalid, Unavailable
-from ulam.files import counted
+from ulam.files import TooLarge, counted
 from ulam.jobs.labelling import progress, rounds
 from ulam.jobs.lifecycle import check_settings
+from ulam.jobs.live import FreshSearch
 from ulam.jobs.pools import answer_import, costs, grading, merging
 from ulam.jobs.pools.columns import (
     Columns,
@@ -23,17 +23,12 @@ from ulam.jobs.pools.columns import (
     prior_weights,
     rows_of,
 )
+from ulam.jobs.pools.previews import Sources, for_task, nothing_shown, preview_of
 from ulam.jobs.service import Service
-from ulam.schemas.choices import Task
+from ulam.schemas.jobs import JobSettings
 from ulam.schemas.pools import (
-    Column,
     Halfspace,
     PoolChange,
-    Preview,
-    RawColumn,
-    RawColumns,
-    Unread,
-    UnreadOutput,
 )
 from ulam.store import answers, jobs, parts
 from ulam.store.database import Connection, Readable
@@ -41,14 +36,7 @@ from ulam.store.jobs import JobRecord, Outline
 from ulam.store.outputs import StoredOutput
 from ulam.store.parts import StoredItem
 
-Sources = Sequence[files.Source]
-
-_PREVIEWED_ITEMS = 5
 _LATER_OPTIONS = ("extract", "labels", "filter", "annotator", "dates", "graded", "thresholds")
-_NO_HYPOTHESES = (
-    "The file has no hypotheses, so there is nothing to compare. Start the headers of "
-    'predictions with "pred:", or list them under hypotheses in `columns`.'
-)
 # Long enough for a replica that is loading the old arrays to finish.
 _GRACE_SECONDS = 60
 
@@ -63,29 +51,8 @@ class _Edit:
     warnings: list[str] = field(default_factory=list)
 
 
-def preview(service: Service, sources: Sources, classes: list[str] | None, task: Task) -> Preview:
-    with service.import_slots:
-        file = files.read_pool(_for_task(sources, task), classes)
-    if not file.hypotheses:
-        file.warnings.append(_NO_HYPOTHESES)
-    file.warnings.extend(_nothing_shown(file, ()))
-    return _preview(file)
-
-
-def _for_task(sources: Sources, task: Task) -> Sources:
-    return [replace(source, graded=task == "grade") for source in sources]
-
-
-def headers(service: Service, source: files.Source) -> RawColumns:
-    with service.import_slots:
-        found = files.read_headers(source)
-    return RawColumns(
-        columns=[RawColumn(header=name, role=role, values=values) for name, role, values in found]
-    )
-
-
 def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
-    job, sources = access.job, _for_task(sources, access.job.settings.task)
+    job, sources = access.job, for_task(sources, access.job.settings.task)
     inferred = job.settings.classes is None if job.is_draft else job.outline.classes_inferred
     with service.import_slots:
         digest = _digest(sources)
@@ -99,7 +66,7 @@ def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) 
         file = grading.with_cases_joined(job, file)
         _check_pool(file, job)
         warnings = progress.too_few_hypotheses(len(file.hypotheses))
-        warnings += _nothing_shown(file, job.settings.show)
+        warnings += nothing_shown(file, job.settings.show)
         outline = Outline(
             arrays=0,
             items=len(file.ids),
@@ -115,7 +82,7 @@ def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) 
 
 def add_items(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
     job, outline = access.job, access.job.outline
-    sources = _for_task(sources, job.settings.task)
+    sources = for_task(sources, job.settings.task)
     with service.import_slots:
         digest, file = _digest(sources), files.read_pool(sources, job.classes)
         if digest in outline.uploads:
@@ -136,7 +103,7 @@ def add_items(service: Service, access: Access, sources: Sources, dry_run: bool)
 
 
 def add_hypotheses(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
-    job, sources = access.job, _for_task(sources, access.job.settings.task)
+    job, sources = access.job, for_task(sources, access.job.settings.task)
     with service.import_slots:
         old = load_columns(service.database, job.outline)
         file = files.read_pool(sources, job.classes, named_by_file=True)
@@ -190,16 +157,20 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
     )
     if dry_run:
         if file:
-            change.preview = _preview(file)
+            change.preview = preview_of(file)
             change.added_answers = sum(row.label is not None for row in file.answers)
         return change
-    with parts.Staging(service.database) as staging:
+    with parts.Staging(service.database) as staging, ThreadPoolExecutor(1) as helper:
+        trial = None
         if edit.columns is not None:
+            # Before the job has the pool, so that one too large to search is refused whole.
+            trial = helper.submit(_tried, _settings(job, outline, edit), edit.columns)
             outline = outline.model_copy(update={"arrays": edit.columns.stage(staging)})
         if file and edit.new_rows:
             staging.add_items(rows_of(file, edit.new_rows, outline.items - len(edit.new_rows)))
         if new_outputs:
             staging.add_outputs(new_outputs)
+        fresh = trial.result() if trial else None
         with service.database.write() as connection:
             if edit.columns is not None:
                 _switch(connection, job, outline, edit)
@@ -209,11 +180,37 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
                 change.added_answers = outcome.added
                 change.warnings += outcome.warnings
     try:
-        warnings = rounds.refresh(service, job.id).summary.warnings
+        warnings = rounds.refresh(service, job.id, job.epoch + 1, fresh).summary.warnings
     except Unavailable as error:  # the upload is stored, so it must not be reported as failed
         warnings = [f"The upload is stored, but the job has not taken it in yet. {error}"]
     change.warnings += [warning for warning in warnings if warning not in change.warnings]
     return change
+
+
+def _tried(settings: JobSettings, columns: Columns) -> FreshSearch:
+    try:
+        fresh = FreshSearch.of(settings, columns)
+        fresh.search.warnings()  # which takes a first fit
+    except MemoryError as error:
+        raise TooLarge(
+            "The server lacks the memory to search this pool, and has stored nothing of the "
+            "upload. Send fewer items or hypotheses, or give the server more."
+        ) from error
+    return fresh
+
+
+def _settings(job: JobRecord, outline: Outline, edit: _Edit) -> JobSettings:
+    """The job's, once it has taken the edit."""
+    changes: dict[str, object] = {}
+    if _changes_costs(job, outline):
+        changes["costs"] = costs.setting(job, outline.costs)
+    if edit.replaces_pool and edit.file:
+        changes["classes"] = edit.file.classes
+    return job.settings.model_copy(update=changes)
+
+
+def _changes_costs(job: JobRecord, outline: Outline) -> bool:
+    return outline.costs != (None if job.is_draft else job.outline.costs)
 
 
 def _number_outputs(service: Service, job: JobRecord, edit: _Edit) -> list[StoredOutput]:
@@ -235,18 +232,14 @@ def _switch(connection: Connection, before: JobRecord, outline: Outline, edit: _
         raise Conflict("The job's pool or classes changed during this upload. Send it again.")
     if (job.grades, job.settings.match_case) != (before.grades, before.settings.match_case):
         raise Conflict("The job's task changed during this upload. Send it again.")
-    settings = job.settings
-    if outline.costs != (None if job.is_draft else job.outline.costs):
-        if settings != before.settings:
-            raise Conflict("The job's settings changed during this upload. Send it again.")
-        settings = settings.model_copy(update={"costs": costs.setting(job, outline.costs)})
-    values: dict[str, object] = {"outline": outline, "settings": settings}
-    if edit.replaces_pool and edit.file:
+    if _changes_costs(job, outline) and job.settings != before.settings:
+        raise Conflict("The job's settings changed during this upload. Send it again.")
+    values: dict[str, object] = {"outline": outline, "settings": _settings(job, outline, edit)}
+    if edit.replaces_pool:
         _check_unanswered(connection, job)
         jobs.forget_queries(connection, job.id)
         parts.detach(connection, job.id, grace=_GRACE_SECONDS)
-        settings = settings.model_copy(update={"classes": edit.file.classes})
-        values |= {"settings": settings, "trained_items": 0}
+        values["trained_items"] = 0
     else:
         parts.detach(connection, job.id, grace=_GRACE_SECONDS, only=job.outline.arrays)
     jobs.start_epoch(connection, job, **values)
@@ -278,46 +271,6 @@ def _check_pool(file: files.PoolFile, job: JobRecord) -> None:
         )
     prior_weights(job.settings.prior, file.hypotheses)
     check_settings(job.settings.model_copy(update={"classes": file.classes}))
-
-
-def _nothing_shown(file: files.PoolFile, shown: Sequence[str]) -> list[str]:
-    if shown or file.texts is not None or file.contents or any(file.images or ()):
-        return []
-    first = json.loads(file.metadata[0]) if file.metadata else {}
-    texts = {name: value for name, value in first.items() if isinstance(value, str)}
-    likeliest = max(texts, key=lambda name: len(texts[name]), default="your header")
-    example = {"image" if "://" in texts.get(likeliest, "")[:8] else "text": likeliest}
-    return [
-        "No column was recognised as an item's text or image, so annotators will see only its id. "
-        f"Name one with `columns`, such as {json.dumps(example, ensure_ascii=False)}."
-    ]
-
-
-def _preview(file: files.PoolFile) -> Preview:
-    columns = columns_of(file)
-    first_rows = islice(rows_of(file, range(len(file.ids)), 0), _PREVIEWED_ITEMS)
-    return Preview(
-        format=file.format,
-        encoding=file.encoding,
-        columns=[Column(**vars(column)) for column in file.columns],
-        classes=file.classes,
-        items=len(file.ids),
-        hypotheses=len(file.hypotheses),
-        first_items=[
-            columns.item(StoredItem(*row), file.outputs or file.classes, file.feature_names)
-            for row in first_rows
-        ],
-        warnings=file.warnings,
-        unread=[
-            Unread(
-                hypothesis=name,
-                share=(file.predictions[:, column] < 0).mean(),
-                outputs=[UnreadOutput(text=text, count=count) for text, count in file.unread[name]],
-            )
-            for column, name in enumerate(file.hypotheses)
-            if name in file.unread
-        ],
-    )
 
 
 def _digest(sources: Sources) -> str:

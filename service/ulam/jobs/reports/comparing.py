@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from ulam import files
 from ulam.auth.access import Access
@@ -87,7 +87,9 @@ def _match(
             baseline=names[baseline],
             metric=job.settings.metric,
             margin=asked.margin,
-            probability=float(ndtr((difference + asked.margin + 1e-9) / (deviation + 1e-12))),
+            probability=float(
+                scipy.special.ndtr((difference + asked.margin + 1e-9) / (deviation + 1e-12))
+            ),
             difference=difference,
             low=low,
             high=high,

@@ -8,7 +8,7 @@ Only gold, or more people, can say which.
 import math
 
 import numpy as np
-from scipy.special import expit, log_ndtr, logit
+import scipy
 
 from ulam.search.arrays import Floats, Indices, Votes, kernel
 from ulam.search.outputs import RIGHT, GradedPool
@@ -57,11 +57,11 @@ def allow_for_dissent(lead: Lead, strategy: Strategy) -> Lead:
 
 def _chance_of_rival(leaning: Floats, contrary: Floats) -> Floats:
     """The chance that each rival's side is the true one, if a person is contrary by this chance."""
-    ours, theirs = log_ndtr(leaning), log_ndtr(-leaning)
+    ours, theirs = scipy.special.log_ndtr(leaning), scipy.special.log_ndtr(-leaning)
     backwards, forwards = np.log(contrary)[:, None], np.log1p(-contrary)[:, None]
     if_rival = np.logaddexp(forwards + theirs, backwards + ours).sum(0)
     if_leader = np.logaddexp(forwards + ours, backwards + theirs).sum(0)
-    return np.asarray(expit(if_rival - if_leader))
+    return np.asarray(scipy.special.expit(if_rival - if_leader))
 
 
 def _contrary(strategy: Strategy) -> Floats:
@@ -70,7 +70,8 @@ def _contrary(strategy: Strategy) -> Floats:
     marks = np.where(ledger.labels == gold, 1, -1) * (gold >= 0)
     score, count = (np.bincount(ledger.annotators, w, len(ledger.names)) for w in (marks, marks**2))
     z = score / np.sqrt(np.maximum(count, 1))
-    return np.asarray(expit(logit(CONTRARY) + log_ndtr(-z) - log_ndtr(z)).clip(1e-12, 0.5))
+    against = scipy.special.log_ndtr(-z) - scipy.special.log_ndtr(z)
+    return np.asarray(scipy.special.expit(scipy.special.logit(CONTRARY) + against).clip(1e-12, 0.5))
 
 
 @kernel

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import SearchSettings
@@ -101,15 +102,16 @@ def _obstacles(
 
 
 def _neighborly(pool: Pool, notes: list[str]) -> bool | None:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     if pool.votes.size > GRAPH_ENTRIES:
         notes.append("The pool is too large to check whether it is neighborly.")
         return None
     a, b = pool.neighbours.T
-    graph = coo_array((np.ones(len(a), bool), (a, b)), shape=(pool.n_cells, pool.n_cells))
-    return bool(connected_components(graph, directed=False, return_labels=False) == 1)
+    graph = scipy.sparse.coo_array(
+        (np.ones(len(a), bool), (a, b)), shape=(pool.n_cells, pool.n_cells)
+    )
+    return bool(
+        scipy.sparse.csgraph.connected_components(graph, directed=False, return_labels=False) == 1
+    )
 
 
 def _c_star(pool: Pool, notes: list[str]) -> float | None:

@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 import numpy as np
+import scipy
 
 from ulam.search.arrays import Floats, Votes
 
@@ -32,10 +33,8 @@ def coherence(votes: Votes) -> float | None:
 
 
 def _solve(signs: Floats, seconds: float) -> Any:
-    from scipy.optimize import linprog
-
     n_hypotheses, n_cells = signs.shape
-    return linprog(
+    return scipy.optimize.linprog(
         c=np.append(np.zeros(n_cells), 1),
         A_ub=np.column_stack([np.vstack([signs, -signs]), -np.ones(2 * n_hypotheses)]),
         b_ub=np.zeros(2 * n_hypotheses),
