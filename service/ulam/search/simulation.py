@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ulam.search import _chart
 from ulam.search import validation as check
 from ulam.search.arrays import Floats, Indices
 from ulam.search.facade import Search
@@ -99,18 +100,10 @@ def _curves(regret: Floats, confidence: Floats, goal: float, tolerance: float) -
 
 def plot(curves: dict[str, Curves], path: str | Path, confidence: float = 0.95) -> None:
     """Draw mean regret and mean confidence against answers. The suffix sets the file's format."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(10, 4), layout="constrained")
-    left, right = figure.subplots(1, 2, sharex=True)
-    for strategy, runs in curves.items():
-        left.plot(100 * runs.regret.mean(0), label=strategy)
-        right.plot(100 * runs.confidence.mean(0))
-    right.axhline(100 * confidence, color="grey", linestyle=":", linewidth=1)
-    left.set(xlabel="Answers", ylabel="Mean regret (points of accuracy)", ylim=(0, None))
-    right.set(xlabel="Answers", ylabel="Mean confidence (%)", ylim=(0, 101))
-    for axes in (left, right):
-        axes.margins(x=0)
-        axes.spines[["top", "right"]].set_visible(False)
-    left.legend(frameon=False)
-    figure.savefig(path, dpi=120)
+    regret = {strategy: 100 * runs.regret.mean(0) for strategy, runs in curves.items()}
+    stated = {strategy: 100 * runs.confidence.mean(0) for strategy, runs in curves.items()}
+    charts = [
+        _chart.Chart("Mean regret (points of accuracy)", regret),
+        _chart.Chart("Mean confidence (%)", stated, goal=100 * confidence),
+    ]
+    _chart.save(charts, "Answers", Path(path))
