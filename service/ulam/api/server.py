@@ -40,7 +40,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     server = _Server(app)
     gc.freeze()  # or each full collection walks every library's objects, and stalls an answer
     gc.enable()
-    warming = threading.Timer(_SECONDS_BEFORE_WARMING, _warm_up, [service])
+    warming = threading.Timer(_SECONDS_BEFORE_WARMING, _warm_up, [app, service])
     # A refit's matrices are small, and BLAS threads would only spin against the requests.
     with threadpool_limits(1, "blas"):
         warming.start()
@@ -50,8 +50,10 @@ def serve(settings: Settings, host: str, port: int) -> None:
             warming.cancel()
 
 
-def _warm_up(service: Service) -> None:
+def _warm_up(app: FastAPI, service: Service) -> None:
     warm_up()
+    for route in app.routes:  # FastAPI prepares a route when it is first tried
+        route.matches({"type": "http", "method": "GET", "path": "/", "headers": []})
     gc.collect()
     if not service.cache:  # a frozen job could never be freed
         gc.freeze()
