@@ -99,6 +99,11 @@ def expanding_files():
     yield packed(pa.table({"text": repeated}))
     yield packed(pa.table({"m": pa.ListArray.from_arrays([0, len(repeated)], repeated)}))
     yield packed(pa.table({"m": pa.StructArray.from_arrays([repeated], ["inner"])}))
+    late = pa.DictionaryArray.from_arrays(pa.array([None, 0, *[1] * 200_000]), ["a", "x" * 15_000])
+    yield packed(pa.table({"text": late}))
+    short = pa.repeat("a", len(repeated))
+    for columns in ([repeated, short], [short, repeated]):
+        yield packed(pa.Table.from_arrays(columns, ["m", "m"]))
     yield packed(pa.table({"text": pa.nulls(limits.MAX_ROWS + 1, pa.string())}))
     yield packed(pa.table({"text": ["x" * 40_000_000]}), compression="zstd")
     corner = as_workbook()

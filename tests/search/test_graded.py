@@ -233,3 +233,13 @@ def test_the_intervals_hold_prose_of_very_unlike_quality():
     _, low, high = search.accuracy()
     assert search.leader == 3
     assert ((low < right.mean(0)) & (right.mean(0) < high)).all()
+
+
+def test_a_wide_tolerance_is_not_met_by_expecting_like_quality():
+    outputs, right = prose([0, 0, 0, 1], items=300)
+    behind, wrong = right.mean(0).max() - right.mean(0), 0
+    for seed in range(10):
+        search = GradedSearch(outputs, tolerance=0.1, seed=seed)
+        grade(search, outputs, right, 40, lambda search=search: search.confidence >= 0.95)
+        wrong += search.confidence >= 0.95 and behind[search.leader] > 0.1
+    assert wrong <= 1

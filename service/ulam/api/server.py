@@ -6,7 +6,6 @@ import threading
 
 import uvicorn
 from fastapi import FastAPI
-from threadpoolctl import threadpool_limits
 
 from ulam.api.app import create_app
 from ulam.api.local_access import publish
@@ -15,6 +14,7 @@ from ulam.errors import Unavailable
 from ulam.jobs.service import Service
 from ulam.jobs.warming import warm_up
 from ulam.logs import configure_logging
+from ulam.search.posteriors.best.threads import one_thread
 from ulam.settings import Settings
 from ulam.store.migrate import migrate
 
@@ -41,16 +41,16 @@ def serve(settings: Settings, host: str, port: int) -> None:
     gc.freeze()  # or each full collection walks every library's objects, and stalls an answer
     gc.enable()
     warming = threading.Timer(_SECONDS_BEFORE_WARMING, _warm_up, [app, service])
-    # A refit's matrices are small, and BLAS threads would only spin against the requests.
-    with threadpool_limits(1, "blas"):
-        warming.start()
-        try:
-            server.run([listener])
-        finally:
-            warming.cancel()
+    warming.start()
+    try:
+        server.run([listener])
+    finally:
+        warming.cancel()
 
 
 def _warm_up(app: FastAPI, service: Service) -> None:
+    # Refits' matrices are small, and BLAS threads would only spin against the requests.
+    one_thread.hold()
     warm_up()
     for route in app.routes:  # FastAPI prepares a route when it is first tried
         route.matches({"type": "http", "method": "GET", "path": "/", "headers": []})

@@ -14,7 +14,7 @@ from ulam.files.errors import TableError, quoted, too_deep
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.formats.grid import header_names, without_repeats
 from ulam.files.formats.parquet_notes import ParquetNotes
-from ulam.files.formats.parquet_size import CAUTIOUS_ROWS, ExpandedSize, streaming
+from ulam.files.formats.parquet_size import CAUTIOUS_ROWS, expanded_size, streaming
 from ulam.files.roles import Roles
 
 _BATCH_BYTES = 2**24
@@ -32,11 +32,11 @@ def read(file: OpenFile, roles: Roles) -> Table | None:
         for column in reader.schema_arrow:
             if _depth(column.type) > limits.MAX_NESTING:
                 raise too_deep(f"column {quoted(column.name)}")
-        size = ExpandedSize(source, metadata, coded)
-    rows = max(CAUTIOUS_ROWS, metadata.num_rows * _BATCH_BYTES // max(size.total, 1))
+        size = expanded_size(source, metadata, coded)
+    rows = max(CAUTIOUS_ROWS, metadata.num_rows * _BATCH_BYTES // max(size, 1))
     headers, repeats = header_names(reader.schema_arrow.names)
     notes = ParquetNotes(reader.schema_arrow, metadata.num_rows, roles)
-    batches = _batches(reader, headers, min(rows, 20_000), size, notes)
+    batches = _batches(reader, headers, min(rows, 20_000), notes)
     return Table("parquet", None, without_repeats(batches, repeats, roles), notes.warnings)
 
 
@@ -50,11 +50,11 @@ def _readable() -> Iterator[None]:
         ) from None
 
 
-def _few_valued(metadata: parquet.FileMetaData) -> set[str]:
+def _few_valued(metadata: parquet.FileMetaData) -> set[int]:
     """Text columns that take so little room that they must be indexes into a few labels."""
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     return {
-        column.path
+        index
         for index, column in enumerate(metadata.schema)
         if column.physical_type == "BYTE_ARRAY"
         and column.logical_type.type == "STRING"
@@ -68,17 +68,12 @@ def _few_valued(metadata: parquet.FileMetaData) -> set[str]:
 
 
 def _batches(
-    reader: parquet.ParquetFile,
-    headers: list[str],
-    rows: int,
-    size: ExpandedSize,
-    notes: ParquetNotes,
+    reader: parquet.ParquetFile, headers: list[str], rows: int, notes: ParquetNotes
 ) -> Generator[Batch]:
     start = 0
     with _readable():
         for piece in reader.iter_batches(rows):
             piece.validate(full=True)
-            size.add_coded(piece)
             columns = dict(zip(headers, map(_plain, piece.columns), strict=True))
             if len(piece):
                 yield notes.applied(Batch(columns, start + 1 + np.arange(len(piece)), "row"))

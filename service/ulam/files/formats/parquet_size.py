@@ -1,8 +1,6 @@
 """A tiny Parquet file can stand for terabytes, so its values are measured before they expand."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,80 +10,79 @@ from ulam.files import limits
 from ulam.files.errors import TooLarge, check_limit, quoted
 
 CAUTIOUS_ROWS = 16
-_SMALL_DICTIONARY = 64  # bytes; the limit on cells is then bound enough
+_SHORT = 64  # bytes; for such values, the limit on cells is bound enough
 
 
 def streaming(
-    file: pa.NativeFile, metadata: parquet.FileMetaData, coded: Collection[str]
+    file: pa.NativeFile, metadata: parquet.FileMetaData, coded: Iterable[int]
 ) -> parquet.ParquetFile:
     return parquet.ParquetFile(
         file, metadata=metadata, read_dictionary=list(coded), pre_buffer=False, buffer_size=2**16
     )
 
 
-class ExpandedSize:
-    """`total` is the bytes once decoded: what the footer declares, and the text that pages repeat.
+def expanded_size(
+    file: pa.NativeFile, metadata: parquet.FileMetaData, coded: Collection[int]
+) -> int:
+    """The bytes once decoded: what the footer declares, and the text that pages repeat.
 
-    The `coded` columns are read as indexes, which is safe. Give them to `add_coded` as they come.
+    Columns go by index, since names may repeat. The `coded` ones will be read as indexes.
     """
+    total = _declared_size(metadata)
+    texts = [n for n, column in enumerate(metadata.schema) if column.physical_type == "BYTE_ARRAY"]
+    indexed, plain = streaming(file, metadata, texts), streaming(file, metadata, coded=[])
+    for group in range(metadata.num_row_groups):
+        if not metadata.row_group(group).num_rows:
+            continue
+        for index in sorted(set(texts) - _short_valued(indexed, group, sorted(coded))):
+            text = 0
+            for longest, length in map(_lengths, _measurable(indexed, plain, group, index)):
+                if longest > 4 * limits.MAX_IMAGE_LENGTH:
+                    raise _too_long(metadata.schema.column(index).path)
+                text, total = text + length, total + length
+                check_limit(text, limits.MAX_TOTAL_TEXT, "characters of text once expanded")
+                check_limit(total, limits.MAX_BYTES, "bytes once expanded")
+    return total
 
-    def __init__(
-        self, file: pa.NativeFile, metadata: parquet.FileMetaData, coded: Collection[str]
-    ) -> None:
-        self.total, self._coded, self._text = 0, coded, Counter[str]()
-        repeating = [(g, c) for g, c in self._declared(metadata) if c.path_in_schema not in coded]
-        indexed = streaming(file, metadata, {chunk.path_in_schema for _, chunk in repeating})
-        plain = streaming(file, metadata, coded=[])
-        for group, chunk in repeating:
-            self._text.clear()
-            for cells in _measurable(indexed, plain, group, chunk):
-                self._add(chunk.path_in_schema, cells)
 
-    def add_coded(self, piece: pa.RecordBatch) -> None:
-        for path, cells in zip(piece.schema.names, piece.columns, strict=True):
-            is_coded = path in self._coded and isinstance(cells, pa.DictionaryArray)
-            if is_coded and cells.dictionary.get_total_buffer_size() > _SMALL_DICTIONARY:
-                self._add(path, cells)
+def _declared_size(metadata: parquet.FileMetaData) -> int:
+    values = total = 0
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for index, column in enumerate(metadata.schema):
+            chunk, rows = group.column(index), group.num_rows + 1
+            size = max(chunk.total_uncompressed_size, chunk.num_values * max(column.length, 4))
+            too_many = chunk.num_values > rows * limits.MAX_TEXT_LENGTH // 4
+            if too_many or size > rows * limits.MAX_IMAGE_LENGTH:
+                raise _too_long(column.path)
+            values, total = values + chunk.num_values, total + size
+    check_limit(values, limits.MAX_CELLS, "cells")
+    check_limit(total, limits.MAX_BYTES, "bytes once expanded")
+    return total
 
-    def _declared(self, metadata: parquet.FileMetaData) -> list[tuple[int, Any]]:
-        """Count what the footer says, and return the chunks of text with their row groups."""
-        values, texts = 0, []
-        for group in range(metadata.num_row_groups):
-            rows = metadata.row_group(group).num_rows
-            for index, column in enumerate(metadata.schema):
-                chunk = metadata.row_group(group).column(index)
-                size = max(chunk.total_uncompressed_size, chunk.num_values * max(column.length, 4))
-                too_many = chunk.num_values > (rows + 1) * limits.MAX_TEXT_LENGTH // 4
-                if too_many or size > (rows + 1) * limits.MAX_IMAGE_LENGTH:
-                    raise _too_long(chunk.path_in_schema)
-                values, self.total = values + chunk.num_values, self.total + size
-                if chunk.physical_type == "BYTE_ARRAY" and rows:
-                    texts.append((group, chunk))
-        check_limit(values, limits.MAX_CELLS, "cells")
-        check_limit(self.total, limits.MAX_BYTES, "bytes once expanded")
-        return texts
 
-    def _add(self, path: str, cells: pa.Array) -> None:
-        longest, length = _lengths(cells)
-        if longest > 4 * limits.MAX_IMAGE_LENGTH:
-            raise _too_long(path)
-        self._text[path] += length
-        self.total += length
-        check_limit(self._text[path], limits.MAX_TOTAL_TEXT, "characters of text once expanded")
-        check_limit(self.total, limits.MAX_BYTES, "bytes once expanded")
+def _short_valued(indexed: parquet.ParquetFile, group: int, columns: list[int]) -> set[int]:
+    """Those of these columns that repeat only short values. One row brings a whole dictionary."""
+    if not columns:
+        return set()
+    first = next(indexed.reader.iter_batches(1, [group], columns, use_threads=False))
+    return {
+        index
+        for index, cells in zip(columns, first.columns, strict=True)
+        if isinstance(cells, pa.DictionaryArray)
+        and (cells.dictionary.nbytes <= _SHORT or _lengths(cells.dictionary)[0] <= _SHORT)
+    }
 
 
 def _measurable(
-    coded: parquet.ParquetFile, plain: parquet.ParquetFile, group: int, chunk: Any
+    indexed: parquet.ParquetFile, plain: parquet.ParquetFile, group: int, index: int
 ) -> Iterator[pa.Array]:
     """A chunk's values, if its encoding can repeat text, read so that they stay small."""
-    path = chunk.path_in_schema
+    chunk = plain.metadata.row_group(group).column(index)
     if "DELTA_BYTE_ARRAY" in chunk.encodings:
-        pieces = plain.iter_batches(CAUTIOUS_ROWS, [group], [path], use_threads=False)
-        for piece in pieces:
+        for piece in plain.reader.iter_batches(CAUTIOUS_ROWS, [group], [index], use_threads=False):
             yield from piece.columns
     elif chunk.has_dictionary_page or any("DICTIONARY" in name for name in chunk.encodings):
-        for column in coded.read_row_group(group, [path], use_threads=False).columns:
+        for column in indexed.reader.read_row_group(group, [index], use_threads=False).columns:
             yield from column.chunks
 
 

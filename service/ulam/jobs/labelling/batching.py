@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ulam.schemas.queries import Answer, Turn
 from ulam.store.answers import Action
 
-_LONGEST_LINGER = 0.06
+_LONGEST_LINGER = 0.06  # long enough for eight callers to return on a slow machine
 
 
 class Submission(NamedTuple):

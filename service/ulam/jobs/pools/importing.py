@@ -179,7 +179,7 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
                 outcome = answer_import.store(connection, job.id, file.answers)
                 change.added_answers = outcome.added
                 change.warnings += outcome.warnings
-    try:
+    try:  # `job` is as it was before the upload, which began the next epoch
         warnings = rounds.refresh(service, job.id, job.epoch + 1, fresh).summary.warnings
     except Unavailable as error:  # the upload is stored, so it must not be reported as failed
         warnings = [f"The upload is stored, but the job has not taken it in yet. {error}"]

@@ -29,6 +29,10 @@ class _OneThread(ContextDecorator):
                 self._limit.enter_context(_libraries().limit(limits=1))
             self._inside += 1
 
+    def hold(self) -> None:
+        """For the rest of the process's life."""
+        self.__enter__()
+
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._inside -= 1

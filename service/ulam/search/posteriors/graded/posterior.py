@@ -25,7 +25,14 @@ DISTRUST_KEPT = 0.85  # the part of that which outlasts each graded output
 class GradedFit:
     """Verdicts → each model's weights → its `Scores` → joint draws of the scores, in items."""
 
-    def __init__(self, features: Features, verdicts: Verdicts, order: Indices, normals: Floats):
+    def __init__(
+        self,
+        features: Features,
+        verdicts: Verdicts,
+        order: Indices,
+        normals: Floats,
+        tolerance: float,
+    ) -> None:
         self.verdicts, self.models = verdicts, fit_models(features, verdicts)
         self.sample = ItemSample(features, verdicts.graded, order)
         self.scores = [
@@ -35,7 +42,7 @@ class GradedFit:
         self._normals, self._apart = normals, self._moments()
         for (_, fit), (_, scores) in zip(self.models, self.scores, strict=True):
             if not fit.model.ranks_by_agreement:
-                scores.draw_together(features.written)
+                scores.draw_together(features.written, tolerance)
         self.mean: Floats = np.sum([belief * each.mean for belief, each in self.scores], axis=0)
         self.right: Floats = np.sum([belief * each.right for belief, each in self.scores], axis=0)
         self.draws = self._draw(self._moments())
@@ -87,7 +94,9 @@ class GradedPosterior:
             with one_thread:
                 verdicts = Verdicts(self._pool, self._ledger, self._settings.noise)
                 self._features.hear(self._ledger.machines)
-                self._fit = GradedFit(self._features, verdicts, self._order, self._normals)
+                self._fit = GradedFit(
+                    self._features, verdicts, self._order, self._normals, self._settings.tolerance
+                )
         return self._fit
 
     def _believe(self) -> State:
@@ -138,7 +147,9 @@ class GradedPosterior:
         return self._shares(fit.mean[hypotheses], fit.draws_apart[:, hypotheses], lowest=0)
 
     def gaps(self, hypotheses: Indices, leader: int) -> Estimate:
-        mean, draws = self.fit().mean, self.fit().draws_apart
+        """Without the prior of like quality, which would favour "no worse than the other"."""
+        draws = self.fit().draws_apart
+        mean = draws.mean(0)
         gaps = mean[leader] - mean[hypotheses], draws[:, [leader]] - draws[:, hypotheses]
         return self._shares(*gaps, lowest=-1)
 

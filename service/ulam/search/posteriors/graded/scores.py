@@ -65,9 +65,9 @@ class Scores:
         # Of an output's variance, what a verdict on another of its item would cancel.
         self.shared: Floats = self._tie**2 * (model.sign > 0)
 
-    def draw_together(self, written: Floats) -> None:
+    def draw_together(self, written: Floats, tolerance: float) -> None:
         """Take in that hypotheses are of like quality, given how many outputs each wrote."""
-        self._gain = drawing_together(self.mean, self.covariance, written)
+        self._gain = drawing_together(self.mean, self.covariance, written, tolerance)
         self.mean, self.covariance = self._gain @ self.mean, self._gain @ self.covariance
 
     def with_contrasts(self, contrasts: Floats) -> Floats:
