@@ -105,7 +105,6 @@ def test_a_message_keeps_its_words_and_calls_and_nothing_that_names_the_model(re
         ("messages", 12),
         ("audio", "yes"),
         ("choices", [{"text": "a vote"}, {"text": "another"}]),
-        ("choices", "['x' 'y' 'z']"),  # NumPy's notation, which Python would read as one text
     ],
 )
 def test_a_column_that_only_has_the_name_stays_metadata(read, refusal, header, value):

@@ -64,6 +64,7 @@ class Batch:
         taken = {*roles.mapped, *map(roles.key_of, self.columns)}
         if header in self.columns and key not in taken and roles.key_of(header) == "metadata":
             self.columns = {key if h == header else h: cells for h, cells in self.columns.items()}
+            roles.forget(header)
 
     def values(self, header: str, rows: int | None = None) -> list[Any]:
         """A column, or its first rows, as Python values of the format's own types."""

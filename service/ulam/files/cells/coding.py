@@ -131,7 +131,9 @@ class LabelCoder:
 
     def _class_of(self, label: str) -> int | None:
         if (code := self._match(label)) is None and (plain := bare(label)) != label:
-            return self._match(plain)
+            code = self._match(plain)
+        if code is None and label.startswith("[") and label.endswith("]"):  # as duckdb writes lists
+            return self._match(label[1:-1])
         return code
 
     def _look_up(self, label: str) -> int:

@@ -204,8 +204,8 @@ class ProbabilityReader:
                 self.warnings.append(note + ' For the other class, give {"CLASS": [0.3, 0.5]}.')
         else:
             raise TableError('With more than two classes, `thresholds` names one: {"bug": [0.3]}.')
-        # As it was written, so that scaling cannot move a value across a threshold.
-        score = np.where(np.isnan(given), chances, given)[:, positive]
+        # As it was written, so that neither scaling nor float32 moves a value across a threshold.
+        score = np.where(np.isnan(given), chances, given)[:, positive].astype(np.float32)
         others = chances.copy()
         others[:, positive] -= 2
         below = self._likeliest(name, given, others)

@@ -9,10 +9,15 @@ from typing import Any
 
 from ulam.files.batch import scalar_text
 from ulam.files.errors import TableError, TooLarge, quoted
-from ulam.files.labels import label_key
+from ulam.files.labels import is_missing, label_key
 from ulam.files.limits import MAX_NOTE_VECTOR, MAX_TEXT_LENGTH
 
 _AS_NUMPY_PRINTS = re.compile(r"\[[-+.e0-9\s]+\]")
+# In what NumPy prints: a string, the end of an inner list or object, and `array(…, dtype=…)`.
+_PRINTED_PART = re.compile(
+    r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|[]}])(\s+(?=['"[{]))?"""
+    r"|\barray(?=\()|,\s*dtype=[^)]{1,20}"
+)
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -28,15 +33,20 @@ def nested(cell: object) -> object:
             text = f"[{', '.join(text[1:-1].split())}]"
         if len(text) <= MAX_TEXT_LENGTH:
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return ast.literal_eval(text)
+                return ast.literal_eval(_PRINTED_PART.sub(_as_python, text))
     return text
+
+
+def _as_python(part: re.Match[str]) -> str:
+    """NumPy puts no comma between strings, and Python would join them into one."""
+    return (part[1] or "") + ("," if part[2] else "")
 
 
 def vector(value: object) -> list[float] | None:
     if not isinstance(value, list) and not _text(value):
         return None
     try:
-        numbers: Any = json.loads(value) if isinstance(value, str) else value
+        numbers: Any = nested(value)
         valid = isinstance(numbers, list) and all(
             type(number) in (int, float) and math.isfinite(number) for number in numbers
         )
@@ -60,4 +70,5 @@ def flag(value: object) -> bool | None:
 
 
 def _text(value: object) -> str:
-    return (scalar_text(value) or "").strip()
+    text = (scalar_text(value) or "").strip()
+    return "" if is_missing(text) else text

@@ -20,6 +20,7 @@ def vocabulary_warnings(pool: PoolFile) -> list[str]:
     """With 0 and 1 beside "neg" and "pos", some hypothesis would be wrong on every item."""
     if len(pool.classes) < 3:
         return []
+    _check_unlabelled(pool)
     sample = pool.predictions[:: 1 + pool.predictions.size // _SAMPLE_CELLS]
     is_code = np.array([_kind([name]) is not None for name in pool.classes])
     groups: list[tuple[list[str], set[int]]] = []  # those that share a label, and their labels
@@ -48,6 +49,18 @@ def vocabulary_warnings(pool: PoolFile) -> list[str]:
     return [found] if kinds_differ or len(other) > 1 else []
 
 
+def _check_unlabelled(pool: PoolFile) -> None:
+    """Hugging Face and scikit-learn write -1 where an item has no label."""
+    if not pool.hypotheses or pool.classes[:2] != ["-1", "0"]:
+        return
+    is_binary = set(np.unique(pool.gold).tolist()) - {-1} == {0, 2}  # the labels -1 and 1
+    if not (is_binary or (pool.predictions == 0).any()):
+        raise TableError(
+            'Only gold has the label "-1", which often marks an item with no label. If so, give '
+            '`labels` as {"-1": null}. If it is a class, give the job\'s `classes`.'
+        )
+
+
 def _numbered_otherwise(pool: PoolFile, sample: NDArray[Any]) -> list[str]:
     """-1 and 1, or 1 and 2, beside 0 and 1: these share a label, and yet are two vocabularies."""
     if _kind(pool.classes) != _CODES[0]:
@@ -55,9 +68,12 @@ def _numbered_otherwise(pool: PoolFile, sample: NDArray[Any]) -> list[str]:
     every, users = set(range(len(pool.classes))), defaultdict(list)
     for name, column in zip([*pool.hypotheses, "gold"], [*sample.T, pool.gold], strict=True):
         users[frozenset(every - set(np.unique(column).tolist()))].append(name)
-    lacking = [labels for labels in users if len(labels) == 1]
-    if frozenset() in users or len(lacking) != 2:
+    fewest = min(map(len, users))
+    lacking = [labels for labels in users if len(labels) == fewest]
+    are_binary = len(every) - fewest == 2 and len(every) <= 4
+    if len(lacking) < 2 or not (are_binary or (fewest, len(lacking)) == (1, 2)):
         return []
+    lacking = lacking[:2]
     used = ([pool.classes[code] for code in sorted(every - labels)] for labels in lacking)
     one, other = (f"{listed(users[labels], 5)} are {listed(next(used))}" for labels in lacking)
     found = (
@@ -65,7 +81,10 @@ def _numbered_otherwise(pool: PoolFile, sample: NDArray[Any]) -> list[str]:
         'Make them agree, in the file or with `labels`, as in {"-1": "0"}, or give the job\'s '
         "`classes` if all of these are classes."
     )
-    uses = (np.sum(sample == label) + np.sum(pool.gold == label) for (label,) in lacking)
+    uses = (
+        sum(np.isin(cells, list(labels)).sum() for cells in (sample, pool.gold))
+        for labels in lacking
+    )
     if min(uses) >= _TOO_OFTEN_FOR_CHANCE:
         raise TableError(found)
     return [found]

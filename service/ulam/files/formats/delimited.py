@@ -150,8 +150,10 @@ def _has_row_names(
     names: list[str], rows: list[list[str]], lines: list[str], sep: str, roles: Roles
 ) -> bool:
     """R gives its row names no header. A separator in every text would look much the same."""
-    if {len(row) for row in rows} != {len(names) + 1} or not any(row[-1].strip() for row in rows):
+    if {len(row) for row in rows} != {len(names) + 1}:
         return False
+    if not any(row[-1].strip() for row in rows) and not _is_shifted(names, rows, roles):
+        return False  # each row ends in a separator
     firsts = [row[0] for row in rows]
     if len(set(firsts)) < len(rows):
         return False
@@ -171,6 +173,18 @@ def _has_row_names(
     if "id" in map(folded, names[:1]):
         return all(map(str.isdecimal, firsts)) and not any(" " in row[1] for row in rows)
     return sep == "\t" or all(map(str.isdecimal, firsts))
+
+
+def _is_shifted(names: list[str], rows: list[list[str]], roles: Roles) -> bool:
+    """Whether the texts or the labels stand one to the right of their header."""
+
+    def fits(name: str, at: int) -> bool:
+        cells = [row[at] for row in rows]
+        if folded(name) == "text":
+            return any(" " in cell for cell in cells)
+        return roles.key_of(name) in ("label", "hypotheses") and roles.holds_classes(cells)
+
+    return sum(fits(name, at + 1) - fits(name, at) for at, name in enumerate(names)) > 0
 
 
 def _head(lines: list[str], dialect: _Dialect) -> dict[int, list[str]]:

@@ -18,6 +18,7 @@ from ulam.files.formats.parquet_size import CAUTIOUS_ROWS, expanded_size, stream
 from ulam.files.roles import Roles
 
 _BATCH_BYTES = 2**24
+_TICKS_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 def read(file: OpenFile, roles: Roles) -> Table | None:
@@ -89,6 +90,9 @@ def _plain(cells: pa.Array) -> Cells:
     kind = cells.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return cells
+    if pa.types.is_duration(kind):
+        ticks = cells.cast(pa.int64()).cast(pa.float64(), safe=False)
+        return pc.divide(ticks, _TICKS_A_SECOND[kind.unit])
     if pa.types.is_timestamp(kind):
         # A system may not know the zone's name, and the values are in UTC anyway.
         naive = cells.cast(pa.timestamp(kind.unit))

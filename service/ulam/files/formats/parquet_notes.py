@@ -43,7 +43,7 @@ class ParquetNotes:
     def _note_classes(self, notes: Any, schema: pa.Schema, roles: Roles) -> None:
         features = notes["info"]["features"]
         predicts_codes = any(
-            roles.key_of(column.name) == "hypotheses"
+            roles.key_of(column.name) in ("hypotheses", "prediction")
             and pa.types.is_integer(column.type)
             and features.get(column.name, {}).get("_type") != "ClassLabel"
             for column in schema

@@ -13,19 +13,20 @@ from ulam.files.cells.numbers import NumberReader
 from ulam.files.cells.times import DateOrder, timestamp
 from ulam.files.cells.values import flag, vector
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
-from ulam.files.labels import folded, tidy_name
+from ulam.files.labels import folded, is_missing, tidy_name
 from ulam.files.layouts import open_table, opened
+from ulam.files.layouts.shown import ShownAs, with_shown
 from ulam.files.model import ANONYMOUS, AnswerFile, AnswerRow, Source
 from ulam.files.roles import ANSWER_DETAILS, ANSWER_KEYS, Roles
 
 _Value = TypeVar("_Value")
-_SAMPLE_ROWS = 20
+_TOO_QUICK = 0.01  # seconds
 
 
 def read_answers(
     source: Source,
     classes: Sequence[str],
-    shown_as: Callable[[list[Any]], str | None] = lambda cells: None,
+    shown_as: ShownAs = lambda cells: None,
 ) -> AnswerFile:
     """Read the whole file or raise TableError. Whether the items exist is the caller's to check.
 
@@ -41,23 +42,10 @@ def read_answers(
     keys = ANSWER_KEYS + ANSWER_DETAILS + (("output",) if source.graded else ())
     roles = Roles(source.columns, keys, coder.is_class)
     with opened(source) as file, open_table(file, roles) as table:
-        if first := table.first():
-            _find_shown(first, roles, shown_as)
         builder = _AnswersBuilder(source, table, roles, coder)
-        for batch in table.batches:
+        for batch in with_shown(table, roles, shown_as):
             builder.add(batch)
         return builder.finish()
-
-
-def _find_shown(batch: Batch, roles: Roles, shown_as: Callable[[list[Any]], str | None]) -> None:
-    """Another tool keeps the text under the name that it was given, and it checks the ids."""
-    taken = {*roles.mapped, *map(roles.key_of, batch.columns)}
-    for header in () if "text" in taken else batch.columns:
-        if roles.key_of(header) == "metadata" and folded(header) not in ("id", "query"):
-            cells = batch.values(header, _SAMPLE_ROWS)
-            if not roles.holds_classes(cells) and (key := shown_as(cells)) and key not in taken:
-                roles.give(header, key)
-                taken.add(key)
 
 
 def annotation_rows(
@@ -120,19 +108,24 @@ class _AnswersBuilder:
         if self._annotator and (self._are_tasks or self._roles.one("annotator")):
             # Whoever runs a Label Studio of their own is its user number 1.
             names = {row.annotator for row in rows}
-            if len(names) > 1 or not (self._are_tasks or "annotation_id" in self._roles.headers):
+            if len(names) > 1 or not self._is_label_studio:
                 raise TableError("The file names its own annotators, so leave `annotator` out.")
             rows = [replace(row, annotator=tidy_name(self._annotator)) for row in rows]
         if self._order.is_day_first():
             for index, cell in self._dates.items():
                 rows[index] = replace(rows[index], answered_at=timestamp(cell, day_first=True))
         warnings += [] if self._are_tasks else self._gap_warnings()
-        if self._are_tasks and not any(row.text or row.image for row in rows):
+        is_numbered = self._is_label_studio and folded(self._item_header() or "id") == "id"
+        if is_numbered and not any(row.text or row.image for row in rows):
             warnings.append(
                 "These tasks show no text or image of the job's, so their ids cannot be checked. "
                 "If Label Studio numbered them, the answers are on other items: undo the import."
             )
         return AnswerFile(rows, warnings, self._table.format, self._table.encoding, self._named)
+
+    @property
+    def _is_label_studio(self) -> bool:
+        return self._are_tasks or "annotation_id" in self._roles.headers
 
     @property
     def _named(self) -> bool:
@@ -184,16 +177,22 @@ class _AnswersBuilder:
             batch.required(item, "item", limits.MAX_ID_LENGTH) if item else [""] * len(batch),
             map(tidy_name, annotators),
             (None if code == NO_LABEL else code for code in codes),
-            _optional(batch, roles.one("note"), limits.MAX_NOTE_LENGTH),
+            self._remarks(batch, "note", limits.MAX_NOTE_LENGTH),
             _converted(batch, roles.one("note_vector"), vector),
             _seconds(batch, roles.one("seconds"), self._numbers),
             _converted(batch, roles.one("answered_at"), timestamp),
-            _optional(batch, roles.one("purpose"), limits.MAX_NAME_LENGTH),
+            self._remarks(batch, "purpose", limits.MAX_NAME_LENGTH),
             map(batch.place, range(len(batch))),
             map(bool, _converted(batch, roles.one("excluded"), flag)),
             map(bool, _converted(batch, roles.one("machine"), flag)),
             *self._shown(batch),
         )
+
+    def _remarks(self, batch: Batch, key: str, limit: int) -> list[str | None]:
+        """R writes an empty cell as NA. In Ulam's export, with its `query`, someone typed it."""
+        may_be_rs = self._table.format in ("csv", "tsv") and "query" not in batch.columns
+        texts = _optional(batch, self._roles.one(key), limit)
+        return [None if may_be_rs and text == "NA" else text for text in texts]
 
     def _with_outputs(self, batch: Batch, rows: list[AnswerRow]) -> list[AnswerRow]:
         if self._are_tasks or (header := self._roles.one("output")) is None:
@@ -213,6 +212,15 @@ class _AnswersBuilder:
             warnings.append(
                 f'There is no column "annotator", so every answer is credited to "{ANONYMOUS}", '
                 "and another such file would correct them. Give each file its `annotator`."
+            )
+        if unnamed := next((row for row in self._rows if is_missing(row.annotator)), None):
+            warnings.append(
+                f"{quoted(unnamed.annotator)}, first at {unnamed.place}, was taken as one "
+                "annotator's name. If it marks a missing name, give those rows their annotators."
+            )
+        if 0 < max((row.seconds or 0 for row in self._rows), default=0) < _TOO_QUICK:
+            warnings.append(
+                "Every answer took under 0.01 seconds. A spreadsheet counts time in days."
             )
         if skips := [row for row in self._rows if row.label is None]:
             warnings.append(

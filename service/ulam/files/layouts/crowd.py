@@ -22,6 +22,7 @@ _OWN_HEADERS = {
     "seconds": re.compile(r"worktimeinseconds"),
 }
 _ANSWER = re.compile(r"(answer\.|output:).+")
+_REVIEWS = ("reject", "accept:verdict")
 _NOT_COUNTED = ("rejected", "expired", "skipped")
 
 
@@ -59,7 +60,9 @@ def _label_header(batch: Batch, roles: Roles) -> str:
 
 
 def _is_left_out(header: str, cell: str) -> bool:
-    return bool(cell) and not is_missing(cell) if header == "reject" else cell in _NOT_COUNTED
+    if header == "reject":  # On Mechanical Turk, work is rejected by writing the reason there.
+        return bool(cell) and not is_missing(cell)
+    return cell == "-" if header == "accept:verdict" else cell in _NOT_COUNTED
 
 
 def _accepted(table: Table, roles: Roles) -> Generator[Batch]:
@@ -69,8 +72,7 @@ def _accepted(table: Table, roles: Roles) -> Generator[Batch]:
         out: set[int] = set()
         for header in list(batch.columns):
             name = folded(header)
-            # On Mechanical Turk, work is rejected by writing the reason under "Reject".
-            if roles.key_of(header) == "metadata" and (_STATUS.fullmatch(name) or name == "reject"):
+            if roles.key_of(header) == "metadata" and (_STATUS.fullmatch(name) or name in _REVIEWS):
                 cells = enumerate(folded(str(cell or "")) for cell in batch.values(header))
                 out |= {n for n, cell in cells if _is_left_out(name, cell)}
             for key in (key for key, own in _OWN_HEADERS.items() if own.fullmatch(name)):

@@ -12,6 +12,10 @@ from ulam.files.roles import Roles
 # As it is written, and as pandas and readr name it on reading it again.
 _INDEX = re.compile(rf"{INDEX_HEADER}|unnamed: 0(\.[0-9]+)*|__index_level_0__|\.\.\.1")
 _NUMBER, _NAME = re.compile(r"[0-9]+"), re.compile(r"\S+( \S+){0,2}")
+_FROM_THE_INDEX = "The ids are the file's index, the column that has no name."
+_COUNTED_OTHERWISE = (
+    " pandas counts from 0, and a pool that had no ids from 1: for that, send the text too."
+)
 
 
 def read(table: Table, roles: Roles) -> Table | None:
@@ -32,7 +36,7 @@ def read(table: Table, roles: Roles) -> Table | None:
         if lacks_id and all(map(_NAME.fullmatch, cells)) and len(set(cells)) == len(cells):
             roles.give(header, key)
             table, lacks_id = replace(table, ids_are_index=True), False
-            table.warnings.append("The ids are the file's index, the column that has no name.")
+            table.warnings.append(_FROM_THE_INDEX + _COUNTED_OTHERWISE * (key == "item"))
         elif all(map(_NUMBER.fullmatch, cells)):
             dropped.append(header)
             if lacks_id:

@@ -1,5 +1,6 @@
 """Answers with a row an item and a column an annotator. An empty cell is no answer."""
 
+import re
 from collections.abc import Generator
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,17 @@ from ulam.files.labels import folded, is_missing
 from ulam.files.roles import POOL_KEYS, Roles, is_prefixed
 
 _NAMES_ONE = {"label", "annotator"}
-_NOT_PEOPLE = "prediction", "pred", "model", "majority", "consensus", "final", "truth"
+_NOT_PEOPLE = {
+    "prediction",
+    "predicted",
+    "pred",
+    "model",
+    "majority",
+    "consensus",
+    "final",
+    "truth",
+    "gold",
+}
 
 
 def read(table: Table, roles: Roles) -> Table | None:
@@ -28,7 +39,8 @@ def _annotators(batch: Batch, roles: Roles) -> list[str]:
         header
         for header in batch.columns
         if roles.key_of(header) == "metadata"
-        and not (is_prefixed(header) or folded(header) in (*POOL_KEYS, *_NOT_PEOPLE))
+        and not (is_prefixed(header) or folded(header) in POOL_KEYS)
+        and _NOT_PEOPLE.isdisjoint(re.findall("[a-z]+", folded(header)))
         and _has_classes(batch.values(header), roles)
     ]
 
@@ -45,6 +57,7 @@ def _melted(table: Table, roles: Roles) -> Generator[Batch]:
     for batch in table.batches:
         names |= dict.fromkeys(_annotators(batch, roles))
         for name in names:
+            roles.forget(name)
             batch.columns.setdefault(name, [None] * len(batch))
         said = [
             (row, name, label)

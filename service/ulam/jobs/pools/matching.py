@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ulam.errors import Invalid
 from ulam.files import counted, plain_text, quoted
-from ulam.schemas.content import readable
+from ulam.schemas.content import Content
 from ulam.store.parts import StoredItem
 
 _LONG_FOR_CHANCE = 20  # characters: no other column holds such a text by accident
@@ -78,16 +78,28 @@ class ItemMatcher:
 
     @cached_property
     def _by_text(self) -> dict[str, set[str]]:
-        """An item's own text, and all of its words as a Label Studio export has them."""
+        """An item's own text, each field, and all its words as a Label Studio export has them."""
         return _index(
             (plain_text(text or ""), id)
             for id, item in self._by_id.items()
-            for text in {item.text, readable(item.text, item.content)}
+            for text in {item.text, *_words(item)}
         )
 
     @cached_property
     def _by_image(self) -> dict[str, set[str]]:
-        return _index((item.image or "", id) for id, item in self._by_id.items())
+        """And by recording, whose address tells an item as well."""
+        return _index(
+            (address or "", id)
+            for id, item in self._by_id.items()
+            for address in (item.image, item.content and Content.from_stored(item.content).audio)
+        )
+
+
+def _words(item: StoredItem) -> list[str | None]:
+    if not item.content:
+        return []
+    content = Content.from_stored(item.content)
+    return [content.as_text(item.text), *content.fields.values()]
 
 
 def _index(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:

@@ -59,6 +59,9 @@ def nothing_shown(file: files.PoolFile, shown: Sequence[str]) -> list[str]:
     texts = {name: value for name, value in first.items() if isinstance(value, str)}
     likeliest = max(texts, key=lambda name: len(texts[name]), default="your header")
     example = {"image" if "://" in texts.get(likeliest, "")[:8] else "text": likeliest}
+    for name, value in first.items():
+        if isinstance(value, dict) and "bytes" in value:
+            example = {"image": name}
     return [
         "No column was recognised as an item's text or image, so annotators will see only its id. "
         f"Name one with `columns`, such as {json.dumps(example, ensure_ascii=False)}."
