@@ -8,7 +8,7 @@ import zipfile
 import polars as pl
 import pytest
 
-from ulam import ApiError, verify
+from ulam import ApiError, Client, verify
 
 
 def sums(items=range(60)):
@@ -37,6 +37,12 @@ def rows(job, what):
 
 def said(job):
     return {(r["item"], r["output"], r["annotator"], r["label"]) for r in rows(job, "answers")}
+
+
+@pytest.fixture
+def client(any_server):
+    with Client(any_server.url, any_server.admin_token) as client:
+        yield client
 
 
 @pytest.fixture
@@ -69,7 +75,9 @@ def test_it_certifies_measures_and_moves_to_another_server(client, job, tmp_path
     result = job.convergence()
     assert (result.state, result.verdict.kind, result.leader) == ("done", "certified", "careful")
     assert (result.machine_answers, result.labels_suffice, result.missing) == (5, False, None)
-    assert result.measured.low <= 0.9 <= result.measured.high
+    # The draws are secret and random, so one interval in twenty may miss.
+    assert result.measured.value == pytest.approx(0.9, abs=0.15)
+    assert result.measured.high - result.measured.low <= 2 * 0.12
     assert "graded every output" in result.verdict.text
     job.download_certificate(tmp_path / "c.json")
     file = verify.check((tmp_path / "c.json").read_bytes())

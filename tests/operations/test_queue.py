@@ -1,13 +1,13 @@
 """The training queue, on a real Redis."""
 
 import os
-import subprocess
 from contextlib import closing
 
 import pytest
 from redis import Redis as Client
 
-from tests.support import Redis, find_program, free_port
+from tests.support import Redis, free_port
+from tests.support.tls import make_certificate
 from ulam.jobs.events import Events
 from ulam.worker.queue import QueueTrainer
 
@@ -25,14 +25,10 @@ class TlsRedis(Redis):
 
     def __init__(self):
         super().__init__()
-        self.certificate, self._port = self.folder / "certificate", free_port()
+        self.certificate, self._port = make_certificate(self.folder, "IP:127.0.0.1"), free_port()
         self.tls_url = self.url.replace("redis:", "rediss:").replace(
             f":{self.port}/", f":{self._port}/"
         )
-        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test"
-        outputs = "-addext subjectAltName=IP:127.0.0.1 -keyout key -out certificate"
-        command = [find_program("openssl"), *request.split(), *outputs.split()]
-        subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
 
     def command(self):
         files = "--tls-cert-file certificate --tls-key-file key --tls-auth-clients no"

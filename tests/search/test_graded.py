@@ -243,3 +243,13 @@ def test_a_wide_tolerance_is_not_met_by_expecting_like_quality():
         grade(search, outputs, right, 40, lambda search=search: search.confidence >= 0.95)
         wrong += search.confidence >= 0.95 and behind[search.leader] > 0.1
     assert wrong <= 1
+
+
+@pytest.mark.parametrize("kind", [numbers, prose])
+def test_a_pool_too_large_to_look_at_whole_finds_its_best(kind):
+    outputs, right = kind([-1, 0, 2, 0.3, -0.5], items=6000)
+    search = GradedSearch(outputs)
+    grade(search, outputs, right, 80)
+    _, low, high = search.accuracy()
+    assert search.leader == 2
+    assert low[2] < right[:, 2].mean() < high[2]

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import ssl
 from contextlib import closing
 from ipaddress import ip_network
 
@@ -13,6 +14,7 @@ from tests.service.drivers import Driver, one_clear_winner, parity, refusal
 from tests.support import Server, wait_until
 from tests.support.jobs import checked
 from tests.support.receiver import Receiver
+from tests.support.tls import make_certificate
 from ulam.errors import Invalid
 from ulam.jobs.webhooks import addresses, messages, sending
 from ulam.schemas.jobs import JobSettings
@@ -155,6 +157,27 @@ def test_each_attempt_checks_the_name_afresh_and_connects_to_what_it_checked(out
         assert attempt().outcome == "delivered"
     [(body, headers)] = receiver.received
     assert (headers["Host"], json.loads(body)["type"]) == (host, "test")
+
+
+@pytest.mark.parametrize(
+    ("host", "trusted", "outcome"),
+    [("hook", True, "delivered"), ("other", True, "pending"), ("hook", False, "pending")],
+)
+def test_https_needs_a_trusted_certificate_for_the_name(
+    outbox, resolver, tmp_path, monkeypatch, host, trusted, outcome
+):
+    certificate, receiver = make_certificate(tmp_path, "DNS:hook.invalid"), Receiver()
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate, tmp_path / "key")
+    receiver.socket = context.wrap_socket(receiver.socket, server_side=True)
+    if trusted:
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    sending._authorities.cache_clear()
+    with receiver:
+        resolver.append(["127.0.0.1"])
+        delivery = outbox(f"https://{host}.invalid:{receiver.server_port}/")()
+    assert (delivery.outcome, len(receiver.received)) == (outcome, outcome == "delivered")
+    assert ("CERTIFICATE_VERIFY_FAILED" in delivery.result) == (outcome == "pending")
 
 
 def test_a_receiver_that_never_replies_is_given_up_on(outbox, monkeypatch):
