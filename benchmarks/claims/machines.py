@@ -1,8 +1,9 @@
-"""What a simulated program's answers save, when it is good and when it is the worst candidate.
+"""What a simulated program's answers save, when it is good, and what they cost when it is not.
 
 python -m benchmarks.claims.machines DATA [--runs N]
 
 The program answers every item first. People's answers are counted until the claim, or 100 at most.
+An outsider is a real model, taken out of the pool, and so errs where the hypotheses do.
 """
 
 import numpy as np
@@ -25,15 +26,25 @@ def follow(sample, said, machine):
     return trace
 
 
+def take_outsider(sample):
+    column = sample.rng.integers(len(sample.regret))
+    votes, regret = sample.predictions[:, column], np.delete(sample.regret, column)
+    sample.predictions = np.delete(sample.predictions, column, axis=1)
+    sample.regret = regret - regret.min()
+    return votes
+
+
 def main():
-    args, traces = arguments(__doc__, runs=12), {"none": [], "90 % right": [], "the worst": []}
+    args = arguments(__doc__, runs=12)
+    traces = {name: [] for name in ("none", "90 % right", "the worst", "an outsider")}
     for pool in pools(args.data).values():
         for seed in range(FIRST_SEED, FIRST_SEED + args.runs):
             sample = Sample(pool, ITEMS, seed)
             said, good = sample.simulated_answers(ERROR, 2)
             machines = (), good, sample.predictions[:, sample.regret.argmax()]
-            for each, machine in zip(traces.values(), machines, strict=True):
+            for each, machine in zip(traces.values(), machines, strict=False):
                 each.append(follow(sample, said, machine))
+            traces["an outsider"].append(follow(sample, said, take_outsider(sample)))
     answers, regrets = {}, {}
     for name, each in traces.items():
         runs = Runs.of(each)

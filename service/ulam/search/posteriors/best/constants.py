@@ -16,7 +16,7 @@ KINSHIP = 5.0  # likeness is exp(-KINSHIP) between a hypothesis and those least 
 # The prior on its weights: means and standard deviations, in log odds.
 CONSENSUS = 2.5, 1.5  # the majority is usually right, and on some pools worthless
 STAR = 1.7, 0.8  # the extra weight of one hypothesis that knows what the others don't
-MACHINE = 1.7, 1.2  # a program that was worth running, less so the more it copies a hypothesis
+MACHINE = 1.7, 1.2  # between two options; less so the more that the program copies a hypothesis
 VOTER_WIDTH = 1.3  # divided by the fourth root of the number of hypotheses
 LANDMARK_WIDTH = 0.9, 2.0  # how far a region may depart from a weighted vote
 BIAS_WIDTH = 0.3  # hypotheses over-predict a class together, but seldom by much

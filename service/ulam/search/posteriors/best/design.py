@@ -32,6 +32,9 @@ class Design:
         n = pool.n_hypotheses
         disputed = rng.permutation(np.flatnonzero(pool.disputed[pool.cell_of]))[:512]
         self._twins = _share_with_twins(pool.cell_of[disputed])
+        # A voter of a given accuracy says more where its mistakes have more ways to go.
+        counts = self.options.counts[pool.cell_of[disputed]]
+        self.wrong_options = max(float(counts.sum() / max(len(counts), 1)) - 1, 1)
         self.say = _say(pool.votes_on(disputed), rng)
         voted = self.options.tally(np.ones(n)) > 0
         self.share = np.where(voted, self.options.tally(self.say).clip(1e-9), 0)

@@ -27,7 +27,7 @@ class Prior:
         self.variance[design.consensus] = constants.CONSENSUS[1] ** 2
         self.variance[design.unvoted] = constants.UNVOTED_WIDTH**2
         novelty = design.machine_votes.novelty
-        self.mean[design.machines] = constants.MACHINE[0] * novelty
+        self.mean[design.machines] = (constants.MACHINE[0] + np.log(design.wrong_options)) * novelty
         self.variance[design.machines] = constants.MACHINE[1] ** 2 * novelty + 1e-4
 
     def score_variance(self) -> float:
