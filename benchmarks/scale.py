@@ -15,7 +15,7 @@ import numpy as np
 
 import ulam
 
-TARGETS = {"exact": 1, "best": 5}  # matrix-vector products
+TARGETS = {"exact": 1, "best": 1.5}  # matrix-vector products
 GIGABYTES, ROUNDS, ERROR = 1.5, 60, 0.1
 
 

@@ -12,14 +12,14 @@ from ulam.search.served import ServedSearch
 from ulam.store.jobs import JobRecord
 from ulam.store.posteriors import Belief
 
-_FOREMOST = 10  # as many as a summary lists
+FOREMOST = 10  # as many as a summary lists
 
 
 def belief_of(live: LiveJob, job: JobRecord, *, whole: bool = False) -> Belief:
     """Of a wide pool it holds only those that a summary needs, unless asked for the `whole`."""
     search, columns = live.search, np.arange(len(live.hypotheses))
     if not whole and len(columns) > MANY_HYPOTHESES and job.settings.target == "best":
-        columns = np.union1d(search.foremost(_FOREMOST), np.argsort(-live.unread)[:_FOREMOST])
+        columns = np.union1d(search.foremost(FOREMOST), np.argsort(-live.unread)[:FOREMOST])
     errors = np.column_stack(search.annotator_errors()).tolist()
     by_name = dict(zip(search.ledger.names, errors, strict=True))
     return Belief(

@@ -22,7 +22,6 @@ from ulam.store.jobs import JobRecord
 from ulam.store.posteriors import Belief
 
 Aim = Literal["search", "teach"]
-_TOP_FEW = 10
 
 
 def refit(database: Database, job: JobRecord, live: LiveJob) -> tuple[Belief | None, Convergence]:
@@ -54,7 +53,7 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         classes = {job.classes[label]: count for label, count in lacking.classes.items()}
         summary.missing = Missing(items=lacking.items, classes=classes)
     if live.hypotheses:
-        top = beliefs.ranking(belief.hypotheses, live.hypotheses, settings, _TOP_FEW)
+        top = beliefs.ranking(belief.hypotheses, live.hypotheses, settings, beliefs.FOREMOST)
         summary.hypotheses = [one for one in top if not one.retired]
         summary.leader, summary.confidence = summary.hypotheses[0].name, search.confidence
         summary.warnings += unread.warnings(belief, live.hypotheses, settings)
