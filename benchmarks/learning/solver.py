@@ -18,7 +18,7 @@ import ulam
 from benchmarks.learning.common import peak_gigabytes, timed, verdict
 
 GAMMA = 0.1
-SPEED_TARGETS = {1000: 10, 2000: 25}
+SPEED_TARGETS = {1000: 30, 2000: 25}
 # Two numbers a note give a kernel of low numerical rank, and twenty give one of full rank.
 CASES = [(2, "hinge"), (2, "nonnegative"), (20, "hinge"), (20, "nonnegative")]
 

@@ -253,3 +253,25 @@ def test_a_pool_too_large_to_look_at_whole_finds_its_best(kind):
     _, low, high = search.accuracy()
     assert search.leader == 2
     assert low[2] < right[:, 2].mean() < high[2]
+
+
+def test_on_prose_an_items_verdict_does_not_decide_whether_it_is_followed_up():
+    outputs, right = prose([0, 0, 0])
+    search = GradedSearch(outputs)
+    early = {item for item, _, _ in grade(search, outputs, right, 30)}  # to choose a model
+    given = [one for one in grade(search, outputs, right, 200) if one[0] not in early]
+    firsts = {item: verdict for item, _, verdict in reversed(given)}
+    counts = np.bincount([item for item, _, _ in given])
+    after = [[counts[item] for item in firsts if firsts[item] == said] for said in (False, True)]
+    assert np.mean(after[0]) == pytest.approx(np.mean(after[1]), abs=0.3)
+
+
+def test_a_lucky_start_on_prose_is_drawn_back():
+    outputs, _ = prose([0, 0, 0])
+    search = GradedSearch(outputs)
+    for item in range(60):
+        search.tell(item, 1 + item % 2, item % 10 < 7)
+    for item in range(60, 80):
+        search.tell(item, 0, True)
+    assert search.leader == 0
+    assert search.confidence < 0.75

@@ -13,6 +13,7 @@ from ulam.search.theory.splitting import pick
 TAIL = 8  # degrees of freedom
 RIVALS = 12  # the leader's most pressing, which the choice looks at
 TELLING = 0.02  # nats about which model holds, for which a question is spent on that first
+PAIRING = 0.15  # the power of the number of an item's verdicts, by which it is preferred
 JITTER = 0.02  # values this close, relatively, fall at random
 
 
@@ -35,8 +36,18 @@ class GradingRule:
     def worth(self, pending: Indices) -> Floats:
         """Per sampled output: the variance of the contrasts that a verdict on it would remove."""
         fit, contrasts = self._posterior.fit(), self.contrasts()
-        removed = [p * _removed(fit, scores, contrasts, pending) for p, scores in fit.scores]
-        return np.asarray(np.sum(removed, axis=0) + 1e-30)
+        block = fit.sample.block
+        graded, worth = fit.verdicts.graded[block.rows], np.full(len(block.rows), 1e-30)
+        for (belief, fitted), (_, scores) in zip(fit.models, fit.scores, strict=True):
+            removed = _removed(fit, scores, contrasts, pending)
+            if not fitted.model.ranks_by_agreement:
+                # To follow up only the items that someone failed would flatter a hypothesis whose
+                # failures are unlike the others'. So what an item's verdicts said has no part.
+                pairing = (1 + block.sum(graded.astype(float)))[block.owner] ** PAIRING
+                blind = _removed(fit, scores.blind, contrasts, pending)
+                removed = np.where(graded, removed, blind * pairing)
+            worth += belief * removed
+        return worth
 
     def contrasts(self) -> Floats:
         """Hypotheses × rivals: each rival's gap to the leader, scaled by how much it matters.
@@ -83,6 +94,7 @@ def _removed(fit: GradedFit, scores: Scores, contrasts: Floats, pending: Indices
         gain = link @ np.linalg.pinv(among, hermitian=True)
         effect -= gain @ effect[pending]
         variance = np.maximum(variance - np.vecdot(gain, link), 0.2 * variance)
-    # An item's first verdict is worth more than it shows, as the next will be paired with it.
-    variance = np.maximum(variance - fit.sample.fresh * signal**2 * scores.shared, 0.2 * variance)
+    # A verdict is worth more than it shows, as others on its item will be paired with it.
+    shared = ~fit.verdicts.graded[rows] * signal**2 * scores.shared
+    variance = np.maximum(variance - shared, 0.2 * variance)
     return np.asarray(np.vecdot(effect, effect) / variance)

@@ -12,11 +12,13 @@ from ulam.search.pool import Pool
 from ulam.search.posteriors.base import CONTENDER, Estimate, SearchSettings, State
 from ulam.search.posteriors.best.threads import one_thread
 from ulam.search.posteriors.graded.features import Features
+from ulam.search.posteriors.graded.peers import drawing_together
 from ulam.search.posteriors.graded.scores import ItemSample, Scores
 from ulam.search.posteriors.graded.verdicts import Verdicts
-from ulam.search.posteriors.graded.weights import fit_models
+from ulam.search.posteriors.graded.weights import FittedModel, expanded_at, fit_models
 
 DRAWS = 1000
+MISFIT = 1.25  # widens the doubt about prose: hypotheses do not all find the same items hard
 # The hypotheses may share one mistake, so their agreement alone must never settle the search.
 DISTRUST = 0.5  # the chance, before any verdict, that the models say nothing
 DISTRUST_KEPT = 0.85  # the part of that which outlasts each graded output
@@ -40,12 +42,28 @@ class GradedFit:
             for belief, fit in self.models
         ]
         self._normals, self._apart = normals, self._moments()
-        for (_, fit), (_, scores) in zip(self.models, self.scores, strict=True):
+        for place, (belief, fit) in enumerate(self.models):
             if not fit.model.ranks_by_agreement:
-                scores.draw_together(features.written, tolerance)
+                together = self._together(features, fit, self.scores[place][1], tolerance)
+                self.scores[place] = belief, together
         self.mean: Floats = np.sum([belief * each.mean for belief, each in self.scores], axis=0)
         self.right: Floats = np.sum([belief * each.right for belief, each in self.scores], axis=0)
         self.draws = self._draw(self._moments())
+
+    def _together(
+        self, features: Features, fit: FittedModel, apart: Scores, tolerance: float
+    ) -> Scores:
+        """The scores with the prior of like quality, linearised again where that puts the weights.
+
+        At its own fit, a hypothesis with a lucky run seems too well measured to be drawn back.
+        """
+        gain = drawing_together(apart.mean, apart.covariance, features.written, tolerance)
+        weights = fit.weights + apart.weights_move(gain @ apart.mean)
+        fit, move = expanded_at(weights, fit, features, self.verdicts)
+        scores = Scores(features.whole, self.sample, fit, self.verdicts.evidence)
+        scores.shift(move)
+        scores.draw_together(features.written, tolerance)
+        return scores
 
     @cached_property
     def draws_apart(self) -> Floats:
@@ -53,7 +71,10 @@ class GradedFit:
         return self._draw(self._apart)
 
     def _moments(self) -> list[tuple[Floats, Floats]]:
-        return [(each.mean, each.covariance) for _, each in self.scores]
+        return [
+            (each.mean, each.covariance * (1 if fit.model.ranks_by_agreement else MISFIT**2))
+            for (_, fit), (_, each) in zip(self.models, self.scores, strict=True)
+        ]
 
     def _draw(self, moments: list[tuple[Floats, Floats]]) -> Floats:
         ends = np.cumsum([belief * DRAWS for belief, _ in self.scores])[:-1].round().astype(int)

@@ -4,6 +4,8 @@ The doubt has two parts: about the weights, which is common to all items, and ab
 outputs given the weights, which only their own verdicts remove.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from ulam.search.arrays import Floats, Indices, Mask
@@ -26,8 +28,7 @@ class ItemSample:
         taken = seen.copy()
         taken[others[:size]] = True
         self.block: Block = features.of_items(taken)
-        self.fresh: Mask = ~seen[self.block.items]
-        self.weights = np.where(~self.fresh, 1.0, max(len(others) / size, 1))
+        self.weights = np.where(seen[self.block.items], 1.0, max(len(others) / size, 1))
 
 
 class Scores:
@@ -36,6 +37,7 @@ class Scores:
     def __init__(
         self, whole: Block, sample: ItemSample, fit: FittedModel, evidence: Floats
     ) -> None:
+        self._given = whole, sample, fit
         block, weights, model = sample.block, sample.weights, fit.model
         x, authors, item_weights = block.x, block.authors, weights[block.start[:-1]]
         self._block, self._sign, self._doubt = block, model.sign, fit.covariance
@@ -69,6 +71,22 @@ class Scores:
         """Take in that hypotheses are of like quality, given how many outputs each wrote."""
         self._gain = drawing_together(self.mean, self.covariance, written, tolerance)
         self.mean, self.covariance = self._gain @ self.mean, self._gain @ self.covariance
+
+    @cached_property
+    def blind(self) -> "Scores":
+        """With the same belief in the weights, and none of the verdicts on any one item."""
+        blind = Scores(*self._given, np.zeros(len(self.right)))
+        blind._gain = self._gain
+        return blind
+
+    def weights_move(self, mean: Floats) -> Floats:
+        """How the weights would be expected to change, if the scores turned out to be these."""
+        surprise = np.linalg.lstsq(self.covariance, mean - self.mean, 1e-9)[0]
+        return np.asarray(self._doubt @ (surprise @ self._gradient))
+
+    def shift(self, move: Floats) -> None:
+        """Take in that the weights' mean is this far from those that were given."""
+        self.mean = self.mean + self._gradient @ move
 
     def with_contrasts(self, contrasts: Floats) -> Floats:
         """The covariance of each sampled output's being right with these sums of the scores."""

@@ -25,9 +25,7 @@ def fit_models(features: Features, verdicts: Verdicts) -> list[tuple[float, Fitt
 
     The annotators' noise is learned between a first fit and a second.
     """
-    items = np.zeros(features.pool.n_scored, bool)
-    items[features.pool.item_of[verdicts.graded]] = True
-    block = features.of_items(items)
+    block = _graded_items(features, verdicts)
     blocks = {model: model.relevant(block, verdicts.graded) for model in MODELS}
     fits = _standing([_fit(features, model, blocks[model], verdicts, None) for model in MODELS])
     right = np.zeros(features.pool.n_items)
@@ -48,27 +46,45 @@ def _standing(fits: list[FittedModel]) -> list[tuple[float, FittedModel]]:
     return [(p, fit) for p, fit in zip((odds / odds.sum()).tolist(), fits, strict=True) if p]
 
 
+def expanded_at(
+    weights: Floats, fit: FittedModel, features: Features, verdicts: Verdicts
+) -> tuple[FittedModel, Floats]:
+    """Laplace's approximation around other weights, and how far from those it has its mean."""
+    block = fit.model.relevant(_graded_items(features, verdicts), verdicts.graded)
+    _, gradient, information = _log_posterior(weights, features, fit.model, block, verdicts)
+    covariance = np.asarray(np.linalg.inv(information), float)
+    return fit._replace(weights=weights, covariance=covariance), covariance @ gradient
+
+
+def _graded_items(features: Features, verdicts: Verdicts) -> Block:
+    items = np.zeros(features.pool.n_scored, bool)
+    items[features.pool.item_of[verdicts.graded]] = True
+    return features.of_items(items)
+
+
+def _log_posterior(
+    weights: Floats, features: Features, model: ItemModel, block: Block, verdicts: Verdicts
+) -> Likelihood:
+    mean, width = model.prior.spelled_out(features.pool.n_hypotheses, features.n_machines)
+    log, gradient, information = model.likelihood(block, weights, verdicts.evidence[block.rows])
+    pull = (weights - mean) / width**2
+    return Likelihood(
+        log - float(pull @ (weights - mean)) / 2, gradient - pull, information + np.diag(width**-2)
+    )
+
+
 def _fit(
     features: Features, model: ItemModel, block: Block, verdicts: Verdicts, start: Floats | None
 ) -> FittedModel:
     """Fisher scoring, with a step that is halved until it helps."""
     mean, width = model.prior.spelled_out(features.pool.n_hypotheses, features.n_machines)
-    evidence, precision = verdicts.evidence[block.rows], np.diag(width**-2)
-
-    def posterior(weights: Floats) -> Likelihood:
-        log, gradient, information = model.likelihood(block, weights, evidence)
-        pull = precision @ (weights - mean)
-        return Likelihood(
-            log - float(pull @ (weights - mean)) / 2, gradient - pull, information + precision
-        )
-
-    weights = mean if start is None else start
-    here, length = posterior(weights), 1.0
+    weights, given = mean if start is None else start, (features, model, block, verdicts)
+    here, length = _log_posterior(weights, *given), 1.0
     for _ in range(STEPS):
         step = length * np.linalg.solve(here.information, here.gradient)
         if step @ here.gradient < 2 * CLOSE_ENOUGH:
             break
-        if (there := posterior(weights + step)).log > here.log:
+        if (there := _log_posterior(weights + step, *given)).log > here.log:
             weights, here, length = weights + step, there, 1.0
         else:
             length /= 2
