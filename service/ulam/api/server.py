@@ -64,6 +64,7 @@ class _Server(uvicorn.Server):
         self._app = app
         config = uvicorn.Config(
             app,
+            ws="none",
             log_config=None,
             access_log=False,
             server_header=False,

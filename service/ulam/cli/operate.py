@@ -1,6 +1,9 @@
 """Commands for whoever runs the server. They are set up by ULAM_* variables."""
 
 import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,9 +40,21 @@ def serve(
     """
     gc.disable()  # until the server is loaded, which makes no garbage and many objects
     settings = _settings(data_dir)
-    from ulam.api.server import serve
+    with _no_blas_threads():
+        from ulam.api.server import serve
 
     serve(settings, host, port)
+
+
+@contextmanager
+def _no_blas_threads() -> Iterator[None]:
+    """They spin as NumPy loads, and a server never uses them. Its training process does."""
+    if "OPENBLAS_NUM_THREADS" in os.environ:
+        yield
+    else:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        yield
+        del os.environ["OPENBLAS_NUM_THREADS"]
 
 
 def worker() -> None:
