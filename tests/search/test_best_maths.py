@@ -12,7 +12,7 @@ from tests.search.best_pools import families, with_errors
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import SearchSettings
-from ulam.search.posteriors.best import chances, constants, draws, loops, packed, prior, weights
+from ulam.search.posteriors.best import chances, constants, draws, loops, prior, weights
 from ulam.search.posteriors.best.answers import AnswerModel
 from ulam.search.posteriors.best.covariance import Covariance, cholesky
 from ulam.search.posteriors.best.design import Design
@@ -200,21 +200,6 @@ def test_drawing_only_the_finalists_changes_little(monkeypatch):
     assert few.leader == everyone.leader
     assert few.confidence == pytest.approx(everyone.confidence, abs=0.05)
     assert few.accuracy().high == pytest.approx(everyone.accuracy().high, abs=1e-4)
-
-
-@pytest.mark.parametrize(("n_classes", "lowest"), [(2, 0), (2, -1), (4, 0), (3, -1)])
-def test_packed_voters_match_dense_algebra(n_classes, lowest, monkeypatch):
-    monkeypatch.setattr(packed, "_BLOCK", 5000)
-    rng = np.random.default_rng(0)
-    votes = rng.integers(lowest, n_classes, (3000, 21)).astype(np.int8)
-    votes[:2] = [[0], [lowest]]
-    items = np.append([0, 1], rng.integers(3000, size=2500))
-    options = design_of(votes, n_classes).of(items).options
-    assert options._packed.pays_for(options.cells)
-    voters = votes[items][options.owner] == options.label[:, None]
-    worth, weight = rng.normal(size=len(voters)), rng.normal(size=21)
-    assert options.tally(weight) == pytest.approx(voters @ weight, abs=1e-4)
-    assert options.credit(worth) == pytest.approx(worth @ voters)
 
 
 def test_differences_are_counted_across_tiles():

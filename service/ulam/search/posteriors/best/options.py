@@ -11,24 +11,15 @@ import numpy as np
 from ulam.search.arrays import Floats, Indices, Votes
 from ulam.search.pool import Pool
 from ulam.search.posteriors.best import loops
-from ulam.search.posteriors.best.packed import PackedVoters
 
 
 class Options:
     """The options of some cells, laid end to end. A cell may appear more than once."""
 
-    def __init__(
-        self,
-        pool: Pool,
-        cells: Indices,
-        start: Indices,
-        label: Votes,
-        packed: PackedVoters | None = None,
-    ) -> None:
+    def __init__(self, pool: Pool, cells: Indices, start: Indices, label: Votes) -> None:
         self._pool, self.cells, self.start, self.label = pool, cells, start, label
         # Where nobody abstains, the first option's voters follow from the others'.
         self._skip = int(not pool.abstains)
-        self._packed = packed or PackedVoters(pool.votes, start, label, self._skip)
         self.counts = start[1:] - start[:-1]
 
     @classmethod
@@ -50,13 +41,10 @@ class Options:
         return np.arange(len(self)).repeat(self.counts)
 
     @cached_property
-    def _order(self) -> Indices:
-        """That in which the votes lie in memory, where they are read twice as fast."""
-        return self.cells.argsort()
-
-    @property
     def _layout(self) -> tuple[Votes, Indices, Indices, Votes, int, Indices]:
-        return self._pool.votes, self.cells, self.start, self.label, self._skip, self._order
+        """With the order in which the votes lie in memory, where they are read twice as fast."""
+        order = self.cells.argsort()
+        return self._pool.votes, self.cells, self.start, self.label, self._skip, order
 
     @cached_property
     def _ones(self) -> Floats:
@@ -68,9 +56,7 @@ class Options:
         start = np.zeros(len(rows) + 1, np.intp)
         counts.cumsum(out=start[1:])
         places = (self.start[rows] - start[:-1]).repeat(counts) + np.arange(start[-1])
-        return Options(
-            self._pool, self.cells[rows], start, self.label[places], self._packed
-        ), places
+        return Options(self._pool, self.cells[rows], start, self.label[places]), places
 
     def holding(self, labels: Indices) -> Indices:
         """Per row: the option that holds this class. The last holds those without a vote."""
@@ -81,25 +67,18 @@ class Options:
     def tally(self, weights: Floats) -> Floats:
         """The weight of the hypotheses that vote for each option."""
         totals, singles = np.zeros(len(self.label)), weights.astype(np.float32)
-        if self._packed.pays_for(self.cells):
-            totals = self._packed.tally(self.cells, self.start, self._order, singles)
-        else:
-            loops.tally(*self._layout, singles, totals)
+        loops.tally(*self._layout, singles, totals)
         if self._skip:
             totals[self.start[:-1]] = weights.sum() - self.sum(totals)
         return totals
 
     def credit(self, worth: Floats) -> Floats:
         """For each hypothesis, the worth of the options that it votes for."""
+        blocks = np.zeros((1 + len(self) // 512, self._pool.n_hypotheses), np.float32)
         base = worth[self.start[:-1]] * self._skip
-        more = worth - base[self.owner]
-        if self._packed.pays_for(self.cells):
-            totals = self._packed.credit(self.cells, self.start, self._order, more)
-        else:
-            blocks = np.zeros((1 + len(self) // 512, self._pool.n_hypotheses), np.float32)
-            loops.credit(*self._layout, more, blocks)
-            totals = blocks.sum(0, dtype=float)
-        return np.asarray(totals + base.sum())
+        loops.credit(*self._layout, worth - base[self.owner], blocks)
+        totals: Floats = blocks.sum(0, dtype=float) + base.sum()
+        return totals
 
     def credit_by_class(self, worth: Floats) -> Floats:
         """The same, in a row for each class."""
