@@ -6,7 +6,6 @@ import math
 import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -58,6 +57,8 @@ class FreshSearch(NamedTuple):
 
     columns: Columns
     search: ServedSearch
+    unread: Array  # the share of each hypothesis's predictions that are abstentions
+    class_sizes: Array | None = None  # as expected, once it has been fitted
 
     @classmethod
     def of(cls, settings: JobSettings, columns: Columns) -> "FreshSearch":
@@ -70,7 +71,24 @@ class FreshSearch(NamedTuple):
             gold=columns.gold,
             probabilities=columns.mean_probabilities(n_classes),
         )
-        return cls(columns, search)
+        return cls(columns, search, (columns.predictions < 0).mean(axis=0))
+
+    def fitted(self) -> "FreshSearch":
+        """With all the thinking done that a job's first round needs."""
+        self.search.warnings()
+        return self._replace(class_sizes=_class_sizes(self.search))
+
+
+def _labels(search: ServedSearch) -> tuple[Array, Array]:
+    labels, probabilities = search.labels()
+    if not len(search.p_best):
+        labels[~search.ledger.labelled] = -1
+    return labels, probabilities
+
+
+def _class_sizes(search: ServedSearch) -> Array:
+    labels, _ = _labels(search)
+    return np.bincount(labels[labels >= 0], minlength=len(search.ledger.class_counts))
 
 
 def evidence(epoch: int, last_change: int) -> str:
@@ -84,7 +102,7 @@ class LiveJob:
     def __init__(self, database: Database, job: JobRecord, fresh: FreshSearch | None) -> None:
         self.epoch = job.epoch
         fresh = fresh or FreshSearch.of(job.settings, load_columns(database, job.outline))
-        self.columns, self.search = fresh
+        self.columns, self.search, self.unread, sizes = fresh
         self.revision = 0
         self.last_change = 0  # the revision of a person's latest answer or undo
         self.saved_revision: int | None = None
@@ -98,19 +116,13 @@ class LiveJob:
         self.shuffle: Shuffle | None = None
         self._requests: tuple[object, list[Requirement]] = (None, [])
         self._cost: tuple[object, int | None] | None = None
-        self._n_classes = len(job.classes)
-        self._expected: tuple[int, Array] | None = None
+        self._expected = None if sizes is None else (0, sizes)
         if stored := posteriors.load_snapshot(database, job):
             try:
                 self._restore(*stored)
             except (ValueError, KeyError, EOFError, OSError, RuntimeError, zipfile.BadZipFile):
                 log.warning("Job %s has a damaged posterior; rebuilding it from answers", job.id)
                 self.search = FreshSearch.of(job.settings, self.columns).search
-
-    @cached_property
-    def unread(self) -> Array:
-        """The share of each hypothesis's predictions that are abstentions."""
-        return np.asarray((self.columns.predictions < 0).mean(axis=0))
 
     @property
     def answers(self) -> int:
@@ -164,17 +176,13 @@ class LiveJob:
 
     def labels(self) -> tuple[Array, Array]:
         """Each item's posterior label, or -1 where nothing points to one, and its probability."""
-        labels, probabilities = self.search.labels()
-        if not self.hypotheses:
-            labels[~self.search.ledger.labelled] = -1
-        return labels, probabilities
+        return _labels(self.search)
 
     def shortfall(self, train_after: int) -> Shortfall:
         # Labelling the whole pool is dear, and its class sizes change slowly.
         stage = self.answers.bit_length()
         if self._expected is None or self._expected[0] != stage:
-            labels, _ = self.labels()
-            self._expected = stage, np.bincount(labels[labels >= 0], minlength=self._n_classes)
+            self._expected = stage, _class_sizes(self.search)
         counts, n_items = self.search.ledger.class_counts, len(self.columns.gold)
         return shortfall(counts, self._expected[1], n_items, train_after)
 

@@ -189,14 +189,12 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
 
 def _tried(settings: JobSettings, columns: Columns) -> FreshSearch:
     try:
-        fresh = FreshSearch.of(settings, columns)
-        fresh.search.warnings()  # which takes a first fit
+        return FreshSearch.of(settings, columns).fitted()
     except MemoryError as error:
         raise TooLarge(
             "The server lacks the memory to search this pool, and has stored nothing of the "
             "upload. Send fewer items or hypotheses, or give the server more."
         ) from error
-    return fresh
 
 
 def _settings(job: JobRecord, outline: Outline, edit: _Edit) -> JobSettings:
@@ -257,7 +255,7 @@ def _check_unanswered(source: Readable, job: JobRecord) -> None:
 def _check_pool(file: files.PoolFile, job: JobRecord) -> None:
     """Refuse a pool that no job could run on."""
     votes = file.predictions
-    if len(file.hypotheses) > 1 and np.array_equal(votes.min(axis=1), votes.max(axis=1)):
+    if len(file.hypotheses) > 1 and all(np.array_equal(votes[:, 0], column) for column in votes.T):
         case = "abstain" if votes.max() < 0 else "agree"
         raise Invalid(
             f"All {len(file.hypotheses)} hypotheses {case} on every item, "
