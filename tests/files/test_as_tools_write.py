@@ -130,3 +130,40 @@ def test_summaries_are_no_annotators_and_annotators_are_not_called_unused(answer
 
 def test_a_list_of_one_as_duckdb_writes_it(read):
     assert read("text,pred:m\na,[pos]\n", ["neg", "pos"]).predictions.tolist() == [[1]]
+
+
+@pytest.mark.parametrize("row", ["很好\t2024-01-01 10:00", "Paris\tproper noun"])
+def test_a_spare_tab_after_a_text_with_no_space_shifts_nothing(read, row):
+    pool = read(f"id\ttext\tkind\tpred:m\n1\t{row}\tpos\t\n2\tx{row}\tneg\t\n")
+    assert (pool.ids, pool.predictions.ravel().tolist()) == (["1", "2"], [1, 0])
+
+
+def test_a_field_does_not_compete_with_an_items_own_text():
+    matcher = ItemMatcher(
+        [item("1", "Pay?", fields={"like": "Where?"}), item("2", "Where?", fields={"like": "Pay?"})]
+    )
+    assert matcher.find("1", "Where?", None, "").id == "2"
+
+
+def test_a_field_counts_only_under_its_name_and_if_it_tells_items_apart():
+    fields = [{"claim": f"Cup {n}", "lang": "de" if n else "en"} for n in range(5)]
+    shown_as = ItemMatcher([item(str(n), fields=own) for n, own in enumerate(fields)]).shown_as
+    assert shown_as(["Cup 1"], "field:claim") == "text"
+    assert shown_as(["Cup 1"], "best") is shown_as(["en"], "lang") is None
+
+
+def test_a_name_that_holds_a_summarys_word_is_a_person(answers):
+    file = answers("id,Sam Gold,bo_final,majorityVote,GroundTruth\na,pos,neg,pos,pos\n")
+    assert [row.annotator for row in file.rows] == ["Sam Gold", "bo_final"]
+
+
+def test_models_for_pairs_of_classes_share_one_numbering(read):
+    table = "text,pred:a,pred:b,pred:c\n" + "x,0,1,0\ny,1,2,2\n" * 10
+    assert read(table).classes == ["0", "1", "2"]
+
+
+def test_options_that_are_not_the_classes_stay_metadata(read):
+    pool = read("text,choices,pred:m\nq1,['x' 'y' 'z'],yes\nq2,,no\n")
+    assert (pool.contents, pool.classes) == (None, ["no", "yes"])
+    assert list(map(json.loads, pool.metadata)) == [{"choices": ["x", "y", "z"]}, {}]
+    assert "kept as metadata" in pool.warnings[0]

@@ -80,8 +80,13 @@ def test_each_option_gets_its_class(read, choices, labels, classes, expected):
         ({"A": "x", "C": "y"}, "A", ["A", "B"], '"C", which is not one of the classes'),
     ],
 )
-def test_options_are_never_matched_to_classes_by_a_guess(refusal, choices, label, classes, cause):
-    assert cause in refusal(lines({"choices": choices, "pred:m": label}), classes)
+def test_options_are_never_matched_to_classes_by_a_guess(
+    read, refusal, choices, label, classes, cause
+):
+    written = lines({"choices": choices, "pred:m": label})
+    assert cause in refusal(written, classes, columns={"choices": "choices"})
+    pool = read(written, classes)
+    assert pool.contents is None and cause in pool.warnings[0]
 
 
 def test_a_message_keeps_its_words_and_calls_and_nothing_that_names_the_model(read):

@@ -48,13 +48,15 @@ def serve(
 
 @contextmanager
 def _no_blas_threads() -> Iterator[None]:
-    """They spin as NumPy loads, and a server never uses them. Its training process does."""
-    if "OPENBLAS_NUM_THREADS" in os.environ:
+    """NumPy's spin as it loads, and a server never uses them. Its training process does."""
+    name = "OPENBLAS_NUM_THREADS"
+    was_set = name in os.environ
+    os.environ.setdefault(name, "1")
+    try:
         yield
-    else:
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        yield
-        del os.environ["OPENBLAS_NUM_THREADS"]
+    finally:
+        if not was_set:
+            del os.environ[name]
 
 
 def worker() -> None:

@@ -81,7 +81,7 @@ class FreshSearch(NamedTuple):
 
 def _labels(search: ServedSearch) -> tuple[Array, Array]:
     labels, probabilities = search.labels()
-    if not len(search.p_best):
+    if not len(search.p_best):  # there are no hypotheses
         labels[~search.ledger.labelled] = -1
     return labels, probabilities
 

@@ -8,7 +8,7 @@ from ulam.files.batch import Batch, flaw, too_long
 from ulam.files.cells.choices import by_class, options
 from ulam.files.cells.messages import conversation
 from ulam.files.cells.values import nested
-from ulam.files.errors import TooLarge, listed, quoted
+from ulam.files.errors import TableError, TooLarge, listed, quoted
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_IMAGE_LENGTH, MAX_TEXT_LENGTH
 from ulam.files.roles import Roles
@@ -65,16 +65,35 @@ class ContentReader:
         rows = zip(*columns.values(), strict=True)
         return [_json(dict(zip(columns, row, strict=True))) for row in rows]
 
-    def with_classes(self, contents: list[str], labels: list[str]) -> list[str]:
+    def with_classes(
+        self, contents: list[str], metadata: list[str], labels: list[str]
+    ) -> list[str]:
         """Put each option in `contents` under its class, and return those classes."""
         if "choices" not in self._seen:
             return []
         items = (json.loads(content or "{}").get("choices", {}) for content in contents)
-        keyed = by_class(list(items), labels, self._classes_given)
+        try:
+            keyed = by_class(list(items), labels, self._classes_given)
+        except TableError as error:
+            if "choices" in self._roles.mapped:
+                raise
+            self._give_up_choices(contents, metadata, str(error))
+            return []
         for row, choices in enumerate(keyed):
             if choices:
                 contents[row] = _json(json.loads(contents[row]) | {"choices": choices})
         return list(dict.fromkeys(name for choices in keyed for name in choices))
+
+    def _give_up_choices(self, contents: list[str], metadata: list[str], cause: str) -> None:
+        """The name alone may mean something else than the classes."""
+        header = self._roles.one("choices") or ""
+        self._seen.remove("choices")
+        self._roles.keep_as_metadata(header)
+        self._warnings.append(f"The column {quoted(header)} is kept as metadata: {cause}")
+        for row, content in enumerate(json.loads(one or "{}") for one in contents):
+            if choices := content.pop("choices", None):
+                kept = json.loads(metadata[row]) | {header.strip(): choices}
+                contents[row], metadata[row] = _json(content), json.dumps(kept, ensure_ascii=False)
 
     def warnings(self) -> list[str]:
         hypotheses = set(map(folded, self._roles.names("hypotheses")))

@@ -204,7 +204,7 @@ class ProbabilityReader:
                 self.warnings.append(note + ' For the other class, give {"CLASS": [0.3, 0.5]}.')
         else:
             raise TableError('With more than two classes, `thresholds` names one: {"bug": [0.3]}.')
-        # As it was written, so that neither scaling nor float32 moves a value across a threshold.
+        # As it was written, not scaled. And to seven digits, since a float32 0.7 is under 0.7.
         score = np.where(np.isnan(given), chances, given)[:, positive].astype(np.float32)
         others = chances.copy()
         others[:, positive] -= 2

@@ -12,6 +12,7 @@ from ulam.files.labels import label_key
 from ulam.files.model import PoolFile
 
 _CODES = (r"-?[0-9]+", r"(label|class)[_ -]?[0-9]+", r"true|false")
+_NUMBERINGS_OF_TWO = ["-1", "1"], ["0", "1"], ["1", "2"]
 _SAMPLE_CELLS = 1_000_000
 _TOO_OFTEN_FOR_CHANCE = 10
 
@@ -51,10 +52,11 @@ def vocabulary_warnings(pool: PoolFile) -> list[str]:
 
 def _check_unlabelled(pool: PoolFile) -> None:
     """Hugging Face and scikit-learn write -1 where an item has no label."""
-    if not pool.hypotheses or pool.classes[:2] != ["-1", "0"]:
+    if not pool.hypotheses or pool.classes[0] != "-1" or _kind(pool.classes) != _CODES[0]:
         return
-    is_binary = set(np.unique(pool.gold).tolist()) - {-1} == {0, 2}  # the labels -1 and 1
-    if not (is_binary or (pool.predictions == 0).any()):
+    in_gold = {pool.classes[code] for code in np.unique(pool.gold[pool.gold >= 0])}
+    is_predicted = (pool.predictions == pool.classes.index("-1")).any()
+    if not is_predicted and "-1" in in_gold and sorted(in_gold) not in _NUMBERINGS_OF_TWO:
         raise TableError(
             'Only gold has the label "-1", which often marks an item with no label. If so, give '
             '`labels` as {"-1": null}. If it is a class, give the job\'s `classes`.'
@@ -70,12 +72,12 @@ def _numbered_otherwise(pool: PoolFile, sample: NDArray[Any]) -> list[str]:
         users[frozenset(every - set(np.unique(column).tolist()))].append(name)
     fewest = min(map(len, users))
     lacking = [labels for labels in users if len(labels) == fewest]
-    are_binary = len(every) - fewest == 2 and len(every) <= 4
+    used = {labels: [pool.classes[code] for code in sorted(every - labels)] for labels in lacking}
+    are_binary = all(names in _NUMBERINGS_OF_TWO for names in used.values())
     if len(lacking) < 2 or not (are_binary or (fewest, len(lacking)) == (1, 2)):
         return []
     lacking = lacking[:2]
-    used = ([pool.classes[code] for code in sorted(every - labels)] for labels in lacking)
-    one, other = (f"{listed(users[labels], 5)} are {listed(next(used))}" for labels in lacking)
+    one, other = (f"{listed(users[labels], 5)} are {listed(used[labels])}" for labels in lacking)
     found = (
         f"The labels of {one}, and those of {other}, so they may number the classes differently. "
         'Make them agree, in the file or with `labels`, as in {"-1": "0"}, or give the job\'s '

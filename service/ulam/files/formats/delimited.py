@@ -78,6 +78,11 @@ def read(file: OpenFile, roles: Roles) -> Table:
         line = [0, *head][index]
     elif _has_row_names(names, rows[index + 1 :], lines[line - 1 :], dialect["delimiter"], roles):
         names.insert(0, "")
+        if not any(row[-1].strip() for row in rows[index + 1 :]):
+            file.warnings.append(
+                "Each row has a field more than the header, and the first was read as R's row "
+                "name. If the extra one is a spare separator at the end, remove it."
+            )
     headers, repeats = grid.header_names(names)
     shape = _Shape(dialect, headers, _required(headers, rows[index + 1 :], roles), backslashes)
     file.rewind()
@@ -176,15 +181,16 @@ def _has_row_names(
 
 
 def _is_shifted(names: list[str], rows: list[list[str]], roles: Roles) -> bool:
-    """Whether the texts or the labels stand one to the right of their header."""
+    """Whether an optional last column is empty, and texts or labels stand one to the right."""
 
     def fits(name: str, at: int) -> bool:
         cells = [row[at] for row in rows]
         if folded(name) == "text":
-            return any(" " in cell for cell in cells)
+            return any(" " in cell or not cell.isascii() for cell in cells)
         return roles.key_of(name) in ("label", "hypotheses") and roles.holds_classes(cells)
 
-    return sum(fits(name, at + 1) - fits(name, at) for at, name in enumerate(names)) > 0
+    gain = sum(fits(name, at + 1) - fits(name, at) for at, name in enumerate(names))
+    return gain > 0 and roles.key_of(names[-1]) in _OPTIONAL
 
 
 def _head(lines: list[str], dialect: _Dialect) -> dict[int, list[str]]:

@@ -26,7 +26,7 @@ _TOO_QUICK = 0.01  # seconds
 def read_answers(
     source: Source,
     classes: Sequence[str],
-    shown_as: ShownAs = lambda cells: None,
+    shown_as: ShownAs = lambda cells, header: None,
 ) -> AnswerFile:
     """Read the whole file or raise TableError. Whether the items exist is the caller's to check.
 
@@ -190,9 +190,10 @@ class _AnswersBuilder:
 
     def _remarks(self, batch: Batch, key: str, limit: int) -> list[str | None]:
         """R writes an empty cell as NA. In Ulam's export, with its `query`, someone typed it."""
-        may_be_rs = self._table.format in ("csv", "tsv") and "query" not in batch.columns
         texts = _optional(batch, self._roles.one(key), limit)
-        return [None if may_be_rs and text == "NA" else text for text in texts]
+        if self._table.format not in ("csv", "tsv") or "query" in batch.columns or None in texts:
+            return texts
+        return [None if text == "NA" else text for text in texts]
 
     def _with_outputs(self, batch: Batch, rows: list[AnswerRow]) -> list[AnswerRow]:
         if self._are_tasks or (header := self._roles.one("output")) is None:

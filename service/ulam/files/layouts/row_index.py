@@ -36,7 +36,7 @@ def read(table: Table, roles: Roles) -> Table | None:
         if lacks_id and all(map(_NAME.fullmatch, cells)) and len(set(cells)) == len(cells):
             roles.give(header, key)
             table, lacks_id = replace(table, ids_are_index=True), False
-            table.warnings.append(_FROM_THE_INDEX + _COUNTED_OTHERWISE * (key == "item"))
+            table.warnings.append(_FROM_THE_INDEX + (_COUNTED_OTHERWISE if key == "item" else ""))
         elif all(map(_NUMBER.fullmatch, cells)):
             dropped.append(header)
             if lacks_id:

@@ -7,7 +7,7 @@ from ulam.files.batch import Batch, Table
 from ulam.files.labels import folded
 from ulam.files.roles import Roles
 
-ShownAs = Callable[[list[Any]], str | None]
+ShownAs = Callable[[list[Any], str], str | None]
 _Place = tuple[str, str | None]  # a header, and a key if its cells are objects
 
 _SAMPLE_ROWS = 20
@@ -36,8 +36,8 @@ def _find(batch: Batch, roles: Roles, shown_as: ShownAs) -> dict[str, _Place]:
     found: dict[str, _Place] = {}
     # Of an item's several texts, the one that tells most items apart.
     for place in sorted(samples, key=lambda place: -len(set(map(str, samples[place])))):
-        cells = samples[place]
-        if not roles.holds_classes(cells) and (role := shown_as(cells)) and role not in taken:
+        cells, name = samples[place], place[1] or place[0]
+        if not roles.holds_classes(cells) and (role := shown_as(cells, name)) and role not in taken:
             found.setdefault(role, place)
     return found
 

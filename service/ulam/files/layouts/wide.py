@@ -134,7 +134,7 @@ class _PoolBuilder:
             raise TableError("Probabilities are of classes, and a grade job takes free text.")
         outputs = list(self._outputs.codes) if self._outputs else None
         labels = [] if self._outputs else self._coder.sorted()[0]
-        options = self._content.with_classes(self._contents, labels)
+        options = self._content.with_classes(self._contents, self._metadata, labels)
         for name in () if self._outputs else options:
             self._coder.one(name, "the column of choices", lenient=False)
         self._probabilities.complete_classes()

@@ -11,17 +11,10 @@ from ulam.files.labels import folded, is_missing
 from ulam.files.roles import POOL_KEYS, Roles, is_prefixed
 
 _NAMES_ONE = {"label", "annotator"}
-_NOT_PEOPLE = {
-    "prediction",
-    "predicted",
-    "pred",
-    "model",
-    "majority",
-    "consensus",
-    "final",
-    "truth",
-    "gold",
-}
+# Once its words are run together, such a header is no person's name.
+_SUMMARY = re.compile(
+    r"(gold|model|majority|consensus|final|(ground)?truth|pred(icted|iction)?|vote|label|class)+"
+)
 
 
 def read(table: Table, roles: Roles) -> Table | None:
@@ -40,7 +33,7 @@ def _annotators(batch: Batch, roles: Roles) -> list[str]:
         for header in batch.columns
         if roles.key_of(header) == "metadata"
         and not (is_prefixed(header) or folded(header) in POOL_KEYS)
-        and _NOT_PEOPLE.isdisjoint(re.findall("[a-z]+", folded(header)))
+        and not _SUMMARY.fullmatch(re.sub(r"[\s._-]", "", folded(header)))
         and _has_classes(batch.values(header), roles)
     ]
 

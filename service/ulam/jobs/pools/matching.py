@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ulam.errors import Invalid
 from ulam.files import counted, plain_text, quoted
-from ulam.schemas.content import Content
+from ulam.schemas.content import Content, readable
 from ulam.store.parts import StoredItem
 
 _LONG_FOR_CHANCE = 20  # characters: no other column holds such a text by accident
@@ -35,10 +35,11 @@ class ItemMatcher:
             "right, send the file without that column."
         )
 
-    def shown_as(self, cells: Iterable[object]) -> str | None:
+    def shown_as(self, cells: Iterable[object], header: str = "") -> str | None:
         """Whether these are the items' "text" or "image". Numbers could be anything."""
         texts = [cell for cell in cells if isinstance(cell, str) and any(map(str.isalpha, cell))]
-        known = [text for text in map(plain_text, texts) if text in self._by_text]
+        field = self._fields.get(header.removeprefix("field:"), {})
+        known = [text for text in map(plain_text, texts) if text in self._by_text or text in field]
         if 2 * len(known) > len(texts) or any(len(text) >= _LONG_FOR_CHANCE for text in known):
             return "text"
         if texts and 2 * sum(text.strip() in self._by_image for text in texts) > len(texts):
@@ -57,7 +58,8 @@ class ItemMatcher:
             return {id}
         found: set[str] | None = None
         if (text := plain_text(text or "")) and self._by_text:
-            found = self._by_text.get(text, set())
+            indexes = self._by_text, *self._fields.values()
+            found = set[str]().union(*(index.get(text, ()) for index in indexes))
         # A tool may have given the image an address of its own, and then the text has to do.
         if image and self._by_image and (found is None or image in self._by_image):
             showing = self._by_image.get(image, set())
@@ -78,12 +80,24 @@ class ItemMatcher:
 
     @cached_property
     def _by_text(self) -> dict[str, set[str]]:
-        """An item's own text, each field, and all its words as a Label Studio export has them."""
+        """An item's own text, and all of its words as a Label Studio export has them."""
         return _index(
             (plain_text(text or ""), id)
             for id, item in self._by_id.items()
-            for text in {item.text, *_words(item)}
+            for text in {item.text, readable(item.text, item.content)}
         )
+
+    @cached_property
+    def _fields(self) -> dict[str, dict[str, set[str]]]:
+        """In a job with no texts, by name: the fields that tell most items apart."""
+        if any(item.text for item in self._by_id.values()):
+            return {}
+        pairs = defaultdict(list)
+        for id, item in self._by_id.items():
+            for name, text in Content.from_stored(item.content).fields.items():
+                pairs[name].append((plain_text(text), id))
+        indexes = {name: _index(own) for name, own in pairs.items()}
+        return {name: one for name, one in indexes.items() if 2 * len(one) > len(self._by_id)}
 
     @cached_property
     def _by_image(self) -> dict[str, set[str]]:
@@ -93,13 +107,6 @@ class ItemMatcher:
             for id, item in self._by_id.items()
             for address in (item.image, item.content and Content.from_stored(item.content).audio)
         )
-
-
-def _words(item: StoredItem) -> list[str | None]:
-    if not item.content:
-        return []
-    content = Content.from_stored(item.content)
-    return [content.as_text(item.text), *content.fields.values()]
 
 
 def _index(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:

@@ -113,7 +113,9 @@ def _by_what_is_shown(
     if file.metadata and not file.texts:  # which may hold the text under another name
         sample = [json.loads(one) for one in file.metadata[:_SAMPLE_ROWS]]
         for name in sample[0]:
-            if (key := matcher.shown_as(one.get(name) for one in sample)) and not shown[key]:
+            if (key := matcher.shown_as([one.get(name) for one in sample], name)) and not shown[
+                key
+            ]:
                 shown[key] = [metadata_text(json.loads(one).get(name)) for one in file.metadata]
     if not any(shown.values()):
         return file
