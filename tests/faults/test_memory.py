@@ -1,4 +1,7 @@
+import platform
+
 import psutil
+import pytest
 
 from tests.support import Server
 from tests.support.jobs import checked, create_job, made_up_pool
@@ -28,3 +31,16 @@ def test_memory_is_bounded_across_many_jobs(running):
     # The first job left memory long ago, and comes back with its answer.
     assert checked(server.admin.post(f"/v1/jobs/{first}/queries"))["status"] == "query"
     assert checked(server.admin.get(f"/v1/jobs/{first}/convergence"))["answers"] == 1
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="is about glibc's allocator")
+@pytest.mark.parametrize("env", [{}, {"MALLOC_ARENA_MAX": 8}])
+def test_threads_share_one_heap_unless_the_operator_says_otherwise(running, env):
+    [server] = running(Server(env=env))
+    checked(server.admin.get("/v1/jobs"))
+    # A thread's own heap is 64 MiB on such a boundary, and its unused end is closed.
+    maps = psutil.Process(server.pid).memory_maps(grouped=False)
+    closed_ends = [
+        int(one.addr.split("-")[1], 16) for one in maps if one.perms == "---p" and one.size > 2**25
+    ]
+    assert any(end % 2**26 == 0 for end in closed_ends) == bool(env)

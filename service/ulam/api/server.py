@@ -1,6 +1,9 @@
 """`ulam serve`: migrate, make sure that there is an admin, and listen."""
 
+import ctypes
 import gc
+import os
+import platform
 import socket
 import threading
 
@@ -20,10 +23,12 @@ from ulam.store.migrate import migrate
 
 _SECONDS_TO_FINISH_REQUESTS = 10
 _SECONDS_BEFORE_WARMING = 0.5  # it would compete with the rest of the start
+_M_ARENA_MAX = -8  # from malloc.h
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
+    _share_one_heap()
     configure_logging(settings)
     listener = _listen(host, port)
     service = Service(settings)
@@ -46,6 +51,12 @@ def serve(settings: Settings, host: str, port: int) -> None:
         server.run([listener])
     finally:
         warming.cancel()
+
+
+def _share_one_heap() -> None:
+    """glibc gives threads heaps of their own. Jobs move between those, and each keeps its peak."""
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _warm_up(app: FastAPI, service: Service) -> None:
