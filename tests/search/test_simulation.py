@@ -44,7 +44,17 @@ def test_the_chart_puts_each_value_at_its_level_and_keeps_names_as_text(tmp_path
     assert np.interp(drawn, depths, levels) == pytest.approx(100 * np.array(regret), rel=0.01)
 
 
-@pytest.mark.parametrize(("name", "start"), [("a.pdf", b"%PDF"), ("a.JPG", b"\xff\xd8")])
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("a.pdf", b"%PDF"),
+        ("a.JPG", b"\xff\xd8"),
+        ("a.ps", b"%!PS"),
+        ("a.svgz", b"\x1f\x8b"),
+        ("a.pgf", b"\\begin{pgfpicture}"),
+        ("a.rgba", b"\xff" * 8),
+    ],
+)
 def test_the_suffix_sets_the_format(tmp_path, name, start):
     plot({"random": Curves(np.zeros((1, 2)), np.ones((1, 2)), [0], 0)}, tmp_path / name)
     assert (tmp_path / name).read_bytes().startswith(start)

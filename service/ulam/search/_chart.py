@@ -1,5 +1,6 @@
 """Line charts, side by side. A plotting library would add 80 MB to every install for this one."""
 
+import gzip
 import math
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -14,6 +15,7 @@ from ulam.search.arrays import Floats
 WIDTH, HEIGHT, MARGIN, FONT = 600, 480, 56, 15  # of one chart, in pixels
 COLOURS = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"  # Okabe and Ito's
 INK, GRID = "#222222", "#e4e4e4"
+_TEX_SIGNS = {ord(sign): rf"\char{ord(sign)}{{}}" for sign in "\\{}$&#^_~%"}
 
 
 class Chart(NamedTuple):
@@ -36,15 +38,23 @@ class Text(NamedTuple):
 
 
 def save(charts: Sequence[Chart], across: str, path: Path) -> None:
-    """The suffix sets the format: SVG, or any that Pillow writes."""
+    """The suffix sets the format: SVG, SVGZ, PGF, bare RGBA pixels, or any that Pillow writes."""
     shapes = [shape for n, chart in enumerate(charts) for shape in _draw(chart, across, n * WIDTH)]
     for row, (name, colour) in enumerate(zip(charts[0].lines, cycle(COLOURS))):
         x, y = WIDTH - 3 * MARGIN, MARGIN + 20 * (row + 1)
         shapes += [Stroke([(x - 30, y), (x - 8, y)], colour, 2), Text(x, y, name, "start")]
-    if path.suffix.lower() == ".svg":
-        path.write_text(_svg(shapes, len(charts) * WIDTH), "utf-8")
-    else:
-        _picture(shapes, len(charts) * WIDTH).save(path, None if path.suffix else "PNG")
+    width = len(charts) * WIDTH
+    match path.suffix.lower():
+        case ".svg":
+            path.write_bytes(_svg(shapes, width).encode())
+        case ".svgz":
+            path.write_bytes(gzip.compress(_svg(shapes, width).encode()))
+        case ".pgf":
+            path.write_bytes(_pgf(shapes).encode())
+        case ".raw" | ".rgba":
+            path.write_bytes(_picture(shapes, width).convert("RGBA").tobytes())
+        case suffix:
+            _picture(shapes, width).save(path, None if suffix else "PNG")
 
 
 def _draw(chart: Chart, across: str, offset: int) -> Iterator[Stroke | Text]:
@@ -91,6 +101,28 @@ def _svg(shapes: list[Stroke | Text], width: int) -> str:
             place = f'x="{shape.x:.1f}" y="{shape.y:.1f}" dy=".35em" text-anchor="{shape.anchor}"'
             tags.append(f"<text {place}>{escape(shape.words)}</text>")
     return "\n".join([*tags, "</svg>\n"])
+
+
+def _pgf(shapes: list[Stroke | Text]) -> str:
+    """For LaTeX, at its own font size."""
+
+    def at(x: float, y: float) -> str:
+        return rf"{{\pgfpoint{{{0.6 * x:.1f}bp}}{{{0.6 * (HEIGHT - y):.1f}bp}}}}"
+
+    lines = [r"\begin{pgfpicture}"]
+    for shape in shapes:
+        if isinstance(shape, Stroke):
+            lines += [
+                rf"\definecolor{{pen}}{{HTML}}{{{shape.colour[1:].upper()}}}\pgfsetstrokecolor{{pen}}",
+                rf"\pgfsetlinewidth{{{0.6 * shape.width}bp}}\pgfpathmoveto{at(*shape.points[0])}",
+                *(rf"\pgfpathlineto{at(*point)}" for point in shape.points[1:]),
+                r"\pgfusepath{stroke}",
+            ]
+        else:
+            anchor = {"start": "left,", "middle": "", "end": "right,"}[shape.anchor]
+            words = shape.words.translate(_TEX_SIGNS)
+            lines.append(rf"\pgftext[{anchor}at={at(shape.x, shape.y)}]{{{words}}}")
+    return "\n".join([*lines, "\\end{pgfpicture}\n"])
 
 
 def _picture(shapes: list[Stroke | Text], width: int) -> Image.Image:
