@@ -15,7 +15,7 @@ from ulam.search.arrays import Floats
 WIDTH, HEIGHT, MARGIN, FONT = 600, 480, 56, 15  # of one chart, in pixels
 COLOURS = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"  # Okabe and Ito's
 INK, GRID = "#222222", "#e4e4e4"
-_TEX_SIGNS = {ord(sign): rf"\char{ord(sign)}{{}}" for sign in "\\{}$&#^_~%"}
+_TEX_SIGNS = {ord(sign): rf"\texttt{{\char{ord(sign)}}}" for sign in "\\{}$&#^_~%"}
 
 
 class Chart(NamedTuple):
