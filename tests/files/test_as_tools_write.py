@@ -106,6 +106,10 @@ def test_times_that_must_be_in_days_bring_a_warning(answers):
     assert "in days" in " ".join(answers("item,label,seconds\na,pos,0.000289\n").warnings)
 
 
+def test_quick_answers_in_an_export_bring_none(answers):
+    assert not answers("item,annotator,label,seconds,query\na,script,pos,0.004,q1\n").warnings
+
+
 def test_a_single_precision_probability_reaches_its_threshold(read):
     table = pa.table({"text": ["a", "b"], "prob:m:pos": pa.array([0.7, 0.69], pa.float32())})
     assert read(table, ["neg", "pos"], thresholds=[0.7]).predictions.ravel().tolist() == [1, 0]

@@ -261,3 +261,15 @@ def test_blas_threads_come_back_when_the_last_refit_ends():
             ulam.Search(families(0)[0]).ask()
             assert threads() == {1}
         assert threads() == {2}
+
+
+def test_the_figures_do_not_depend_on_the_number_of_blas_threads():
+    predictions, truth = families(0)
+    figures = []
+    for threads in 1, 2:
+        with threadpool_limits(threads, "blas"):
+            search = ulam.Search(predictions)
+            for item in range(30):
+                search.tell(item, truth[item])
+            figures.append(np.array([*search.accuracy(), search.p_best]))
+    assert np.array_equal(*figures)

@@ -219,7 +219,8 @@ class _AnswersBuilder:
                 f"{quoted(unnamed.annotator)}, first at {unnamed.place}, was taken as one "
                 "annotator's name. If it marks a missing name, give those rows their annotators."
             )
-        if 0 < max((row.seconds or 0 for row in self._rows), default=0) < _TOO_QUICK:
+        slowest = max((row.seconds or 0 for row in self._rows), default=0)
+        if 0 < slowest < _TOO_QUICK and "query" not in self._roles.headers:  # as exports have
             warnings.append(
                 "Every answer took under 0.01 seconds. A spreadsheet counts time in days."
             )

@@ -38,7 +38,8 @@ class BestPosterior:
         self._pool, self._ledger, self._settings = pool, ledger, settings
         self.learns_noise = settings.noise is None
         rng = np.random.default_rng(settings.seed)
-        self._design = Design(pool, settings, rng)
+        with one_thread:
+            self._design = Design(pool, settings, rng)
         self._sample = PoolSample(self._design, rng)
         self._normals = standard_draws(pool.n_hypotheses, rng)
         self._machines = lru_cache(1)(lambda _version: machine_votes(pool, ledger.machines))

@@ -15,6 +15,7 @@ from ulam.search.posteriors.best.chances import LabelChances
 from ulam.search.posteriors.best.design import DesignRows
 from ulam.search.posteriors.best.loops import Singles
 from ulam.search.posteriors.best.prior import lean_variance
+from ulam.search.posteriors.best.threads import one_thread
 
 PILOT_DRAWS = 16
 EVERY = slice(None)
@@ -85,6 +86,7 @@ class JointScores:
         mean = self.mean[leader] - self.mean[hypotheses]
         return self._estimate(mean, self._contrasts(hypotheses, leader), lowest=-1)
 
+    @one_thread
     def _estimate(self, mean: Floats, contrasts: Singles, lowest: int) -> Estimate:
         margin = 1.96 * self._variances(contrasts) ** 0.5
         return Estimate(mean, (mean - margin).clip(lowest), (mean + margin).clip(None, 1))
