@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import ulam
 from tests.search.best_pools import accuracies, answer, families, with_errors
+from tests.support.jobs import made_up_pool
 from ulam.search.posteriors.best.threads import one_thread
 
 
@@ -264,12 +265,11 @@ def test_blas_threads_come_back_when_the_last_refit_ends():
 
 
 def test_the_figures_do_not_depend_on_the_number_of_blas_threads():
-    predictions, truth = families(0)
-    figures = []
+    pool, figures = made_up_pool(300, 8), []
     for threads in 1, 2:
         with threadpool_limits(threads, "blas"):
-            search = ulam.Search(predictions)
+            search = ulam.Search(pool.predictions)
             for item in range(30):
-                search.tell(item, truth[item])
+                search.tell(item, pool.truth[item])
             figures.append(np.array([*search.accuracy(), search.p_best]))
     assert np.array_equal(*figures)

@@ -12,7 +12,7 @@ from tests.search.best_pools import families, with_errors
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import SearchSettings
-from ulam.search.posteriors.best import chances, constants, draws, loops, prior, weights
+from ulam.search.posteriors.best import chances, constants, draws, loops, prior, sample, weights
 from ulam.search.posteriors.best.answers import AnswerModel
 from ulam.search.posteriors.best.covariance import Covariance, cholesky
 from ulam.search.posteriors.best.design import Design
@@ -175,9 +175,9 @@ def test_two_hypotheses_give_the_normal_tail():
 
 def test_sampling_the_pool_and_the_curvature_changes_little(monkeypatch):
     predictions, truth = families(4, 12_000)
-    monkeypatch.setattr(chances, "MOST_SWEPT_ITEMS", 2000)
+    monkeypatch.setattr(sample, "MOST_SWEPT_ITEMS", 2000)
     sampled = told_at_random(predictions, truth, 4000).accuracy()
-    for module, name in [(chances, "MOST_SWEPT_ITEMS"), (chances, "COVARIANCE_ROWS")]:
+    for module, name in [(sample, "MOST_SWEPT_ITEMS"), (chances, "COVARIANCE_ROWS")]:
         monkeypatch.setattr(module, name, 10**6)
     monkeypatch.setattr(weights, "FEWEST_ROWS", 10**6)
     unsampled = told_at_random(predictions, truth, 4000).accuracy()
@@ -190,6 +190,29 @@ def test_sampling_the_pool_and_the_curvature_changes_little(monkeypatch):
     assert widths == pytest.approx(unsampled.high - unsampled.low, rel=0.35)
     # Few rounds can overrate the noise, which must only ever widen the intervals.
     assert ((ratio := widths / (whole.high - whole.low)) > 0.9).all() and (ratio < 2.2).all()
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "macro-f1"])
+def test_the_samples_copy_changes_nothing_as_labels_come_and_go(monkeypatch, metric):
+    monkeypatch.setattr(sample, "MOST_SWEPT_ITEMS", 300)
+    monkeypatch.setattr(sample, "SPARE_ITEMS", 5)
+    predictions, truth = families(4, 4000, n_classes=3)
+    search, told = ulam.Search(predictions, 3, metric=metric), []
+    for _ in range(30):
+        told.append(item := search.ask())
+        search.tell(item, truth[item])
+    for item in told[:3]:
+        search.retract(item, truth[item])
+
+    def afresh():
+        again = ulam.Search(predictions, 3, metric=metric)
+        for item in told[3:]:
+            again.tell(item, truth[item])
+        return np.array(again.scores())
+
+    assert np.array_equal(search.scores(), afresh())
+    monkeypatch.setattr(sample._Copy, "of", lambda _, design, items: design.of(items))
+    assert np.array(search.scores()) == pytest.approx(afresh(), abs=1e-4)
 
 
 def test_drawing_only_the_finalists_changes_little(monkeypatch):

@@ -65,8 +65,8 @@ class LookAhead:
             self._value = np.concatenate(swings) * self._clarity
         else:
             self._value = self._split_value(p_fresh)
-        self._shortlist = self._most_valuable(np.arange(len(self._items)))
-        self._outlook = self._look(self._shortlist)
+        self._lists: dict[int, Indices] = {}
+        self._outlooks: dict[int, Outlook] = {}
 
     def _split_value(self, p_fresh: Floats) -> Floats:
         chances, fresh = self._chances, self._chances.fresh.options
@@ -96,28 +96,37 @@ class LookAhead:
         hit = (1 - slip) * (1 - noise.misleading)
         return clarity(options.max(p), hit, false_alarm)
 
-    def _most_valuable(self, places: Indices) -> Indices:
+    def _most_valuable(self, places: Indices, count: int) -> Indices:
         """The fresh items of one cell are all alike, so one, at random, stands for them."""
-        cells = self._chances.fresh.kinds
-        fresh, labelled = np.split(places, [places.searchsorted(len(cells))])
-        chosen = np.full(cells.max(initial=0) + 1, -1)
-        chosen[cells[fresh]] = fresh
-        places = np.concatenate([np.sort(chosen[chosen >= 0]), labelled])
-        if len(places) <= self._list_size:
+        if (pool := self._chances.design.pool).n_cells < pool.n_items:
+            cells = self._chances.fresh.kinds
+            fresh, labelled = np.split(places, [places.searchsorted(len(cells))])
+            chosen = np.full(cells.max(initial=0) + 1, -1)
+            chosen[cells[fresh]] = fresh
+            places = np.concatenate([np.sort(chosen[chosen >= 0]), labelled])
+        if len(places) <= count:
             return places
-        return places[np.argpartition(self._value[places], -self._list_size)[-self._list_size :]]
+        return places[np.argpartition(self._value[places], -count)[-count:]]
+
+    def _shortlist(self, askable: Mask) -> tuple[Indices, Outlook] | None:
+        """The places to choose among. Two lists serve all who ask, until too many are taken."""
+        for count in self._list_size, self._list_size + constants.RESERVE:
+            if count not in self._lists:
+                self._lists[count] = self._most_valuable(np.arange(len(self._items)), count)
+            places = self._lists[count]
+            needed = max(min(len(places), self._list_size), constants.SHORTLIST[0]) / 2
+            if askable[self._items[places]].sum() >= needed:
+                if count not in self._outlooks:
+                    self._outlooks[count] = self._look(places)
+                return places, self._outlooks[count]
+        places = self._most_valuable(np.flatnonzero(askable[self._items]), self._list_size)
+        return (places, self._look(places)) if len(places) else None
 
     def choose(self, request: QueryRequest) -> int:
-        places, outlook = self._shortlist, self._outlook
-        if (
-            request.askable[self._items[places]].sum()
-            < max(len(places), constants.SHORTLIST[0]) / 2
-        ):
-            askable = np.flatnonzero(request.askable[self._items])
-            if not len(askable):  # only items outside this refit's sample are left
-                return pick(np.flatnonzero(request.askable), request.rng)
-            places = self._most_valuable(askable)
-            outlook = self._look(places)
+        if not (shortlist := self._shortlist(request.askable)):
+            # Only items outside this refit's sample are left.
+            return pick(np.flatnonzero(request.askable), request.rng)
+        places, outlook = shortlist
         pending = self._place[request.pending]
         pending = pending[pending >= 0]
         alone = outlook.worth(outlook.effect, len(places))

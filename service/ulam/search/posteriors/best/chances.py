@@ -9,48 +9,11 @@ from ulam.search.arrays import Floats, Indices
 from ulam.search.metrics import class_of
 from ulam.search.metrics.base import Counts
 from ulam.search.posteriors.best.answers import AnswerModel
-from ulam.search.posteriors.best.design import Design, DesignRows
+from ulam.search.posteriors.best.design import DesignRows
+from ulam.search.posteriors.best.sample import PoolSample
 from ulam.search.posteriors.best.weights import Weights
 
-# A refit looks at a sample of the unlabelled items once they pass either limit.
-MOST_SWEPT_ITEMS = 20_000
-MOST_SWEPT_VOTES = 40_000_000
-MOST_SWEPT_UNDISPUTED = 500
 COVARIANCE_ROWS = 800
-
-
-class PoolSample:
-    """Samples the unlabelled items, and holds the first guess that the sample corrects."""
-
-    def __init__(self, design: Design, rng: np.random.Generator) -> None:
-        pool, options = design.pool, design.options
-        votes_per_item = options.counts @ pool.cell_sizes / pool.n_items * pool.n_hypotheses
-        limit = min(MOST_SWEPT_ITEMS, max(2000, int(MOST_SWEPT_VOTES / votes_per_item)))
-        order = rng.permutation(pool.n_items)
-        disputed = pool.disputed[pool.cell_of[order]]
-        self._strata = (order[disputed], limit), (order[~disputed], MOST_SWEPT_UNDISPUTED)
-        self.guess = options.normalise(design.share**2 + 1e-3)
-        self._options, self._sizes = options, pool.cell_sizes[options.owner].astype(float)
-        self.guessed_right = options.credit(self.guess * self._sizes)
-
-    @cached_property
-    def guessed_counts(self) -> Counts:
-        options, worth = self._options, self.guess * self._sizes
-        labelled = options.class_totals(worth, options.label)[:, None]
-        hits, predicted = map(options.credit_by_class, (worth, self._sizes))
-        return Counts(hits, predicted, labelled)
-
-    def unlabelled(self, design: Design, labelled: Indices) -> tuple[DesignRows, Floats]:
-        """The other items, or a sample of them, and how many each stands for.
-
-        They come in random order, so that no later tie can fall by the order of the rows.
-        """
-        left = np.ones(design.pool.n_items, bool)
-        left[labelled] = False
-        strata = [(order[left[order]], limit) for order, limit in self._strata]
-        items = np.concatenate([unlabelled[:limit] for unlabelled, limit in strata])
-        weights = [np.full(min(len(s), limit), max(len(s) / limit, 1.0)) for s, limit in strata]
-        return design.of(items), np.concatenate(weights)
 
 
 class Spread(NamedTuple):
@@ -71,7 +34,7 @@ class LabelChances:
         self.p_fresh, self._stands_for = self._predict(self.fresh), stands_for
         self.p_labelled = labelled.options.normalise(weights.held_out * answers.likelihood)
 
-        fresh, surprise = self.fresh.options, self.p_fresh - sample.guess[self.fresh.places]
+        fresh, surprise = self.fresh.options, self.p_fresh - sample.guess.take(self.fresh.places)
         self._surprises = (
             surprise * stands_for[fresh.owner],
             self.p_labelled - sample.guess[labelled.places],

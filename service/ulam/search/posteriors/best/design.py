@@ -72,16 +72,22 @@ class Design:
         return float(np.interp(self._twins, constants.TWINS, pair))
 
     def of(self, items: Indices) -> "DesignRows":
-        return DesignRows(self, items)
+        return DesignRows(self, items, *self.options.take(self.pool.cell_of[items]))
 
 
 class DesignRows:
     """The part of the design that describes some items."""
 
-    def __init__(self, design: Design, items: Indices) -> None:
-        self.design, self.items = design, items
-        self.options, self.places = design.options.take(design.pool.cell_of[items])
-        self.share = design.share[self.places]
+    def __init__(self, design: Design, items: Indices, options: Options, places: Indices) -> None:
+        self.design, self.items, self.options = design, items, options
+        self.places = places  # of the options, among the design's
+        self.share = design.share.take(places)
+        self._nearness = design.nearness, options.cells
+
+    def read_from(self, votes: Votes, nearness: Singles, rows: Indices) -> None:
+        """Sweep these ascending rows of copies, in place of the design's cells."""
+        self.options.read_from(votes, rows)
+        self._nearness = nearness, rows
 
     @cached_property
     def kinds(self) -> Indices:
@@ -131,12 +137,12 @@ class DesignRows:
         design, options = self.design, self.options
         scores = options.tally(weights[design.voters] + weights[design.consensus] * design.say)
         scores += weights[design.unvoted] * (self.share == 0)
-        scores += (
-            self._by_machines @ weights[design.machines] + self._stated @ weights[design.stated]
-        )
+        for values, columns in (self._by_machines, design.machines), (self._stated, design.stated):
+            if values.size:
+                scores += values @ weights[columns]
         local = weights[design.landmarks.start : design.biases.stop].astype(np.float32)
         masks, table = design.mask_of.take(options.label), design.class_masks * local
-        loops.add_nearby(design.nearness, options.cells, options.start, masks, table, scores)
+        loops.add_nearby(*self._nearness, options.start, masks, table, scores)
         return scores
 
     def root(self, p: Floats, scale: Floats, values: Singles | None = None) -> Singles:

@@ -46,17 +46,21 @@ class Options:
         order = self.cells.argsort()
         return self._pool.votes, self.cells, self.start, self.label, self._skip, order
 
+    def read_from(self, votes: Votes, rows: Indices) -> None:
+        """Sweep these ascending rows of a copy, in place of the pool's cells."""
+        self._layout = votes, rows, self.start, self.label, self._skip, np.arange(len(rows))
+
     @cached_property
     def _ones(self) -> Floats:
         return np.ones(len(self.label))
 
     def take(self, rows: Indices) -> tuple["Options", Indices]:
         """The options of some of these rows, and their places here."""
-        counts = self.counts[rows]
+        counts = self.counts.take(rows)
         start = np.zeros(len(rows) + 1, np.intp)
         counts.cumsum(out=start[1:])
-        places = (self.start[rows] - start[:-1]).repeat(counts) + np.arange(start[-1])
-        return Options(self._pool, self.cells[rows], start, self.label[places]), places
+        places = (self.start.take(rows) - start[:-1]).repeat(counts) + np.arange(start[-1])
+        return Options(self._pool, self.cells.take(rows), start, self.label.take(places)), places
 
     def holding(self, labels: Indices) -> Indices:
         """Per row: the option that holds this class. The last holds those without a vote."""
@@ -76,14 +80,14 @@ class Options:
         """For each hypothesis, the worth of the options that it votes for."""
         blocks = np.zeros((1 + len(self) // 512, self._pool.n_hypotheses), np.float32)
         base = worth[self.start[:-1]] * self._skip
-        loops.credit(*self._layout, worth - base[self.owner], blocks)
+        loops.credit(*self._layout, worth - base.take(self.owner), blocks)
         totals: Floats = blocks.sum(0, dtype=float) + base.sum()
         return totals
 
     def credit_by_class(self, worth: Floats) -> Floats:
         """The same, in a row for each class."""
         totals = np.zeros((self._pool.n_classes, self._pool.n_hypotheses))
-        _credit_by_class(self._pool.votes, self.cells, self.start, self.label, worth, totals)
+        _credit_by_class(*self._layout[:4], worth, totals)
         return totals
 
     def class_totals(self, worth: Floats, labels: Votes) -> Floats:
@@ -107,11 +111,11 @@ class Options:
         return tops
 
     def normalise(self, values: Floats) -> Floats:
-        return values / self.sum(values)[self.owner]
+        return values / self.sum(values).take(self.owner)
 
     def softmax(self, scores: Floats) -> Floats:
         """No option is ever ruled out, so that any answer can be explained."""
-        below_top = (scores - self.max(scores)[self.owner]).astype(np.float32)
+        below_top = (scores - self.max(scores).take(self.owner)).astype(np.float32)
         return self.normalise(np.exp(below_top).astype(float) + 1e-6)
 
     def doubt(self, p: Floats) -> Floats:

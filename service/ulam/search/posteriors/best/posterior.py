@@ -13,10 +13,11 @@ from ulam.search.metrics import ACCURACY
 from ulam.search.pool import Pool
 from ulam.search.posteriors.base import CONTENDER, Estimate, SearchSettings, State
 from ulam.search.posteriors.best.answers import AnswerModel
-from ulam.search.posteriors.best.chances import LabelChances, PoolSample
+from ulam.search.posteriors.best.chances import LabelChances
 from ulam.search.posteriors.best.design import Design
 from ulam.search.posteriors.best.draws import Draws, standard_draws
 from ulam.search.posteriors.best.machines import machine_votes
+from ulam.search.posteriors.best.sample import PoolSample
 from ulam.search.posteriors.best.scores import JointScores
 from ulam.search.posteriors.best.threads import one_thread
 from ulam.search.posteriors.best.weights import fit_weights

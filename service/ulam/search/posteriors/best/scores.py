@@ -67,8 +67,10 @@ class JointScores:
     def _contrasts(self, hypotheses: Indices, over: int | None) -> Singles:
         """Differences keep their precision where what the scores share is far larger."""
         gains = self._gains[:, hypotheses]
-        gains -= 0 if over is None else self._gains[:, over, None]
-        return gains.T * self._unit
+        if over is not None:
+            gains -= self._gains[:, over, None]
+        gains *= self._unit
+        return gains.T
 
     def leads(self, hypotheses: Indices, over: int) -> tuple[Floats, Singles]:
         """The covariance of these scores minus another, and of each with the weights."""
