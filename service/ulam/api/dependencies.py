@@ -1,6 +1,7 @@
 """What routes ask for: the service, the caller, and the caller's access to a job."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
@@ -9,6 +10,7 @@ from fastapi.security import HTTPBearer
 from ulam.auth import access
 from ulam.auth.access import Access, Right
 from ulam.errors import Forbidden, Unauthenticated
+from ulam.jobs.labelling.rounds import up_to_date
 from ulam.jobs.service import Service
 from ulam.schemas.base import WITHOUT_NUL
 from ulam.schemas.users import User
@@ -50,7 +52,8 @@ def _creator(service: Ulam, token: Token) -> User:
 
 def _to_job(right: Right) -> Callable[..., Access]:
     def check(service: Ulam, token: Token, job: Id) -> Access:
-        return access.check(service.database, token, right, "job", job)
+        granted = access.check(service.database, token, right, "job", job)
+        return replace(granted, job=up_to_date(service, granted.job))
 
     return check
 

@@ -8,7 +8,7 @@ import numpy as np
 from ulam.auth.access import Access, rights_of
 from ulam.errors import Conflict, Invalid
 from ulam.files import VERDICTS, class_matcher, folded
-from ulam.jobs.labelling.rounds import refresh
+from ulam.jobs.labelling.rounds import refresh, up_to_date
 from ulam.jobs.live import new_search
 from ulam.jobs.naming import check_names
 from ulam.jobs.pools.columns import load_header
@@ -33,7 +33,10 @@ def create_job(service: Service, caller: User, settings: JobSettings) -> Job:
 
 def list_jobs(service: Service, caller: User) -> list[Job | JobBrief]:
     found = jobs.of_user(service.database, caller.id, every=caller.role == "admin")
-    return [shown(job, rights_of(caller, job.owner_id, admitted)) for job, admitted in found]
+    return [
+        shown(up_to_date(service, job), rights_of(caller, job.owner_id, admitted))
+        for job, admitted in found
+    ]
 
 
 def shown(job: JobRecord, rights: set[str]) -> Job | JobBrief:

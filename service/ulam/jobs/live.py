@@ -106,6 +106,7 @@ class LiveJob:
         self.revision = 0
         self.last_change = 0  # the revision of a person's latest answer or undo
         self.saved_revision: int | None = None
+        self.summarised_at = -math.inf  # on the monotonic clock
         self.hypotheses = self.columns.header.hypotheses
         self.excluded = members.excluded(database, job.id)
         self.machines = members.machines(database, job.id)
@@ -144,7 +145,7 @@ class LiveJob:
         metrics.REPLAYED.inc(len(entries) + len(newest))
         unseen = (entry for entry in (*entries, *newest) if entry.revision > self.revision)
         counting = (entry for entry in unseen if entry.annotator not in self.excluded)
-        for are_new_answers, run in groupby(counting, self._is_new_answer):
+        for are_new_answers, run in groupby(counting, self.is_new_answer):
             if are_new_answers:
                 self._tell_all(list(run))
             else:
@@ -207,7 +208,7 @@ class LiveJob:
             self.last_change = int(stored["last_change"])
         self.revision = self.saved_revision = revision
 
-    def _is_new_answer(self, entry: Entry) -> bool:
+    def is_new_answer(self, entry: Entry) -> bool:
         is_new = entry.action == "answer" and entry.replaces is None
         return is_new and entry.annotator not in self.machines
 

@@ -15,6 +15,8 @@ from ulam.store import schema
 from ulam.store.database import Connection, Readable, fetch, new_id
 from ulam.store.schema import jobs, members
 
+AT_ONCE = 0.0  # as `recheck_at`: answers were acknowledged that the summary lacks
+
 _JOB = select(jobs).where(jobs.c.id == bindparam("job"))
 _LOCKED_JOB = _JOB.with_for_update(key_share=True)  # on SQLite the transaction is the lock
 _UPDATE = jobs.update().where(jobs.c.id == bindparam("job"))
@@ -91,6 +93,10 @@ class JobRecord:
 
     def budget_spent(self, answers: int) -> bool:
         return self.settings.budget is not None and answers >= self.settings.budget
+
+    @property
+    def owes_refit(self) -> bool:
+        return self.recheck_at == AT_ONCE
 
     @property
     def is_draft(self) -> bool:

@@ -80,7 +80,7 @@ jobs = Table(
     _required("summary_revision", BigInteger, default=0),  # -1: by an older Ulam, so not shown
     Column("claim", Text),
     _required("exhausted", Boolean, default=False),  # for some annotator, of what would help
-    Column("recheck_at", Double),  # when the state may change with nobody doing anything
+    Column("recheck_at", Double),  # when the summary may change with nobody doing anything
     _required("trained_items", Integer, default=0),
     Column("trained_on", Text),
     # Not derived. A shuffle is void once its pool or its annotators change, and then this is null.

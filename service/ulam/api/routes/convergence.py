@@ -1,4 +1,4 @@
-"""The stored summary, polled or pushed. Neither way touches the pool or the search."""
+"""The stored summary, polled or pushed. It touches the search only if a refit is owed."""
 
 import asyncio
 import hashlib

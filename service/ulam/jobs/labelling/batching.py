@@ -56,7 +56,7 @@ class RoundQueue:
         finally:
             ended = time.monotonic()
             self._expected = len(batch) + len(self._waiting)
-            self._linger_until = ended + min(ended - began, _LONGEST_LINGER)
+            self._linger_until = ended + min(2 * (ended - began), _LONGEST_LINGER)
             self._leave()
 
     @contextmanager

@@ -1,6 +1,7 @@
 """Whom to ask what, and so what state the job is in. It writes nothing."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -45,11 +46,13 @@ class Planner:
         live: LiveJob,
         summary: Convergence,
         leases: list[Lease],
+        unheard: Sequence[int] = (),
     ) -> None:
+        """`unheard` are the items of answers that the search has yet to take in."""
         self._database, self._job, self._live = database, job, live
         now = time.time()
         self._open = {lease.annotator: lease for lease in leases if lease.expires_at > now}
-        self._pending = [lease.item for lease in self._open.values()]
+        self._pending = [*unheard, *(lease.item for lease in self._open.values())]
         self._plan = Plan(summary, sorted(live.excluded))
         self._aims = progress.aims(live, job, summary)
         self._running_dry = job.exhausted

@@ -1,5 +1,6 @@
 """Where a job stands: its convergence summary, and the rules for its state."""
 
+import time
 from typing import Literal
 
 import numpy as np
@@ -35,7 +36,9 @@ def refit(database: Database, job: JobRecord, live: LiveJob) -> tuple[Belief | N
         annotators = sum(p.admitted and p.counts and p.role != "viewer" for p in people) or 1
     with metrics.REFIT_SECONDS.time():
         belief = beliefs.belief_of(live, job)
-        return belief, _summary(live, job, belief, annotators)
+        summary = _summary(live, job, belief, annotators)
+    live.summarised_at = time.monotonic()
+    return belief, summary
 
 
 def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> Convergence:

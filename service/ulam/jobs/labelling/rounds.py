@@ -1,9 +1,12 @@
 """The life of an answer. Those that arrive together make one round, and share its work."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
+from ulam.errors import NotFound, OutOfMemory
 from ulam.jobs.cache import CachedJob
 from ulam.jobs.labelling.batching import Submission, Ticket
+from ulam.jobs.labelling.hurrying import hurry
 from ulam.jobs.labelling.planning import Planner
 from ulam.jobs.labelling.progress import refit
 from ulam.jobs.labelling.recording import commit_answers
@@ -47,6 +50,14 @@ def refresh(
     return jobs.load(service.database, job_id)
 
 
+def up_to_date(service: Service, job: JobRecord) -> JobRecord:
+    """The job with every acknowledged answer in its summary."""
+    if job.owes_refit:
+        with suppress(NotFound, OutOfMemory):  # or it could be neither listed nor deleted
+            return refresh(service, job.id)
+    return job
+
+
 def play_round(service: Service, cached: CachedJob, job_id: str, batch: list[Ticket]) -> None:
     """Two short transactions, with all the thinking between them. Every ticket gets its reply."""
     database = service.database
@@ -54,6 +65,11 @@ def play_round(service: Service, cached: CachedJob, job_id: str, batch: list[Tic
     job, entries = commit_answers(database, job_id, batch)
     if job.is_draft:
         return _send_away(batch, WaitTurn(reason="The job has no items yet."))
+
+    if cached.live and (leases := hurry(service, job, cached.live, _waiting(batch))):
+        _reply(batch, _queries(service, job, leases))
+        if not _waiting(batch):
+            return None
 
     for _ in range(_ATTEMPTS):
         live = service.cache.catch_up(cached, job, entries)

@@ -31,10 +31,11 @@ def commit_plan(
         locked = jobs.load(connection, job.id, lock=True)
         if _overtaken(job, locked, plan):
             return None
-        granted = _grant_leases(connection, job, locked, plan, live.machines) if plan.picks else []
-        granted += _ask_machines(connection, locked, plan)
+        granted = _grant(connection, job, locked, plan, live)
         is_newest = job.revision >= locked.summary_revision
         if is_newest and is_news:
+            if locked.owes_refit and locked.revision > job.revision:  # by another replica's hurry
+                plan.recheck_at = jobs.AT_ONCE
             _store_summary(connection, job, plan, summary)
             stored = job if locked.summary_json == job.summary_json else locked  # parsed already
             messages.queue_changes(connection, job, stored.summary, plan.summary)
@@ -52,6 +53,25 @@ def commit_plan(
     if training:
         service.training_due.set()
     return granted
+
+
+def commit_picks(service: Service, job: JobRecord, live: LiveJob, plan: Plan) -> list[Lease] | None:
+    """As `commit_plan`, for a hurried round. In place of a summary, it stores that one is owed."""
+    with service.database.write() as connection:
+        locked = jobs.load(connection, job.id, lock=True)
+        if _overtaken(job, locked, plan):
+            return None
+        granted = _grant(connection, job, locked, plan, live)
+        if not locked.owes_refit:
+            jobs.update(connection, job.id, recheck_at=jobs.AT_ONCE)
+    return granted
+
+
+def _grant(
+    connection: Connection, job: JobRecord, locked: JobRecord, plan: Plan, live: LiveJob
+) -> list[Lease]:
+    granted = _grant_leases(connection, job, locked, plan, live.machines) if plan.picks else []
+    return granted + _ask_machines(connection, locked, plan)
 
 
 def _overtaken(job: JobRecord, locked: JobRecord, plan: Plan) -> bool:

@@ -12,7 +12,7 @@ from ulam.store import outputs, parts
 
 
 def convergence(service: Service, token: str, job_id: str) -> str:
-    """As JSON, straight from the job's row unless an upgrade has left that out of date."""
+    """As JSON, straight from the job's row unless an upgrade or a hurry has outdated that."""
     stored = summary_of(service.database, token, job_id)
     return stored or refresh(service, job_id).summary.model_dump_json()
 

@@ -1,0 +1,146 @@
+"""Rounds that put off their refit. The app runs in this process, so the tests form the rounds."""
+
+import random
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+from fastapi.testclient import TestClient
+
+import ulam
+from tests.service.drivers import Driver, table
+from tests.support.jobs import CLASSES, checked, made_up_pool
+from ulam import verify
+from ulam.api.app import create_app
+from ulam.auth import accounts
+from ulam.jobs.labelling import hurrying, rounds
+from ulam.jobs.labelling.batching import Submission, Ticket
+from ulam.jobs.service import Service
+from ulam.jobs.upkeep import Upkeep
+from ulam.schemas.queries import Answer
+from ulam.settings import Settings
+from ulam.store import jobs
+from ulam.store.migrate import migrate
+
+POOL, IMPORTED, TEAM = made_up_pool(3000, 8), 1000, ["a", "b", "c", "d"]
+
+
+class Rush:
+    """A job with many answers, and a team who always answer together."""
+
+    def __init__(self, service, token, **settings):
+        self.service, self.rng = service, random.Random(0)
+        admin = TestClient(create_app(service), headers={"Authorization": f"Bearer {token}"})
+        server = SimpleNamespace(admin=admin)
+        self.job = Driver.create(server, POOL.file, **{"on_converged": "continue"} | settings)
+        rows = [(item, TEAM[item % 4], POOL.label(item, self.rng)) for item in range(IMPORTED)]
+        checked(self.job.upload("answers", table(["item", "annotator", "label"], rows)))
+        self.turns, self.asked = {}, []
+        self.play(dict.fromkeys(TEAM))
+
+    def play(self, submissions):
+        batch = [Ticket(name, submission) for name, submission in submissions.items()]
+        rounds.play_round(self.service, self.service.cache[self.job.id], self.job.id, batch)
+        self.turns |= {ticket.annotator: ticket.result() for ticket in batch}
+
+    def submissions(self, names=TEAM):
+        queries = {n: self.turns[n].query for n in names if self.turns[n].status == "query"}
+        self.asked += [(name, query.item.id) for name, query in queries.items()]
+        return {
+            name: Submission(query.id, "answer", Answer(label=POOL.label(query.item.id, self.rng)))
+            for name, query in queries.items()
+        }
+
+    def answer(self, names=TEAM):
+        """Whether the round was hurried."""
+        self.play(self.submissions(names))
+        return self.record.owes_refit
+
+    @property
+    def record(self):
+        return jobs.load(self.service.database, self.job.id)
+
+
+@pytest.fixture
+def replica(database_url, tmp_path):
+    settings = Settings(data_dir=tmp_path, database_url=database_url, redis_url=None)
+    with closing(Service(settings)) as service:
+        migrate(service.database)
+        yield service
+
+
+@pytest.fixture
+def rush(replica, monkeypatch):
+    monkeypatch.setattr(hurrying, "_SECONDS_BETWEEN_REFITS", 3600)
+    token = accounts.ensure_admin(replica.database, None)
+    return lambda **settings: Rush(replica, token, **settings)
+
+
+def test_few_answers_go_unheard_and_none_of_their_items_is_asked_again(rush):
+    team = rush()
+    assert [team.answer() for _ in range(7)] == [True] * 5 + [False, True]  # 20 of 1,000
+    items = [item for _, item in team.asked[:24]]
+    assert len(set(items)) == len(items)
+
+
+def test_every_read_has_every_acknowledged_answer(rush):
+    team = rush()
+    job = team.job
+    reads = [
+        lambda: job.get("convergence")["answers"],
+        lambda: job.get()["answers"],
+        lambda: checked(job.admin.get("/v1/jobs"))["jobs"][0]["answers"],
+        lambda: sum(one["answers"] for one in job.get("annotators")["annotators"]),
+        lambda: Upkeep(team.service)() or team.record.summary.answers,
+    ]
+    for count, read in enumerate(reads, start=1):
+        assert team.answer()
+        assert read() == IMPORTED + 4 * count
+    assert team.answer()
+    served, search = job.get("convergence"), ulam.Search(POOL.predictions)
+    for answer in job.lines("answers"):
+        search.tell(int(answer["item"]), CLASSES.index(answer["label"]), answer["annotator"])
+    assert served["hypotheses"][0]["accuracy"] == pytest.approx(
+        search.accuracy().mean[search.leader], abs=1e-6
+    )
+    assert not team.record.owes_refit
+
+
+def test_an_older_summary_from_another_replica_leaves_the_refit_owed(rush, replica, monkeypatch):
+    team, commit_plan = rush(), rounds.commit_plan
+    assert team.answer()
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(rounds, "commit_plan", commit_plan)
+        assert team.answer()
+        return commit_plan(*arguments)
+
+    monkeypatch.setattr(rounds, "commit_plan", overtaken)
+    with closing(Service(replica.settings)) as other:
+        assert rounds.refresh(other, team.job.id).summary.answers == IMPORTED + 4
+    assert team.job.get("convergence")["answers"] == IMPORTED + 8
+
+
+def test_a_lone_answer_a_skip_and_a_lull_are_not_hurried(rush, monkeypatch):
+    team = rush()
+    assert team.answer() and not team.answer(["a"])
+    team.play(team.submissions(["a"]) | {"b": Submission(team.turns["b"].query.id, "skip")})
+    assert not team.record.owes_refit
+    monkeypatch.setattr(hurrying, "_SECONDS_BETWEEN_REFITS", 0)
+    assert not team.answer()
+
+
+def test_the_budget_is_kept_and_the_job_ends_unread(rush):
+    team = rush(budget=IMPORTED + 18)
+    assert [team.answer() for _ in range(5)] == [True, True, True, False, False]
+    assert (team.record.state, team.record.summary.answers) == ("done", IMPORTED + 18)
+
+
+def test_a_hurried_audit_ends_in_a_certificate_that_verifies(rush):
+    team = rush(certify=True, tolerance=0.02, on_converged="stop")
+    hurried = 0
+    while team.record.state != "done":
+        hurried += team.answer()
+    assert hurried > 3 and len(set(team.asked)) == len(team.asked)
+    file = verify.check(team.job.admin.get(f"{team.job.path}/certificate").content)
+    assert file["leader"] == team.record.summary.leader
