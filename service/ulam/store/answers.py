@@ -9,10 +9,11 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import bindparam, case, exists, func, null, select
 
 from ulam.store import jobs
-from ulam.store.asks import PURPOSE_IN_FILES, RELEASE
-from ulam.store.database import Connection, Database, Readable, fetch, insert_many
+from ulam.store.asks import PURPOSE_IN_FILES
+from ulam.store.database import Connection, Database, Readable, fetch
+from ulam.store.inserting import insert_many
 from ulam.store.jobs import JobRecord
-from ulam.store.schema import answers, asks, queries
+from ulam.store.schema import answers, asks, leases, queries
 
 Action = Literal["answer", "undo", "skip"]
 _PAGE = 1000
@@ -79,7 +80,20 @@ _LATEST = select(
     queries.c.repeat,
 ).outerjoin_from(queries, answers, _IS_LATEST)
 _LATEST_OF = _LATEST.where(queries.c.id.in_(bindparam("ids", expanding=True)))
-_POINT_AT = queries.update().where(queries.c.id == bindparam("query"))
+_APPENDED = select(answers.c.query_id).where(_OF_JOB, answers.c.revision > bindparam("after"))
+_LAST = (
+    _APPENDED.add_columns(func.max(answers.c.revision).label("revision"))
+    .group_by(answers.c.query_id)
+    .subquery()
+)
+_POINT_AT = (
+    queries.update()
+    .values(revision=_LAST.c.revision)
+    .where(queries.c.id == _LAST.c.query_id, queries.c.revision.is_distinct_from(_LAST.c.revision))
+)
+_RELEASE = leases.delete().where(
+    leases.c.job_id == bindparam("job"), leases.c.query_id.in_(_APPENDED)
+)
 
 
 def query_id_for(job: JobRecord, annotator: str, item: int, repeat: int) -> str:
@@ -97,10 +111,9 @@ def append(
     """
     numbered = [Entry(n, *entry[1:]) for n, entry in enumerate(entries, job.revision + 1)]
     insert(connection, job.id, numbered, [entry for entry in numbered if entry.query_id in new])
-    if known := [entry for entry in numbered if entry.query_id not in new]:
-        pointers = [{"query": entry.query_id, "revision": entry.revision} for entry in known]
-        connection.execute(_POINT_AT, pointers)
-        connection.execute(RELEASE, [{"job": job.id, "query": entry.query_id} for entry in known])
+    if any(entry.query_id not in new for entry in numbered):
+        for statement in _POINT_AT, _RELEASE:
+            connection.execute(statement, {"job": job.id, "after": job.revision})
     job.revision += len(entries)
     jobs.update(connection, job.id, revision=job.revision, note_width=job.note_width)
     return numbered

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import bindparam, func, select
 
-from ulam.store.database import Connection, Readable, fetch, upsert
+from ulam.store.database import Connection, Readable, fetch
+from ulam.store.inserting import insert_rows
 from ulam.store.jobs import JobRecord
 from ulam.store.schema import asks, leases, members, queries
 
@@ -39,10 +40,8 @@ class Lease(NamedTuple):
 
 
 _OF_JOB = asks.c.job_id == bindparam("job")
-_APPEND = asks.insert().inline()
 _LEASES = select(*leases.c[Lease._fields]).where(leases.c.job_id == bindparam("job"))
-_LEASE = leases.insert()
-RELEASE = leases.delete().where(
+_RELEASE = leases.delete().where(
     leases.c.job_id == bindparam("job"), leases.c.query_id == bindparam("query")
 )
 _LAST_ASKED = (
@@ -55,8 +54,8 @@ _LAST_ASKED = (
 
 
 def append(connection: Connection, job_id: str, events: Iterable[AskEvent]) -> None:
-    if rows := [{"job_id": job_id, **event._asdict()} for event in events]:
-        connection.execute(_APPEND, rows)
+    rows = ((job_id, *event) for event in events)
+    insert_rows(connection, asks, ("job_id", *AskEvent._fields), rows)
 
 
 def log(source: Readable, job: JobRecord) -> list[tuple[AskEvent, int]]:
@@ -93,19 +92,16 @@ def ask(
 ) -> None:
     """Put queries to annotators, in a job that this transaction has locked. It holds no item."""
     now = time.time()
-    common = {"job_id": job.id, "repeat": repeat, "asked_at": now}
-    rows = [
-        {**common, **lease._asdict(), "id": lease.query_id, "purpose": PURPOSE_IN_FILES[purpose]}
-        for lease, purpose in asked
-    ]
+    names = "job_id", "id", "item", "annotator", "repeat", "purpose", "asked_at"
+    rows = ((job.id, *lease[:3], repeat, PURPOSE_IN_FILES[why], now) for lease, why in asked)
     # An item that comes back to someone, after an expiry or an undo, is the same query.
-    connection.execute(upsert(queries), rows)
+    insert_rows(connection, queries, names, rows, unless_there=True)
     events = (AskEvent(*lease[:3], "ask", purpose, job.revision, now) for lease, purpose in asked)
     append(connection, job.id, events)
 
 
 def hold(connection: Connection, job_id: str, granted: Iterable[Lease]) -> None:
-    connection.execute(_LEASE, [{"job_id": job_id, **lease._asdict()} for lease in granted])
+    insert_rows(connection, leases, ("job_id", *Lease._fields), ((job_id, *one) for one in granted))
 
 
 def expire(connection: Connection, job: JobRecord, annotator: str | None = None) -> list[Lease]:
@@ -113,7 +109,7 @@ def expire(connection: Connection, job: JobRecord, annotator: str | None = None)
     now, held = time.time(), leases_of(connection, job.id)
     ended = [lease for lease in held if lease.expires_at <= now or lease.annotator == annotator]
     if ended:
-        connection.execute(RELEASE, [{"job": job.id, "query": lease.query_id} for lease in ended])
+        connection.execute(_RELEASE, [{"job": job.id, "query": lease.query_id} for lease in ended])
         events = (AskEvent(*lease[:3], "expiry", None, job.revision, now) for lease in ended)
         append(connection, job.id, events)
     return [lease for lease in held if lease not in ended]

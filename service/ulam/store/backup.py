@@ -12,7 +12,8 @@ from pathlib import Path
 from sqlalchemy import Connection, MetaData, NullPool, Table, create_engine, exc, func, inspect
 
 from ulam.errors import Conflict, Invalid, NotFound
-from ulam.store.database import Database, insert_many
+from ulam.store.database import Database
+from ulam.store.inserting import insert_many
 from ulam.store.migrate import revision_of, upgrade
 
 

@@ -4,10 +4,9 @@ import logging
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +29,13 @@ _POSTGRES_DEFAULTS = {
 }
 # A replica that vanishes mid-transaction must not hold a job's lock for good. Behind a pooler the
 # session is not ours, so this is set for each transaction.
-_POSTGRES_BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '2min'"
+_POSTGRES_BEGIN = (
+    "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '2min';"
+    # Rows are found by key, but a plan made while a table is small would go on reading all of it.
+    # Where a whole table must be read, the cost put on that would set off the JIT compiler.
+    "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+)
 _OLDEST_SQLITE = (3, 35)  # the first with RETURNING
-_ROWS_A_STATEMENT = 500
 _READ_ONLY, _UNTRANSLATABLE = "25006", "22P05"  # PostgreSQL's codes
 
 
@@ -168,43 +171,6 @@ def upsert(table: Table, *updated: str) -> TextClause:
         f"INSERT INTO {table.name} ({names}) VALUES ({values}) ON CONFLICT ({key}) "
         + (f"DO UPDATE SET {changes}" if updated else "DO NOTHING")
     )
-
-
-def insert_many(connection: Connection, table: Table, rows: Iterable[Sequence[Any]]) -> None:
-    """Insert rows that give every column in order, by the fastest way that the driver has."""
-    cursor: Any = connection.connection.cursor()
-    names = ", ".join(f'"{column.name}"' for column in table.columns)
-    is_sqlite = connection.dialect.name == "sqlite"
-    values = ", ".join(["?" if is_sqlite else "%s"] * len(table.columns))
-    statement = f"INSERT INTO {table.name} ({names}) VALUES ({values})"
-    if isinstance(rows, list) and len(rows) == 1:
-        cursor.execute(statement, rows[0])
-    elif is_sqlite:
-        cursor.executemany(statement, rows)
-    else:
-        with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
-
-
-def insert_columns(connection: Connection, table: Table, columns: Sequence[Sequence[Any]]) -> None:
-    """As `insert_many`, for thousands of small rows. SQLite takes them three times as fast so."""
-    if connection.dialect.name != "sqlite":
-        return insert_many(connection, table, zip(*columns, strict=True))
-    filled = {
-        f'"{column.name}"': values
-        for column, values in zip(table.columns, columns, strict=True)
-        if values[0] is not None or values.count(None) < len(values)
-    }
-    cursor, row = connection.connection.cursor(), f"({', '.join('?' * len(filled))})"
-    for start in range(0, len(columns[0]), _ROWS_A_STATEMENT):
-        part = [values[start : start + _ROWS_A_STATEMENT] for values in filled.values()]
-        rows = ", ".join([row] * len(part[0]))
-        cursor.execute(
-            f"INSERT INTO {table.name} ({', '.join(filled)}) VALUES {rows}",
-            list(chain.from_iterable(zip(*part, strict=True))),
-        )
-    return None
 
 
 def _set_up_sqlite(connection: Any, _: object) -> None:

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Table, Update, bindparam, delete, insert, select, update
 
 from ulam.errors import Unavailable
-from ulam.store.database import Database, Readable, fetch, insert_columns, insert_many
+from ulam.store.database import Database, Readable, fetch
+from ulam.store.inserting import insert_columns, insert_many
 from ulam.store.schema import chunks, items, outputs, parts
 
 _ROWS_AT_ONCE = 10_000
