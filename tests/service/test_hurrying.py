@@ -78,8 +78,8 @@ def rush(replica, monkeypatch):
 
 def test_few_answers_go_unheard_and_none_of_their_items_is_asked_again(rush):
     team = rush()
-    assert [team.answer() for _ in range(7)] == [True] * 5 + [False, True]  # 20 of 1,000
-    items = [item for _, item in team.asked[:24]]
+    assert [team.answer() for _ in range(14)] == [True] * 12 + [False, True]  # 48 of 1,000
+    items = [item for _, item in team.asked[:52]]
     assert len(set(items)) == len(items)
 
 

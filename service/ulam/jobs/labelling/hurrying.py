@@ -14,7 +14,7 @@ from ulam.store import answers, asks
 from ulam.store.asks import Lease
 from ulam.store.jobs import JobRecord
 
-_UNHEARD_SHARE, _MOST_UNHEARD = 0.02, 64
+_UNHEARD_SHARE, _MOST_UNHEARD = 0.05, 64
 _SECONDS_BETWEEN_REFITS = 0.25
 
 

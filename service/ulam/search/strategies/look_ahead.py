@@ -44,6 +44,7 @@ class LookAhead:
         self._chances, self._scores, self._draws = chances, scores, draws
         self._stake = stakes(draws, neighbour_step)
         self._list_size = round(chances.design.between(constants.SHORTLIST))
+        self._power = chances.design.between(constants.LOOK_AHEAD_POWER)
         answers, fresh, old = (
             chances.answers,
             chances.fresh.options,
@@ -67,6 +68,7 @@ class LookAhead:
             self._value = self._split_value(p_fresh)
         self._lists: dict[int, Indices] = {}
         self._outlooks: dict[int, Outlook] = {}
+        self._unlisted: tuple[Indices, Outlook] | None = None
 
     def _split_value(self, p_fresh: Floats) -> Floats:
         chances, fresh = self._chances, self._chances.fresh.options
@@ -130,17 +132,24 @@ class LookAhead:
         pending = self._place[request.pending]
         pending = pending[pending >= 0]
         alone = outlook.worth(outlook.effect, len(places))
-        worth = self._value[places] * alone ** self._chances.design.between(
-            constants.LOOK_AHEAD_POWER
-        )
+        worth = self._value[places] * alone**self._power
         if len(pending):
-            listed = (places[:, None] == pending).any(1)  # as they are, if this round chose them
-            held = outlook.of(listed) if listed.sum() == len(pending) else self._look(pending)
+            held = self._of_pending(pending, places, outlook)
             worth *= outlook.worth(_after_pending(outlook, held), len(places)) / alone
         worth *= np.exp(constants.JITTER * request.rng.gumbel(size=len(worth)))
         items = self._items[places]
         worth = np.where(request.askable[items], worth, -1)
         return int(items[worth.argmax()])
+
+    def _of_pending(self, pending: Indices, places: Indices, outlook: Outlook) -> Outlook:
+        """Those that this fit chose are listed. The others are the same for all who ask."""
+        matches = places[:, None] == pending
+        held, others = outlook.of(matches.any(1)), pending[~matches.any(0)]
+        if not len(others):
+            return held
+        if self._unlisted is None or not np.array_equal(self._unlisted[0], others):
+            self._unlisted = others, self._look(others)
+        return Outlook(*map(np.concatenate, zip(held, self._unlisted[1], strict=True)))
 
     def _look(self, places: Indices) -> Outlook:
         chances, draws = self._chances, self._draws

@@ -50,7 +50,7 @@ DISTRUST_KEPT = 0.75  # the part of that which outlasts each labelled item
 # and wrong. So in a scattered pool the even split decides, and the model's opinions enter through
 # small powers. In a clustered pool the split alone would ask within one cell over and over.
 SHORTLIST = 32, 200  # the evenest items, which get a look ahead
-RESERVE = 64  # more of them, for when many people hold items at once
+RESERVE = 96  # more of them, for when many people hold items at once
 LOOK_AHEAD_POWER = 0.15, 1.0  # on the variance between contenders that an answer removes
 DOUBT_POWER = 0.03  # on the doubt about an item's label
 FLATTEN = 0.5  # on the model's chances for an item without answers
