@@ -80,16 +80,24 @@ def _find_leaders(state: Array, allowed: Array, leaders: Array) -> None:
     mask = _index_mask(len(allowed))
     a = b = c = d = e = f = g = h = _LOWEST
     for i in range(len(allowed)):
-        a = max(a, _key(_offer(state, i, allowed[i], POSITIVE, UP), i, mask))
-        b = max(b, _key(_offer(state, i, allowed[i], POSITIVE, DOWN), i, mask))
-        c = max(c, _key(_offer(state, i, allowed[i], NEGATIVE, UP), i, mask))
-        d = max(d, _key(_offer(state, i, allowed[i], NEGATIVE, DOWN), i, mask))
-        e = max(e, _key(_offer(state, i, allowed[i], BETA, UP), i, mask))
-        f = max(f, _key(_offer(state, i, allowed[i], BETA, DOWN), i, mask))
-        g = max(g, _key(_offer(state, i, allowed[i], JOINT, UP), i, mask))
-        h = max(h, _key(_offer(state, i, allowed[i], JOINT, DOWN), i, mask))
+        y, slack, moves = state[SIGN, i], state[SLACK, i], allowed[i]
+        short = state[MARGIN, i] - y * state[DECISION, i]
+        alpha, beta = _key(short - slack, i, mask), _key(-slack, i, mask)
+        joint = _key(y * short, i, mask)
+        a, b = _leading(a, b, alpha, moves, POSITIVE, mask)
+        c, d = _leading(c, d, alpha, moves, NEGATIVE, mask)
+        e, f = _leading(e, f, beta, moves, BETA, mask)
+        g, h = _leading(g, h, joint, moves, JOINT, mask)
     for move, key in enumerate((a, b, c, d, e, f, g, h)):
         leaders[move // 2, move % 2] = key & mask
+
+
+@compiled
+def _leading(up: int, down: int, key: int, moves: int, kind: int, mask: int) -> tuple[int, int]:
+    """The best keys each way, once a row with this key to its gain and these moves has bid."""
+    rise = key if moves & 1 << 2 * kind + UP else _LOWEST
+    fall = key ^ ~mask if moves & 1 << 2 * kind + DOWN else _LOWEST
+    return max(up, rise), max(down, fall)
 
 
 @compiled

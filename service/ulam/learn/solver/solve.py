@@ -54,9 +54,13 @@ def _decompose(problem: DualProblem, state: Array, tol: float, most_steps: int) 
             tolerance = max(violation * max(tol / solution.gap / 2, 1e-4), LAST_TOLERANCE)
         rows = _choose_block(state, offers)
         block = np.ascontiguousarray(state[:, rows])
+        is_whole = len(rows) == state.shape[1]
         # There is no point in polishing a block while rows outside it are far from settled.
-        goal = tolerance if len(rows) == state.shape[1] else max(tolerance / 10, violation / 30)
-        steps += _optimise(block, *problem.blocks(rows), goal, most_steps - steps)
+        goal = tolerance if is_whole else max(tolerance / 10, violation / 30)
+        kernels = problem.blocks(rows)
+        if violation <= FIRST_TOLERANCE and is_whole and _worth_finishing(block):
+            run_newton(block, *kernels)
+        steps += _optimise(block, *kernels, goal, most_steps - steps)
         problem.move(state, rows, block[smo.ALPHA], block[smo.BETAS])
     return solution_at(state, steps)
 
@@ -90,6 +94,14 @@ def _optimise(block: Array, K: Array, K_star: Array, tolerance: float, most_step
         if settled:
             break
     return max(steps, 1)
+
+
+def _worth_finishing(block: Array) -> bool:
+    """Whether to try the Newton step that was too dear to take between bursts.
+
+    Near the optimum the free variables are the right ones, so it costs one factorisation.
+    """
+    return _newton_cost(block) > block.shape[1] and _count_free(block) <= MOST_NEWTON_VARIABLES
 
 
 def _newton_cost(block: Array) -> int:
