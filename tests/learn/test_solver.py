@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 
 from tests.learn.primal import solve_primal
 from ulam import OracleSVM, SVMPlus
+from ulam.learn.kernels import Kernel
 from ulam.learn.solver import interior_point, solve
 from ulam.learn.solver.gram import Gram
 
@@ -155,3 +156,11 @@ def test_the_oracle_refuses_margins_that_nothing_meets():
     X, y, _ = draw(8, 60)
     with pytest.raises(ValueError, match="meets the margins"):
         OracleSVM(kernel="linear").fit(X, y, slacks=np.zeros(60))
+
+
+@pytest.mark.parametrize("gamma", [1e-9, 0.1, 3, 500])
+def test_the_solvers_rbf_kernel_is_scikit_learns(gamma):
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    gram = Kernel.fit("rbf", gamma, X, np.ones(300)).gram(X, 100)
+    expected = pairwise_kernels(X, metric="rbf", gamma=gamma)
+    assert np.allclose(gram.block(np.arange(300)), expected, 1e-14 * (1 + 100 * gamma), 1e-300)

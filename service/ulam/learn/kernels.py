@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from ulam.learn.examples import Array
+from ulam.learn.solver.gaussian import to_gaussian
 from ulam.learn.solver.gram import Gram
 
 KERNELS = {"linear", "rbf", "precomputed"}
@@ -54,7 +55,10 @@ class Kernel:
             own, norms = self._transposed(), row_norms(self.rows, squared=True)
 
             def compute(rows: Array) -> Array:
-                return self._evaluate(self.rows[rows], own, norms)
+                values: Array = np.asarray(safe_sparse_dot(self.rows[rows], own, dense_output=True))
+                if self.name == "rbf":
+                    to_gaussian(values, norms[rows], norms, self.gamma)
+                return values
 
         return Gram(compute, len(self.indices), megabytes)
 

@@ -29,6 +29,14 @@ class Outlook(NamedTuple):
         rows = items[self.owner]
         return Outlook(self.owner[rows], self.root[rows], self.on_weights[rows], self.effect[rows])
 
+    def and_then(self, other: "Outlook") -> "Outlook":
+        return Outlook(
+            np.concatenate([self.owner, other.owner + self.owner.max(initial=-1) + 1]),
+            np.concatenate([self.root, other.root]),
+            np.concatenate([self.on_weights, other.on_weights]),
+            np.concatenate([self.effect, other.effect]),
+        )
+
     def worth(self, effect: Singles, n_items: int) -> Floats:
         """For each item, the variance between contenders that these effects remove."""
         removed: Floats = np.bincount(self.owner, np.vecdot(effect, effect), n_items).astype(float)
@@ -149,7 +157,7 @@ class LookAhead:
             return held
         if self._unlisted is None or not np.array_equal(self._unlisted[0], others):
             self._unlisted = others, self._look(others)
-        return Outlook(*map(np.concatenate, zip(held, self._unlisted[1], strict=True)))
+        return held.and_then(self._unlisted[1])
 
     def _look(self, places: Indices) -> Outlook:
         chances, draws = self._chances, self._draws
