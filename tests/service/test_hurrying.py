@@ -13,7 +13,9 @@ from tests.support.jobs import CLASSES, checked, made_up_pool
 from ulam import verify
 from ulam.api.app import create_app
 from ulam.auth import accounts
-from ulam.jobs.labelling import hurrying, rounds
+from ulam.errors import Unavailable
+from ulam.jobs import lifecycle
+from ulam.jobs.labelling import hurrying, owed, rounds
 from ulam.jobs.labelling.batching import Submission, Ticket
 from ulam.jobs.service import Service
 from ulam.jobs.upkeep import Upkeep
@@ -28,11 +30,11 @@ POOL, IMPORTED, TEAM = made_up_pool(3000, 8), 1000, ["a", "b", "c", "d"]
 class Rush:
     """A job with many answers, and a team who always answer together."""
 
-    def __init__(self, service, token, **settings):
+    def __init__(self, service, token, pool=POOL.file, **settings):
         self.service, self.rng = service, random.Random(0)
         admin = TestClient(create_app(service), headers={"Authorization": f"Bearer {token}"})
         server = SimpleNamespace(admin=admin)
-        self.job = Driver.create(server, POOL.file, **{"on_converged": "continue"} | settings)
+        self.job = Driver.create(server, pool, **{"on_converged": "continue"} | settings)
         rows = [(item, TEAM[item % 4], POOL.label(item, self.rng)) for item in range(IMPORTED)]
         checked(self.job.upload("answers", table(["item", "annotator", "label"], rows)))
         self.turns, self.asked = {}, []
@@ -119,6 +121,58 @@ def test_an_older_summary_from_another_replica_leaves_the_refit_owed(rush, repli
     with closing(Service(replica.settings)) as other:
         assert rounds.refresh(other, team.job.id).summary.answers == IMPORTED + 4
     assert team.job.get("convergence")["answers"] == IMPORTED + 8
+
+
+@pytest.mark.parametrize("fault", [Unavailable("The disk is full."), MemoryError(), ValueError()])
+def test_a_job_whose_refit_fails_can_be_read_and_says_what_it_lacks(rush, monkeypatch, fault):
+    team = rush()
+    assert team.answer()
+
+    def fail(*_):
+        raise fault
+
+    monkeypatch.setattr(rounds, "commit_plan", fail)
+    assert owed.BEHIND in team.job.get("convergence")["warnings"]
+    for job in team.job.get(), *checked(team.job.admin.get("/v1/jobs"))["jobs"]:
+        assert owed.BEHIND in job["verdict"]["text"]
+    assert len(team.job.lines("answers")) == IMPORTED + 4
+    assert team.job.admin.delete(team.job.path).is_success
+
+
+def test_another_replica_loads_the_pool_only_once_the_refit_is_forsaken(rush, replica):
+    team = rush()
+    assert team.answer()
+    with closing(Service(replica.settings)) as other:
+        [listed], upkeep = lifecycle.list_jobs(other, accounts.FIRST_ADMIN), Upkeep(other)
+        upkeep()
+        assert owed.BEHIND in listed.verdict.text and not other.cache.holds(team.job.id)
+        upkeep()
+    assert team.record.summary.answers == IMPORTED + 4 and not team.record.owes_refit
+
+
+def test_a_hurried_plan_gives_way_to_another_replicas_refit(rush, replica, monkeypatch):
+    team = rush(train_after=IMPORTED + 2, on_converged="teach", tolerance=0.1)
+    commit_picks = hurrying.commit_picks
+
+    def overtaken(service, job, live, plan):
+        with closing(Service(replica.settings)) as other:
+            assert rounds.refresh(other, job.id).state == "done"
+        return commit_picks(service, job, live, plan)
+
+    monkeypatch.setattr(hurrying, "commit_picks", overtaken)
+    team.answer()
+    assert {turn.status for turn in team.turns.values()} == {"done"}
+
+
+def test_gold_questions_keep_their_pace(rush):
+    votes = [[CLASSES[vote] for vote in row] for row in POOL.predictions]
+    gold = ["" if item < 2700 else CLASSES[label] for item, label in enumerate(POOL.truth)]
+    header = ["id", "text", "gold", *(f"pred:h{number}" for number in range(8))]
+    team = rush(pool=table(header, [(n, "text", gold[n], *votes[n]) for n in range(3000)]))
+    for _ in range(60):
+        team.answer()
+    # The imported answers left each person owing 25, and after those it is one in ten.
+    assert sum(int(item) >= 2700 for name, item in team.asked if name == "a") == 31
 
 
 def test_a_lone_answer_a_skip_and_a_lull_are_not_hurried(rush, monkeypatch):

@@ -10,7 +10,7 @@ from fastapi.security import HTTPBearer
 from ulam.auth import access
 from ulam.auth.access import Access, Right
 from ulam.errors import Forbidden, Unauthenticated
-from ulam.jobs.labelling.rounds import up_to_date
+from ulam.jobs.labelling.owed import up_to_date
 from ulam.jobs.service import Service
 from ulam.schemas.base import WITHOUT_NUL
 from ulam.schemas.users import User
@@ -53,6 +53,8 @@ def _creator(service: Ulam, token: Token) -> User:
 def _to_job(right: Right) -> Callable[..., Access]:
     def check(service: Ulam, token: Token, job: Id) -> Access:
         granted = access.check(service.database, token, right, "job", job)
+        if right == "answer":  # these routes show no summary
+            return granted
         return replace(granted, job=up_to_date(service, granted.job))
 
     return check

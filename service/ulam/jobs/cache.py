@@ -38,6 +38,9 @@ class JobCache:
     def __len__(self) -> int:
         return len(self._jobs)
 
+    def holds(self, job_id: str) -> bool:
+        return bool((cached := self._jobs.get(job_id)) and cached.live)
+
     def __getitem__(self, job_id: str) -> CachedJob:
         with self._lock:
             if job_id not in self._jobs:

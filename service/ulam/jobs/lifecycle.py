@@ -8,7 +8,8 @@ import numpy as np
 from ulam.auth.access import Access, rights_of
 from ulam.errors import Conflict, Invalid
 from ulam.files import VERDICTS, class_matcher, folded
-from ulam.jobs.labelling.rounds import refresh, up_to_date
+from ulam.jobs.labelling.owed import marked_if_behind, up_to_date
+from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.live import new_search
 from ulam.jobs.naming import check_names
 from ulam.jobs.pools.columns import load_header
@@ -34,9 +35,14 @@ def create_job(service: Service, caller: User, settings: JobSettings) -> Job:
 def list_jobs(service: Service, caller: User) -> list[Job | JobBrief]:
     found = jobs.of_user(service.database, caller.id, every=caller.role == "admin")
     return [
-        shown(up_to_date(service, job), rights_of(caller, job.owner_id, admitted))
+        shown(_as_listed(service, job), rights_of(caller, job.owner_id, admitted))
         for job, admitted in found
     ]
+
+
+def _as_listed(service: Service, job: JobRecord) -> JobRecord:
+    """A list is not worth loading a pool for."""
+    return up_to_date(service, job) if service.cache.holds(job.id) else marked_if_behind(job)
 
 
 def shown(job: JobRecord, rights: set[str]) -> Job | JobBrief:

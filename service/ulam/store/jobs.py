@@ -141,9 +141,10 @@ def lagging(source: Readable) -> set[tuple[str, int]]:
     return set(map(tuple, fetch(source, select(jobs.c.id, jobs.c.summary_revision).where(behind))))
 
 
-def due_for_recheck(source: Readable) -> set[str]:
-    due = select(jobs.c.id).where(jobs.c.recheck_at < time.time())
-    return {row.id for row in fetch(source, due)}
+def due_for_recheck(source: Readable) -> dict[str, bool]:
+    """Each with whether that is for a refit that it owes."""
+    due = select(jobs.c.id, jobs.c.recheck_at).where(jobs.c.recheck_at < time.time())
+    return {row.id: row.recheck_at == AT_ONCE for row in fetch(source, due)}
 
 
 def insert(connection: Connection, owner_id: str, settings: JobSettings) -> JobRecord:

@@ -16,6 +16,7 @@ from ulam.store.jobs import JobRecord
 
 _UNHEARD_SHARE, _MOST_UNHEARD = 0.05, 64
 _SECONDS_BETWEEN_REFITS = 0.25
+_MOST_CLASSES = 4
 
 
 def hurry(service: Service, job: JobRecord, live: LiveJob, askers: list[str]) -> list[Lease]:
@@ -39,6 +40,7 @@ def hurry(service: Service, job: JobRecord, live: LiveJob, askers: list[str]) ->
 def _may_wait(job: JobRecord, live: LiveJob) -> bool:
     return (
         _refits_are_dear(job)
+        and not len(live.search.pool.gold_items)  # a gold question stays due until it is heard
         and 0 < job.revision - live.revision <= min(_UNHEARD_SHARE * live.answers, _MOST_UNHEARD)
         and time.monotonic() < live.summarised_at + _SECONDS_BETWEEN_REFITS
         and (job.epoch, job.summary_revision) == (live.epoch, live.revision)
@@ -48,4 +50,5 @@ def _may_wait(job: JobRecord, live: LiveJob) -> bool:
 
 def _refits_are_dear(job: JobRecord) -> bool:
     """Dearer than allowing for many pending items. `agnostic` also needs answers in their turn."""
-    return job.settings.target == "best" and job.settings.strategy != "agnostic" and not job.grades
+    is_best = job.settings.target == "best" and not job.grades
+    return is_best and job.settings.strategy != "agnostic" and len(job.classes) <= _MOST_CLASSES

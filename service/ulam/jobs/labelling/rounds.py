@@ -1,9 +1,7 @@
 """The life of an answer. Those that arrive together make one round, and share its work."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
 
-from ulam.errors import NotFound, OutOfMemory
 from ulam.jobs.cache import CachedJob
 from ulam.jobs.labelling.batching import Submission, Ticket
 from ulam.jobs.labelling.hurrying import hurry
@@ -48,14 +46,6 @@ def refresh(
             service.cache.start(cached, job, fresh)
         play_round(service, cached, job_id, [])
     return jobs.load(service.database, job_id)
-
-
-def up_to_date(service: Service, job: JobRecord) -> JobRecord:
-    """The job with every acknowledged answer in its summary."""
-    if job.owes_refit:
-        with suppress(NotFound, OutOfMemory):  # or it could be neither listed nor deleted
-            return refresh(service, job.id)
-    return job
 
 
 def play_round(service: Service, cached: CachedJob, job_id: str, batch: list[Ticket]) -> None:

@@ -59,7 +59,7 @@ def commit_picks(service: Service, job: JobRecord, live: LiveJob, plan: Plan) ->
     """As `commit_plan`, for a hurried round. In place of a summary, it stores that one is owed."""
     with service.database.write() as connection:
         locked = jobs.load(connection, job.id, lock=True)
-        if _overtaken(job, locked, plan):
+        if _overtaken(job, locked, plan) or locked.summary_revision != job.summary_revision:
             return None
         granted = _grant(connection, job, locked, plan, live)
         if not locked.owes_refit:

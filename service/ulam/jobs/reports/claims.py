@@ -5,16 +5,20 @@ from collections.abc import Iterator
 
 from ulam.auth.access import Access, summary_of
 from ulam.errors import Conflict
+from ulam.jobs.labelling.owed import up_to_date
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.service import Service
 from ulam.search.claims.certificate import Names
-from ulam.store import outputs, parts
+from ulam.store import jobs, outputs, parts
 
 
 def convergence(service: Service, token: str, job_id: str) -> str:
     """As JSON, straight from the job's row unless an upgrade or a hurry has outdated that."""
-    stored = summary_of(service.database, token, job_id)
-    return stored or refresh(service, job_id).summary.model_dump_json()
+    if stored := summary_of(service.database, token, job_id):
+        return stored
+    job = jobs.load(service.database, job_id)
+    job = refresh(service, job_id) if job.summary_revision < 0 else up_to_date(service, job)
+    return job.summary.model_dump_json()
 
 
 def certificate(service: Service, access: Access) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""The ranking and its history. Both come from the database, with no refit and no pool in memory."""
+"""The ranking and its history. Both come from the database, unless that lags behind the answers."""
 
 from contextlib import suppress
 from itertools import groupby
