@@ -8,6 +8,7 @@ from tests.browser.chromium import PHONE
 from tests.browser.dashboard import choose_file, click
 from tests.browser.jobs import Job, pool_rows
 from tests.browser.labelling import press, shown, until
+from tests.support import wait_until
 
 
 def test_a_stream_that_a_proxy_holds_back_gives_way_to_polling(page, job):
@@ -87,13 +88,14 @@ def test_a_draft_gets_its_pool_and_then_answers_from_files(page, server):
 def test_a_model_is_trained_and_tried(page, job):
     job.add_answers(range(30), note="the adjectives")
     page.goto(job.dashboard)
-    click(page, "Train now")
-    page.get_by_label("Try it on a text").fill("warm kind service", timeout=180_000)
+    with page.expect_response(lambda reply: reply.request.method == "POST"):
+        click(page, "Train now")
+    # The answers may have begun an earlier model, which the page shows meanwhile.
+    report = wait_until(lambda: job.get("/models")["models"][0]["report"], "the newest model")
+    expect(page.locator("#model")).to_contain_text(report["summary"])
+    page.get_by_label("Try it on a text").fill("warm kind service")
     click(page, "Predict")
     expect(page.locator("#trial .badge")).to_have_text("pos")
-    expect(page.locator("#model")).to_contain_text(
-        job.get("/models")["models"][0]["report"]["summary"]
-    )
 
     held = []
     page.route("**/predict", lambda route: held.append(route), times=1)
