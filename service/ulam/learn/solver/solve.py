@@ -57,10 +57,9 @@ def _decompose(problem: DualProblem, state: Array, tol: float, most_steps: int) 
         is_whole = len(rows) == state.shape[1]
         # There is no point in polishing a block while rows outside it are far from settled.
         goal = tolerance if is_whole else max(tolerance / 10, violation / 30)
-        kernels = problem.blocks(rows)
         if violation <= FIRST_TOLERANCE and is_whole and _worth_finishing(block):
-            run_newton(block, *kernels)
-        steps += _optimise(block, *kernels, goal, most_steps - steps)
+            run_newton(block, *problem.blocks(rows))
+        steps += _optimise(block, *problem.blocks(rows), goal, most_steps - steps)
         problem.move(state, rows, block[smo.ALPHA], block[smo.BETAS])
     return solution_at(state, steps)
 
