@@ -10,7 +10,8 @@ LONG = "Let me think. " * 40 + "Answer: glad"
 
 def read(folder, files, **options):
     logs.write(folder, files)
-    return read_pool([Source(folder / name, name, graded=True, **options) for name in files])
+    sources = [Source(folder / name, name, free_text=True, **options) for name in files]
+    return read_pool(sources, ["wrong", "right"])
 
 
 def written(pool):

@@ -11,7 +11,6 @@ from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
 from ulam.files.labels import class_matcher, folded, label_key, plain_text
 from ulam.files.model import (
     ANONYMOUS,
-    VERDICTS,
     Annotation,
     AnswerFile,
     AnswerRow,
@@ -32,7 +31,6 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ANONYMOUS",
-    "VERDICTS",
     "Annotation",
     "AnswerFile",
     "AnswerRow",

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 ANONYMOUS = "imported"  # the annotator of rows that name none
-VERDICTS = ["wrong", "right"]  # the classes of a grade job
 Role = Literal[
     "id", "text", "image", "audio", "messages", "choices", "field",
     "hypothesis", "probability", "feature", "gold", "metadata",
@@ -37,7 +36,7 @@ class Source:
     filter: str | None = None  # of lm-evaluation-harness
     annotator: str | None = None  # of answers that name none
     dates: Literal["day-first", "month-first"] | None = None
-    graded: bool = False  # whether predictions are free text, and answers are verdicts on it
+    free_text: bool = False  # predictions are free text, and an answer names its output
     thresholds: Any = None  # a list, or a class with its list
 
     def __post_init__(self) -> None:
@@ -47,6 +46,28 @@ class Source:
             )
         if self.decimal and self.decimal not in (".", ","):
             raise TableError(f'`decimal` is "." or ",", not {quoted(self.decimal)}.')
+
+    def fingerprint(self) -> bytes:
+        """How the file is to be read. Jobs store its digest, so the spelling must never change."""
+        always = {
+            "path": None,
+            "name": None,
+            "encoding": self.encoding,
+            "columns": self.columns,
+            "sheet": self.sheet,
+            "unknown_labels": self.unknown_labels or "error",
+            "decimal": self.decimal,
+        }
+        if_given = {
+            "extract": self.extract,
+            "labels": self.labels,
+            "filter": self.filter,
+            "annotator": self.annotator,
+            "dates": self.dates,
+            "graded": self.free_text,
+            "thresholds": self.thresholds,
+        }
+        return ascii(always | {name: value for name, value in if_given.items() if value}).encode()
 
 
 @dataclass(frozen=True)
@@ -72,7 +93,7 @@ class AnswerRow:
     # What the annotator saw, if the file says.
     text: str | None = None
     image: str | None = None
-    output: str | None = None  # the one that was graded
+    output: str | None = None  # the one that the answer is about
 
 
 @dataclass(frozen=True)

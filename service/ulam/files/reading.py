@@ -38,7 +38,6 @@ def read_pool(
     options, alone = sources[0], len(sources) == 1
     if options.annotator or options.dates:
         raise TableError("`annotator` and `dates` are for answers, not for predictions.")
-    classes = None if options.graded else classes
     roles = Roles(options.columns, POOL_KEYS)
     is_class = LabelCoder(classes, options.labels).is_class
     join = Join(options, roles, classes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ulam.auth.access import Access, rights_of
 from ulam.errors import Conflict, Invalid
-from ulam.files import VERDICTS, class_matcher, folded
+from ulam.files import class_matcher, folded
 from ulam.jobs.labelling.owed import marked_if_behind, up_to_date
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.live import new_search
@@ -21,6 +21,7 @@ from ulam.search.validation import BY_POSTERIOR, NO_AUDIT, auditable
 from ulam.store import jobs, parts, shuffles
 from ulam.store.jobs import JobRecord
 
+VERDICTS = ["wrong", "right"]  # the classes of a grade job
 _NAMING = {"prior", "costs", "retired", "gate", "focus"}
 
 

@@ -42,6 +42,8 @@ def open_table(file: OpenFile, roles: Roles) -> Iterator[Table]:
         table = read(table, roles) or table
     with closing(table.batches):
         batches = with_paths(table.batches, roles)
-        maps = not (file.source.extract or file.source.graded)  # Else they are text like any other.
+        maps = not (
+            file.source.extract or file.source.free_text
+        )  # Else they are text like any other.
         yield replace(table, batches=unpacked(batches, roles, maps))
     pa.default_memory_pool().release_unused()

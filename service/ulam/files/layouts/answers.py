@@ -39,7 +39,7 @@ def read_answers(
             "`extract`, `filter` and `thresholds` are for predictions, not for answers."
         )
     coder = LabelCoder(classes, source.labels)
-    keys = ANSWER_KEYS + ANSWER_DETAILS + (("output",) if source.graded else ())
+    keys = ANSWER_KEYS + ANSWER_DETAILS + (("output",) if source.free_text else ())
     roles = Roles(source.columns, keys, coder.is_class)
     with opened(source) as file, open_table(file, roles) as table:
         builder = _AnswersBuilder(source, table, roles, coder)

@@ -21,7 +21,7 @@ from ulam.files.cells.vocabularies import vocabulary_warnings
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
 from ulam.files.layouts.answers import annotation_rows
 from ulam.files.layouts.strays import stray_warnings
-from ulam.files.model import VERDICTS, AnswerRow, ColumnRole, PoolFile, Source
+from ulam.files.model import AnswerRow, ColumnRole, PoolFile, Source
 from ulam.files.roles import ROLE_OF_KEY, Roles
 
 _NO_ANNOTATIONS = "The annotations were left out: they do not say which output they are about."
@@ -68,14 +68,14 @@ class _PoolBuilder:
     ) -> None:
         self._table, self._roles = table, roles
         self._lenient = source.unknown_labels == "abstain"
-        self._outputs = OutputCoder(source) if source.graded else None
-        self._coder = LabelCoder(VERDICTS if source.graded else classes, source.labels)
+        self._outputs = OutputCoder(source) if source.free_text else None
+        self._coder = LabelCoder(classes, source.labels)
         self._extract = extractor(source.extract)
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
         self._probabilities = ProbabilityReader(source, roles, self._coder, self._numbers)
-        self._infers_classes = not (classes or source.graded)
+        self._infers_classes = not classes
         self._ids = Ids(table.ids_are_index)
-        self._content = ContentReader(roles, classes_given=bool(classes))
+        self._content = ContentReader(roles, classes_given=bool(classes) and not source.free_text)
         self._contents: list[str] = []
         self._texts: list[str] = []
         self._images: list[str] = []

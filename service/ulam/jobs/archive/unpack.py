@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ulam.errors import Invalid
-from ulam.files import VERDICTS, TooLarge, limits
+from ulam.files import TooLarge, limits
 from ulam.jobs import lifecycle
 from ulam.jobs.archive import layout
 from ulam.jobs.archive.layout import Manifest
@@ -116,7 +116,10 @@ def _manifest(archive: ZipFile) -> Manifest:
     require(claimed, "its claim is about none of its hypotheses")
     grades = manifest.settings.task == "grade"
     require(grades == bool(manifest.outputs), "its outputs do not fit its task")
-    require(not grades or manifest.settings.classes == VERDICTS, "its classes are not verdicts")
+    require(
+        not grades or manifest.settings.classes == lifecycle.VERDICTS,
+        "its classes are not verdicts",
+    )
     lifecycle.check_settings(manifest.settings)
     prior_weights(manifest.settings.prior, manifest.hypotheses)
     for name, plane in manifest.halfspaces.items():

@@ -28,7 +28,9 @@ def import_answers(
     job.check_started()
     with service.import_slots:
         matcher = ItemMatcher(parts.items_between(service.database, job.id, 0, job.outline.items))
-        file = files.read_answers(replace(source, graded=job.grades), job.classes, matcher.shown_as)
+        file = files.read_answers(
+            replace(source, free_text=job.grades), job.classes, matcher.shown_as
+        )
         rows = [_on_its_item(matcher, row) for row in file.rows]
         merge = Merge(service.database, job, rows)
         if dry_run:

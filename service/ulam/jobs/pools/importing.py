@@ -36,7 +36,6 @@ from ulam.store.jobs import JobRecord, Outline
 from ulam.store.outputs import StoredOutput
 from ulam.store.parts import StoredItem
 
-_LATER_OPTIONS = ("extract", "labels", "filter", "annotator", "dates", "graded", "thresholds")
 # Long enough for a replica that is loading the old arrays to finish.
 _GRACE_SECONDS = 60
 
@@ -276,10 +275,7 @@ def _digest(sources: Sources) -> str:
     first, *others = sources
     with first.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    options = {**vars(first), "path": None, "name": None}
-    options["unknown_labels"] = first.unknown_labels or "error"
-    unused = [name for name in _LATER_OPTIONS if not options[name]]
-    digest.update(ascii({k: v for k, v in options.items() if k not in unused}).encode())
+    digest.update(first.fingerprint())
     if others:  # whose names may be those of hypotheses
         digest.update(ascii([first.name, *((o.name, _digest([o])) for o in others)]).encode())
     return digest.hexdigest()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from ulam import files
+from ulam.jobs.lifecycle import VERDICTS
 from ulam.jobs.pools.columns import (
     columns_of,
     rows_of,
@@ -32,6 +33,7 @@ _NO_HYPOTHESES = (
 
 
 def preview(service: Service, sources: Sources, classes: list[str] | None, task: Task) -> Preview:
+    classes = VERDICTS if task == "grade" else classes
     with service.import_slots:
         file = files.read_pool(for_task(sources, task), classes)
     if not file.hypotheses:
@@ -41,7 +43,7 @@ def preview(service: Service, sources: Sources, classes: list[str] | None, task:
 
 
 def for_task(sources: Sources, task: Task) -> Sources:
-    return [replace(source, graded=task == "grade") for source in sources]
+    return [replace(source, free_text=task == "grade") for source in sources]
 
 
 def headers(service: Service, source: files.Source) -> RawColumns:

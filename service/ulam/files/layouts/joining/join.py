@@ -44,15 +44,15 @@ class Join:
     def __init__(self, options: Source, roles: Roles, classes: Sequence[str] | None) -> None:
         self.classes = classes  # as given or, once there is a table, as the logs imply
         self.has_logs = False
-        self._roles, self._graded = roles, options.graded
+        self._roles, self._free_text = roles, options.free_text
         # People grade what was written, unless a filter is asked for.
-        self._extracts = bool(options.extract) or (options.graded and not options.filter)
+        self._extracts = bool(options.extract) or (options.free_text and not options.filter)
         self._translate = translator(options.labels)
         self._id_header = roles.mapped.get("id", ["id"])[0]
         self._output_path = roles.take("prediction")
         roles.take("hypothesis")
         self._items = JoinedItems(roles.mapped_names())
-        self._outputs = Outputs(_shortener(extractor(options.extract), options.graded))
+        self._outputs = Outputs(_shortener(extractor(options.extract), options.free_text))
         self._annotations: dict[int, list[Annotation]] = {}
         self._models: dict[str, set[str]] = {}  # by run
         self._tables: list[Table] = []
@@ -100,7 +100,7 @@ class Join:
             )
         self._warnings += lacking_warnings(headers, matrix, ids)
         options = self._spell_options(matrix)
-        if self.has_logs and not (self.classes or self._graded):
+        if self.has_logs and not self.classes:
             self.classes = options or self._classes_of_free_text(matrix)
         if self.has_logs and any(_REFERENCE in fields for fields in self._items.fields):
             self._note_references()
@@ -126,7 +126,7 @@ class Join:
         roles = self._roles
         if not roles.is_mapped(_REFERENCE) and _REFERENCE not in self._items.varying:
             roles.give(_REFERENCE, "metadata")
-            self._warnings += [_NOT_GOLD] * (not self._graded)
+            self._warnings += [_NOT_GOLD] * (not self._free_text)
 
     def _add_samples(
         self, file: PurePosixPath, log: Log, first: Sample, samples: Iterable[Sample]
@@ -179,7 +179,8 @@ class Join:
     def _spell_options(self, matrix: NDArray[np.int32]) -> list[str]:
         """Give each chosen option and each reference its label, and return all such labels."""
         items = self._items
-        lettered = log_classes.are_lettered(items.choices, self.classes, self._translate)
+        given = None if self._free_text else self.classes
+        lettered = log_classes.are_lettered(items.choices, given, self._translate)
         labels: dict[str, None] = {}
         for row, options in enumerate(items.choices):
             if not options:
@@ -224,7 +225,7 @@ class Join:
             yield replace(batch, annotations=[self._annotations.get(row, ()) for row in rows])
 
 
-def _shortener(extract: Callable[[str], str], graded: bool) -> Callable[[str], str]:
+def _shortener(extract: Callable[[str], str], free_text: bool) -> Callable[[str], str]:
     """No class is longer than a name may be, so that much of an output is enough to report it."""
 
     def shorten(output: str) -> str:
@@ -233,4 +234,4 @@ def _shortener(extract: Callable[[str], str], graded: bool) -> Callable[[str], s
             label = label[:MAX_NAME_LENGTH] + "…"
         return label if label.isascii() else label.encode(errors="replace").decode()
 
-    return (lambda output: output_text(extract(output))) if graded else shorten
+    return (lambda output: output_text(extract(output))) if free_text else shorten
