@@ -1,18 +1,29 @@
-"""What a release stored opens whole, and goes on."""
+"""The databases and archives of a release open whole, and their jobs go on."""
 
 import gzip
+import json
 import shutil
 import subprocess
+from contextlib import closing
 
-import numpy as np
 import pytest
+from sqlalchemy import text
+from standardwebhooks import Webhook
 
-import ulam
-from tests.release import facts
-from tests.release.facts import assert_kept
-from tests.release.interface import run_ulam
-from tests.support import Server
+from tests.release import facts, pools
+from tests.release.facts import assert_kept, pinned
+from tests.support import Server, wait_until
 from tests.support.jobs import checked, create_job, invite, made_up_pool
+from tests.support.receiver import Receiver
+from tests.support.server import run_ulam
+from ulam import verify
+from ulam.store.database import Database
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        yield receiver
 
 
 @pytest.mark.parametrize(
@@ -24,14 +35,15 @@ from tests.support.jobs import checked, create_job, invite, made_up_pool
         ("backup", "postgresql"),
     ],
 )
-def test_a_database_opens_whole_and_goes_on(release, said, source, database, tmp_path, request):
+def test_a_database_opens_whole_and_goes_on(
+    release, said, source, database, tmp_path, receiver, request
+):
     url = f"sqlite:///{tmp_path / 'data' / 'ulam.db'}"
     if database == "postgresql":
         postgres = request.getfixturevalue("postgres")
         url = postgres.new_database()
     if source == "data folder":
         shutil.unpack_archive(release / "data-folder.zip", tmp_path / "data")
-        url = None
     elif source == "dump":
         dump = gzip.decompress((release / "postgresql.sql.gz").read_bytes())
         psql = [postgres.programs / "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", url]
@@ -40,7 +52,11 @@ def test_a_database_opens_whole_and_goes_on(release, said, source, database, tmp
         (tmp_path / "backup").write_bytes(gzip.decompress((release / "backup.gz").read_bytes()))
         run_ulam("restore", tmp_path / "backup", database_url=url)
 
-    with Server(tmp_path, database_url=url) as server:
+    if "webhook" in said:
+        with closing(Database(url)) as stored, stored.write() as connection:
+            connection.execute(text("UPDATE webhooks SET url = :url"), {"url": receiver.url})
+
+    with Server(tmp_path, database_url=url, env={"ULAM_WEBHOOK_NETWORKS": "127.0.0.1"}) as server:
         admin, jobs = server.admin, said["jobs"]
         assert_kept(said["users"], checked(admin.get("/v1/users"))["users"])
         assert_kept(said["people"], facts.people_facts(server, said["tokens"], jobs["best"]))
@@ -60,6 +76,16 @@ def test_a_database_opens_whole_and_goes_on(release, said, source, database, tmp
         training = checked(people["eng"].post(f"/v1/jobs/{jobs['best']}/models"))
         assert training["version"] == 2
 
+        if "claims" in said:  # which the first release did not make
+            assert_audit_goes_on(admin, jobs["auditing"], people["auditor"])
+            assert_graded_job_goes_on(admin, jobs["graded"], people["grader"])
+            assert_webhook_goes_on(said, admin, receiver)
+            assert_import_can_be_undone(said, admin)
+            assert_goes_on(admin, jobs["steered"], people["reader"])
+            assert_goes_on(
+                admin, jobs["killed"], server.client(invite(admin, jobs["killed"], "new"))
+            )
+
 
 def assert_job_kept(said, name, admin, job, ignoring=()):
     then = said["facts"][name]
@@ -70,12 +96,24 @@ def assert_job_kept(said, name, admin, job, ignoring=()):
         now = checked(admin.get(f"/v1/jobs/{job}/convergence"))
         assert now["answers"] == then["job"]["answers"]
         assert now["leader"] in then["hypotheses"]
+    if claims := said.get("claims", {}).get(name):
+        assert_kept(claims, facts.claims(admin, job), name)
+        if claims.get("certificate", {}).get("state") == "certified":
+            assert certified_leader(admin, job) == claims["certificate"]["leader"]
+    if name == "steered":
+        assert facts.probabilities(admin, job) == said["probabilities"]
 
 
-def assert_goes_on(admin, job, annotator):
+def certified_leader(admin, job):
+    assert checked(admin.get(f"/v1/jobs/{job}/convergence"))["verdict"]["kind"] == "certified"
+    file = admin.get(f"/v1/jobs/{job}/certificate").raise_for_status().content
+    return verify.check(file)["leader"]
+
+
+def assert_goes_on(admin, job, annotator, label="pos"):
     before = checked(admin.get(f"/v1/jobs/{job}"))["answers"]
     query = checked(annotator.post(f"/v1/jobs/{job}/queries"))["query"]
-    checked(annotator.put(f"/v1/queries/{query['id']}/answer", json={"label": "pos"}))
+    checked(annotator.put(f"/v1/queries/{query['id']}/answer", json={"label": label}))
     assert checked(admin.get(f"/v1/jobs/{job}/convergence"))["answers"] == before + 1
     return query
 
@@ -84,6 +122,33 @@ def assert_pause_ends(owner, job, annotator):
     assert checked(annotator.post(f"/v1/jobs/{job}/queries"))["paused"]
     checked(owner.post(f"/v1/jobs/{job}/resume"))
     assert_goes_on(owner, job, annotator)
+
+
+def assert_audit_goes_on(admin, job, annotator):
+    turn = checked(annotator.post(f"/v1/jobs/{job}/queries"))
+    while query := turn.get("query"):
+        body = {"label": pools.right_label(pools.AUDITED, query)}
+        turn = checked(annotator.put(f"/v1/queries/{query['id']}/answer", json=body))["next"]
+    assert certified_leader(admin, job) == "h0"
+    assert facts.claims(admin, job)["certificate"]["attempt"] == 2
+
+
+def assert_graded_job_goes_on(admin, job, annotator):
+    checked(admin.patch(f"/v1/jobs/{job}", json={"on_converged": "continue"}))
+    assert assert_goes_on(admin, job, annotator, "right")["output"]["text"]
+
+
+def assert_webhook_goes_on(said, admin, receiver):
+    """The message that was left undelivered arrives, signed with the same secret."""
+    assert_kept(said["webhooks"], facts.webhooks(admin, said["jobs"]["steered"]))
+    [(body, headers)] = wait_until(lambda: receiver.received, "the message")
+    assert Webhook(said["webhook"]["secret"]).verify(body, headers) == json.loads(body)
+    assert headers["webhook-id"] == said["undelivered"]
+
+
+def assert_import_can_be_undone(said, admin):
+    path = f"/v1/jobs/{said['jobs']['steered']}/imports/{said['import']['id']}"
+    assert checked(admin.delete(path))["withdrawn"] == said["import"]["answers"]
 
 
 def assert_queries_go_on(said, people):
@@ -112,9 +177,10 @@ def assert_queries_go_on(said, people):
     assert people["careless"].post(f"/v1/jobs/{job}/queries").json().get("query") is None
 
 
-@pytest.mark.parametrize("name", ["best", "teaching", "paused"])
-def test_an_archive_opens_whole_and_goes_on(release, said, name, any_server):
-    admin, file = any_server.admin, (release / f"{name}.zip").read_bytes()
+@pytest.mark.parametrize("archive", pinned("*.zip", but="data-folder"))
+def test_an_archive_opens_whole_and_goes_on(archive, any_server):
+    said, name = facts.recorded(archive.parent), archive.stem
+    admin, file = any_server.admin, archive.read_bytes()
     job = checked(admin.post("/v1/archives", files={"file": ("job.zip", file)}))["id"]
     # Accounts stay behind, ids are new, and a file's word for why a question was asked is hearsay.
     then = said["facts"][name]
@@ -125,34 +191,11 @@ def test_an_archive_opens_whole_and_goes_on(release, said, name, any_server):
     assert_job_kept(said | {"facts": {name: moved}}, name, admin, job, ("query", "user", "purpose"))
 
     annotator = any_server.client(invite(admin, job, "newcomer"))
-    (assert_pause_ends if name == "paused" else assert_goes_on)(admin, job, annotator)
-
-
-def test_a_model_file_predicts_as_it_did(release, said):
-    [then] = said["facts"]["best"]["models"]
-    model = ulam.load_model(release / "model.ulam")
-    for copy in (model, ulam.load_model(model.to_bytes())):
-        assert_kept(then["predictions"], copy.predict(said["inputs"]))
-        assert_kept(then["report"], copy.report)
-        assert (copy.method, copy.classes) == (then["method"], ["neg", "pos"])
-
-
-@pytest.mark.parametrize("target", ["best", "exact"])
-def test_a_search_is_restored_whole_and_goes_on(release, said, target):
-    then = said["searches"][target]
-    search, afresh = ulam.Search(**then["arguments"]), ulam.Search(**then["arguments"])
-    search.restore((release / f"search-{target}.bytes").read_bytes())
-    for answer in then["answers"]:
-        afresh.tell(*answer)
-
-    for name, items in then["open_items"].items():
-        assert search.open_items(name).tolist() == items
-    np.testing.assert_allclose(search.p_best, afresh.p_best, atol=0.05)
-    item = search.ask("a")
-    assert then["open_items"]["a"][item]
-    search.tell(item, 1, "a")
-    again = ulam.Search(**then["arguments"])
-    again.restore(search.to_bytes())
-    for answer in then["answers"]:  # which is refused unless that very answer stands
-        again.retract(*answer)
-    assert [(one.name, one.answers) for one in again.annotators()] == [("a", 1)]
+    if name in ("certified", "by-class"):
+        checked(admin.patch(f"/v1/jobs/{job}", json={"on_converged": "continue"}))
+    goes_on = {
+        "paused": assert_pause_ends,
+        "auditing": assert_audit_goes_on,
+        "graded": assert_graded_job_goes_on,
+    }
+    goes_on.get(name, assert_goes_on)(admin, job, annotator)

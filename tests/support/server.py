@@ -1,6 +1,7 @@
 """`ulam serve` and `ulam worker`, as a user would start them."""
 
 import os
+import subprocess
 import sys
 
 import httpx
@@ -9,6 +10,18 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.support.processes import PATIENCE, Process, free_port
 
 ADMIN_TOKEN = "admin-token-for-tests-0123456789"
+
+
+def _environment(settings):
+    # The developer's own ULAM_* settings must never point a test at a real database.
+    inherited = {name: v for name, v in os.environ.items() if not name.startswith("ULAM_")}
+    return inherited | {name: str(v) for name, v in settings.items() if v is not None}
+
+
+def run_ulam(*words, database_url):
+    """Run a command that must succeed."""
+    command = [sys.executable, "-m", "ulam", *map(str, words)]
+    subprocess.run(command, env=_environment({"ULAM_DATABASE_URL": database_url}), check=True)
 
 
 class _Ulam(Process):
@@ -30,9 +43,7 @@ class _Ulam(Process):
         return self.env["ULAM_DATABASE_URL"] or f"sqlite:///{self.data_dir / 'ulam.db'}"
 
     def popen_options(self):
-        # The developer's own ULAM_* settings must never point a test at a real database.
-        inherited = {name: v for name, v in os.environ.items() if not name.startswith("ULAM_")}
-        return {"env": inherited | {name: str(v) for name, v in self.env.items() if v is not None}}
+        return {"env": _environment(self.env)}
 
 
 class Server(_Ulam):
