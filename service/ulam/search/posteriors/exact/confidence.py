@@ -4,7 +4,7 @@ The posterior's own doubt is right on average over its prior, which lets sloppy 
 careful ones. So the rivals of a hypothesis are also weighed as if everyone erred at one rate,
 for each of several rates, and the heaviest weighing counts. Then a team that errs at any of those
 rates makes a wrong claim at confidence c with probability under (1 - c) / c, whatever is asked
-and whenever the search stops. docs/benchmarks/exact.md has the argument.
+and whenever the search stops. docs/explanation/exact.md has the proof.
 """
 
 import numpy as np
