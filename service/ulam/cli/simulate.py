@@ -3,6 +3,7 @@
 import math
 import statistics
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
@@ -52,19 +53,21 @@ def simulate(
     tolerance: Annotated[float, typer.Option(help="As in a job.")] = 0.01,
     reask: Annotated[bool, typer.Option("--reask", help="As in a job.")] = False,
     seed: int = 0,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", dir_okay=False, help="The plot: PNG, SVG or PDF.")
-    ] = Path("simulation.png"),
+    plot: Annotated[
+        Path | None,
+        typer.Option(
+            "--plot", "-o", dir_okay=False, help="Draw a PNG, SVG or PDF. Needs the extra `plot`."
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Plan a budget on a table that has true labels.
 
-    Plots each strategy's regret and confidence against answers. It needs no server. Regret is the
+    Reports each strategy's regret and confidence against answers. It needs no server. Regret is the
     best hypothesis's accuracy minus the leader's, in points.
     """
-    if output.suffix.lower() not in PLOT_SUFFIXES or not output.parent.is_dir():
-        wanted = f"a file in a folder that exists, ending in one of {', '.join(PLOT_SUFFIXES)}"
-        raise typer.BadParameter(f"Name {wanted}.", param_hint="--output")
+    if plot:
+        _check_plot(plot)
     if truth is not None:
         reading = replace(reading, columns=[*(reading.columns or []), f"gold={truth}"])
     arrays = _read_npz(pool) if pool.suffix.lower() == ".npz" else _read(pool, reading, classes)
@@ -89,13 +92,27 @@ def simulate(
             )
     except ValueError as fault:
         raise Invalid(f"Cannot simulate: {fault}.") from None
-    simulation.plot(curves, output, confidence)
+    if plot:
+        from ulam.cli.plot import draw
+
+        draw(curves, confidence).savefig(plot)
     if as_json:
         say_json({name: _plain(one) for name, one in curves.items()})
     else:
         say(f"{count(runs, 'run')} each, with a simulated annotator who errs {percent(error)}:\n")
         _say_summary(curves, answers)
-        hint(f"\nSaved the plot as {output}")
+        if plot:
+            hint(f"\nSaved the plot as {plot}")
+
+
+def _check_plot(path: Path) -> None:
+    """Refuse now, since the simulation may take minutes."""
+    if path.suffix.lower() not in PLOT_SUFFIXES or not path.parent.is_dir():
+        wanted = f"a file in a folder that exists, ending in one of {', '.join(PLOT_SUFFIXES)}"
+        raise typer.BadParameter(f"Name {wanted}.", param_hint="--plot")
+    if find_spec("matplotlib") is None:
+        advice = "It needs matplotlib. In a checkout of Ulam, run: pip install '.[plot]'"
+        raise typer.BadParameter(advice, param_hint="--plot")
 
 
 def _read(path: Path, reading: ReadingOptions, classes: str | None) -> tuple[Any, Any, int]:

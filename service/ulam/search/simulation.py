@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ulam.search import _chart
 from ulam.search import validation as check
 from ulam.search.arrays import Floats, Indices
 from ulam.search.facade import Search
@@ -96,14 +94,3 @@ def _curves(regret: Floats, confidence: Floats, goal: float, tolerance: float) -
     claims = [int(run.argmax()) if run.any() else None for run in confidence >= goal]
     wrong = [regret[run, n] > tolerance + 1e-9 for run, n in enumerate(claims) if n is not None]
     return Curves(regret, confidence, claims, int(sum(wrong)))
-
-
-def plot(curves: dict[str, Curves], path: str | Path, confidence: float = 0.95) -> None:
-    """Draw mean regret and mean confidence against answers. The suffix sets the file's format."""
-    regret = {strategy: 100 * runs.regret.mean(0) for strategy, runs in curves.items()}
-    stated = {strategy: 100 * runs.confidence.mean(0) for strategy, runs in curves.items()}
-    charts = [
-        _chart.Chart("Mean regret (points of accuracy)", regret),
-        _chart.Chart("Mean confidence (%)", stated, goal=100 * confidence),
-    ]
-    _chart.save(charts, "Answers", Path(path))
