@@ -27,45 +27,57 @@ from ulam.cli.help import SectionedCommand, SectionedGroup
 from ulam.cli.terminal import Exit, inert
 from ulam.errors import UlamError
 
-HELP = """Find the best of many classifiers with the fewest labels.
+HELP = """Find the best of your models, prompts, LLM judges or rules, with few labels.
 
 \b
   ulam serve                        start a server, in another terminal
-  ulam create pool.csv --invite al  upload predictions, get a link for al
-  ulam watch pool                   see who leads, until it is sure
-  ulam certify pool                 have an audit certify the winner
-  ulam predict pool new.csv         use the model trained on the labels
+  ulam create pool.csv --certify    upload predictions, get a link to label at
+  ulam watch pool                   follow the job until it has a winner
+  ulam gate pool v2 --baseline v1   check that v2 is no worse than v1
+  ulam export pool labels           save a label for every item
 
-Commands find the server on this machine by themselves. For another, set ULAM_URL and ULAM_TOKEN.
+Ulam calls your candidates hypotheses, and the table of their predictions a pool.
+
+Commands find a server on this machine by themselves. For one elsewhere, set ULAM_URL and
+ULAM_TOKEN.
 """
 EPILOG = (
     "Exit codes: 1 failed, 2 bad usage, 3 no server, 4 not allowed, 5 not found, 6 input refused, "
-    "7 the search ended without converging. The gate has its own."
+    "7 the search ended without converging. `ulam gate` has its own."
 )
 
 Command = Callable[..., None]
 PANELS: dict[str, list[Command]] = {
     "Start": [demo.demo, operate.serve, jobs.create, people.invite, label.label, results.watch],
-    "Jobs": [jobs.list_, jobs.show, jobs.change, jobs.pause, jobs.resume, jobs.delete],
     "Results": [
         results.status,
         results.ranking,
-        results.history,
-        results.disputes,
-        results.report,
-        simulate.simulate,
-    ],
-    "Decisions": [
-        decisions.compare,
         decisions.gate,
+        certificates.certify,
+        certificates.certificate,
+        certificates.verify,
+        decisions.summary,
+    ],
+    "Data": [data.export, data.items, data.import_, data.undo_import],
+    "Jobs": [
+        jobs.list_,
+        jobs.show,
+        jobs.change,
+        jobs.pause,
+        jobs.resume,
+        jobs.delete,
+        decisions.retire,
+    ],
+    "Analysis": [
+        decisions.compare,
         decisions.slices,
         decisions.focus,
         decisions.classes,
-        decisions.retire,
-        decisions.summary,
+        results.disputes,
+        results.history,
+        results.report,
+        simulate.simulate,
     ],
-    "Certificates": [certificates.certify, certificates.certificate, certificates.verify],
-    "Data": [data.items, data.export, data.import_, data.undo_import],
     "Models": [models.train, models.models, models.model, models.download, models.predict],
     "People": [
         people.annotators,
@@ -82,7 +94,7 @@ FAMILIES: list[tuple[str, str, str, list[Command]]] = [
         "Data",
         "add",
         "Add hypotheses, items or answers to a job.",
-        [data.hypotheses, data.more_items, data.answers, data.halfspaces, data.pool],
+        [data.hypotheses, data.more_items, data.answers, data.pool, data.halfspaces],
     ),
     (
         "People",
@@ -99,7 +111,7 @@ FAMILIES: list[tuple[str, str, str, list[Command]]] = [
     (
         "Jobs",
         "webhooks",
-        "Post a job's news to a URL.",
+        "Post a job's events to a URL.",
         [webhooks.add, webhooks.list_webhooks, webhooks.test, webhooks.deliveries, webhooks.remove],
     ),
 ]

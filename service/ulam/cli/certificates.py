@@ -17,8 +17,9 @@ from ulam.errors import UlamError
 def certify(session: Session, job: JobName) -> None:
     """Have the winner certified by a risk-limiting audit.
 
-    Annotators go on as before, also in a job that had ended, until the audit has ruled out every
-    rival. The risk is 1 - the job's confidence. `ulam change JOB --no-certify` stops it.
+    Annotators keep labelling until the audit has ruled out every rival, even if the job had ended.
+    The risk of a false certificate is 1 - the job's confidence. To stop the audit, run
+    `ulam change JOB --no-certify`.
     """
     remote = session.job(job)
     cost = remote.convergence().answers_to_certify

@@ -66,9 +66,9 @@ def gate(
 ) -> None:
     """Let a release ship only if an audit shows it to be no worse than the baseline.
 
-    Exits with 0 if it is shown to be no more than the margin behind, 1 if it is shown to be more,
-    and 3 if more labels are needed. If it could not be run, the code is another: 8 stands for no
-    server. Running it again and again adds no risk.
+    Exits with 0 if the candidate is shown to be no more than the margin behind, with 1 if it is
+    shown to be further behind, and with 3 if more labels are needed. Any other code means that the
+    gate could not be run, such as 8 when no server answers. Running it repeatedly adds no risk.
     """
     if job.lower().endswith(".zip") and Path(job).is_file():
         if collect:
@@ -130,7 +130,7 @@ def retire(
     hypotheses: Annotated[list[str], typer.Argument(metavar="HYPOTHESIS...", help="Their names.")],
     restore: Annotated[bool, typer.Option("--restore", help="Put them back in the race.")] = False,
 ) -> None:
-    """Take hypotheses out of the race. An audit that has begun starts again."""
+    """Stop hypotheses from winning. An audit that has begun starts again."""
     if not session.printed_json(info := session.job(job).retire(*hypotheses, restore=restore)):
         say(f"Retired: {cell(info.retired)}." if info.retired else "No hypothesis is retired.")
 
@@ -164,7 +164,7 @@ def focus(
     value: Annotated[str, typer.Argument(help="The slice's value in that column.")],
     answers: Annotated[int, typer.Option(min=1, help="How many more of its items to label.")] = 50,
 ) -> None:
-    """Spend the next answers on one slice, also in a job that has ended."""
+    """Spend the next answers on one slice. This also reopens a job that has ended."""
     if not session.printed_json(info := session.job(job).focus(by, value, answers)):
         say(f"Up to {count(answers, 'answer')} will go to {cell(value)}, if any can help.")
         say(f"The job is {info.state}. {info.reason or ''}")
@@ -200,7 +200,7 @@ def summary(
         list[str] | None, typer.Option(metavar="COLUMN", help="Slice by this. Repeatable.")
     ] = None,
 ) -> None:
-    """Save one page of HTML that gives the result to someone who has never seen Ulam."""
+    """Save the result as one HTML page, for readers who do not know Ulam."""
     remote = session.job(job)
     with writing(output, binary=False) as file:
         remote.download_summary(file, by or [])

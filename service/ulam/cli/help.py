@@ -13,7 +13,7 @@ class SectionedCommand(TyperCommand):
             if row := parameter.get_help_record(ctx):
                 kind = "Arguments" if parameter.param_type_name == "argument" else "Options"
                 rows.append((getattr(parameter, "rich_help_panel", None) or kind, row))
-        _write(formatter, rows, first=["Arguments", "Options"])
+        _write(formatter, rows, first=["Arguments", "Options", "Job settings", "Reading the file"])
 
 
 class SectionedGroup(TyperGroup):

@@ -34,11 +34,12 @@ def create(
 ) -> None:
     """Create a job from a table of predictions or from evaluation logs, and print its links.
 
-    The table has a row for each item, with the columns id, text or image, and pred:NAME for each
-    candidate's label. feature:NAME and gold are optional. Other headers are mapped with -c.
+    The table has a row for each item. It needs a column text or image for annotators to see, and a
+    column pred:NAME with each candidate's label. The columns id, gold and feature:NAME are
+    optional. If your headers differ, map them with -c.
 
     \b
-      ulam create pool.csv --invite al --invite bo
+      ulam create pool.csv --certify --invite al --invite bo
       ulam create logs/ --classes spam,ham
       ulam create logs/ --task grade --show target
       ulam create tickets.xlsx -c text=body -c 'hypotheses=gpt*' --dry-run
@@ -141,7 +142,7 @@ def change(
 
 
 def pause(session: Session, job: JobName) -> None:
-    """Stop handing out items. Answers to those already out are still kept."""
+    """Stop handing out items. Answers to open queries are still accepted."""
     if not session.printed_json(info := session.job(job).pause()):
         say(f"{cell(info.name)} is {info.state}.")
 

@@ -21,9 +21,9 @@ SHOWN_MATCHES = 20
 
 
 def label(session: Session, job: JobName) -> None:
-    """Label items here, one key an answer. An invitation link works as JOB.
+    """Label items in the terminal, with one key for each. An invitation link works as JOB.
 
-    From a pipe, it reads one key or one class name a line.
+    From a pipe, it reads one key or one class name from each line.
     """
     remote = session.job(job)
     info = remote.info()

@@ -33,7 +33,7 @@ def train(
     ] = None,
     wait: Annotated[bool, typer.Option(help="Wait for the model, and print its report.")] = True,
 ) -> None:
-    """Train a model now. One also trains by itself once labels suffice."""
+    """Train a model now. A job also trains by itself once it has enough labels."""
     remote = session.job(job).train(method)
     if wait:
         with progress("Training"):
@@ -52,7 +52,7 @@ def models(session: Session, job: JobName) -> None:
 
 
 def model(session: Session, model: ModelName) -> None:
-    """Show a model's report: how accurate it is, and what the notes bought."""
+    """Show a model's report: how accurate it is, and how much the notes helped."""
     _say_model(session, session.model(model).info())
 
 

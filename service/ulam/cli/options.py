@@ -32,11 +32,36 @@ POOL_FILES = typer.Argument(
 )
 PoolFiles = Annotated[list[Path], POOL_FILES]
 DryRun = Annotated[
-    bool, typer.Option("--dry-run", help="Show what is understood of the file; store nothing.")
+    bool, typer.Option("--dry-run", help="Show how the file is read, and store nothing.")
 ]
 
 _ROLES_OF_MANY_COLUMNS = ("hypotheses", "probabilities", "features", "fields", "metadata")
 _SCALARS = {"boolean": bool, "integer": int, "number": float, "string": str}
+# The help lists what most jobs need first. Any other setting is under "More job settings".
+_SETTING_SECTIONS = {
+    "Job settings": (
+        "name",
+        "instructions",
+        "task",
+        "classes",
+        "show",
+        "metric",
+        "tolerance",
+        "confidence",
+        "certify",
+        "precision",
+        "budget",
+    ),
+    "Tuning the search (seldom needed)": (
+        "target",
+        "strategy",
+        "noise",
+        "prior",
+        "reask",
+        "lease_seconds",
+        "seed",
+    ),
+}
 
 
 def _reading(help: str, *names: str, **options: Any) -> Any:
@@ -68,16 +93,16 @@ class ReadingOptions(OptionGroup):
     ] = None
     extract: Annotated[
         str | None,
-        _reading(r"Its group is the label in an output: 'Answer: (\w+)'.", metavar="REGEX"),
+        _reading(r"Finds the label in an output, as in 'Answer: (\w+)'.", metavar="REGEX"),
     ] = None
     labels: Annotated[
-        str | None, _reading('What is written, to its class: {"yes": "spam"}.', metavar="JSON")
+        str | None, _reading('Maps labels to classes, as in {"yes": "spam"}.', metavar="JSON")
     ] = None
-    filter: Annotated[str | None, _reading("Which filter of lm-evaluation-harness.")] = None
+    filter: Annotated[str | None, _reading("Which lm-evaluation-harness filter to use.")] = None
     thresholds: Annotated[
         str | None,
         _reading(
-            "Make a hypothesis of each, from probabilities: 0.3,0.5 or fraud=0.3,0.5.",
+            "Turn probabilities into a hypothesis for each threshold: 0.3,0.5 or fraud=0.3,0.5.",
             metavar="[CLASS=]A,B",
         ),
     ] = None
@@ -133,11 +158,12 @@ def _setting_option(name: str, schema: dict[str, Any]) -> Parameter:
     if "enum" in schema:
         kind = Literal[*schema["enum"]]
     default = schema.get("default")
+    sections = (title for title, names in _SETTING_SECTIONS.items() if name in names)
     option = typer.Option(
         help=schema.get("description", "").replace("`", ""),
         metavar=None if kind else "A,B" if schema.get("type") == "array" else "JSON",
         show_default=str(default) if default else False,
-        rich_help_panel="Job settings",
+        rich_help_panel=next(sections, "More job settings"),
     )
     annotation = Annotated[(kind or str) | None, option]  # type: ignore[valid-type]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -127,14 +127,14 @@ def mark_machine(
     name: AnnotatorName,
     undo: Annotated[bool, typer.Option("--undo", help="Count them as a person again.")] = False,
 ) -> None:
-    """Recompute a job with one annotator's answers taken as a program's."""
+    """Treat one annotator as a program, such as an LLM, and recompute the job."""
     session.job(job).mark_machine(name, not undo)
     if not session.printed_json({"name": name, "machine": not undo}):
         say(f"{cell(name)}'s answers now count as a {'person' if undo else 'machine'}'s.")
 
 
 def whoami(session: Session) -> None:
-    """Show which server you reach, and as whom."""
+    """Show which server and which account the commands use."""
     me = session.client.me()
     if not session.printed_json(me.model_dump() | {"url": session.client.url}):
         say(f"{cell(me.name)} ({me.role}) at {session.client.url}")

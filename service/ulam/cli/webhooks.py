@@ -1,4 +1,4 @@
-"""Having a job's news posted to other programs."""
+"""Having a job's events posted to other programs."""
 
 from typing import Annotated
 
@@ -22,7 +22,7 @@ def add(
         ),
     ] = None,
 ) -> None:
-    """Post a job's news to a URL, and print the secret that signs it."""
+    """Post a job's events to a URL, and print the secret that signs it."""
     webhook = session.job(job).add_webhook(address, event or None)
     if not session.printed_json(webhook):
         say(f"Added webhook {webhook.id}. Its secret, shown only this once:")
@@ -46,7 +46,7 @@ def test(session: Session, job: JobName, webhook: WebhookId) -> None:
 
 
 def deliveries(session: Session, job: JobName, webhook: WebhookId) -> None:
-    """Show a webhook's latest messages, and how each fared."""
+    """Show a webhook's latest messages, and whether each was delivered."""
     log = session.job(job).deliveries(webhook)
     if not session.printed_json(log):
         rows = [
