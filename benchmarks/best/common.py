@@ -37,7 +37,7 @@ class Sample:
         return method(self.predictions, self.n_classes, self.seed, **settings)
 
     def simulated_answers(self, error, opinions=1):
-        """Opinions × items: each independently wrong with this chance, and then at random."""
+        """Answers × items: each independently wrong with this chance, and then at random."""
         shape = opinions, len(self.truth)
         wrong = self.rng.random(shape) < error
         return (self.truth + wrong * self.rng.integers(1, self.n_classes, shape)) % self.n_classes

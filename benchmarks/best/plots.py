@@ -1,4 +1,4 @@
-"""The pictures in docs/benchmarks/best.md."""
+"""The plots of regret and calibration that `--plots` draws."""
 
 from math import ceil
 

@@ -3,7 +3,7 @@
 python -m benchmarks.claims.audit DATA [--runs N]
 
 The plain audit is the textbook one: it starts when the search is 90 % sure or has 150 answers, and
-spreads its purse evenly over ten fixed bets on the labels themselves, with no guesses.
+spreads its wealth evenly over ten fixed bets on the labels themselves, with no guesses.
 """
 
 import numpy as np
@@ -29,7 +29,7 @@ def plain_duel(gains, room, risk):
 
 
 def plain_audit(sample, said):
-    """Its answers in all."""
+    """The total number of answers that the plain audit takes."""
     search, votes = sample.start(ulam_search), sample.predictions
     seen = np.zeros(len(said), bool)
 

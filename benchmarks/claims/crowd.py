@@ -1,4 +1,4 @@
-"""Certificates from real people's recorded answers, by their own statement and by the truth.
+"""Certificates from real people's recorded answers, judged by those answers and by the truth.
 
 python -m benchmarks.claims.crowd DATA [--runs N]
 """

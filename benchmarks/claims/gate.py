@@ -2,7 +2,7 @@
 
 python -m benchmarks.claims.gate DATA [--runs N]
 
-Each run first spends 50 answers on the race between all hypotheses. The gate is then polled after
+Each run first spends 50 answers on the search among all hypotheses. The gate is then polled after
 every answer. The paired test that it is compared with bets in the same way on items drawn from the
 whole pool. Intervals are judged against the true labels, and the gate against the simulated
 annotator's, which its claim is about. Slices are thirds of the pool: by a third model's errors,
@@ -46,7 +46,7 @@ def gated(search, pair, said, seed):
 
 
 def paired_test(gains, rng):
-    """The labels until it rules out that the baseline's gains pass the margin."""
+    """How many labels it takes to rule out that the baseline is more than the margin ahead."""
     gains, n = rng.permutation(gains), len(gains)
     needed = (int(MARGIN * n + 1e-9) + 1 - gains.cumsum() + gains) / (n - np.arange(n))
     odds = (needed - gains) / np.maximum(1 - needed, 1e-9)

@@ -1,4 +1,4 @@
-"""How often an audit certifies falsely, on pools built to make it.
+"""How often an audit certifies falsely, on pools built to fool it.
 
 python -m benchmarks.claims.risk [--runs N]
 

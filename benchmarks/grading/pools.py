@@ -17,7 +17,7 @@ MOST_REPEATS, BASELINE_RUNS = 8, 200  # the baselines are cheap
 
 
 def draw_pool(pool, rng, closer):
-    """Some of the items, with codes from 0 in each. A closer race lacks the two best hypotheses."""
+    """Some of the items, with codes from 0 in each. A closer one omits the two best hypotheses."""
     rows = rng.permutation(len(pool["right"]))[:ITEMS]
     kept = np.ix_(rows, np.sort(np.argsort(-pool["right"].mean(0))[2 * closer :]))
     ranks = [np.unique(row[row >= 0]).searchsorted(row) for row in pool["outputs"][kept]]

@@ -1,4 +1,4 @@
-"""What real notes buy the job's model at 100 labels, over a tuned SVM on the same features.
+"""How much real notes help the job's model at 100 labels, against a tuned SVM on the same features.
 
 python -m benchmarks.learning.notes DATA/notes [--runs 20] [--features tfidf] [--parts]
 

@@ -39,7 +39,7 @@ class HastyCrowd(Crowd):
 
 
 class Site:
-    """Each fault is mended, or mending, by the time that its method returns."""
+    """Each method causes one fault, and has started the recovery by the time that it returns."""
 
     def __init__(self, stack, rng):
         self.rng, self.crowd, self.refused_when_full = rng, None, 0
@@ -96,7 +96,7 @@ class Site:
         self.crowd.hang_ups = 4
 
     def fill_the_disk(self):
-        """It bites only once a table needs another page, so the annotators hurry meanwhile."""
+        """A write fails only when a table needs another page, so the annotators speed up."""
         crowd, pace, before = self.crowd, self.crowd.thinking_seconds, self.crowd.setbacks["503"]
         self.disk.fill()
         crowd.thinking_seconds = 0

@@ -1,4 +1,4 @@
-"""Label Studio as the peer: on PostgreSQL, under uWSGI with four workers, calling nobody."""
+"""Label Studio as the peer: on PostgreSQL, under uWSGI with four workers, with telemetry off."""
 
 import asyncio
 import json

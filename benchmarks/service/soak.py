@@ -29,7 +29,7 @@ class Soak:
         self.replicas, self.options = replicas, options
         self.pool = made_up_pool(ITEMS, HYPOTHESES)
         self.acknowledged = {}  # job: the queries and labels
-        self.last_heard = {}  # (job, listener): the answers in its latest event
+        self.last_event = {}  # (job, listener): the answers in its latest event
         self.counts, self.errors = Counter(), Counter()
         self.waits, self.megabytes = [], []
         self.over = False
@@ -94,7 +94,7 @@ class Soak:
         connection = self._connections(token)[n // 2]
         async for convergence in connection.events(f"/v1/jobs/{job}/events"):
             self.counts["events"] += 1
-            self.last_heard[job, n] = convergence["answers"]
+            self.last_event[job, n] = convergence["answers"]
 
 
 def judge(soak, verdicts):
@@ -111,8 +111,8 @@ def judge(soak, verdicts):
         astray += sum(map(abs, stored.values()))
     verdicts.add(f"{astray} answers lost or doubled", "none", not astray)
 
-    behind = sum(n != len(soak.acknowledged[job]) for (job, _), n in soak.last_heard.items())
-    figure = f"{behind} of {len(soak.last_heard)} streams missed the last answer"
+    behind = sum(n != len(soak.acknowledged[job]) for (job, _), n in soak.last_event.items())
+    figure = f"{behind} of {len(soak.last_event)} streams missed the last answer"
     verdicts.add(figure, "none", not behind)
 
     fifths = np.array([part.mean(axis=0) for part in np.array_split(np.array(soak.megabytes), 5)])

@@ -19,7 +19,8 @@ from ulam.schemas.pools import Halfspaces
 
 BATCHES = (Inputs, Halfspaces)
 MAX_VALUES = 8_000_000  # 10,000 items of 784 features
-# An entry is an object and its numbers. Twice that, so that a few too many get the plainer message.
+# An entry is two containers: an object and a list. The limit allows twice as many, so that a body
+# with slightly too many entries gets the schema's clearer message.
 _MAX_CONTAINERS = 4 * max(MAX_HYPOTHESES, MAX_ITEMS_TO_PREDICT)
 _STEP = 1 << 18
 
@@ -71,7 +72,7 @@ def _check_counts(body: bytes) -> None:
 
 
 def _narrow(fields: dict[str, Any]) -> dict[str, Any]:
-    """Each wrong value would get a fault of its own, so there must not be millions."""
+    """Refuse huge lists and objects, in which each wrong value would get its own error."""
     widths = (len(value) for value in fields.values() if isinstance(value, list))
     if len(fields) > MAX_COLUMNS or max(widths, default=0) > MAX_COLUMNS:
         raise PastLimit(f"A list or an object in the body has more than {MAX_COLUMNS:,} entries.")

@@ -20,6 +20,6 @@ def publish(service: Service, url: str) -> None:
 
 
 def renew(service: Service) -> None:
-    """Local commands act as the first admin, so replacing that admin's token ends theirs too."""
+    """Local commands act as the first admin, so their token is replaced along with the admin's."""
     if address := places.local_address(service.settings.data_dir):
         publish(service, address[0])

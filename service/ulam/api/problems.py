@@ -1,4 +1,4 @@
-"""Every error leaves as an RFC 9457 problem document."""
+"""Every error is returned as an RFC 9457 problem document."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -44,7 +44,7 @@ async def _handle(_: Request, error: Exception) -> Response:
 
 
 def describe(faults: Sequence[ErrorDetails]) -> str:
-    """pydantic's faults as sentences, each after the field that it is about."""
+    """pydantic's validation errors as sentences, each starting with the name of its field."""
     return " ".join(map(_sentence, faults[:_FAULTS_NAMED]))
 
 

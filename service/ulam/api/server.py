@@ -54,13 +54,13 @@ def serve(settings: Settings, host: str, port: int) -> None:
 
 
 def _share_one_heap() -> None:
-    """glibc gives threads heaps of their own. Jobs move between those, and each keeps its peak."""
+    """glibc gives each thread a heap. Jobs move between threads, so every heap would grow."""
     if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _warm_up(app: FastAPI, service: Service) -> None:
-    # Refits' matrices are small, and BLAS threads would only spin against the requests.
+    # Refits' matrices are small, and BLAS threads would only take CPU from the requests.
     one_thread.hold()
     warm_up()
     for route in app.routes:  # FastAPI prepares a route when it is first tried

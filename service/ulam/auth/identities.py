@@ -1,4 +1,4 @@
-"""From what an OpenID provider says of a person to a user, a role and a token."""
+"""Turns an OpenID provider's claims about a person into a user, a role and a token."""
 
 import hashlib
 import json
@@ -17,8 +17,8 @@ from ulam.store.database import Database
 def sign_in(
     database: Database, rules: Sequence[tuple[str, Role]], claims: Mapping[str, Any]
 ) -> str:
-    """A new token. The person's others stay valid, and all take the role that is due now."""
-    # Only these two identify someone: an address can pass to another person.
+    """Issue a new token. The person's older tokens stay valid, and get their current role."""
+    # Only the issuer and subject identify someone: an email address can pass to another person.
     user_id = hashlib.sha256(json.dumps([claims["iss"], claims["sub"]]).encode()).hexdigest()[:32]
     said = str(claims.get("email") or claims.get("name") or claims["sub"])
     name = "".join(c if c.isprintable() else " " for c in said).strip()[:MAX_NAME_LENGTH]

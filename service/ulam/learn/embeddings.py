@@ -16,10 +16,10 @@ MOST_CHARACTERS = 2000
 
 
 def embed(texts: Sequence[str]) -> Array:
-    """One unit vector a text, and zeros for a blank one."""
+    """One unit vector for each text, and zeros for a blank one."""
     vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
     for row, text in enumerate(texts):
-        if text.strip():  # The tokenizer refuses half an emoji, so any is dropped.
+        if text.strip():  # The tokenizer refuses lone surrogates, so they are dropped.
             vectors[row] = _embed_one(text[:MOST_CHARACTERS].encode(errors="ignore").decode())
     return vectors
 

@@ -30,7 +30,7 @@ LONGEST_TEXT = 50_000
 LANDMARKS = 500
 LINEAR_SHARE = 0.25
 RBF_GAMMA = 1.0
-# In ranges from the mean: an outlier counts as no further out than this.
+# An outlier is clipped to this many of its feature's ranges from the mean.
 FURTHEST = 1.5
 
 
@@ -88,7 +88,7 @@ class Words:
 
 @dataclass(frozen=True)
 class Characters(Words):
-    """TF-IDF of runs of two to five characters within words."""
+    """TF-IDF of character n-grams of length two to five, within words."""
 
     kind: ClassVar[str] = "characters"
 

@@ -26,13 +26,13 @@ VIEWS: dict[str, tuple[type, ...]] = {
 }
 # About as many characters as MiniLM reads of one text.
 EMBEDDED_LENGTH = 1100
-# Characters of text to learn from, past which "auto" drops MiniLM, and TF-IDF drops characters.
+# Sizes of the text, in characters, past which "auto" drops MiniLM and TF-IDF its character n-grams.
 MOST_TO_EMBED = 1_000_000
 MOST_TO_CUT_UP = 5_000_000
 VOCABULARY_SAMPLE = 3_000_000
 FEATURE_SAMPLE = 5000
 MOST_TERMS, MOST_WEIGHTS = 200_000, 4_000_000
-# Nonzero values in the pool's vectors, and those times the machines, past which it is sampled.
+# The pool is sampled past this many nonzero values, or this many nonzero values × machines.
 MOST_VALUES, MOST_WORK = 60_000_000, 3_000_000_000
 VALUES_A_CLASS = 5  # What the prior's solver holds for each item and class.
 

@@ -34,8 +34,8 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X: Rows × features; or their kernel against the training rows, if it is precomputed.
 
         Returns:
-            A value a row, positive for `classes_[1]`. With more classes, a column a class, as SVC
-            gives them.
+            One value for each row, positive for `classes_[1]`. With more than two classes, there is
+            a column for each class, as in SVC.
         """
         values = self._pair_values(X)
         if len(self.classes_) == 2:
@@ -51,7 +51,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X: As for `decision_function`.
 
         Returns:
-            A class a row.
+            Each row's class.
         """
         votes = self._votes(self._pair_values(X))
         return np.asarray(self.classes_[votes.argmax(axis=1)])

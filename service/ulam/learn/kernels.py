@@ -32,7 +32,7 @@ class Kernel:
         if name == "precomputed":
             return cls(name, 0.0, indices, None, None)
         used = X[weights > 0]
-        # Distances lose their digits far from the origin, as with timestamps.
+        # Distances lose precision far from the origin, as with timestamps.
         centre = used.mean(axis=0) if name == "rbf" and not sparse.issparse(X) else None
         if gamma == "auto":
             gamma = 1 / X.shape[1]

@@ -1,6 +1,6 @@
-"""From answers to one label, weight and note an item.
+"""Combines each item's answers into one label, one weight and one note.
 
-Each answer weighs its annotator's log odds of being right, the rule of Nitzan and Paroush (1982),
+An answer's weight is its annotator's log odds of being right, as in Nitzan and Paroush (1982),
 "Optimal Decision Rules in Uncertain Dichotomous Choice Situations". With more than two classes,
 mistakes are taken to fall evenly on the others.
 """

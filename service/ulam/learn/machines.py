@@ -17,15 +17,15 @@ from ulam.learn.solver.problem import DualProblem
 from ulam.learn.solver.solve import solve
 
 TOLERANCE = 1e-3
-# Least squares shrinks the prior's values, so a margin of 1 would have every answer correct it.
+# Least squares shrinks the prior's values, so with a margin of 1 every item would seem misfitted.
 MARGIN_OVER_PRIOR = 1 / 3
-# A note is the telling part of its item without the rest, so it should be classified more firmly.
+# A note holds only the decisive words of its item, so it should be classified with a wider margin.
 EVIDENCE_MARGIN = 2.0
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """One point of the search. With no `slack_penalty` it is a plain SVM, and reads no note."""
+    """Hyperparameters. With no `slack_penalty` it is a plain SVM, and reads no note."""
 
     view: str
     pool_labels: bool
@@ -49,10 +49,10 @@ class FittedMachines:
 class SolverRows:
     """The solver's rows as sums of points: the items, then the evidence rows, then the pins.
 
-    An evidence row is a note, moved by the difference between the average item and the average
-    note, so that being a note is not mistaken for being of some class. The two pins are the average
-    item, once with each sign. They hold the pool prior's balance of the classes in place, of which
-    the items that the search asked about say nothing.
+    An evidence row is a note, shifted by the difference between the average item and the average
+    note, so that the style of notes is not mistaken for a class. The two pins are the average item,
+    once with each sign. They preserve the pool prior's class balance, because the items that the
+    search asked about are no guide to it.
     """
 
     offsets: Array  # The evidence rows' offset and the pins', as weights on the points.
@@ -148,7 +148,7 @@ class Material:
         return np.pad(self.notes.present[authors], rest), WholeGram(kernel)
 
     def _authors(self, recipe: Recipe, items: Array) -> Array:
-        """Whose note each item gets. The control deals the notes out again among the same items."""
+        """Whose note each item gets. The control shuffles the notes among the same items."""
         authors = items.copy()
         if recipe.shuffled:
             noted = self.notes.present[items]

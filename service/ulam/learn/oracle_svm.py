@@ -1,4 +1,4 @@
-"""Vapnik's Oracle SVM: the limit of what any teacher could do."""
+"""Vapnik's Oracle SVM: the most that any privileged input could achieve."""
 
 from typing import Any, ClassVar, Self
 
@@ -12,7 +12,7 @@ from ulam.learn.solver.problem import DualProblem
 from ulam.learn.solver.solve import solve
 
 CACHE_MEGABYTES = 200
-# The margins are hard. They are solved as soft ones, at a rising cost, until none gives way.
+# The margins are hard. They are solved as soft ones, at a rising cost, until none is violated.
 COSTS = (1e1, 1e3, 1e5, 1e7, 1e9)
 
 

@@ -56,10 +56,10 @@ def fit_pool_prior(
 
 
 def _targets(labels: Array, certainty: Array, n_classes: int) -> Array:
-    """±1 labels, each shrunk towards a guess as far as it is in doubt.
+    """±1 labels, each shrunk towards chance according to how uncertain it is.
 
-    Doubt is judged within a class. A posterior is often surer of one class than of another, and
-    least squares would then all but stop predicting the other.
+    Certainty is compared within each class. A posterior is often surer of one class than of
+    another, and least squares would then almost stop predicting the other.
     """
     strength = above_chance(certainty, n_classes)
     usual = np.bincount(labels, strength)[labels] / np.bincount(labels)[labels]

@@ -14,7 +14,7 @@ from ulam.learn.machines import Material
 from ulam.learn.notes import Notes
 from ulam.learn.pool_prior import PoolPrior, fit_pool_prior
 
-# The kernel machines take this many labelled items. Any more join the pool's labels.
+# The kernel machines take this many labelled items. Any more go to the pool prior.
 MOST_KERNEL_ROWS = 1500
 FEWEST_POOL_LABELS = 10
 ROWS_AT_ONCE = 5000
@@ -55,7 +55,7 @@ def prepare(examples: TrainingSet, text_features: str, rng: np.random.Generator)
 
 
 def _split_off_surplus(rows: list[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
-    """Keep those with most to give: a fair sample to judge on, and then the ones with notes."""
+    """Keep the most useful items: a fair sample to score on, and then those with notes."""
     if len(rows) > MOST_KERNEL_ROWS:
         sample = {row.item for row in [row for row in rows if row.fair][: MOST_KERNEL_ROWS // 2]}
         rows = [replace(row, fair=row.item in sample) for row in rows]

@@ -9,10 +9,10 @@ from scipy.special import log_softmax
 
 from ulam.learn.examples import Array
 
-# Decision values estimate ±1 labels, so the softmax's scale is known roughly before any is judged.
+# Decision values estimate ±1 labels, so the softmax's scale is roughly known in advance.
 # It grows with the number of rivals that the best class has to outweigh.
 USUAL_SHARPNESS = 4.0
-SHARPNESS_DOUBT = 0.5
+SHARPNESS_LOG_SD = 0.5
 SHARPNESSES = USUAL_SHARPNESS * np.exp(np.linspace(-2.5, 2.5, 21))
 
 
@@ -32,7 +32,7 @@ def best_classes(values: Array) -> Array:
 
 
 def log_losses(values: Array, labels: Array, certainty: Array, sharpness: float) -> Array:
-    """The surprise at each label, allowing that the label itself may be wrong."""
+    """The log loss of each label, allowing for the chance that the label itself is wrong."""
     logs = log_probabilities(values, sharpness)
     agree, certainty = np.exp(logs[np.arange(len(labels)), labels]), np.minimum(certainty, 0.99)
     return np.asarray(
@@ -43,6 +43,6 @@ def log_losses(values: Array, labels: Array, certainty: Array, sharpness: float)
 def fit_sharpness(values: Array, labels: Array, certainty: Array) -> float:
     """The softmax's most probable scale, given held-out decision values."""
     usual = USUAL_SHARPNESS + np.log(max(1, values.shape[1] - 1))
-    doubts = np.log(SHARPNESSES / usual) ** 2 / (2 * SHARPNESS_DOUBT**2)
+    penalties = np.log(SHARPNESSES / usual) ** 2 / (2 * SHARPNESS_LOG_SD**2)
     losses = [log_losses(values, labels, certainty, s).sum() for s in SHARPNESSES]
-    return float(SHARPNESSES[np.argmin(doubts + losses)])
+    return float(SHARPNESSES[np.argmin(penalties + losses)])

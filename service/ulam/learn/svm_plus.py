@@ -25,8 +25,8 @@ class SVMPlus(KernelClassifier):
 
     Args:
         C: The cost of slack.
-        slack_penalty: Vapnik's γ, the penalty on the slack function's norm. Small values free the
-            slacks.
+        slack_penalty: Vapnik's γ, the penalty on the slack function's norm. Small values let the
+            slacks vary more freely.
         slack: "hinge" charges for the positive part of a slack. "nonnegative" forbids the rest.
         kernel: "rbf", "linear" or "precomputed".
         gamma: The RBF kernel's width: a number, "scale" or "auto", as in SVC.
@@ -34,7 +34,7 @@ class SVMPlus(KernelClassifier):
         privileged_gamma: As `gamma`, for the privileged input.
         class_weight: "balanced", or a mapping from class to weight. It multiplies `C`.
         tol: The relative duality gap at which to stop.
-        max_iter: SMO steps before the interior-point fallback. None is 20,000 + 200 a row.
+        max_iter: SMO steps before the interior-point fallback. None is 20,000 + 200 × rows.
         cache_size: Megabytes for each of the two kernel caches.
         warm_start: Whether to start from the last fit, if it had the same labels, rows with notes
             and `slack`.
@@ -158,8 +158,8 @@ class SVMPlus(KernelClassifier):
             privileged: Notes, in the form that `fit` was given.
 
         Returns:
-            A slack a row, or NaN where there is no note. With more than two classes, a column for
-            each pair of them.
+            Each row's slack, or NaN where there is no note. With more than two classes, there is a
+            column for each pair of them.
         """
         check_is_fitted(self)
         if self._slack_support is None:

@@ -30,8 +30,8 @@ def shortfall(
     """Apply the rule for "labels suffice".
 
     They suffice once `train_after` items (or the whole pool) are labelled, with two classes or
-    more among them, and five items of each class. A class's five shrinks to half its even share
-    of `train_after`, and to what the pool seems to hold of it.
+    more among them, and five items of each class. A class needs fewer if half its equal share of
+    `train_after` is under five, or if the pool seems to hold fewer of it.
     """
     labelled = int(label_counts.sum())
     wanted = min(train_after, n_items)
@@ -58,10 +58,10 @@ def choose_lesson(
     shortfall: Shortfall,
     rng: np.random.Generator,
 ) -> tuple[int, bool] | None:
-    """Pick an available item, and say whether it was drawn at random to judge the model on.
+    """Pick an available item, and say whether it was drawn at random to score the model on.
 
-    The other lessons go to a class that is short or, failing that, to an item whose label is in
-    doubt: the model learns the sure ones from the posterior for nothing.
+    The other picks look for a class with too few labels or, failing that, an item whose label is
+    uncertain. The model already learns the certain labels from the posterior.
     """
     items = np.flatnonzero(available)
     if len(items) == 0:

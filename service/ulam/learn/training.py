@@ -1,4 +1,4 @@
-"""One training run: tune the contenders, judge them, and build the winner."""
+"""One training run: tune the three models, score them, and build the winner."""
 
 from dataclasses import asdict
 from typing import Any, Literal
@@ -37,7 +37,7 @@ def train(
     fit = material.fit(recipe, np.arange(n))
     if not fit.gap <= TOLERANCE:
         raise LearningError(f"The solver did not converge: its duality gap is {fit.gap:.1e}.")
-    # A search's items are the hardest, and would make every score too timid.
+    # The search asks about the hardest items, so calibrating on those would make scores too low.
     typical = judgement.fair | (examples.leader_predictions is None)
     sharpness = fit_sharpness(*(a[typical] for a in (held_out[served], material.labels, certainty)))
     facts = _facts(examples, prepared, recipe, fit)

@@ -18,7 +18,8 @@ C_WITH_POOL_LABELS = (0.3, 0.05, 1.5)
 C_ALONE = (4.0, 1.0, 20.0)
 SLACK_PENALTIES = (0.03, 0.5)  # As multiples of C.
 EVIDENCE_WEIGHTS = (0.3, 0.0, 1.0)
-# "Clearly", in standard errors. Disputed items flatter a model that strays from the pool's labels.
+# How much lower, in standard errors. Disputed items favour a model that departs from the pool's
+# labels, so it takes more to move away from those.
 CLEARLY = 1.0
 CLEARLY_WITH_POOL_LABELS = 2.0
 CLEARLY_TO_DROP_POOL_LABELS = 3.0
@@ -70,8 +71,8 @@ class Tuner:
             return recipes[0]
         losses = np.array([self._losses(recipe, hidden) for recipe in recipes])
         excess = losses - losses[0]
-        doubt = clearly * excess.std(axis=1, ddof=1) / np.sqrt(losses.shape[1])
-        return recipes[int(np.argmin(excess.mean(axis=1) + doubt))]
+        margin = clearly * excess.std(axis=1, ddof=1) / np.sqrt(losses.shape[1])
+        return recipes[int(np.argmin(excess.mean(axis=1) + margin))]
 
     def _losses(self, recipe: Recipe, hidden: frozenset[int]) -> Array:
         """Each visible item's log loss. Accuracy is too coarse to choose by on a hundred items."""

@@ -1,4 +1,4 @@
-"""A thread that does one thing over and over."""
+"""A thread that runs a task periodically."""
 
 import logging
 import threading
@@ -25,7 +25,7 @@ def repeating(
             try:
                 chore()
             except Unavailable:
-                pass  # already logged, and the next time round may find the database back
+                pass  # It is already logged, and the database may be back by the next run.
             except Exception:
                 log.exception("A background chore failed")
             if not stopping.is_set():

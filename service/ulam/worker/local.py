@@ -1,4 +1,4 @@
-"""Training in a child process, which holds up no annotator and gives its memory back."""
+"""Training in a child process, so that it delays no annotator and frees its memory afterwards."""
 
 import json
 import signal
@@ -55,7 +55,7 @@ class LocalTrainer:
                 self._end(blameless=status in (None, *_TOLD_TO_STOP))
 
     def _end(self, *, blameless: bool) -> None:
-        """A run that a deploy cuts short is not held against its model, as a crash is."""
+        """Unlike a crash, a shutdown does not count as one of the model's failed attempts."""
         self._runs.seek(0)
         started = [line for line in self._runs.read().splitlines() if line.startswith(b'["')]
         self._runs.seek(0)

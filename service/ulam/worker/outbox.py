@@ -1,4 +1,4 @@
-"""Empties the webhooks' outbox, with a thread for each, so that a slow one holds up no other."""
+"""Sends queued webhook messages. Each webhook has a thread, so a slow one delays no other."""
 
 import logging
 import threading

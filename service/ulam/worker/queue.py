@@ -1,6 +1,6 @@
 """Training through Celery. A message only says that a model is due; the database decides.
 
-So a worker also looks at the database unprompted, and a lost message only delays it.
+A worker also polls the database, so a lost message only delays training.
 """
 
 import logging
@@ -91,16 +91,16 @@ def work(settings: Settings) -> None:
 
 
 def _listen(celery: Celery) -> int:
-    """Until it is told to stop, or fails. Returns its exit status."""
+    """Run Celery until it is told to stop or fails, and return its exit status."""
     quiet = dict.fromkeys(["quiet", "without_gossip", "without_mingle", "without_heartbeat"], True)
-    # The trainer starts its own process. Celery's would have to be forked, and not all can.
+    # The trainer starts its own process. Celery's pool would fork, which is not always possible.
     worker = celery.Worker(pool_cls="solo", **quiet)
     worker.start()
     return int(worker.exitcode or 0)
 
 
 def _celery(redis_url: str) -> Celery:
-    # These belong to some other program on this machine, and Celery would rank them above ours.
+    # These belong to some other program on this machine, and Celery would prefer them to ours.
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]
     celery = Celery("ulam", set_as_current=False)

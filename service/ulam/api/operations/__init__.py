@@ -16,7 +16,7 @@ __all__ = ["configure_logging", "install"]
 
 
 def install(app: FastAPI, settings: Settings) -> None:
-    """Each layer wraps those before it, so refusals too are logged and readable by a browser."""
+    """Each layer wraps the earlier ones, so refusals are logged and get CORS headers too."""
     add_metrics_route(app, settings.metrics_token)
     app.add_middleware(TokenFirst)
     app.add_middleware(BodyLimit)

@@ -1,7 +1,7 @@
 """Lets a browser save a download straight to disk.
 
 Only a plain link does that, and a link cannot carry a header. So the page puts its token in a
-cookie for that one path and a few seconds. The cookie counts for nothing but GET, so that another
+cookie for that one path and a few seconds. The cookie is accepted only with GET, so that another
 site cannot change anything with it.
 """
 

@@ -34,11 +34,11 @@ class Observer:
         try:
             await self._app(scope, receive, exchange.send)
         except ClientDisconnect:
-            pass  # Nobody is left to hear a reply, and the server is not at fault.
+            pass  # The client has disconnected, which is not a server error.
         except Exception:
             metrics.FAILURES.inc()
             if exchange.status is not None:
-                raise  # The server drops the connection, so half a download can't pass for whole.
+                raise  # This drops the connection, so a partial download cannot look complete.
             log.exception("A request failed")
             detail = f"The server failed. Its log has the cause, under request id {exchange.id}."
             await problem(500, detail)(scope, receive, exchange.send)

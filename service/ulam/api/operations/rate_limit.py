@@ -1,4 +1,4 @@
-"""Limits each token's requests: across replicas through Redis, and here alone without it."""
+"""Limits each token's requests: across replicas through Redis, or per replica without it."""
 
 import asyncio
 import hashlib
@@ -59,7 +59,7 @@ class RateLimit:
 
 
 def _shared_limiter(redis_url: str) -> FixedWindowRateLimiter:
-    # One connection for each request in progress: the default cap would pass for an outage.
+    # One connection per open request. Reaching the default cap would look like an outage.
     storage = RedisStorage(
         f"async+{redis_url}",
         implementation="redispy",

@@ -1,4 +1,4 @@
-"""No body is read for a stranger. FastAPI by itself parses a body before it checks the token."""
+"""Checks the token before a body is read. FastAPI by itself would parse the body first."""
 
 import asyncio
 import time
@@ -11,7 +11,7 @@ from ulam.api.operations.headers import header
 from ulam.auth import access
 from ulam.errors import UlamError
 
-# Every route still checks the token itself, so remembering one grants nothing but being heard.
+# Every route still checks the token itself, so a cached one only gets its request's body read.
 _SECONDS_REMEMBERED = 10
 
 

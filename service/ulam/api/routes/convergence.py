@@ -26,8 +26,8 @@ _SECONDS_BETWEEN_CHECKS = 2
     responses={304: {"description": "Nothing has changed since the ETag in If-None-Match."}},
 )
 async def read_convergence(request: Request, token: Token, job: Id) -> Response:
-    """Who leads, how sure that is, and what is still missing."""
-    # asyncio's own hop to a thread is cheaper than Starlette's, by a tenth of a poll.
+    """The leader, the confidence in it, and what the job still needs."""
+    # Using asyncio's thread pool and not Starlette's saves a tenth of a poll's time.
     summary = await asyncio.to_thread(claims.convergence, request.app.state.service, token, job)
     etag = f'"{hashlib.blake2b(summary.encode(), digest_size=12).hexdigest()}"'
     headers = {"ETag": etag, "Cache-Control": "private, no-cache"}

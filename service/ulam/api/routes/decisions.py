@@ -61,6 +61,6 @@ def read_summary(
         list[Name], Query(default_factory=list, max_length=10, description="Metadata to slice by.")
     ],
 ) -> HTMLResponse:
-    """One self-contained page to hand on."""
+    """The result as one self-contained HTML page."""
     name = {"Content-Disposition": f'attachment; filename="summary-{access.job.id}.html"'}
     return HTMLResponse(summary.summary_page(service, access, by), headers=_OF_THE_SUMMARY | name)

@@ -31,7 +31,7 @@ _TABLE = documented(TableForm)
 
 @router.post("/previews", openapi_extra=documented(PreviewForm))
 def preview_pool(service: Ulam, _: Creator, upload: PreviewUpload) -> Preview:
-    """Show what is understood of a file, before there is a job. Nothing is stored."""
+    """Show how a file is read, before there is a job. Nothing is stored."""
     return previews.preview(service, upload.sources, upload.form.classes, upload.form.task)
 
 

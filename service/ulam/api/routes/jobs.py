@@ -37,14 +37,14 @@ async def read_job(access: Member) -> Job | JobBrief:
 
 @router.patch("/{job}")
 def change_settings(service: Ulam, access: Manager, change: SettingsChange) -> Job:
-    """The answers so far are weighed again under the new settings."""
+    """Change settings. The result is recomputed from the answers so far."""
     given = {name: value for name, value in change if name in change.model_fields_set}
     return lifecycle.change_settings(service, access, given)
 
 
 @router.delete("/{job}", status_code=204)
 def delete_job(service: Ulam, access: Manager) -> None:
-    """With its pool, answers and models. This cannot be undone."""
+    """Delete the job with its pool, answers and models. This cannot be undone."""
     lifecycle.delete_job(service, access)
 
 
@@ -56,5 +56,5 @@ def pause_job(service: Ulam, access: Manager) -> Job:
 
 @router.post("/{job}/resume")
 def resume_job(service: Ulam, access: Manager) -> Job:
-    """Go on from where the job was paused."""
+    """Continue from where the job was paused."""
     return lifecycle.set_paused(service, access, paused=False)

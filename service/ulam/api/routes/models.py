@@ -23,21 +23,21 @@ def train_model(service: Ulam, access: Manager, order: NewModel | None = None) -
 
 @router.get("/jobs/{job}/models")
 def list_models(service: Ulam, access: Watcher) -> Models:
-    """Newest first."""
+    """The job's models, newest first."""
     found = models.of_job(service.database, access.job.id)
     return Models(models=with_exclusions(service.database, access.job.id, found))
 
 
 @router.get("/models/{model}")
 def read_model(service: Ulam, _: ModelWatcher, model: Id) -> Model:
-    """Its state and, once it is ready, its report."""
+    """The model's state and, once it is ready, its report."""
     found = models.load(service.database, model)
     return with_exclusions(service.database, found.job, [found])[0]
 
 
 @router.post("/models/{model}/predict", openapi_extra=batches.documented(Inputs))
 def predict(service: Ulam, _: ModelWatcher, model: Id, inputs: batches.InputsBatch) -> Predictions:
-    """From text or features alone: notes are privileged, and exist only in training."""
+    """Predict from text or features. Notes are used only in training."""
     return Predictions(predictions=training.predict(service, model, inputs.items))
 
 

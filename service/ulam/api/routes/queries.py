@@ -1,4 +1,4 @@
-"""The busiest routes. Checking access and making JSON here saves each two changes of thread."""
+"""The busiest routes. Each checks access and builds its JSON itself, saving two thread switches."""
 
 from typing import Annotated
 
@@ -26,7 +26,7 @@ def ask(service: Ulam, token: Token, job: Id) -> Response:
 
 @router.put("/queries/{query}/answer", response_model=Next)
 def answer(service: Ulam, token: Token, query: Id, given: Answer) -> Response:
-    """The same body again changes nothing; another is a correction. A late answer is kept."""
+    """Answer a query, even if it has expired. Sending a different body corrects the answer."""
     return _submit(service, token, Submission(query, "answer", given))
 
 

@@ -38,7 +38,7 @@ def list_items(
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
     cursor: Annotated[str, Query(pattern=r"^[0-9]{0,9}$")] = "",
 ) -> Items:
-    """In file order. Pass `next_cursor` as `cursor` until it is null."""
+    """The items, in file order. Pass `next_cursor` as `cursor` until it is null."""
     return pool.list_items(service, access, int(cursor or 0), limit)
 
 
@@ -69,7 +69,7 @@ def change_annotator_by_query(
 def list_disputes(
     service: Ulam, access: Watcher, limit: Annotated[int, Query(ge=1, le=200)] = 10
 ) -> Disputes:
-    """The items on which annotators differ most, then those whose answer the posterior doubts."""
+    """The items on which annotators differ most, then those whose answer is probably wrong."""
     return Disputes(disputes=annotators.disputes(service, access, limit))
 
 

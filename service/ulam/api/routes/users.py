@@ -38,7 +38,7 @@ def replace_token(service: Ulam, caller: Caller, user: Id) -> UserWithToken:
 
 @router.delete("/users/{user}/token", status_code=204)
 def revoke_token(service: Ulam, caller: Caller, user: Id) -> None:
-    """The user's answers stay."""
+    """Revoke the user's token. Their answers are kept."""
     accounts.revoke_token(service.database, caller, user)
 
 
@@ -56,7 +56,7 @@ def add_member(service: Ulam, access: Manager, user: Id) -> None:
 
 @router.delete("/jobs/{job}/members/{user}", status_code=204)
 def remove_member(service: Ulam, access: Manager, user: Id) -> None:
-    """Their answers stay, and still count."""
+    """Remove a member. Their answers are kept, and still count."""
     members.remove_member(service, access, user)
 
 

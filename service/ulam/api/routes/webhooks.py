@@ -12,19 +12,19 @@ router = APIRouter(prefix="/v1/jobs/{job}/webhooks", tags=["webhooks"])
 
 @router.post("", status_code=201)
 def add_webhook(service: Ulam, access: Manager, new: NewWebhook) -> WebhookWithSecret:
-    """Have the job's news posted to a URL, signed as Standard Webhooks specifies."""
+    """Have the job's events posted to a URL, signed as Standard Webhooks specifies."""
     return managing.add(service, access, new)
 
 
 @router.get("")
 def list_webhooks(service: Ulam, access: Manager) -> Webhooks:
-    """Oldest first, without their secrets."""
+    """The job's webhooks, oldest first, without their secrets."""
     return Webhooks(webhooks=webhooks.of_job(service.database, access.job.id))
 
 
 @router.delete("/{webhook}", status_code=204)
 def remove_webhook(service: Ulam, access: Manager, webhook: Id) -> None:
-    """With its log, and whatever it has not yet been sent."""
+    """Delete a webhook, with its log and any messages that are still waiting."""
     managing.remove(service, access, webhook)
 
 
@@ -38,5 +38,5 @@ def test_webhook(service: Ulam, access: Manager, webhook: Id) -> Delivery:
 def list_deliveries(
     service: Ulam, access: Manager, webhook: Id, limit: Annotated[int, Query(ge=1, le=1000)] = 50
 ) -> Deliveries:
-    """Its messages and how each fared, newest first."""
+    """The webhook's messages, newest first, and whether each was delivered."""
     return Deliveries(deliveries=managing.deliveries(service, access, webhook, limit))

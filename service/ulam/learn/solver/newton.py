@@ -101,7 +101,7 @@ def _descend(R: Array, sides: Array, u: Array, v: Array, x: Array, low: Array, h
 
 @compiled
 def _project(vector: Array, first: Array, second: Array, alive: Array, basis: Array) -> None:
-    """Take out of `vector` its part along two others, which may be zero or parallel."""
+    """Remove from `vector` its components along two others, which may be zero or parallel."""
     for a in range(len(vector)):
         vector[a] *= alive[a]
         basis[0, a], basis[1, a] = first[a] * alive[a], second[a] * alive[a]

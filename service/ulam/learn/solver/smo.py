@@ -94,7 +94,7 @@ def _find_leaders(state: Array, allowed: Array, leaders: Array) -> None:
 
 @compiled
 def _leading(up: int, down: int, key: int, moves: int, kind: int, mask: int) -> tuple[int, int]:
-    """The best keys each way, once a row with this key to its gain and these moves has bid."""
+    """Update the best keys for a step up and a step down with one row's key and allowed moves."""
     rise = key if moves & 1 << 2 * kind + UP else _LOWEST
     fall = key ^ ~mask if moves & 1 << 2 * kind + DOWN else _LOWEST
     return max(up, rise), max(down, fall)
@@ -102,7 +102,7 @@ def _leading(up: int, down: int, key: int, moves: int, kind: int, mask: int) -> 
 
 @compiled
 def steepest_circuit(best: Array) -> tuple[int, float]:
-    """The circuit that gains most, and its gain a step, from the best offer for each move."""
+    """The circuit that gains most, and its gain per step, from the best offer for each move."""
     steepest, most = 0, -np.inf
     for circuit in range(len(CIRCUITS)):
         gain, length = 0.0, 0
@@ -206,7 +206,7 @@ def _best_last_row(
 ) -> tuple[int, float]:
     """The row that completes the circuit best, and the step's length if no bound is met.
 
-    `move` is its bit in `allowed`. `curves` is working space, for each row's slope and bend.
+    `move` is its bit in `allowed`. `curves` is working space, for each row's slope and curvature.
     """
     for t in range(len(allowed)):
         rise = u * (state[SIGN, t] * state[MARGIN, t] - state[DECISION, t]) - v * state[SLACK, t]
@@ -266,7 +266,7 @@ def room(value: float, rate: float, low: float, high: float) -> float:
 
 @compiled
 def moved(value: float, rate: float, length: float, low: float, high: float) -> float:
-    """The value after the step: exactly on its bound if rounding is all that parts them."""
+    """The value after the step: exactly on its bound if they differ only by rounding."""
     if room(value, rate, low, high) <= length * (1 + 1e-12):
         return high if rate > 0 else low
     return value + rate * length

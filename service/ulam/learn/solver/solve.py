@@ -7,12 +7,12 @@ from ulam.learn.solver import interior_point, smo
 from ulam.learn.solver.newton import free_variables, run_newton
 from ulam.learn.solver.problem import DualProblem, Solution, offers_at, solution_at
 
-# A block has the free rows and, for each of the eight moves, this many rows that offer the most.
+# A block has the free rows and, for each of the eight moves, this many rows with the best gain.
 ROWS_A_MOVE = 48
 MOST_FREE_ROWS = 6000
 MOST_WHOLE_ROWS = 3000
 MOST_NEWTON_VARIABLES = 3000
-# So few are solved for even after SMO has settled, which makes a small fit exact to rounding.
+# With this few free variables, a Newton step always follows SMO, so a small fit is exact.
 CHEAP_NEWTON_VARIABLES = 100
 FIRST_TOLERANCE, LAST_TOLERANCE = 1e-3, 1e-12
 BURSTS_A_BLOCK = 10
@@ -75,7 +75,7 @@ def _choose_block(state: Array, offers: Array) -> Array:
     lines = np.where(chosen, -np.inf, offers.reshape(8, n))
     best = np.argpartition(-lines, count, axis=1)[:, :count]
     chosen[best[np.isfinite(np.take_along_axis(lines, best, axis=1))]] = True
-    # Most of the rows cost more to copy out than the others do to carry along.
+    # If the block has most of the rows, using them all is cheaper than copying the block out.
     return np.arange(n) if n < min(2 * chosen.sum(), MOST_WHOLE_ROWS) else np.flatnonzero(chosen)
 
 
@@ -96,7 +96,7 @@ def _optimise(block: Array, K: Array, K_star: Array, tolerance: float, most_step
 
 
 def _worth_finishing(block: Array) -> bool:
-    """Whether to try the Newton step that was too dear to take between bursts.
+    """Whether to try the Newton step that was too expensive to take between bursts.
 
     Near the optimum the free variables are the right ones, so it costs one factorisation.
     """
@@ -104,7 +104,7 @@ def _worth_finishing(block: Array) -> bool:
 
 
 def _newton_cost(block: Array) -> int:
-    """In steps of SMO."""
+    """The cost of one Newton step, measured in SMO steps."""
     return _count_free(block) ** 3 // (200 * int(block.shape[1]))
 
 
