@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.best.common import FIRST_SEED, TOLERANCE, Sample, ulam_search, verdict
 from benchmarks.claims.common import ERROR, ITEMS, arguments, finish, pools, too_far_behind
-from ulam.search.claims.base import Goal
-from ulam.search.served import ServedSearch
+from ulam.search.engine import Engine
+from ulam.search.requirements import Goal
 
 STAKES = np.linspace(0.05, 0.95, 10)
 
@@ -86,7 +86,7 @@ def ulam_audit(sample, said, search_first=True):
 
 
 def _served(predictions, n_classes, seed):
-    return ServedSearch(predictions, n_classes, tolerance=TOLERANCE, seed=seed)
+    return Engine(predictions, n_classes, tolerance=TOLERANCE, seed=seed)
 
 
 def main():

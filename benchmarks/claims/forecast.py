@@ -14,16 +14,14 @@ from threadpoolctl import threadpool_limits
 from benchmarks.best.common import CONFIDENCE, FIRST_SEED, TOLERANCE, Sample, verdict
 from benchmarks.best.crowd import load, recorded_answers, replay
 from benchmarks.claims.common import arguments
-from ulam.search.served import ServedSearch
+from ulam.search.engine import Engine
 
 ITEMS, EVERY, MOST_ANSWERS = 1200, 25, 600
 
 
 def trial(sample, recorded):
     """Whether each forecast that can be judged held, and the regret at the claim, if any."""
-    search = ServedSearch(
-        sample.predictions, sample.n_classes, tolerance=TOLERANCE, seed=sample.seed
-    )
+    search = Engine(sample.predictions, sample.n_classes, tolerance=TOLERANCE, seed=sample.seed)
     ranges = []
     for told, _ in enumerate(islice(replay(search, recorded), MOST_ANSWERS), 1):
         if search.confidence >= CONFIDENCE:

@@ -11,12 +11,12 @@ by its predictions, and at random.
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from ulam.search.side_search import SideSearch
 
 from benchmarks.best.common import FIRST_SEED, TOLERANCE, Sample, verdict
 from benchmarks.claims.common import ERROR, arguments, pools
-from ulam.search.claims.gate import Pair
-from ulam.search.served import ServedSearch
-from ulam.search.side_search import SideSearch
+from ulam.claims.gate import Pair
+from ulam.search.engine import Engine
 from ulam.search.strategies.request import QueryRequest
 
 ITEMS, RACE, PAIRS, MARGIN, RISK = 1000, 50, 5, 0.01, 0.05
@@ -24,9 +24,7 @@ STAKES = np.linspace(0.05, 0.95, 10)
 
 
 def raced(sample, said):
-    search = ServedSearch(
-        sample.predictions, sample.n_classes, tolerance=TOLERANCE, seed=sample.seed
-    )
+    search = Engine(sample.predictions, sample.n_classes, tolerance=TOLERANCE, seed=sample.seed)
     for _ in range(RACE):
         if (item := search.ask()) is not None:
             search.tell(item, said[item])

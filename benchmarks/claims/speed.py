@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.best.common import verdict
 from benchmarks.scale import generate
-from ulam.search.claims.base import Goal
-from ulam.search.served import ServedSearch
+from ulam.search.engine import Engine
+from ulam.search.requirements import Goal
 
 SIZES, ANSWERS, ERROR = ((2000, 50), (100_000, 1000)), 100, 0.1
 
@@ -29,7 +29,7 @@ def seconds_an_answer(search, said):
 def measure(items, hypotheses):
     predictions, truth = generate(items, hypotheses, 2, perfect=False)
     said, goal = truth ^ (np.random.default_rng(0).random(items) < ERROR), Goal(certify=True)
-    search = ServedSearch(predictions, tolerance=0.002)
+    search = Engine(predictions, tolerance=0.002)
     searching = seconds_an_answer(search, said)
     search.aim(goal, search.new_shuffle("speed", 1), None)
     auditing = seconds_an_answer(search, said)

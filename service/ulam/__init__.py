@@ -17,25 +17,25 @@ if TYPE_CHECKING:
     from ulam.learn.model_file import load_model as load_model
     from ulam.learn.oracle_svm import OracleSVM as OracleSVM
     from ulam.learn.svm_plus import SVMPlus as SVMPlus
-    from ulam.search import GradedSearch as GradedSearch
-    from ulam.search import Search as Search
-    from ulam.search import halfspace_cells as halfspace_cells
-    from ulam.search import halfspace_predictions as halfspace_predictions
+    from ulam.notebook import GradedSearch as GradedSearch
+    from ulam.notebook import Search as Search
+    from ulam.search.theory.halfspaces import halfspace_cells as halfspace_cells
+    from ulam.search.theory.halfspaces import halfspace_predictions as halfspace_predictions
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "ApiError": "ulam.client.errors",
     "Client": "ulam.client",
-    "GradedSearch": "ulam.search",
+    "GradedSearch": "ulam.notebook",
     "OracleSVM": "ulam.learn.oracle_svm",
     "SVMPlus": "ulam.learn.svm_plus",
-    "Search": "ulam.search",
+    "Search": "ulam.notebook",
     "TrainingFailed": "ulam.client.errors",
     "UlamError": "ulam.errors",
     "Unreachable": "ulam.client.errors",
-    "halfspace_cells": "ulam.search",
-    "halfspace_predictions": "ulam.search",
+    "halfspace_cells": "ulam.search.theory.halfspaces",
+    "halfspace_predictions": "ulam.search.theory.halfspaces",
     "load_model": "ulam.learn.model_file",
     "pool_from_models": "ulam.client.frames",
 }

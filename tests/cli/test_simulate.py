@@ -6,7 +6,7 @@ import pytest
 
 from tests.client.pools import reviews, true_label
 from ulam.cli.plot import draw
-from ulam.search.simulation import Curves
+from ulam.notebook.simulation import Curves
 
 QUICK = ["--runs", 2, "--answers", 12, "--strategy", "random", "--strategy", "modified-ngbs"]
 

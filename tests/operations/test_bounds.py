@@ -24,12 +24,12 @@ from ulam.jobs.pools import importing
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
 from ulam.jobs.upkeep import Upkeep
+from ulam.kinds.classify.scores import JointScores
 from ulam.schemas.jobs import JobSettings
 from ulam.schemas.queries import Answer
 from ulam.schemas.users import NewInvitation
+from ulam.search.engine import Engine
 from ulam.search.ledger import AnswerTable
-from ulam.search.posteriors.best.scores import JointScores
-from ulam.search.served import ServedSearch
 from ulam.settings import Settings
 from ulam.store import jobs
 from ulam.store.migrate import migrate
@@ -112,7 +112,7 @@ def test_an_answer_in_a_wide_pool_works_out_few_intervals_and_the_ranking_all(ul
 
 def test_a_pool_too_large_to_search_is_refused_whole(ulam, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(ServedSearch, "refit", lambda _: np.empty(2**62, bool))
+        patch.setattr(Engine, "refit", lambda _: np.empty(2**62, bool))
         with pytest.raises(files.TooLarge, match="has stored nothing"):
             ulam.create(made_up_pool(50, 3))
     [(job, _)] = jobs.of_user(ulam.service.database, "", every=True)
@@ -126,7 +126,7 @@ def test_a_job_that_outgrows_the_memory_is_kept_and_not_tried_for_ever(ulam, mon
         take_turn(ulam.service, job, "first").query.id, "answer", Answer(label="pos")
     )
     with monkeypatch.context() as patch:
-        patch.setattr(ServedSearch, "refit", lambda _: tries.append(1) or np.empty(2**62, bool))
+        patch.setattr(Engine, "refit", lambda _: tries.append(1) or np.empty(2**62, bool))
         with pytest.raises(Unavailable, match="lacks the memory"):
             take_turn(ulam.service, job, "first", answer)
         upkeep = Upkeep(ulam.service)
@@ -142,7 +142,7 @@ def test_a_job_that_outgrows_the_memory_is_kept_and_not_tried_for_ever(ulam, mon
 def test_answers_told_together_leave_what_telling_each_would():
     pool, rng = made_up_pool(40, 4), random.Random(0)
     answers = [(rng.randrange(40), rng.randrange(2), rng.choice("abc")) for _ in range(200)]
-    each, together = (ServedSearch(pool.predictions, target="exact") for _ in range(2))
+    each, together = (Engine(pool.predictions, target="exact") for _ in range(2))
     for answer in answers:
         each.tell(*answer)
     together.tell_all(answers[:1])
@@ -161,9 +161,9 @@ def test_someone_who_has_finished_adds_no_work_to_the_others_answers(ulam, monke
     assert ulam.work(job, "finisher", 100).status == "done"
     for name in map(str, range(5)):
         take_turn(ulam.service, job, name)
-    asked, question = [], ServedSearch.question
+    asked, question = [], Engine.question
     monkeypatch.setattr(
-        ServedSearch, "question", lambda s, name, *a: asked.append(name) or question(s, name, *a)
+        Engine, "question", lambda s, name, *a: asked.append(name) or question(s, name, *a)
     )
     assert ulam.work(job, "0", 3).status == "query"
     assert asked[-3:] == ["0"] * 3

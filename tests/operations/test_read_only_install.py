@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 LOOPS = """
-from ulam.search.arrays import kernel
+from ulam.arrays import kernel
 
 @kernel
 def double(x):

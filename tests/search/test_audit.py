@@ -13,11 +13,11 @@ import pytest
 import ulam
 from tests.search.best_pools import accuracies, families, with_errors
 from ulam import verify
-from ulam.search.claims import duels
-from ulam.search.claims.base import Goal
-from ulam.search.claims.certificate import Names
-from ulam.search.claims.shuffle import Shuffle
-from ulam.search.served import ServedSearch
+from ulam.claims import duels
+from ulam.claims.certificate import Names
+from ulam.claims.shuffle import Shuffle
+from ulam.search.engine import Engine
+from ulam.search.requirements import Goal
 
 GOAL = Goal(certify=True)
 
@@ -32,7 +32,7 @@ def finish(search, said):
 
 def shuffled(predictions, said, n_classes=2, seed="a", known=20, **settings):
     """A search with some answers and then a shuffle, and that shuffle."""
-    search = ServedSearch(predictions, n_classes, **settings)
+    search = Engine(predictions, n_classes, **settings)
     for item in range(known):
         search.tell(item, said[item], "a")
     search.aim(GOAL, shuffle := search.new_shuffle(seed, 1), None)

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import ulam
 from tests.search.best_pools import accuracies, answer, families, with_errors
 from tests.support.jobs import made_up_pool
-from ulam.search.posteriors.best.threads import one_thread
+from ulam.search.threads import one_thread
 
 
 def test_confidence_intervals_and_labels_are_calibrated():

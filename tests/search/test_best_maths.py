@@ -9,13 +9,13 @@ from scipy.stats import norm
 
 import ulam
 from tests.search.best_pools import families, with_errors
+from ulam.kinds.classify import chances, constants, draws, loops, prior, sample, weights
+from ulam.kinds.classify.answers import AnswerModel
+from ulam.kinds.classify.covariance import Covariance, cholesky
+from ulam.kinds.classify.design import Design
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
-from ulam.search.posteriors.base import SearchSettings
-from ulam.search.posteriors.best import chances, constants, draws, loops, prior, sample, weights
-from ulam.search.posteriors.best.answers import AnswerModel
-from ulam.search.posteriors.best.covariance import Covariance, cholesky
-from ulam.search.posteriors.best.design import Design
+from ulam.search.posterior import SearchSettings
 
 
 def design_of(predictions, n_classes):

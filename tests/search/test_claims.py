@@ -6,9 +6,8 @@ import pytest
 import ulam
 from tests.search.best_pools import accuracies, answer, families, with_errors
 from tests.search.pools import classifiers
-from ulam.search.claims.base import Goal
-from ulam.search.claims.convergence import Converged
-from ulam.search.served import ServedSearch
+from ulam.search.engine import Engine
+from ulam.search.requirements import Goal
 
 TARGETS = ["best", "exact"]
 GOALS = {"search": Goal(), "audit": Goal(certify=True), "measurement": Goal(precision=0.08)}
@@ -17,7 +16,7 @@ GOALS = {"search": Goal(), "audit": Goal(certify=True), "measurement": Goal(prec
 @pytest.mark.parametrize("purpose", GOALS)
 def test_a_requirement_is_met_by_the_items_that_it_asks_for_and_not_without_them(purpose):
     predictions, truth = families(0, sizes=(2, 1))
-    search, asked = ServedSearch(np.column_stack([predictions, truth])), []
+    search, asked = Engine(np.column_stack([predictions, truth])), []
     search.aim(GOALS[purpose], search.new_shuffle("seed", 1), None)
     while unmet := search.unmet():
         assert search.claim(None) is None
@@ -93,7 +92,7 @@ def test_the_order_of_rows_columns_and_classes_changes_no_belief(target, seed):
 def two_sides(first, second, **settings):
     """Two hypotheses that always differ, and one annotator who sides with each."""
     says = np.arange(200) % 2
-    search = ServedSearch(np.column_stack([says, 1 - says]), **settings)
+    search = Engine(np.column_stack([says, 1 - says]), **settings)
     for item in range(first + second):
         search.tell(item, says[item] ^ (item >= first), "ab"[item >= first])
     return search, says
@@ -162,7 +161,7 @@ def test_answers_that_all_agree_never_lower_the_confidence(classes):
 
 def test_a_claim_keeps_its_date_while_it_holds_and_goes_when_refuted():
     says, claim, leaders = np.arange(400) % 2, None, []
-    search = ServedSearch(np.column_stack([says, 1 - says]))
+    search = Engine(np.column_stack([says, 1 - says]))
     for item in range(200):
         search.tell(item, says[item] ^ (item >= 25))
         if (claim := search.claim(claim)) not in leaders[-1:]:
@@ -172,7 +171,7 @@ def test_a_claim_keeps_its_date_while_it_holds_and_goes_when_refuted():
 
 @pytest.mark.parametrize("votes", [[[0], [1]], [[0, 0], [1, 1]], [[-1, -1], [-1, -1]]])
 def test_there_is_no_claim_where_there_is_nothing_to_compare(votes):
-    search = ServedSearch(votes)
+    search = Engine(votes)
     search.aim(Goal(certify=True), None, None)
     search.tell(0, 0)
     assert search.claim(None) is None and search.certified is None
@@ -183,7 +182,7 @@ def test_the_gaps_intervals_hold_the_true_gaps():
     covered = []
     for seed in range(15):
         predictions, truth = families(seed)
-        search, true = ServedSearch(predictions, seed=seed), accuracies(predictions, truth)
+        search, true = Engine(predictions, seed=seed), accuracies(predictions, truth)
         answer(search, with_errors(truth, 0.1, np.random.default_rng(seed)), 30)
         (_, low, high), gaps = search.gaps(np.arange(len(true))), true[search.leader] - true
         covered.append(np.mean((low <= gaps) & (gaps <= high)))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from ulam.search.side_search import SideSearch, SliceFocus
 
 import ulam
 from tests.search.best_pools import answer
@@ -9,10 +10,9 @@ from tests.search.pools import classifiers, fraud
 from tests.search.test_audit import GOAL, file_of, finish, resealed, shuffled
 from tests.search.test_metrics import truly
 from ulam import verify
-from ulam.search.claims.gate import Pair
-from ulam.search.claims.shuffle import Shuffle
-from ulam.search.served import ServedSearch
-from ulam.search.side_search import SideSearch, SliceFocus
+from ulam.claims.gate import Pair
+from ulam.claims.shuffle import Shuffle
+from ulam.search.engine import Engine
 
 AUDITABLE = ["accuracy", "f1:1", "precision:1", "recall:1"]
 
@@ -33,7 +33,7 @@ def test_with_every_label_the_gate_is_exact_at_any_margin(name):
     for seed in range(12):
         predictions, truth = classifiers([0.1, 0.4], 12, seed=seed, abstain=0.2)
         predictions[:, 1] *= seed % 4 > 0  # it never predicts the class
-        search = ServedSearch(predictions, gold=truth * (seed != 5), metric=name)
+        search = Engine(predictions, gold=truth * (seed != 5), metric=name)
         scores = truly(name, predictions, truth * (seed != 5))
         for candidate, baseline in ((0, 1), (1, 0), (0, 0)):
             gap = scores[baseline] - scores[candidate]
@@ -52,7 +52,7 @@ def test_a_gate_that_is_polled_seldom_passes_a_candidate_just_past_the_margin(na
         (predictions[:, pair.candidate] == truth) & (predictions[:, pair.baseline] != truth)
     )[:8]
     for seed in range(25):
-        search = ServedSearch(predictions, metric=name)
+        search = Engine(predictions, metric=name)
         for item in flattering:
             search.tell(item, truth[item])
         passes += play_gate(search, pair, truth, search.new_shuffle(str(seed), 1), 12) == "passed"
@@ -63,7 +63,7 @@ def test_a_gate_that_is_polled_seldom_passes_a_candidate_just_past_the_margin(na
 def test_a_gate_decides_a_clear_case_either_way_long_before_the_pool_runs_out(name):
     predictions, truth = classifiers([0.05, 0.3], 3000)
     for pair, outcome in ((Pair(0, 1, 0.01), "passed"), (Pair(1, 0, 0.01), "failed")):
-        search = ServedSearch(predictions, metric=name)
+        search = Engine(predictions, metric=name)
         shuffle = search.new_shuffle("a", 1)
         assert search.answers_to_gate(pair, shuffle) > 0
         assert play_gate(search, pair, truth, shuffle, 5) == outcome
@@ -86,7 +86,7 @@ def test_a_certificate_by_class_names_the_winner_and_its_file_holds_only_with_it
 
 def test_a_gate_that_skips_hold_up_brings_no_idle_questions():
     predictions, truth = classifiers([0, 0.3, 0.35])
-    search = ServedSearch(predictions)
+    search = Engine(predictions)
     answer(search, truth, 60, until=0.95)
     for item in np.flatnonzero(predictions[:, 1] != predictions[:, 2]):
         search.skip(item, "shy")
@@ -95,7 +95,7 @@ def test_a_gate_that_skips_hold_up_brings_no_idle_questions():
 
 
 def test_a_pairs_risk_is_shared_among_the_shuffles_that_held_both():
-    two, three = (ServedSearch(np.eye(3, n, dtype=int)).new_shuffle("a", 1) for n in (2, 3))
+    two, three = (Engine(np.eye(3, n, dtype=int)).new_shuffle("a", 1) for n in (2, 3))
     shuffles = [two]
     for _ in range(20):
         shuffles.append(Shuffle.from_json(three.following(shuffles[-1]).to_json()))
@@ -105,7 +105,7 @@ def test_a_pairs_risk_is_shared_among_the_shuffles_that_held_both():
 
 def test_a_certified_hypothesis_that_is_retired_is_certified_no_more():
     predictions, truth = classifiers([0.1, 0.2, 0.4])
-    search = ServedSearch(predictions, gold=truth, prior=[0, 1, 1])
+    search = Engine(predictions, gold=truth, prior=[0, 1, 1])
     search.aim(GOAL, search.new_shuffle("a", 2), certified=0)
     assert search.certified == 1
 
@@ -123,7 +123,7 @@ def test_a_certificate_leaves_out_the_hypotheses_that_are_ruled_out():
 def test_the_search_goes_on_until_it_knows_whether_the_cheap_one_is_close_enough(behind, cheapest):
     truth, rows = np.arange(1000) % 2, np.arange(1000)
     wrong = [rows < 30, (rows >= 30) & (rows < 60 + behind), rows % 3 == 0]
-    search = ServedSearch(
+    search = Engine(
         truth[:, None] ^ np.array(wrong).T, tolerance=0.025, costs=[9, 2, 1], noise=0.02
     )
     while search.unmet():
@@ -135,7 +135,7 @@ def test_the_search_goes_on_until_it_knows_whether_the_cheap_one_is_close_enough
 def test_a_focus_finds_the_slice_in_which_the_leader_is_poor():
     truth, rows = np.arange(600) % 2, np.arange(600)
     wrong = [(rows < 100) & (rows % 5 < 2), (rows >= 100) & (rows % 3 == 0)]
-    search = ServedSearch(truth[:, None] ^ np.array(wrong).T)
+    search = Engine(truth[:, None] ^ np.array(wrong).T)
     for item in range(102, 192, 3):
         search.tell(item, truth[item])
     search.request([SliceFocus(search, rows[:100], 20)])
@@ -150,7 +150,7 @@ def test_a_focus_finds_the_slice_in_which_the_leader_is_poor():
 
 def test_a_slice_of_graded_outputs_is_scored_by_its_own_items():
     outputs, gold = [[1, 2], [3, 3], [4, -1], [5, 6]], [[1, 0], [1, 1], [0, -1], [0, 1]]
-    search = ServedSearch(ulam.GradedSearch(outputs, gold=gold)._search._pool)
+    search = Engine(ulam.GradedSearch(outputs, gold=gold)._search._pool)
     side = SideSearch.of_slice(search, np.array([1, 2, 3]))
     assert side.accuracy().mean == pytest.approx([1 / 3, 2 / 3], abs=0.01)
 
@@ -158,7 +158,7 @@ def test_a_slice_of_graded_outputs_is_scored_by_its_own_items():
 def test_known_labels_give_the_true_confusion_matrix_even_for_a_class_that_nobody_predicts():
     predictions, truth = classifiers([0.2, 0.3], n_classes=5, abstain=0.1)
     predictions[predictions == 4] = 0
-    found = ServedSearch(predictions, 5, gold=truth, metric="macro-f1").class_scores(1, 50)
+    found = Engine(predictions, 5, gold=truth, metric="macro-f1").class_scores(1, 50)
     expected = np.zeros((5, 6))
     np.add.at(expected, (truth, predictions[:, 1]), 1)
     assert found.confusion == pytest.approx(expected, abs=0.01)

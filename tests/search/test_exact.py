@@ -6,7 +6,7 @@ import pytest
 
 import ulam
 from tests.search.pools import classifiers, halfplanes, noisy, run, thresholds
-from ulam.search.posteriors.error_rates import CROWD_ODDS, CROWDS, SHARES
+from ulam.search.error_rates import CROWD_ODDS, CROWDS, SHARES
 
 
 def exact(predictions, n_classes=2, **settings):

@@ -5,9 +5,9 @@ import pytest
 
 import ulam
 from tests.search.pools import classifiers, halfplanes, noisy, run, thresholds
+from ulam.kinds.exact import agreement
 from ulam.search import snapshot
-from ulam.search.posteriors.error_rates import CROWD_ODDS, CROWDS, SHARES
-from ulam.search.posteriors.exact import agreement
+from ulam.search.error_rates import CROWD_ODDS, CROWDS, SHARES
 from ulam.search.strategies import pending
 from ulam.search.theory import splitting
 

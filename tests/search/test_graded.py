@@ -3,9 +3,9 @@ import pytest
 from scipy.special import expit
 
 from ulam import GradedSearch
-from ulam.search.claims.audit import Audit
-from ulam.search.claims.dissent import OPPOSITE_SIDES
-from ulam.search.claims.shuffle import Shuffle
+from ulam.claims.audit import Audit
+from ulam.claims.shuffle import Shuffle
+from ulam.search.dissent import OPPOSITE_SIDES
 
 
 def numbers(skills, items=200, seed=0):

@@ -6,8 +6,8 @@ from scipy.stats import binomtest
 
 import ulam
 from tests.search.best_pools import accuracies, answer, families, with_errors
-from ulam.search.claims.base import Goal
-from ulam.search.served import ServedSearch
+from ulam.search.engine import Engine
+from ulam.search.requirements import Goal
 
 
 def hear(search, labels, name="judge"):
@@ -30,7 +30,7 @@ def test_a_candidate_that_annotates_cannot_elect_itself(seed):
 
 def test_a_machine_alone_ends_nothing_and_spends_no_budget():
     predictions, truth = families(0)
-    search = ServedSearch(np.column_stack([predictions, truth]), budget=5)
+    search = Engine(np.column_stack([predictions, truth]), budget=5)
     hear(search, truth)
     assert search.claim(None) is None and search.confidence < 0.6 and search.halted is None
     assert not search.ledger.labelled.any() and search.open_items("judge").all()
@@ -64,7 +64,7 @@ def test_its_answers_are_saved_and_can_be_taken_back():
 
 def test_agreement_with_people_is_on_the_fair_sample_once_there_is_one():
     predictions, truth = families(2)
-    said, search = with_errors(truth, 0.2, np.random.default_rng(0)), ServedSearch(predictions)
+    said, search = with_errors(truth, 0.2, np.random.default_rng(0)), Engine(predictions)
     hear(search, said)
     assert search.machines()[0].agreement is None
     answer(search, truth, 10)
@@ -78,7 +78,7 @@ def test_agreement_with_people_is_on_the_fair_sample_once_there_is_one():
 
 
 def test_a_machine_is_given_disputed_items_first_and_each_once():
-    search, asked = ServedSearch([[0, 0], [0, 1], [1, 1], [1, 0]]), []
+    search, asked = Engine([[0, 0], [0, 1], [1, 1], [1, 0]]), []
     while (item := search.machine_question("judge")) is not None:
         search.tell(item, 0, "judge", machine=True)
         asked.append(item)

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from ulam.search.posteriors import TARGETS
 
 from tests.search.pools import classifiers
+from ulam.kinds.classify import posterior as best
 from ulam.search import validation
 from ulam.search.ledger import Ledger
-from ulam.search.posteriors import TARGETS
-from ulam.search.posteriors.base import SearchSettings
-from ulam.search.posteriors.best import posterior as best
+from ulam.search.posterior import SearchSettings
 
 PREDICTIONS, TRUTH = classifiers([0.3, 0.0, 0.25, 0.2], 200, 3, abstain=0.1)
 EVERY = np.arange(4)

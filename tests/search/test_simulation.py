@@ -1,7 +1,7 @@
 import pytest
 
 from tests.search.pools import classifiers
-from ulam.search.simulation import simulate
+from ulam.notebook.simulation import simulate
 
 
 def test_curves_fall_to_no_regret():

@@ -1,7 +1,6 @@
 """What routes ask for: the service, the caller, and the caller's access to a job."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
@@ -10,7 +9,6 @@ from fastapi.security import HTTPBearer
 from ulam.auth import access
 from ulam.auth.access import Access, Right
 from ulam.errors import Forbidden, Unauthenticated
-from ulam.jobs.labelling.owed import up_to_date
 from ulam.jobs.service import Service
 from ulam.schemas.base import WITHOUT_NUL
 from ulam.schemas.users import User
@@ -52,10 +50,7 @@ def _creator(service: Ulam, token: Token) -> User:
 
 def _to_job(right: Right) -> Callable[..., Access]:
     def check(service: Ulam, token: Token, job: Id) -> Access:
-        granted = access.check(service.database, token, right, "job", job)
-        if right == "answer":  # these routes show no summary
-            return granted
-        return replace(granted, job=up_to_date(service, granted.job))
+        return access.check(service.database, token, right, "job", job)
 
     return check
 

@@ -17,7 +17,7 @@ from ulam.errors import Unavailable
 from ulam.jobs.service import Service
 from ulam.jobs.warming import warm_up
 from ulam.logs import configure_logging
-from ulam.search.posteriors.best.threads import one_thread
+from ulam.search.threads import one_thread
 from ulam.settings import Settings
 from ulam.store.migrate import migrate
 

@@ -50,7 +50,7 @@ def authenticate(database: Database, token: str) -> User:
 
 
 def summary_of(database: Database, token: str, job_id: str) -> str | None:
-    """A job's convergence as JSON, for those who may watch it. None if it is out of date."""
+    """A job's convergence as JSON, for those who may watch it. None if none is stored."""
     caller = _caller(database, token, "summary", job_id)
     _rights_including("watch", caller, "job", job_id)
     return caller.detail

@@ -180,9 +180,8 @@ def main(arguments: list[str] | None = None) -> None:
     except (UlamError, OSError, UnicodeEncodeError) as error:
         print(f"Error: {inert(_message(error))}", file=sys.stderr)
         code = _exit_code(error)
-        # To a pipeline, these two would be the gate's own answers.
-        mistakable = words[:1] == ["gate"] and code in (Exit.FAILED, Exit.UNDECIDED)
-        sys.exit(Exit.GATE_NOT_RUN if mistakable else code)
+        # A pipeline would take the gate's 1 for a candidate that is worse.
+        sys.exit(Exit.NOT_RUN if words[:1] == ["gate"] and code == Exit.FAILED else code)
 
 
 def _message(error: Exception) -> str:
@@ -195,7 +194,7 @@ def _exit_code(error: Exception) -> Exit:
     from ulam.client.errors import Unreachable
 
     if isinstance(error, Unreachable):
-        return Exit.NO_SERVER
+        return Exit.NOT_RUN
     return {
         401: Exit.NOT_ALLOWED,
         403: Exit.NOT_ALLOWED,
@@ -203,7 +202,7 @@ def _exit_code(error: Exception) -> Exit:
         409: Exit.REFUSED,
         413: Exit.REFUSED,
         422: Exit.REFUSED,
-        502: Exit.NO_SERVER,
-        503: Exit.NO_SERVER,
-        504: Exit.NO_SERVER,
+        502: Exit.NOT_RUN,
+        503: Exit.NOT_RUN,
+        504: Exit.NOT_RUN,
     }.get(getattr(error, "status", 0), Exit.FAILED)

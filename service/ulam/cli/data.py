@@ -225,7 +225,7 @@ def export(
     \b
     answers  each standing answer, with its note
     labels   each item's most probable label, with its probability
-    ranking  each hypothesis's accuracy, and its chance of being best
+    ranking  each hypothesis's estimated score, and its chance of being best
     pool     the table, with all that was added to it
     archive  the whole job as one zip file, for `ulam import`
     """

@@ -54,8 +54,7 @@ def my_answers(
             (one.item.id, shortened((one.output or one.item).text), one.label, one.note)
             for one in own.recent
         ]
-        graded = any(one.output for one in own.recent)
-        say_table(["Item", "Output" if graded else "Text", "Label", "Note"], rows)
+        say_table(["Item", "Text", "Label", "Note"], rows)
 
 
 class _Sitting:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 
 if TYPE_CHECKING:
-    from ulam.search.simulation import Curves
+    from ulam.notebook.simulation import Curves
 
 
 def draw(curves: dict[str, "Curves"], confidence: float) -> Figure:

@@ -20,7 +20,7 @@ def say_query(query: "Query", keys: dict[str, str]) -> None:
     item = query.item
     parts = _parts(item)
     if query.output:
-        parts.append(_box("Output to judge", _text(query.output.text), "bold"))
+        parts.append(_box(query.output.title, _text(query.output.text), "bold"))
     say()
     console().print(_box(item.id, Group(*parts)), width=WIDTH)
     if not item.offered:
@@ -32,7 +32,7 @@ def say_query(query: "Query", keys: dict[str, str]) -> None:
 
 
 def _parts(item: "ShownItem") -> list["RenderableType"]:
-    own = item.text if item.own_text is None else item.own_text
+    own = item.opening(item.text)
     parts = [_text(own)] if own else []
     for kind, address in (("An image", item.image), ("Audio", item.audio)):
         if address:

@@ -16,7 +16,7 @@ from ulam.errors import Invalid
 from ulam.schemas.choices import Strategy, Target
 
 if TYPE_CHECKING:
-    from ulam.search.simulation import Curves
+    from ulam.notebook.simulation import Curves
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -73,7 +73,7 @@ def simulate(
     arrays = _read_npz(pool) if pool.suffix.lower() == ".npz" else _read(pool, reading, classes)
     strategies = list(dict.fromkeys(strategy or get_args(Strategy)))
 
-    from ulam.search import simulation
+    from ulam.notebook import simulation
 
     try:
         with progress("Simulating", len(strategies) * runs) as bar:

@@ -21,13 +21,12 @@ _PIPE_WIDTH = 10_000
 
 class Exit(IntEnum):
     FAILED = 1
-    NO_SERVER = 3
-    UNDECIDED = 3  # of the gate, which has GATE_NOT_RUN for no server
+    UNDECIDED = 3
     NOT_ALLOWED = 4
     NOT_FOUND = 5
     REFUSED = 6
     NOT_CONVERGED = 7
-    GATE_NOT_RUN = 8
+    NOT_RUN = 8
 
 
 def inert(text: str) -> str:

@@ -50,8 +50,7 @@ def next_steps(now: "Convergence", job: "Job") -> Iterator[str]:
         cost = now.answers_to_certify
         likely = f"about {count(cost, 'more answer')}" if cost else "probably no more answers"
         yield f"Certify it, with {likely}: ulam certify {job.id}"
-    measurable = job.target == "best" and job.strategy != "agnostic"
-    if now.converged and measurable and job.precision is None:
+    if now.converged and "measure" in job.can and job.precision is None:
         yield f"Measure how good it is: ulam change {job.id} --precision {USUAL_PRECISION}"
 
 

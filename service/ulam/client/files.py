@@ -92,7 +92,7 @@ def _parts(table: Table) -> list[tuple[str, Any]]:
         return [(sent_name(Path(name)) if isinstance(name, str) else "table", _rewindable(table))]
     if isinstance(table, list | tuple) and table and not isinstance(table[0], Mapping | list):
         return [part for one in table for part in _parts(one)]
-    from ulam.client.frames import as_parquet
+    from ulam.files.frames import as_parquet
 
     return [("frame.parquet", as_parquet(table))]
 

@@ -1,6 +1,5 @@
-"""Tables held in memory: data frames, and the predictions of fitted models."""
+"""The predictions of fitted models as a pool, and their inputs as items to predict."""
 
-import io
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,22 +7,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import parquet
 
+from ulam import files
+from ulam.files.frames import as_array, as_parquet, columns_of
 from ulam.schemas.content import readable
-
-
-def as_parquet(frame: Any) -> io.BytesIO:
-    """Parquet keeps what CSV would blur: exact floats, and text that looks like something else."""
-    buffer = io.BytesIO()
-    if hasattr(frame, "lazy"):  # polars, eager or not
-        frame.lazy().collect().write_parquet(buffer)
-    else:
-        columns = _own_index(frame) + _columns(frame)
-        arrays = [_array(values) for _, values in columns]
-        parquet.write_table(pa.table(arrays, names=[name for name, _ in columns]), buffer)
-    buffer.seek(0)
-    return buffer
 
 
 def pool_from_models(
@@ -46,7 +33,7 @@ def pool_from_models(
         >>> ulam.pool_from_models({"tree": tree}, [[0.2], [0.9]])
         {'feature:0': array([0.2, 0.9]), 'pred:tree': array([0, 1])}
     """
-    table = _described(inputs) if items is None else dict(_columns(items))
+    table = _described(inputs) if items is None else dict(columns_of(items))
     for name, model in models.items():
         labels = np.asarray(model.predict(inputs))
         if labels.shape[1:] not in ((), (1,)):
@@ -65,7 +52,7 @@ def input_rows(inputs: Any) -> list[dict[str, Any]]:
     if not hasattr(inputs, "columns"):
         return [_input_row(row) for row in inputs]
     described = _described(inputs)
-    table = {name: _array(values).to_pylist() for name, values in described.items()}
+    table = {name: as_array(values).to_pylist() for name, values in described.items()}
     if any(map(_adds_words, described)):
         table["text"] = _readable_texts(described)
     features = {
@@ -87,8 +74,6 @@ def _adds_words(header: str) -> bool:
 
 def _readable_texts(columns: dict[str, Any]) -> list[str | None]:
     """Read as the server reads a pool, so that a model meets the text that it learned from."""
-    from ulam import files
-
     shown = {name: cells for name, cells in columns.items() if name == "text" or _adds_words(name)}
     with TemporaryDirectory() as folder:
         path = Path(folder, "inputs.parquet")
@@ -114,10 +99,10 @@ def _number(value: Any) -> Any:
 def _described(inputs: Any) -> dict[str, Any]:
     """The pool columns that models' inputs stand for: strings are text, and numbers features."""
     if hasattr(inputs, "columns"):
-        columns = _columns(inputs)
+        columns = columns_of(inputs)
         if any(name.startswith("feature:") for name, _ in columns):
             return dict(columns)
-        return {_header(name, _array(values)): values for name, values in columns}
+        return {_header(name, as_array(values)): values for name, values in columns}
     if hasattr(inputs, "toarray"):
         raise ValueError("Sparse inputs give annotators nothing to read: pass `items` as well.")
     if all(isinstance(row, str) for row in inputs):
@@ -131,45 +116,3 @@ def _header(name: str, values: pa.Array) -> str:
         return name.strip().lower()
     numeric = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
     return f"feature:{name}" if numeric and not name.startswith("pred:") else name
-
-
-def _own_index(frame: Any) -> list[tuple[str, Any]]:
-    """An unnamed pandas index that does more than count rows, as pandas itself would store it."""
-    if not hasattr(frame, "reset_index") or list(frame.index.names) != [None]:
-        return []
-    counts_rows = np.array_equal(frame.index, np.arange(len(frame)))
-    return [] if counts_rows else [("__index_level_0__", frame.index)]
-
-
-def _columns(frame: Any) -> list[tuple[str, Any]]:
-    if isinstance(frame, pa.Table):
-        return list(zip(frame.column_names, frame.columns, strict=True))
-    if hasattr(frame, "get_columns"):
-        return [(column.name, column.to_arrow()) for column in frame.get_columns()]
-    if hasattr(frame, "columns") and hasattr(frame, "reset_index"):
-        # A named pandas index holds data, usually the ids.
-        named = [name for name in frame.index.names if name and name not in frame.columns]
-        frame = frame.reset_index(named) if named else frame
-    elif not isinstance(frame, Mapping):
-        raise TypeError(
-            "A table is a path, a pandas or polars frame or a dict of columns, "
-            f"not {type(frame).__name__}."
-        )
-    return [(str(name), values) for name, values in frame.items()]
-
-
-def _array(values: Any) -> pa.Array:
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return values
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
-        # Mixed types, such as the labels 1 and "other", go as the text a CSV would hold.
-        return pa.array([_cell_text(value) for value in values], pa.string())
-
-
-def _cell_text(value: Any) -> str | None:
-    missing = (
-        not isinstance(value, int | list | dict) and not pa.scalar(value, from_pandas=True).is_valid
-    )
-    return None if missing else str(value)

@@ -8,42 +8,36 @@ import numpy as np
 from ulam.auth.access import Access, rights_of
 from ulam.errors import Conflict, Invalid
 from ulam.files import class_matcher, folded
-from ulam.jobs.labelling.owed import marked_if_behind, up_to_date
+from ulam.jobs import capabilities
 from ulam.jobs.labelling.rounds import refresh
-from ulam.jobs.live import new_search
+from ulam.jobs.labelling.verdicts import close_enough
+from ulam.jobs.live import ENGINE_SETTINGS, new_engine
 from ulam.jobs.naming import check_names
-from ulam.jobs.pools.columns import load_header
+from ulam.jobs.pools.columns import Columns, load_header
 from ulam.jobs.service import Service
 from ulam.schemas.base import on_one_line
-from ulam.schemas.jobs import SEARCH_SETTINGS, Job, JobBrief, JobSettings
+from ulam.schemas.jobs import Job, JobBrief, JobSettings
 from ulam.schemas.users import User
-from ulam.search.validation import BY_POSTERIOR, NO_AUDIT, auditable
 from ulam.store import jobs, parts, shuffles
 from ulam.store.jobs import JobRecord
+from ulam.store.records import Settings
 
-VERDICTS = ["wrong", "right"]  # the classes of a grade job
+FIXED_BY_A_POOL = {"task", "match_case"}
 _NAMING = {"prior", "costs", "retired", "gate", "focus"}
 
 
-def create_job(service: Service, caller: User, settings: JobSettings) -> Job:
+def create_job(service: Service, caller: User, given: JobSettings) -> Job:
+    settings = Settings(**given.model_dump())
     _check_without_pool(settings)
     check_settings(settings)
-    _check_new_names(settings, JobSettings())
+    _check_new_names(settings, settings.changed(name="", classes=None))
     with service.database.write() as connection:
-        return view(jobs.insert(connection, caller.id, _with_verdicts(settings)))
+        return view(jobs.insert(connection, caller.id, _with_its_classes(settings)))
 
 
 def list_jobs(service: Service, caller: User) -> list[Job | JobBrief]:
     found = jobs.of_user(service.database, caller.id, every=caller.role == "admin")
-    return [
-        shown(_as_listed(service, job), rights_of(caller, job.owner_id, admitted))
-        for job, admitted in found
-    ]
-
-
-def _as_listed(service: Service, job: JobRecord) -> JobRecord:
-    """A list is not worth loading a pool for."""
-    return up_to_date(service, job) if service.cache.holds(job.id) else marked_if_behind(job)
+    return [shown(job, rights_of(caller, job.owner_id, admitted)) for job, admitted in found]
 
 
 def shown(job: JobRecord, rights: set[str]) -> Job | JobBrief:
@@ -57,11 +51,15 @@ def view(job: JobRecord) -> Job:
         id=job.id,
         state=job.state,
         reason=job.summary.reason,
-        verdict=job.summary.verdict,
+        verdict=job.summary.verdict and job.summary.verdict.model_dump(),
+        goal=close_enough(job),
         owner=job.owner_id,
         items=outline.items if outline else 0,
         hypotheses=outline.hypotheses if outline else 0,
-        outputs=outline.outputs if outline and job.grades else None,
+        outputs=(outline.outputs or None) if outline else None,
+        output_columns=[column for column, _ in capabilities.kind(job.settings).outputs],
+        can=capabilities.offered(job),
+        cannot=capabilities.refusals(job),
         features=outline.features if outline else [],
         has_text=outline.has_text if outline else False,
         answers=job.summary.answers,
@@ -70,19 +68,20 @@ def view(job: JobRecord) -> Job:
 
 
 def change_settings(service: Service, access: Access, changes: dict[str, Any]) -> Job:
-    if changes.get("task", "grade") != "grade" and access.job.grades:
+    old = access.job.settings
+    if changes.get("task", old.task) != old.task and capabilities.kind(old).classes:
         changes = {"classes": None, **changes}
     _check_task_stays(access.job, changes)
-    check_settings(access.job.settings.model_copy(update=changes))
+    check_settings(old.changed(**changes))
     if changes.keys() & _NAMING:
-        _check_names(service, access.job, access.job.settings.model_copy(update=changes))
+        _check_names(service, access.job, old.changed(**changes))
     with service.database.write() as connection:
         job = jobs.load(connection, access.job.id, lock=True)
         _check_task_stays(job, changes)
-        new = job.settings.model_copy(update=changes)
+        new = job.settings.changed(**changes)
         if job.settings != access.job.settings:
             check_settings(new)  # two changes may each be sound alone
-        new = _with_verdicts(new)
+        new = _with_its_classes(new)
         _check_new_names(new, job.settings)
         changed = {name for name in changes if getattr(new, name) != getattr(job.settings, name)}
         values: dict[str, Any] = {"settings": new}
@@ -95,7 +94,7 @@ def change_settings(service: Service, access: Access, changes: dict[str, Any]) -
         elif new.certify:
             shuffles.count_audit(connection, job)
         # Only a strategy that plans around the budget believes anything else when it changes.
-        if changed & SEARCH_SETTINGS or ("budget" in changed and new.strategy == "agnostic"):
+        if changed & ENGINE_SETTINGS or ("budget" in changed and new.strategy == "agnostic"):
             jobs.start_epoch(connection, job, **values)
         elif "confidence" in changed:
             jobs.revise(connection, job, **values, claim=None)
@@ -122,28 +121,20 @@ def delete_job(service: Service, access: Access) -> None:
     parts.sweep(service.database)
 
 
-def check_settings(settings: JobSettings) -> None:
+def check_settings(settings: Settings) -> None:
     """Refuse now what the search would refuse once the pool has come."""
-    if settings.task == "grade":
-        _check_gradable(settings)
+    settings = _with_its_classes(settings)
+    unnamed = settings.changed(prior=None, retired=[], costs=settings.costs and {"a": 1})
     try:
         class_matcher(settings.classes or [])
-        unnamed: dict[str, Any] = {
-            "prior": None,
-            "retired": [],
-            "costs": settings.costs and {"a": 1},
-        }
-        pool, n_classes = np.array([[0, 1]], np.int8), max(len(settings.classes or ()), 2)
-        search = new_search(
-            settings.model_copy(update=unnamed), pool, ["a", "b"], n_classes=n_classes
-        )
-        if settings.gate and not auditable(search.settings.metric):
-            raise ValueError(f"gate cannot go with this metric: {NO_AUDIT}")
+        engine = new_engine(unnamed, Columns.of_predictions(["a", "b"], np.array([[0, 1]])))
+        if settings.gate:
+            engine.require("gate")
     except ValueError as error:
         raise Invalid(str(error)) from error
 
 
-def _check_names(service: Service, job: JobRecord, new: JobSettings) -> None:
+def _check_names(service: Service, job: JobRecord, new: Settings) -> None:
     if job.is_draft:
         _check_without_pool(new)
     else:
@@ -151,34 +142,27 @@ def _check_names(service: Service, job: JobRecord, new: JobSettings) -> None:
         check_names(service.database, job, new, hypotheses)
 
 
-def _check_without_pool(settings: JobSettings) -> None:
+def _check_without_pool(settings: Settings) -> None:
     if settings.retired or settings.gate or settings.focus:
         raise Invalid("retired, gate and focus can be set only once the job has a pool.")
 
 
-def _check_gradable(settings: JobSettings) -> None:
-    if settings.classes and sorted(map(folded, settings.classes)) != sorted(VERDICTS):
-        raise Invalid("classes: those of a grade job are wrong and right. Leave them out.")
-    if settings.target != "best":
-        raise Invalid("target: a grade job looks for the best hypothesis, so it cannot be exact.")
-    if settings.strategy not in BY_POSTERIOR:
-        raise Invalid(
-            f"strategy: {settings.strategy} takes one label of an item to be right, and so cannot "
-            "grade. Use modified-ngbs or random."
-        )
-
-
-def _with_verdicts(settings: JobSettings) -> JobSettings:
-    return settings.model_copy(update={"classes": VERDICTS} if settings.task == "grade" else {})
+def _with_its_classes(settings: Settings) -> Settings:
+    """Some kinds have the same answers in every job."""
+    fixed = list(capabilities.kind(settings).classes)
+    if fixed and settings.classes and sorted(map(folded, settings.classes)) != sorted(fixed):
+        answers = " and ".join(fixed)
+        raise Invalid(f"classes: those of a {settings.task} job are {answers}. Leave them out.")
+    return settings.changed(classes=fixed) if fixed else settings
 
 
 def _check_task_stays(job: JobRecord, changes: dict[str, Any]) -> None:
-    for name in () if job.is_draft else changes.keys() & {"task", "match_case"}:
+    for name in () if job.is_draft else changes.keys() & FIXED_BY_A_POOL:
         if changes[name] != getattr(job.settings, name):
             raise Conflict(f"{name}: it cannot change once a job has a pool. Create another job.")
 
 
-def _check_new_names(new: JobSettings, old: JobSettings) -> None:
+def _check_new_names(new: Settings, old: Settings) -> None:
     given = {
         "name": {new.name} - {old.name},
         "classes": {*(new.classes or ())} - {*(old.classes or ())},

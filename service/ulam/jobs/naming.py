@@ -9,10 +9,10 @@ import numpy as np
 from ulam.errors import Invalid
 from ulam.files import folded, listed, quoted
 from ulam.jobs.pools.columns import Array, metadata_text, prior_weights
-from ulam.schemas.jobs import JobSettings
 from ulam.store import parts
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
+from ulam.store.records import Settings
 
 MOST_SLICES = 50
 
@@ -29,7 +29,7 @@ def column_of(name: str, hypotheses: Sequence[str], field: str) -> int:
     return column
 
 
-def metric_of(settings: JobSettings, classes: Sequence[str] | None) -> str:
+def metric_of(settings: Settings, classes: Sequence[str] | None) -> str:
     """With its class by number. Any will do while the classes are not known."""
     name, colon, label = settings.metric.partition(":")
     if not colon or not label.strip():
@@ -41,7 +41,7 @@ def metric_of(settings: JobSettings, classes: Sequence[str] | None) -> str:
     return f"{name}:{number}"
 
 
-def prior_of(settings: JobSettings, hypotheses: list[str]) -> Array | None:
+def prior_of(settings: Settings, hypotheses: list[str]) -> Array | None:
     """A retired hypothesis cannot win, but its votes still inform the label model."""
     weights, retired = prior_weights(settings.prior, hypotheses), {*map(folded, settings.retired)}
     running = np.array([folded(name) not in retired for name in hypotheses])
@@ -50,7 +50,7 @@ def prior_of(settings: JobSettings, hypotheses: list[str]) -> Array | None:
     return np.asarray(running * (1.0 if weights is None else weights))
 
 
-def costs_of(settings: JobSettings, hypotheses: list[str]) -> Array | None:
+def costs_of(settings: Settings, hypotheses: list[str]) -> Array | None:
     costs = {folded(name): cost for name, cost in (settings.costs or {}).items()}
     return np.array([costs.get(folded(name), np.nan) for name in hypotheses]) if costs else None
 
@@ -74,9 +74,7 @@ def slices_of(database: Database, job: JobRecord, by: str) -> dict[str | None, A
     }
 
 
-def check_names(
-    database: Database, job: JobRecord, new: JobSettings, hypotheses: list[str]
-) -> None:
+def check_names(database: Database, job: JobRecord, new: Settings, hypotheses: list[str]) -> None:
     """Refuse a change of the settings that names what the pool lacks."""
     old = job.settings
     prior_weights(new.prior, hypotheses)

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 
+from ulam.claims.gate import Pair
+from ulam.claims.shuffle import Shuffle
 from ulam.errors import Invalid
 from ulam.jobs.naming import position, slices_of
-from ulam.search.claims.base import Requirement
-from ulam.search.claims.gate import Pair
-from ulam.search.claims.shuffle import Shuffle
-from ulam.search.served import ServedSearch
-from ulam.search.side_search import SliceFocus
+from ulam.search.engine import Engine
+from ulam.search.gating import gate_audit
+from ulam.search.requirements import ByDraws, Requirement
+from ulam.search.slices import SliceFocus
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
 
@@ -16,7 +17,7 @@ from ulam.store.jobs import JobRecord
 def requirements(
     database: Database,
     job: JobRecord,
-    search: ServedSearch,
+    engine: Engine,
     names: list[str],
     shuffle: Shuffle | None,
 ) -> list[Requirement]:
@@ -26,9 +27,10 @@ def requirements(
     if gate and shuffle:
         candidate, baseline = position(gate.candidate, names), position(gate.baseline, names)
         if candidate is not None and baseline is not None:
-            wanted.append(search.gate(Pair(candidate, baseline, gate.margin), shuffle))
+            audit = gate_audit(engine, Pair(candidate, baseline, gate.margin), shuffle)
+            wanted.append(ByDraws("audit", audit))
     if focus and names:
         with suppress(Invalid, KeyError):
             items = slices_of(database, job, focus.by)[focus.value]
-            wanted.append(SliceFocus(search, items, focus.labelled_items))
+            wanted.append(SliceFocus(engine, items, focus.labelled_items))
     return wanted

@@ -32,10 +32,7 @@ class Upkeep:
         """A summary that lags twice running, at the same place, has no request attending to it."""
         lagging = jobs.lagging(self._database)
         forsaken, self._lagging = lagging & self._lagging, lagging
-        due = {job_id for job_id, _ in forsaken}
-        for job_id, owes_refit in jobs.due_for_recheck(self._database).items():
-            if not owes_refit or self._service.cache.holds(job_id):  # else it is another's to do
-                due.add(job_id)
+        due = {job_id for job_id, _ in forsaken} | jobs.due_for_recheck(self._database)
         self._failed = {id: failure for id, failure in self._failed.items() if id in due}
         for job_id in due:
             self._refresh(job_id)

@@ -4,8 +4,10 @@ import tempfile
 from pathlib import Path
 
 from ulam import files
-from ulam.jobs.live import new_search
+from ulam.jobs.live import new_engine
+from ulam.jobs.pools.columns import columns_of
 from ulam.schemas.jobs import JobSettings
+from ulam.store.records import Settings
 
 
 def warm_up() -> None:
@@ -15,8 +17,10 @@ def warm_up() -> None:
         path = Path(folder, "pool.csv")
         path.write_text("id,text,pred:a,pred:b,pred:c\n" + "".join(rows))
         pool = files.read_pool([files.Source(path, path.name)], None)
-    search = new_search(JobSettings(), pool.predictions, pool.hypotheses, n_classes=2)
+    settings = Settings(**JobSettings().model_dump())
+    engine = new_engine(settings, columns_of(pool))
     for label in (0, 1):
-        search.tell(search.ask() or 0, label)
-        search.annotators()
-    search.labels()
+        question = engine.question("")
+        engine.tell([(question.unit if question else 0, label, "")])
+        engine.annotators()
+    engine.posterior.labels()

@@ -5,4 +5,9 @@ from typing import Literal
 Target = Literal["best", "exact"]
 Method = Literal["auto", "svm+", "svm"]
 Strategy = Literal["modified-ngbs", "ngbs", "gbs", "repeated-gbs", "agnostic", "random"]
+State = Literal["draft", "searching", "teaching", "done", "paused"]
 Task = Literal["classify", "grade"]
+Capability = Literal[
+    "certify", "measure", "gate", "gate-file", "costs", "metrics", "classes", "train",
+    "halfspaces", "guarantee", "label-studio",
+]  # fmt: skip

@@ -8,10 +8,9 @@ from pydantic import ConfigDict, Field, create_model, field_validator
 from pydantic_core import PydanticUseDefault
 
 from ulam.schemas.base import WITHOUT_NUL, Name, Reply, Request
+from ulam.schemas.choices import Capability, State, Strategy, Target, Task
 from ulam.schemas.choices import Method as Method
-from ulam.schemas.choices import Strategy, Target, Task
 
-State = Literal["draft", "searching", "teaching", "done", "paused"]
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Margin = Annotated[float, Field(ge=0, lt=1)]
 
@@ -99,11 +98,6 @@ class JobSettings(Request):
         return value
 
 
-# The settings that a job's `Search` is made from. Changing one of them rebuilds it.
-SEARCH_SETTINGS = {"classes", "target", "strategy", "noise", "tolerance", "reask", "seed", "prior"}
-SEARCH_SETTINGS |= {"metric", "costs", "retired"}
-
-
 def _left_out() -> None:
     return None
 
@@ -153,16 +147,35 @@ class Job(JobSettings, Reply):
     reason: str | None
     """Why the search ended, once it has."""
     verdict: Verdict | None = None
+    goal: str = Field("", examples=["within 1 point of the best"])
+    """What the job wants to be sure that its leader is."""
     owner: str
     items: int
     hypotheses: int
     outputs: int | None = None
-    """In a grade job, how many distinct ones there are to grade."""
+    """Where predictions are free text, how many distinct ones there are."""
+    output_columns: list[str] = []
+    """The columns of a file of answers that say which outputs an answer is about."""
+    can: list[Capability | str] = []
+    """What this job can do, with its task, its settings and its pool."""
+    cannot: dict[str, str] = {}
+    """The rest, each with the reason."""
     answers: int
     features: list[str]
     """The names of the pool's features, in order."""
     has_text: bool
     created_at: datetime
+
+
+class TaskChoice(Reply):
+    task: str = Field(examples=["classify"])
+    title: str = Field(examples=["Give each item a class"])
+    settings: list[str]
+    """Those that this task uses and some others do not."""
+
+
+class Tasks(Reply):
+    tasks: list[TaskChoice]
 
 
 class Jobs(Reply):

@@ -17,8 +17,6 @@ class ShownItem(Content):
     id: str = Field(examples=["a2"])
     text: str | None = Field(examples=["Cold soup, slow service"])
     """All that there is to read, as one text: the messages, fields and choices too."""
-    own_text: str | None = None
-    """What comes before the messages, fields and choices, for an item that has any."""
     offered: list[str] | None = None
     """The classes that can answer this item, where its `choices` decide that."""
     image: str | None = None
@@ -27,9 +25,11 @@ class ShownItem(Content):
 
 
 class Output(Reply):
-    """What a hypothesis wrote for an item, to be judged right or wrong."""
+    """What a hypothesis wrote for an item."""
 
     text: str
+    title: str = Field("Output", examples=["Output to judge"])
+    """What to show above it."""
 
 
 class Query(Reply):

@@ -5,24 +5,22 @@ from typing import Literal
 from pydantic import Field
 
 from ulam.schemas.base import Reply, Request
-from ulam.schemas.jobs import State, Verdict
+from ulam.schemas.choices import State
+from ulam.schemas.jobs import Verdict
 from ulam.schemas.queries import Output, ShownItem
 
 
 class Hypothesis(Reply):
     name: str = Field(examples=["model-7"])
     p_best: float = Field(examples=[0.61])
-    accuracy: float = Field(examples=[0.91])
-    accuracy_low: float = Field(examples=[0.88])
-    accuracy_high: float = Field(examples=[0.93])
     contender: bool
     """Whether it may still be within the tolerance of the best."""
     unread: float | None = Field(None, examples=[0.02])
     """The share of its predictions that count as abstentions."""
-    score: float | None = None
+    score: float = Field(examples=[0.91])
     """In the job's metric. The label model's guess: only `measured` is a measurement."""
-    score_low: float | None = None
-    score_high: float | None = None
+    score_low: float = Field(examples=[0.88])
+    score_high: float = Field(examples=[0.93])
     gap: float | None = Field(None, examples=[0.02])
     """How far its score is behind the leader's. Null for the target `exact`."""
     gap_low: float | None = None

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulam.search.arrays import Floats, Indices
-from ulam.search.posteriors.base import Estimate
+from ulam.arrays import Floats, Indices
+from ulam.search.posterior import Estimate
 
 # Shares of a random clicker's error. Flag someone who is probably near it and surely not careful.
 FLAG_MEAN, FLAG_LOW = 0.7, 0.5
@@ -48,13 +48,13 @@ def annotator_reports(
 
 
 def _agreements(table: Indices, n_annotators: int, n_classes: int) -> list[float | None]:
-    """Per annotator, alpha over every pair of their answer and another person's to one item."""
-    items, labels, people = table[:, np.bincount(table[0])[table[0]] > 1]
+    """Per annotator, alpha over every pair of their answer and another person's to one unit."""
+    units, labels, people = table[:, np.bincount(table[0])[table[0]] > 1]
     alphas: list[float | None] = []
     for who in range(n_annotators):
         mine = people == who
-        others = ~mine & np.isin(items, items[mine])
-        own, rest = (items[mine], labels[mine]), (items[others], labels[others])
+        others = ~mine & np.isin(units, units[mine])
+        own, rest = (units[mine], labels[mine]), (units[others], labels[others])
         pairs = _matches(own[0], rest[0])
         agreeing = _matches(own[0] * n_classes + own[1], rest[0] * n_classes + rest[1])
         values = np.bincount(own[1], pairs, n_classes)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ulam.search.arrays import Indices, Mask
+from ulam.arrays import Indices, Mask
 from ulam.search.pool import Pool
 
 _RETRACTIONS_TO_INDEX = 200
@@ -14,7 +14,7 @@ _RETRACTIONS_TO_INDEX = 200
 class Change(NamedTuple):
     """An answer that was told (sign 1) or retracted (sign -1)."""
 
-    item: int
+    unit: int
     label: int
     annotator: int
     sign: int
@@ -23,13 +23,13 @@ class Change(NamedTuple):
 class AnswerTable:
     """Annotators are numbered as they first answer, and keep their number after a retraction.
 
-    `items`, `labels` and `annotators` are views, valid until the next change.
+    `units`, `labels` and `annotators` are views, valid until the next change.
     """
 
-    def __init__(self, n_items: int) -> None:
+    def __init__(self, n_units: int) -> None:
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
-        self.answers_on = np.zeros(n_items, np.intp)  # per item: how many answers stand
+        self.answers_on = np.zeros(n_units, np.intp)  # per unit: how many answers stand
         self._table = np.empty((3, 64), np.intp)
         self._size = 0
         # A retraction only marks its place. The next read closes all the gaps in one pass.
@@ -45,11 +45,11 @@ class AnswerTable:
         self._size = table.shape[1]
         self._table = np.concatenate([table, np.empty((3, 64), np.intp)], axis=1)
 
-    def copy_from(self, other: "AnswerTable", items: Indices) -> None:
-        """Hold the other's answers to these items, which are counted from 0 here."""
+    def copy_from(self, other: "AnswerTable", units: Indices) -> None:
+        """Hold the other's answers to these units, which are counted from 0 here."""
         place = np.full(len(other.answers_on), -1)
-        place[items] = np.arange(len(items))
-        table = np.array([place[other.items], other.labels, other.annotators])
+        place[units] = np.arange(len(units))
+        table = np.array([place[other.units], other.labels, other.annotators])
         self.load(other.names, table[:, table[0] >= 0])
         self.version = other.version
 
@@ -58,7 +58,7 @@ class AnswerTable:
 
     @property
     def table(self) -> Indices:
-        """Three rows: items, labels and annotators."""
+        """Three rows: units, labels and annotators."""
         if self._retracted:
             standing = np.delete(self._table[:, : self._size], self._retracted, axis=1)
             self._size, self._retracted, self._places = len(self), [], None
@@ -66,7 +66,7 @@ class AnswerTable:
         return self._table[:, : self._size]
 
     @property
-    def items(self) -> Indices:
+    def units(self) -> Indices:
         return self.table[0, :]
 
     @property
@@ -79,18 +79,15 @@ class AnswerTable:
 
     def as_changes(self) -> list[Change]:
         """What turns an empty ledger into this one."""
-        return [Change(item, label, who, 1) for item, label, who in self.table.T.tolist()]
+        return [Change(unit, label, who, 1) for unit, label, who in self.table.T.tolist()]
 
-    def items_of(self, name: str) -> Indices:
-        """The items that this annotator has answered, with repeats."""
-        items: Indices = self.items[self.annotators == self.numbers.get(name, -1)]
-        return items
-
-    def add(self, item: int, label: int, name: str) -> Change:
-        return self.extend([(item, label, name)])[0]
+    def units_of(self, name: str) -> Indices:
+        """The units that this annotator has answered, with repeats."""
+        units: Indices = self.units[self.annotators == self.numbers.get(name, -1)]
+        return units
 
     def extend(self, answers: Iterable[tuple[int, int, str]]) -> list[Change]:
-        added = [(item, label, self._number(name)) for item, label, name in answers]
+        added = [(unit, label, self._number(name)) for unit, label, name in answers]
         start, self._size = self._size, self._size + len(added)
         if self._size > self._table.shape[1]:
             self._table = np.concatenate([self._table, np.empty((3, self._size), np.intp)], axis=1)
@@ -108,22 +105,22 @@ class AnswerTable:
             self.names.append(name)
         return self.numbers[name]
 
-    def remove(self, item: int, label: int, name: str) -> Change:
+    def remove(self, unit: int, label: int, name: str) -> Change:
         """Take back the latest such answer."""
         annotator = self.numbers.get(name, -1)
-        places = self._places_of(item, label, annotator)
+        places = self._places_of(unit, label, annotator)
         if not places:
-            raise ValueError(f"annotator {name!r} has no standing answer {label} on item {item}")
+            raise ValueError(f"annotator {name!r} has no standing answer {label} on unit {unit}")
         self._retracted.append(places.pop())
-        self.answers_on[item] -= 1
+        self.answers_on[unit] -= 1
         self.version += 1
-        return Change(item, label, annotator, -1)
+        return Change(unit, label, annotator, -1)
 
-    def _places_of(self, item: int, label: int, annotator: int) -> list[int]:
+    def _places_of(self, unit: int, label: int, annotator: int) -> list[int]:
         """Where this answer stands. A long run of retractions earns an index."""
         table = self._table[:, : self._size]
         if self._places is None and len(self._retracted) < _RETRACTIONS_TO_INDEX:
-            places = np.flatnonzero(table[0] == item)
+            places = np.flatnonzero(table[0] == unit)
             places = places[(table[1, places] == label) & (table[2, places] == annotator)]
             return [place for place in places.tolist() if place not in self._retracted]
         if self._places is None:
@@ -131,15 +128,15 @@ class AnswerTable:
             for place, answer in enumerate(zip(*table.tolist(), strict=True)):
                 if place not in gone:
                     self._places.setdefault(answer, []).append(place)
-        return self._places.get((item, label, annotator), [])
+        return self._places.get((unit, label, annotator), [])
 
 
 class Ledger(AnswerTable):
     """People's answers. Programs' are kept apart, so that nothing counts them by mistake."""
 
     def __init__(self, pool: Pool) -> None:
-        super().__init__(pool.n_items)
-        self._pool, self.machines = pool, AnswerTable(pool.n_items)
+        super().__init__(pool.n_units)
+        self._pool, self.machines = pool, AnswerTable(pool.n_units)
         self._first: tuple[int, Indices] | None = None
 
     @property
@@ -149,43 +146,43 @@ class Ledger(AnswerTable):
 
     @property
     def labelled(self) -> Mask:
-        """Per item: whether it has a gold label or an answer."""
+        """Per unit: whether it has a gold label or an answer."""
         return (self.answers_on > 0) | (self._pool.gold >= 0)
 
     @property
     def first(self) -> Indices:
-        """Per item: its gold label, or else its earliest standing answer, or -1.
+        """Per unit: its gold label, or else its earliest standing answer, or -1.
 
         That choice pays no regard to what an answer says, so audits and measurements rest on it.
         """
         if self._first is None or self._first[0] != self.version:
             pool, labels = self._pool, self._pool.gold.copy()
-            items, earliest = np.unique(self.items, return_index=True)
-            labels[items] = np.where(pool.gold[items] < 0, self.labels[earliest], labels[items])
+            units, earliest = np.unique(self.units, return_index=True)
+            labels[units] = np.where(pool.gold[units] < 0, self.labels[earliest], labels[units])
             self._first = self.version, labels
         return self._first[1]
 
     @property
     def class_counts(self) -> Indices:
-        """Per class: the items whose gold label it is, or else whose commonest answer."""
-        pool, (items, labels, _) = self._pool, self.commonest(np.arange(self._pool.n_items))
-        labels = np.append(labels[pool.gold[items] < 0], pool.gold[pool.gold_items])
+        """Per class: the units whose gold label it is, or else whose commonest answer."""
+        pool, (units, labels, _) = self._pool, self.commonest(np.arange(self._pool.n_units))
+        labels = np.append(labels[pool.gold[units] < 0], pool.gold[pool.gold_units])
         return np.bincount(labels, minlength=pool.n_classes)
 
     def counts(self) -> Indices:
-        """A row of item, label and count for each distinct answer."""
+        """A row of unit, label and count for each distinct answer."""
         keys, counts = np.unique(
-            self.items * self._pool.n_classes + self.labels, return_counts=True
+            self.units * self._pool.n_classes + self.labels, return_counts=True
         )
         return np.column_stack([*np.divmod(keys, self._pool.n_classes), counts])
 
     def commonest(self, group_of: Indices) -> tuple[Indices, Indices, Indices]:
-        """Each answered group of items, its commonest label, and that label's count.
+        """Each answered group of units, its commonest label, and that label's count.
 
         A tie goes to the label that was given first.
         """
         n_classes = self._pool.n_classes
-        keys = group_of[self.items] * n_classes + self.labels
+        keys = group_of[self.units] * n_classes + self.labels
         keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
         order = np.lexsort((first, -counts, keys // n_classes))
         groups, top = np.unique(keys[order] // n_classes, return_index=True)

@@ -1,15 +1,18 @@
 """Programs that annotate: how far they agree with people, and who may be one unmarked."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import scipy
 
-from ulam.search.arrays import Indices
-from ulam.search.claims.measurement import FEWEST_DRAWS
+from ulam.arrays import Indices
+from ulam.claims.measurement import FEWEST_DRAWS
 from ulam.search.ledger import Ledger
-from ulam.search.outputs import RIGHT, GradedPool
-from ulam.search.pool import Pool
+from ulam.search.theory.splitting import pick
+
+if TYPE_CHECKING:
+    from ulam.search.engine import Engine
 
 FEWEST_COPIED, COPIED_SHARE = 12, 0.95
 COPIER = (
@@ -51,19 +54,22 @@ def _share(hits: int, count: int) -> tuple[float | None, float | None, float | N
     return hits / count, float(low), float(high)
 
 
-def copiers(pool: Pool, ledger: Ledger) -> list[str]:
-    """The annotators whose answers to disputed items are nearly all one hypothesis's."""
-    items, labels, people = ledger.table[:, pool.decisive[ledger.items]]
-    counts, found = np.bincount(people), []
-    for person in np.flatnonzero(counts >= FEWEST_COPIED):
+def machine_question(engine: "Engine", name: str, skipped: Iterable[int] = ()) -> int | None:
+    """A unit that this program has neither answered nor skipped, a disputed one if it can."""
+    units, machines = engine.eligibility.open_units(name), engine.ledger.machines
+    units[machines.units_of(name)] = units[list(skipped)] = False
+    if (units & engine.pool.decisive).any():
+        units &= engine.pool.decisive
+    rng = np.random.default_rng([engine.settings.seed, len(machines)])
+    return pick(np.flatnonzero(units), rng) if units.any() else None
+
+
+def copiers(engine: "Engine") -> list[str]:
+    """The annotators whose answers to disputed units are nearly all one hypothesis's."""
+    pool, ledger, found = engine.pool, engine.ledger, []
+    units, labels, people = ledger.table[:, pool.decisive[ledger.units]]
+    for person in np.flatnonzero(np.bincount(people) >= FEWEST_COPIED):
         latest = np.flatnonzero(people == person)[-200:]
-        misses = pool.misses(pool.cell_of[items[latest]], labels[latest])
-        copied = misses <= (1 - COPIED_SHARE) * len(latest)
-        if isinstance(pool, GradedPool):  # to fail what others wrote is not yet to favour one
-            own = pool.votes_on(items[latest]) == RIGHT
-            passed = (own & (labels[latest, None] == RIGHT)).sum(0)
-            enough = np.minimum(passed, (~own).sum(0)) >= FEWEST_COPIED // 2
-            copied &= enough & (passed >= COPIED_SHARE * own.sum(0))
-        if copied.any():
+        if engine.kind.copied(pool, units[latest], labels[latest]).any():
             found.append(ledger.names[person])
     return sorted(found)

@@ -1,15 +1,11 @@
-"""Free-text outputs as a pool: a row for each distinct output of an item."""
+"""Predictions that are free text: the distinct outputs of each item, and who wrote them."""
 
-import zlib
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ulam.search.arrays import Indices, Mask, Votes
-from ulam.search.pool import Pool
+from ulam.arrays import Indices, Votes
 
-WRONG, RIGHT = 0, 1
 MOST_HYPOTHESES = 500
 MOST_VOTES = 500_000_000  # distinct outputs × hypotheses, at a byte each
 
@@ -17,14 +13,12 @@ MOST_VOTES = 500_000_000  # distinct outputs × hypotheses, at a byte each
 def check_size(n_outputs: int, n_columns: int) -> None:
     if n_columns > MOST_HYPOTHESES or n_outputs * n_columns > MOST_VOTES:
         raise ValueError(
-            f"grading takes at most {MOST_HYPOTHESES} hypotheses, and {MOST_VOTES:,} distinct "
-            f"outputs × hypotheses, not {n_outputs:,} × {n_columns:,}"
+            f"free text is limited to {MOST_HYPOTHESES} hypotheses, and to {MOST_VOTES:,} "
+            f"distinct outputs × hypotheses, not {n_outputs:,} × {n_columns:,}"
         )
 
 
 class DistinctOutputs(NamedTuple):
-    """The distinct outputs."""
-
     item: Indices
     code: Indices
     row_of: Indices  # items × hypotheses: which of them each wrote, or -1
@@ -41,11 +35,11 @@ class DistinctOutputs(NamedTuple):
         return cls(np.nonzero(first)[0], ranked[first], row_of)
 
     @classmethod
-    def numbered(cls, row_of: Indices) -> "DistinctOutputs":
+    def numbered(cls, row_of: Votes) -> "DistinctOutputs":
         """From codes that already number the outputs of the whole pool, in any order."""
         item, written = np.zeros(row_of.max() + 1, np.intp), row_of >= 0
         item[row_of[written]] = np.nonzero(written)[0]
-        return cls(item, np.arange(len(item)), row_of)
+        return cls(item, np.arange(len(item)), row_of.astype(np.intp))
 
     def authors(self) -> Votes:
         """Outputs × hypotheses: 1 where that hypothesis wrote it, and otherwise 0."""
@@ -53,39 +47,16 @@ class DistinctOutputs(NamedTuple):
         check_size(n_outputs, n_columns)
         authors = np.zeros((n_outputs, n_columns), np.int8)
         written = self.row_of >= 0
-        authors[self.row_of[written], np.nonzero(written)[1]] = RIGHT
+        authors[self.row_of[written], np.nonzero(written)[1]] = 1
         return authors
 
 
-class GradedPool(Pool):
-    """Each output is a two-class row, on which its authors vote right and the others wrong.
-
-    So leases, skips and audits need know nothing of grading, and what they call an item is here
-    an output. A score is still a share of the real items, and a missing output earns nothing.
-    """
-
-    def __init__(self, outputs: DistinctOutputs, gold: Indices | None = None) -> None:
-        unknown = np.full(len(outputs.item), -1)
-        super().__init__(outputs.authors(), 2, unknown if gold is None else gold)
-        self.item_of, self.n_scored = outputs.item, len(outputs.row_of)
-        self.fingerprint += zlib.crc32(np.append(self.item_of, self.n_scored).tobytes())
-
-    @cached_property
-    def written(self) -> Indices:
-        """Per hypothesis: for how many items it has an output."""
-        return np.asarray(np.einsum("c,ch->h", self.cell_sizes, self.votes))
-
-    def part(self, items: Indices) -> tuple[Pool, Indices]:
-        rows = np.flatnonzero(np.isin(self.item_of, items))
-        written, authors = np.nonzero(self.votes_on(rows)[:, self.hypothesis_of])
-        codes = np.full((len(items), self.n_columns), -1)
-        codes[items.searchsorted(self.item_of[rows[written]]), authors] = rows[written]
-        return GradedPool(DistinctOutputs.of(codes), self.gold[rows]), rows
-
-    def scored(self, hypothesis: int) -> Mask:
-        return np.asarray(self.votes[self.cell_of, hypothesis] == RIGHT)
-
-    def refuting_gains(self, leader: int, tolerance: float) -> Indices:
-        """An output by one of the two gains its author 1 if right, and loses it 1 if not."""
-        lead = super().refuting_gains(leader, tolerance)
-        return np.asarray(2 * lead - (self.written - self.written[leader]))
+def first_spellings(codes: Votes, texts: list[str]) -> Votes:
+    """Each code as the first in its row whose text differs from its own only in case."""
+    firsts: dict[str, int] = {}
+    alike = [firsts.setdefault(text.lower(), code) for code, text in enumerate(texts)]
+    if len(firsts) == len(texts):
+        return codes
+    keys = np.array([*alike, -1])[codes] + (len(texts) + 1) * np.arange(len(codes))[:, None]
+    _, first, group = np.unique(keys.ravel(), return_index=True, return_inverse=True)
+    return np.asarray(codes.ravel()[first[group]].reshape(codes.shape))

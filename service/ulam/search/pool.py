@@ -1,11 +1,10 @@
 """The prediction matrix, reduced to its cells and its distinct hypotheses."""
 
-import math
 from functools import cached_property
 
 import numpy as np
 
-from ulam.search.arrays import Hashes, Indices, Mask, Votes, kernel
+from ulam.arrays import Hashes, Indices, Mask, Votes, kernel
 from ulam.search.theory.neighbours import neighbouring_cells
 
 ABSTAIN = -1
@@ -14,18 +13,20 @@ ABSTAIN = -1
 class Pool:
     """Equal rows become one cell and equal columns one hypothesis, in order of first appearance.
 
-    Everything behind the `Search` facade numbers hypotheses as the columns of `votes`.
+    It has a row for each unit. Inside the engine, hypotheses are the columns of `votes`.
     """
 
-    def __init__(self, predictions: Votes, n_classes: int, gold: Indices) -> None:
-        self.n_items, self.n_columns = predictions.shape
-        self.n_scored = self.n_items  # what a score is a share of
+    def __init__(self, predictions: Votes, n_classes: int, gold: Indices | None = None) -> None:
+        self.n_units: int = len(predictions)
+        self.n_columns: int = predictions.shape[1]
+        self.n_items = self.n_units  # what a score is a share of
         self.n_classes = n_classes
-        self.gold = gold  # per item: its known label, or -1
-        self.gold_items = np.flatnonzero(gold >= 0)
+        self.item_of = np.arange(self.n_units)
+        self.gold = np.full(self.n_units, -1) if gold is None else gold  # per unit, or -1
+        self.gold_units = np.flatnonzero(self.gold >= 0)
 
         predictions = _read_only(predictions)
-        row_keys, column_keys = _keys(self.n_items, 0), _keys(self.n_columns, 1)
+        row_keys, column_keys = _keys(self.n_units, 0), _keys(self.n_columns, 1)
         rows, columns, varied = _fingerprints(predictions, row_keys, column_keys)
         self.cell_of, first_items = _number_by_first_appearance(rows)
         self.hypothesis_of, self.columns = _number_by_first_appearance(columns)
@@ -33,7 +34,7 @@ class Pool:
         self._hypothesis_hashes = columns[self.columns], row_keys.sum(keepdims=True)
         self.fingerprint = int(columns @ column_keys)
 
-        if len(first_items) < self.n_items:
+        if len(first_items) < self.n_units:
             predictions = predictions[first_items]
         if len(self.columns) < self.n_columns:
             predictions = predictions.take(self.columns, axis=1)
@@ -44,7 +45,7 @@ class Pool:
 
     @cached_property
     def decisive(self) -> Mask:
-        """Per item: whether an answer could tell two hypotheses apart."""
+        """Per unit: whether an answer could tell two hypotheses apart."""
         return np.asarray(self.disputed[self.cell_of] & (self.gold < 0))
 
     @cached_property
@@ -54,14 +55,14 @@ class Pool:
     @cached_property
     def commonest_share(self) -> float:
         """About what share of the predictions, abstentions aside, go to the commonest class."""
-        items = np.random.default_rng(0).permutation(self.n_items)[: 1_000_000 // self.n_hypotheses]
+        items = np.random.default_rng(0).permutation(self.n_units)[: 1_000_000 // self.n_hypotheses]
         votes = self.votes_on(items)
         return float(np.bincount(votes[votes >= 0]).max(initial=0) / max((votes >= 0).sum(), 1))
 
     @cached_property
     def gold_misses(self) -> Indices:
         """Per hypothesis: how many gold labels it gets wrong."""
-        return self.misses(self.cell_of[self.gold_items], self.gold[self.gold_items])
+        return self.misses(self.cell_of[self.gold_units], self.gold[self.gold_units])
 
     @cached_property
     def complements(self) -> list[tuple[int, int]]:
@@ -79,21 +80,13 @@ class Pool:
         keys[[second for _, second in self.complements]] = 0
         return neighbouring_cells(self.votes, keys)
 
-    def scored(self, hypothesis: int) -> Mask:
-        """The items that can earn this hypothesis anything."""
-        return np.ones(self.n_items, bool)
-
-    def refuting_gains(self, leader: int, tolerance: float) -> Indices:
-        """Per rival: how many more labels it must match than the leader to be too far ahead."""
-        return np.full(self.n_hypotheses, math.floor(tolerance * self.n_scored + 1e-9) + 1)
-
     def part(self, items: Indices) -> tuple["Pool", Indices]:
-        """The pool of these items alone, and the rows here that it holds."""
+        """The pool of these items alone, and the units here that it holds."""
         predictions = self.votes_on(items)[:, self.hypothesis_of]
         return Pool(predictions, self.n_classes, self.gold[items]), items
 
-    def votes_on(self, items: Indices | int) -> Votes:
-        return self.votes[self.cell_of[items]]
+    def votes_on(self, units: Indices | int) -> Votes:
+        return self.votes[self.cell_of[units]]
 
     def misses(self, cells: Indices, labels: Indices) -> Indices:
         """Per hypothesis: how many of these cells it labels otherwise."""
@@ -105,11 +98,22 @@ class Pool:
 
     def cells_with(self, items: Mask) -> Mask:
         """The cells that hold at least one of these items."""
-        if self.n_cells == self.n_items:
+        if self.n_cells == self.n_units:
             return items
         cells = np.zeros(self.n_cells, bool)
         cells[self.cell_of[items]] = True
         return cells
+
+
+@kernel
+def votes_at(votes: Votes, cells: Indices, hypotheses: Indices) -> Votes:
+    """These rows and columns, several times as fast as NumPy picks them."""
+    picked = np.empty((len(cells), len(hypotheses)), votes.dtype)
+    for place in range(len(cells)):
+        row = votes[cells[place]]
+        for column in range(len(hypotheses)):
+            picked[place, column] = row[hypotheses[column]]
+    return picked
 
 
 def _read_only(matrix: Votes) -> Votes:
@@ -128,11 +132,11 @@ def _fingerprints(
     predictions: Votes, row_keys: Hashes, column_keys: Hashes
 ) -> tuple[Hashes, Hashes, Mask]:
     """A 64-bit hash of each row and column, and which rows are not constant, in one pass."""
-    n_items, n_columns = predictions.shape
-    rows = np.zeros(n_items, np.uint64)
+    n_units, n_columns = predictions.shape
+    rows = np.zeros(n_units, np.uint64)
     columns = np.zeros(n_columns, np.uint64)
-    varied = np.zeros(n_items, np.bool_)
-    for item in range(n_items):
+    varied = np.zeros(n_units, np.bool_)
+    for item in range(n_units):
         row, key = predictions[item], row_keys[item]
         total, differences = np.uint64(0), 0
         for column in range(n_columns):

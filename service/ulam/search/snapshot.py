@@ -8,10 +8,61 @@ from typing import Any
 
 import numpy as np
 
-from ulam.search.posteriors.base import State
+from ulam.claims.shuffle import Shuffle
+from ulam.search.engine import Engine
+from ulam.search.ledger import Ledger
+from ulam.search.posterior import State
 
 TAG, VERSION = b"ULAMSRCH", 2  # version 1 had no shuffle or machines, and no beliefs under `best`
 _FRAME = struct.Struct("<8sII")  # tag, version, CRC-32 of the rest
+
+
+def to_bytes(engine: Engine) -> bytes:
+    ledger, shuffle = engine.ledger, engine.shuffle
+    arrays = {f"fit.{name}": np.asarray(a) for name, a in engine.posterior.state().items()}
+    arrays["answers"] = ledger.table.astype(np.int32)
+    arrays["machine_answers"] = ledger.machines.table.astype(np.int32)
+    facts = {
+        "of": _identity(engine),
+        "skips": engine.eligibility.skips(),
+        "names": ledger.names,
+        "machines": ledger.machines.names,
+        "shuffle": shuffle and shuffle.to_json(),
+        "certified": engine.requirements.certified(),
+    }
+    return pack(facts, arrays)
+
+
+def restore(engine: Engine, data: bytes) -> None:
+    facts, arrays = unpack(data)
+    if different := [k for k, v in _identity(engine).items() if facts["of"].get(k) != v]:
+        raise ValueError(f"the snapshot is of a search with other {', '.join(different)}")
+    ledger = Ledger(engine.pool)
+    ledger.load(facts["names"], arrays["answers"].astype(np.intp))
+    if "machines" in facts:
+        ledger.machines.load(facts["machines"], arrays["machine_answers"].astype(np.intp))
+    fit = {name.removeprefix("fit."): a for name, a in arrays.items() if name.startswith("fit.")}
+    engine.begin(ledger, fit)
+    engine.aim(engine.goal, facts.get("shuffle") and Shuffle.from_json(facts["shuffle"]))
+    engine.requirements.last_certified = facts.get("certified")
+    for annotator, units in facts["skips"]:
+        for unit in units:
+            engine.eligibility.skip(unit, annotator)
+
+
+def _identity(engine: Engine) -> dict[str, Any]:
+    pool, settings, stated = engine.pool, engine.settings, engine.settings.probabilities
+    return vars(settings) | {
+        # None where they are as they were before there was a choice, as older snapshots read.
+        "metric": repr(settings.metric) if settings.by_class else None,
+        "probabilities": None if stated is None else zlib.crc32(stated.tobytes()),
+        "predictions": [pool.n_units, pool.n_columns, pool.fingerprint],
+        "n_classes": pool.n_classes,
+        "target": engine.kind.target,
+        "strategy": engine.options.strategy,
+        "prior": zlib.crc32(settings.prior.tobytes()),
+        "gold": zlib.crc32(np.append(pool.gold_units, pool.gold[pool.gold_units]).tobytes()),
+    }
 
 
 def pack(facts: dict[str, Any], arrays: State) -> bytes:

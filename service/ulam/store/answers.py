@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import bindparam, case, exists, func, null, select
 
 from ulam.store import jobs
-from ulam.store.asks import PURPOSE_IN_FILES
 from ulam.store.database import Connection, Database, Readable, fetch
 from ulam.store.inserting import insert_many
 from ulam.store.jobs import JobRecord
@@ -60,9 +59,7 @@ _BETWEEN = (
     )
     .order_by(answers.c.revision)
 )
-_PURPOSE = _of_last_ask(
-    case(PURPOSE_IN_FILES, value=asks.c.purpose), asks.c.revision < answers.c.revision
-)
+_PURPOSE = _of_last_ask(asks.c.purpose, asks.c.revision < answers.c.revision)
 _LOG = (
     select(
         *answers.c[Entry._fields[:-2]], queries.c.repeat, func.coalesce(_PURPOSE, queries.c.purpose)

@@ -13,13 +13,6 @@ from ulam.store.schema import asks, leases, members, queries
 
 Event = Literal["ask", "skip", "expiry"]
 Purpose = Literal["search", "audit", "measurement", "teaching"]
-# The words of exports and archives, which programs rely on.
-PURPOSE_IN_FILES: dict[Purpose, str] = {
-    "search": "search",
-    "audit": "audit",
-    "measurement": "judge",
-    "teaching": "teach",
-}
 
 
 class AskEvent(NamedTuple):
@@ -93,7 +86,7 @@ def ask(
     """Put queries to annotators, in a job that this transaction has locked. It holds no item."""
     now = time.time()
     names = "job_id", "id", "item", "annotator", "repeat", "purpose", "asked_at"
-    rows = ((job.id, *lease[:3], repeat, PURPOSE_IN_FILES[why], now) for lease, why in asked)
+    rows = ((job.id, *lease[:3], repeat, why, now) for lease, why in asked)
     # An item that comes back to someone, after an expiry or an undo, is the same query.
     insert_rows(connection, queries, names, rows, unless_there=True)
     events = (AskEvent(*lease[:3], "ask", purpose, job.revision, now) for lease, purpose in asked)

@@ -9,42 +9,15 @@ from pydantic import BaseModel
 from sqlalchemy import bindparam, select
 
 from ulam.errors import Conflict, NotFound
-from ulam.schemas.jobs import JobSettings, State
-from ulam.schemas.reports import Claim, Convergence
+from ulam.schemas.choices import State
 from ulam.store import schema
 from ulam.store.database import Connection, Readable, fetch, new_id
+from ulam.store.records import Claim, Outline, Settings, Summary
 from ulam.store.schema import jobs, members
-
-AT_ONCE = 0.0  # as `recheck_at`: answers were acknowledged that the summary lacks
 
 _JOB = select(jobs).where(jobs.c.id == bindparam("job"))
 _LOCKED_JOB = _JOB.with_for_update(key_share=True)  # on SQLite the transaction is the lock
 _UPDATE = jobs.update().where(jobs.c.id == bindparam("job"))
-
-
-class LoggedCosts(BaseModel):
-    unit: str
-    amounts: dict[str, float]
-
-
-class Outline(BaseModel):
-    """What is known of a pool without loading it."""
-
-    arrays: int  # the part that holds them
-    items: int
-    hypotheses: int
-    features: list[str]
-    has_text: bool
-    classes_inferred: bool
-    uploads: list[str]  # digests of the files that its items came from, the first file first
-    imports: dict[int, int] = {}  # the latest imports of answers: first revision → last
-    costs: LoggedCosts | None = None  # if the setting `costs` was taken from logs
-    outputs: int = 0  # the distinct ones of a grade job
-
-    @property
-    def has_inputs(self) -> bool:
-        """Whether a model could learn from it. Verdicts on outputs are no labels of items."""
-        return (self.has_text or bool(self.features)) and not self.outputs
 
 
 @dataclass
@@ -69,14 +42,15 @@ class JobRecord:
     trained_on: str | None
     shuffle: int | None
     audits: int
+    convergence: str | None
 
     @cached_property
-    def settings(self) -> JobSettings:
-        return JobSettings.model_validate_json(self.settings_json)
+    def settings(self) -> Settings:
+        return Settings.model_validate_json(self.settings_json)
 
     @cached_property
-    def summary(self) -> Convergence:
-        return Convergence.model_validate_json(self.summary_json)
+    def summary(self) -> Summary:
+        return Summary.model_validate_json(self.summary_json)
 
     @cached_property
     def claim(self) -> Claim | None:
@@ -95,20 +69,12 @@ class JobRecord:
         return self.settings.budget is not None and answers >= self.settings.budget
 
     @property
-    def owes_refit(self) -> bool:
-        return self.recheck_at == AT_ONCE
-
-    @property
     def is_draft(self) -> bool:
         return self.outline_json is None
 
     @property
     def classes(self) -> list[str]:
         return self.settings.classes or []
-
-    @property
-    def grades(self) -> bool:
-        return self.settings.task == "grade"
 
     @property
     def state(self) -> State:
@@ -141,14 +107,13 @@ def lagging(source: Readable) -> set[tuple[str, int]]:
     return set(map(tuple, fetch(source, select(jobs.c.id, jobs.c.summary_revision).where(behind))))
 
 
-def due_for_recheck(source: Readable) -> dict[str, bool]:
-    """Each with whether that is for a refit that it owes."""
-    due = select(jobs.c.id, jobs.c.recheck_at).where(jobs.c.recheck_at < time.time())
-    return {row.id: row.recheck_at == AT_ONCE for row in fetch(source, due)}
+def due_for_recheck(source: Readable) -> set[str]:
+    due = select(jobs.c.id).where(jobs.c.recheck_at < time.time())
+    return {row.id for row in fetch(source, due)}
 
 
-def insert(connection: Connection, owner_id: str, settings: JobSettings) -> JobRecord:
-    values = _as_stored(settings=settings, summary=Convergence(state="draft"))
+def insert(connection: Connection, owner_id: str, settings: Settings) -> JobRecord:
+    values = _as_stored(settings=settings, summary=Summary(state="draft"))
     new = jobs.insert().values(id=new_id(), owner_id=owner_id, created_at=time.time(), **values)
     return load(connection, connection.execute(new.returning(jobs.c.id)).scalar_one())
 

@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0007"  # the migration that leads to these
+REVISION = "0008"  # the migration that leads to these
 
 metadata = MetaData(
     naming_convention={
@@ -77,7 +77,7 @@ jobs = Table(
     _required("epoch", Integer, default=0),
     # The rest is derived from the answers.
     _required("summary", Text),
-    _required("summary_revision", BigInteger, default=0),  # -1: by an older Ulam, so not shown
+    _required("summary_revision", BigInteger, default=0),  # -1: by an older Ulam
     Column("claim", Text),
     _required("exhausted", Boolean, default=False),  # for some annotator, of what would help
     Column("recheck_at", Double),  # when the summary may change with nobody doing anything
@@ -86,6 +86,7 @@ jobs = Table(
     # Not derived. A shuffle is void once its pool or its annotators change, and then this is null.
     Column("shuffle", BigInteger),  # the revision of the current one
     _required("audits", Integer, server_default="0"),  # shuffles under which `certify` was ever on
+    Column("convergence", Text),  # the reply to a poll, as of `summary_revision`; null if none yet
 )
 
 # Appended to, never changed. A shuffle's seed is drawn by the server, so nobody can choose it.
@@ -135,7 +136,8 @@ items = Table(
     sqlite_with_rowid=False,
 )
 
-# In a grade job, the `item` of a query, a lease or an answer is a position here.
+# Predictions that are free text. The `item` of a query, a lease or an answer is the number of a
+# unit, from which the job's kind works out which of these it shows.
 outputs = Table(
     "outputs",
     metadata,
@@ -231,16 +233,6 @@ beliefs = Table(
     _required("part_id", Integer),  # of the pool's arrays, which name the hypotheses
     _required("hypotheses", LargeBinary),  # a .npy file with a record for each, best first
     _required("annotators", Text),  # JSON: by name, their error and its interval
-)
-
-# The whole search, to go on from. It may be some answers behind.
-posteriors = Table(
-    "posteriors",
-    metadata,
-    _belongs_to("job_id", "jobs.id", primary_key=True),
-    _required("epoch", Integer),
-    _required("revision", BigInteger),
-    _required("data", LargeBinary),
 )
 
 history = Table(

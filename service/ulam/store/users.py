@@ -3,12 +3,12 @@
 import time
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Select, bindparam, case, null, select
+from sqlalchemy import Select, bindparam, null, select
 
 from ulam.errors import NotFound
 from ulam.schemas.users import User
 from ulam.store.database import Connection, Readable, fetch, upsert
-from ulam.store.jobs import AT_ONCE, JobRecord
+from ulam.store.jobs import JobRecord
 from ulam.store.schema import jobs, members, models, queries, tokens, users
 
 Target = Literal["nothing", "job", "summary", "model", "query"]
@@ -38,11 +38,10 @@ def _with_job(holder: Select[*tuple[Any, ...]], job_id: Any, *wanted: Any) -> An
 
 
 _ID = bindparam("id", type_=users.c.id.type)
-_IS_CURRENT = (jobs.c.summary_revision >= 0) & jobs.c.recheck_at.is_distinct_from(AT_ONCE)
 _CALLERS: dict[Target, Any] = {
     "nothing": _HOLDER,
     "job": _with_job(_HOLDER, _ID, null(), jobs),
-    "summary": _with_job(_HOLDER, _ID, case((_IS_CURRENT, jobs.c.summary))),
+    "summary": _with_job(_HOLDER, _ID, jobs.c.convergence),
     "model": _with_job(
         _HOLDER.outerjoin(models, models.c.id == _ID), models.c.job_id, null(), jobs
     ),

@@ -1,4 +1,4 @@
-"""The stored summary, polled or pushed. It touches the search only if a refit is owed."""
+"""The stored summary, polled or pushed. It touches the search only after an upgrade."""
 
 import asyncio
 import hashlib

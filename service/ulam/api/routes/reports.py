@@ -2,10 +2,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from ulam.api.dependencies import Id, Manager, Ulam, Watcher
+from ulam.api.dependencies import Manager, Ulam, Watcher
 from ulam.jobs import members
 from ulam.jobs.reports import annotators, breakdowns, pool, ranking
-from ulam.schemas.base import WITHOUT_NUL, Name
+from ulam.schemas.base import Name
 from ulam.schemas.decisions import SlicedRanking
 from ulam.schemas.pools import Items
 from ulam.schemas.reports import (
@@ -49,19 +49,11 @@ def list_annotators(service: Ulam, access: Watcher) -> Annotators:
 
 
 @router.patch("/annotators/{name:path}", status_code=204)
-def change_annotator(service: Ulam, access: Manager, name: Id, change: AnnotatorChange) -> None:
-    """Recompute the job without this annotator's answers, with them again, or as a machine's."""
-    members.change_annotator(service, access, name, change)
+def change_annotator(service: Ulam, access: Manager, name: Name, change: AnnotatorChange) -> None:
+    """Recompute the job without this annotator's answers, with them again, or as a machine's.
 
-
-@router.patch("/annotators", status_code=204)
-def change_annotator_by_query(
-    service: Ulam,
-    access: Manager,
-    name: Annotated[str, Query(pattern=WITHOUT_NUL)],
-    change: AnnotatorChange,
-) -> None:
-    """The same, for any name: a browser cannot put `.` or `..` in a path."""
+    Spaces around the name are ignored, which lets a browser send the names `.` and `..`.
+    """
     members.change_annotator(service, access, name, change)
 
 

@@ -6,7 +6,7 @@ from itertools import cycle
 import numpy as np
 
 from ulam.cli.demo.digits import Digits
-from ulam.search import Search
+from ulam.notebook import Search
 
 ERROR_RATES = {"simulated-careful": 0.02, "simulated-average": 0.05, "simulated-hasty": 0.15}
 # Confidence is read this often in a random run, which is credited with the earlier answer count.

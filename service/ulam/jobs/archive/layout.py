@@ -2,23 +2,22 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, Json, StringConstraints
+from pydantic import BeforeValidator, Field, Json, StringConstraints
 
 from ulam.files import limits
 from ulam.schemas.base import WITHOUT_NUL, Name, Request
 from ulam.schemas.content import Content
-from ulam.schemas.jobs import JobSettings
-from ulam.schemas.reports import Certificate, Claim, HistoryPoint
 from ulam.store.answers import Action
 from ulam.store.asks import Event, Purpose
+from ulam.store.records import Audit, Claim, HistoryPoint, Settings
 
 # 2 added ASKS; 3, SHUFFLE, `audits`, `certificate` and items' `content`; 4, `machines`;
-# 5, OUTPUTS and PROBABILITIES.
-FORMAT = 5
+# 5, OUTPUTS and PROBABILITIES; 6, the purposes "teaching" and "measurement" in the log.
+FORMAT = 6
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
 ASKS = "asks.jsonl"
 SHUFFLE = "shuffle.json"  # if the job has one
-OUTPUTS = "outputs.jsonl"  # of a grade job, whose predictions and logs give positions in it
+OUTPUTS = "outputs.jsonl"  # where predictions are free text, which they give positions in
 ARRAYS = ("predictions", "features", "gold")  # each as NAME.npy
 PROBABILITIES = "probabilities.npy"  # if the pool has any: their sums, for each item and class
 
@@ -39,10 +38,10 @@ class ArchivedModel(Request):
 
 class Manifest(Request):
     format: int
-    settings: JobSettings
+    settings: Settings
     paused: bool
     claim: Claim | None
-    certificate: Certificate | None = None
+    certificate: Audit | None = None
     audits: int = Field(0, ge=0, le=10**9)
     items: int = Field(ge=1, le=limits.MAX_ROWS)
     hypotheses: list[Name] = Field(max_length=limits.MAX_HYPOTHESES)
@@ -86,10 +85,14 @@ class AskRow(QueryRow):
     purpose: Purpose | None
 
 
+def _as_of_format_6(purpose: object) -> object:
+    return {"teach": "teaching", "judge": "measurement"}.get(str(purpose), purpose)
+
+
 class LogRow(QueryRow):
     """An answer, undo or skip."""
 
-    purpose: Literal["search", "audit", "teach", "judge", "import"]
+    purpose: Annotated[Purpose | Literal["import"], BeforeValidator(_as_of_format_6)]
     action: Action
     label: int | None = Field(ge=0)
     note: Text | None

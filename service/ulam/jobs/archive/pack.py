@@ -14,7 +14,7 @@ from ulam.jobs.archive import layout
 from ulam.jobs.live import LiveJob
 from ulam.jobs.pools.columns import with_classes
 from ulam.jobs.service import Service
-from ulam.store import answers, asks, models, outputs, parts, posteriors, shuffles
+from ulam.store import answers, asks, beliefs, models, outputs, parts, shuffles
 from ulam.store.jobs import JobRecord
 
 
@@ -55,7 +55,7 @@ def _write(service: Service, job_id: str, archive: ZipFile) -> None:
         for item in parts.items_between(database, job_id, 0, manifest.items)
     )
     _write_lines(archive, layout.ITEMS, layout.ArchivedItem, items)
-    if job.grades:
+    if manifest.outputs:
         texts = (output._asdict() for output in outputs.first(database, job_id, manifest.outputs))
         _write_lines(archive, layout.OUTPUTS, layout.ArchivedOutput, texts)
     log = (
@@ -64,7 +64,7 @@ def _write(service: Service, job_id: str, archive: ZipFile) -> None:
     _write_lines(archive, layout.LOG, layout.LogRow, log)
     events = ({**event._asdict(), "repeat": repeat} for event, repeat in asks.log(database, job))
     _write_lines(archive, layout.ASKS, layout.AskRow, events)
-    history = posteriors.load_history(database, job_id).items()
+    history = beliefs.load_history(database, job_id).items()
     points = ({"revision": at, "point": point.model_dump_json()} for at, point in history)
     _write_lines(archive, layout.HISTORY, layout.HistoryRow, points)
     for model_id, model in ready.items():

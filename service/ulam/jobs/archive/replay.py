@@ -3,11 +3,12 @@
 from collections.abc import Collection
 
 from ulam.errors import Invalid
+from ulam.jobs import capabilities
 from ulam.jobs.archive.layout import AskRow, LogRow, Manifest, QueryRow
 from ulam.jobs.labelling.recording import checked_width, stored_vector
 from ulam.store import answers, asks, members
 from ulam.store.answers import Entry
-from ulam.store.asks import PURPOSE_IN_FILES, AskEvent
+from ulam.store.asks import AskEvent
 from ulam.store.database import Connection
 from ulam.store.jobs import JobRecord
 from ulam.store.members import Member
@@ -22,14 +23,15 @@ def replay(
 ) -> int | None:
     """Returns the width of the notes' vectors."""
     latest: dict[str, Entry] = {}  # of each query
+    n_units = capabilities.n_units(job.settings, job.outline)
     asked, entries, width = [], list[Entry](), None
     for event in events:
         require((event.event == "ask") == bool(event.purpose), "an ask's purpose is wrong")
-        query = _query(job, event)
+        query = _query(job, event, n_units)
         latest[query.query_id] = query
         asked.append(AskEvent(query.query_id, **event.model_dump(exclude={"repeat"})))
     for row in log:
-        place, query = f"revision {row.revision} of the log", _query(job, row)
+        place, query = f"revision {row.revision} of the log", _query(job, row, n_units)
         in_order = row.revision > (entries[-1].revision if entries else 0)
         has_label = row.label is not None and row.label < len(job.classes)
         well_formed = has_label if row.action == "answer" else row.label is None
@@ -54,15 +56,14 @@ def asks_of_format_1(log: list[LogRow], rounds: Collection[int]) -> list[AskRow]
 
     So a query is taken to be Ulam's where its first entry was timed and had a round to itself.
     """
-    purposes = {word: purpose for purpose, word in PURPOSE_IN_FILES.items()}
     first = {(row.annotator, row.item, row.repeat): row for row in reversed(log)}
     events = []
     for row in reversed(first.values()):
         alone = row.revision in rounds and row.revision - 1 in rounds
-        if alone and row.seconds and row.repeat >= 0 and row.purpose in purposes:
+        if alone and row.seconds and row.repeat >= 0 and row.purpose != "import":
             query = row.model_dump(include=set(QueryRow.model_fields))
             before = {"revision": row.revision - 1, "created_at": row.created_at - row.seconds}
-            events.append(AskRow(**query | before, event="ask", purpose=purposes[row.purpose]))
+            events.append(AskRow(**query | before, event="ask", purpose=row.purpose))
             if row.action == "skip":
                 events.append(AskRow(**query, event="skip", purpose=None))
     return sorted(events, key=lambda event: event.revision)
@@ -73,8 +74,7 @@ def require(holds: object, otherwise: str) -> None:
         raise Invalid(f"The archive is damaged: {otherwise}.")
 
 
-def _query(job: JobRecord, row: QueryRow) -> Entry:
-    rows = job.outline.outputs or job.outline.items
-    require(row.item < rows, f"revision {row.revision} of the log names no item")
+def _query(job: JobRecord, row: QueryRow, n_units: int) -> Entry:
+    require(row.item < n_units, f"revision {row.revision} of the log names no item")
     query_id = answers.query_id_for(job, row.annotator, row.item, row.repeat)
     return Entry(0, query_id, row.item, row.annotator, None, repeat=row.repeat)

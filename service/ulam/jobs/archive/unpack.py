@@ -11,9 +11,11 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from ulam.claims.duels import MOST_TRUST
+from ulam.claims.shuffle import Shuffle
 from ulam.errors import Invalid
 from ulam.files import TooLarge, limits
-from ulam.jobs import lifecycle
+from ulam.jobs import capabilities, lifecycle
 from ulam.jobs.archive import layout
 from ulam.jobs.archive.layout import Manifest
 from ulam.jobs.archive.replay import asks_of_format_1, replay, require
@@ -21,16 +23,13 @@ from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.live import evidence
 from ulam.jobs.pools.columns import Array, Columns, Header, prior_weights, summed
 from ulam.jobs.service import Service
-from ulam.schemas.jobs import Job
-from ulam.schemas.reports import Convergence
+from ulam.schemas.jobs import Job, JobSettings
 from ulam.schemas.users import User
-from ulam.search.claims.duels import MOST_TRUST
-from ulam.search.claims.shuffle import Shuffle
 from ulam.search.outputs import check_size
-from ulam.store import jobs, models, parts, posteriors, shuffles
-from ulam.store.jobs import Outline
+from ulam.store import beliefs, jobs, models, parts, shuffles
 from ulam.store.models import Trained
 from ulam.store.outputs import StoredOutput
+from ulam.store.records import Outline, Summary
 
 Line = TypeVar("Line", bound=BaseModel)
 _MOST_BYTES_READ_WHOLE = 256 << 20
@@ -73,14 +72,14 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
             hypotheses=len(manifest.hypotheses),
             classes_inferred=False,
         )
-        shuffle = _shuffle(archive, manifest) if layout.SHUFFLE in archive.namelist() else None
+        shuffle = _shuffle(archive, manifest, outline)
         staging.add_items(_items(archive, manifest))
         with service.database.write() as connection:
             job_id = jobs.insert(connection, caller.id, manifest.settings).id
             staging.attach(connection, job_id)
             jobs.update(connection, job_id, outline=outline)
             note_width = replay(connection, jobs.load(connection, job_id), manifest, log, events)
-            posteriors.add_history(connection, job_id, points)
+            beliefs.add_history(connection, job_id, points)
             for version, (created_at, trained) in ready.items():
                 models.insert_ready(connection, job_id, version, created_at, trained)
             revision = max([0, *points, *(row.revision for row in (*log, *events))]) + 1
@@ -93,7 +92,7 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
                 paused=manifest.paused,
                 note_width=note_width,
                 revision=revision,
-                summary=Convergence(state="draft", certificate=manifest.certificate),
+                summary=Summary(state="draft", certificate=manifest.certificate),
                 audits=manifest.audits,
                 claim=manifest.claim,
                 trained_items=manifest.trained_items,
@@ -114,12 +113,11 @@ def _manifest(archive: ZipFile) -> Manifest:
     require(manifest.settings.classes is not None, "it names no classes")
     claimed = manifest.claim is None or manifest.claim.leader in manifest.hypotheses
     require(claimed, "its claim is about none of its hypotheses")
-    grades = manifest.settings.task == "grade"
-    require(grades == bool(manifest.outputs), "its outputs do not fit its task")
-    require(
-        not grades or manifest.settings.classes == lifecycle.VERDICTS,
-        "its classes are not verdicts",
-    )
+    JobSettings.model_validate(manifest.settings.model_dump())
+    kind = capabilities.kind(manifest.settings)
+    require(bool(kind.outputs) == bool(manifest.outputs), "its outputs do not fit its task")
+    fixed = list(kind.classes) or manifest.settings.classes
+    require(manifest.settings.classes == fixed, "its classes do not fit its task")
     lifecycle.check_settings(manifest.settings)
     prior_weights(manifest.settings.prior, manifest.hypotheses)
     for name, plane in manifest.halfspaces.items():
@@ -161,8 +159,10 @@ def _array(archive: ZipFile, name: str, shape: tuple[int, ...], kind: str) -> Ar
         return np.ascontiguousarray(np.lib.format.read_array(member, allow_pickle=False))
 
 
-def _shuffle(archive: ZipFile, manifest: Manifest) -> Shuffle:
-    n_items = manifest.outputs or manifest.items
+def _shuffle(archive: ZipFile, manifest: Manifest, outline: Outline) -> Shuffle | None:
+    if layout.SHUFFLE not in archive.namelist():
+        return None
+    n_units = capabilities.n_units(manifest.settings, outline)
     try:
         shuffle = Shuffle.from_json(_whole(archive, layout.SHUFFLE).decode())
     except (TypeError, AttributeError, OverflowError) as error:
@@ -173,10 +173,10 @@ def _shuffle(archive: ZipFile, manifest: Manifest) -> Shuffle:
         and type(shuffle.attempt) is int
         and shuffle.attempt - manifest.audits in (0, 1)
         and shuffle.attempt >= 1
-        and guesses.shape == trust.shape == (n_items,)
+        and guesses.shape == trust.shape == (n_units,)
         and shares.shape == shuffle.earlier.shape == (len(manifest.hypotheses),)
         and (shuffle.earlier >= 0).all()
-        and np.array_equal(known, np.intersect1d(known, np.arange(n_items)))
+        and np.array_equal(known, np.intersect1d(known, np.arange(n_units)))
         and np.isin(guesses, np.arange(len(manifest.settings.classes or []))).all()
         and np.isin(trust, np.arange(MOST_TRUST + 1)).all()
         and shares.dtype.kind == "f"

@@ -1,7 +1,6 @@
 """Whom to ask what, and so what state the job is in. It writes nothing."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -46,13 +45,11 @@ class Planner:
         live: LiveJob,
         summary: Convergence,
         leases: list[Lease],
-        unheard: Sequence[int] = (),
     ) -> None:
-        """`unheard` are the items of answers that the search has yet to take in."""
         self._database, self._job, self._live = database, job, live
         now = time.time()
         self._open = {lease.annotator: lease for lease in leases if lease.expires_at > now}
-        self._pending = [*unheard, *(lease.item for lease in self._open.values())]
+        self._pending = [lease.item for lease in self._open.values()]
         self._plan = Plan(summary, sorted(live.excluded))
         self._aims = progress.aims(live, job, summary)
         self._running_dry = job.exhausted
@@ -103,16 +100,16 @@ class Planner:
                 self._able[aim, annotator] = True
                 return pick
             if self._pending and self._can(aim, annotator):
-                return None  # what they could do for this aim is only on loan
+                return None  # the items that they could answer are leased to others
             self._running_dry = True
         return None
 
     def _choose(self, aim: Aim, annotator: str, pending: list[int]) -> Pick | None:
         live, settings = self._live, self._job.settings
         if aim == "search":
-            question = live.search.question(annotator, pending)
+            question = live.engine.question(annotator, pending)
             return Pick(*question) if question else None
-        available = live.search.open_items(annotator) & ~live.search.ledger.labelled
+        available = live.engine.eligibility.open_units(annotator) & ~live.engine.ledger.labelled
         available[pending] = False
         lesson = choose_lesson(
             available,
@@ -124,7 +121,7 @@ class Planner:
             return None
         item, at_random = lesson
         # A draw from the job's shuffle also serves an audit or a measurement that comes later.
-        if at_random and (drawn := live.search.fair_draw(annotator, pending)) is not None:
+        if at_random and (drawn := live.engine.fair_draw(annotator, pending)) is not None:
             item = drawn
         return Pick(item, "measurement" if at_random else "teaching")
 

@@ -1,26 +1,27 @@
 """Where a job stands: its convergence summary, and the rules for its state."""
 
-import time
 from typing import Literal
 
 import numpy as np
 
 from ulam import metrics
+from ulam.arrays import Floats
 from ulam.files import counted, listed
 from ulam.jobs import beliefs
 from ulam.jobs.labelling.verdicts import verdict
 from ulam.jobs.live import LiveJob
 from ulam.jobs.naming import costs_of
 from ulam.jobs.reports import unread
-from ulam.schemas.jobs import State
+from ulam.schemas.choices import State
 from ulam.schemas.reports import Certificate, Cheapest, Claim, Convergence, Measured, Missing
-from ulam.search.claims.base import Goal
-from ulam.search.claims.convergence import Converged
-from ulam.search.claims.forecast import AnswersNeeded
+from ulam.search.certifying import audit_progress
+from ulam.search.forecast import AnswersNeeded
+from ulam.search.ranking import ranking
+from ulam.search.warnings import warnings
 from ulam.store import members
+from ulam.store.beliefs import Belief
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
-from ulam.store.posteriors import Belief
 
 Aim = Literal["search", "teach"]
 
@@ -28,47 +29,46 @@ Aim = Literal["search", "teach"]
 def refit(database: Database, job: JobRecord, live: LiveJob) -> tuple[Belief | None, Convergence]:
     """The job's belief, if that is new, and its summary, whose state is still to be decided."""
     # Figures stand as first stored, so that rounding on another replica cannot flicker them.
-    if job.summary_revision == job.revision:
-        return None, job.summary.model_copy()
+    if job.summary_revision == job.revision and job.convergence:
+        return None, Convergence.model_validate_json(job.convergence)
     annotators = 1
-    if job.settings.target == "exact":  # which alone depends on repeats
+    if live.engine.kind.realizable:  # which alone depends on repeats
         people = members.by_name(database, job.id).values()
         annotators = sum(p.admitted and p.counts and p.role != "viewer" for p in people) or 1
     with metrics.REFIT_SECONDS.time():
         belief = beliefs.belief_of(live, job)
-        summary = _summary(live, job, belief, annotators)
-    live.summarised_at = time.monotonic()
-    return belief, summary
+        return belief, _summary(live, job, belief, annotators)
 
 
 def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> Convergence:
-    search, settings = live.search, job.settings
-    lacking = None if job.grades else live.shortfall(settings.train_after)
+    engine, settings = live.engine, job.settings
+    lacking = None if "train" in engine.refusals else live.shortfall(settings.train_after)
     summary = Convergence(
         state="searching",
         answers=live.answers,
         machine_answers=live.machine_answers,
-        labelled_items=int(search.ledger.labelled.sum()),
+        labelled_items=int(engine.ledger.labelled.sum()),
         labels_suffice=lacking is not None and lacking.suffices,
-        warnings=too_few_hypotheses(len(live.hypotheses)) or search.warnings(annotators),
+        warnings=too_few_hypotheses(len(live.hypotheses)) or warnings(engine, annotators),
     )
     if lacking is not None and not lacking.suffices and job.outline.has_inputs:
         classes = {job.classes[label]: count for label, count in lacking.classes.items()}
         summary.missing = Missing(items=lacking.items, classes=classes)
     if live.hypotheses:
-        top = beliefs.ranking(belief.hypotheses, live.hypotheses, settings, beliefs.FOREMOST)
+        costs = costs_of(settings, live.hypotheses)
+        top = ranking(belief.hypotheses[: beliefs.FOREMOST], live.hypotheses, costs)
         summary.hypotheses = [one for one in top if not one.retired]
-        summary.leader, summary.confidence = summary.hypotheses[0].name, search.confidence
-        summary.warnings += unread.warnings(belief, live.hypotheses, settings)
-        summary.warnings += _unpriced(live, job)
-        if summary.labelled_items and (bargain := search.cheapest):
+        summary.leader, summary.confidence = summary.hypotheses[0].name, engine.confidence
+        summary.warnings += unread.warnings(belief, live.hypotheses, settings, engine.kind.words)
+        summary.warnings += _unpriced(live, costs)
+        if summary.labelled_items and (bargain := engine.cheapest):
             name = live.hypotheses[bargain.hypothesis]
             summary.cheapest = Cheapest(name=name, probability=bargain.probability)
-        summary.contenders = int(search.in_the_running[search.contenders].sum())
-        summary.converged = _ask_for_claim(live, job)
+        summary.contenders = int(engine.in_the_running[engine.contenders].sum())
+        summary.converged = _claim(live, job)
         summary.certificate = _certificate(live, job)
-        if score := search.measured:
-            named = {**vars(score), "hypothesis": live.hypotheses[score.hypothesis]}
+        if score := engine.measured:
+            named = {**vars(score), "hypothesis": summary.leader}
             summary.measured = Measured(**named, metric=settings.metric)
             if score.skipped:
                 summary.warnings.append(
@@ -80,11 +80,11 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
     return summary
 
 
-def _unpriced(live: LiveJob, job: JobRecord) -> list[str]:
-    if (costs := costs_of(job.settings, live.hypotheses)) is None:
+def _unpriced(live: LiveJob, costs: Floats | None) -> list[str]:
+    if costs is None:
         return []
     names = [
-        live.hypotheses[c] for c in np.flatnonzero(np.isnan(costs) & live.search.in_the_running)
+        live.hypotheses[c] for c in np.flatnonzero(np.isnan(costs) & live.engine.in_the_running)
     ]
     return [f"These have no cost, and so cannot be the cheapest: {listed(names)}."] * bool(names)
 
@@ -94,17 +94,19 @@ def _forecast(live: LiveJob, job: JobRecord, summary: Convergence) -> AnswersNee
         return AnswersNeeded(0, 0, 0)
     # It foresees only when the posterior will be sure, which is not when these jobs end.
     goes_further = job.settings.certify or job.settings.precision or job.settings.costs
-    return None if goes_further or not live.search.compares else live.search.forecast()
+    if goes_further or not live.engine.requirements.compares:
+        return None
+    return live.engine.forecast(job.settings.confidence)
 
 
 def _certificate(live: LiveJob, job: JobRecord) -> Certificate | None:
-    audit = live.search.audit_progress()
+    audit = audit_progress(live.engine)
     if audit is None or live.shuffle is None:
         return None
     return Certificate(
         **audit._asdict() | {"leader": live.hypotheses[audit.leader]},
-        state="auditing" if live.search.certified is None else "certified",
-        risk=Goal(job.settings.confidence).risk,
+        state="auditing" if live.engine.certified is None else "certified",
+        risk=live.engine.goal.risk,
         tolerance=job.settings.tolerance,
         attempt=live.shuffle.attempt,
     )
@@ -126,8 +128,8 @@ def aims(live: LiveJob, job: JobRecord, summary: Convergence) -> list[Aim]:
     if not live.hypotheses:
         return ["teach"] if then == "continue" or not summary.labels_suffice else []
     wanted: list[Aim] = []
-    racing = (live.search.unmet() or then == "continue") and not live.search.halted
-    if racing or live.search.requested:
+    racing = (live.engine.requirements.unmet() or then == "continue") and not live.engine.halted
+    if racing or live.engine.requirements.open_requests():
         wanted.append("search")
     if then == "teach" and summary.missing:
         wanted.append("teach")
@@ -155,22 +157,22 @@ def _reason(live: LiveJob, job: JobRecord, summary: Convergence, reachable: list
         sentences.append(
             f"The search converged after {counted(summary.converged.answers, 'answer')}."
         )
-    if not live.search.compares:
+    if not live.engine.requirements.compares:
         sentences.append("The pool has no hypotheses to tell apart.")
     if job.budget_spent(summary.answers):
         budget = counted(job.settings.budget or 0, "answer")
         sentences.append(f"The budget of {budget} is spent.")
-    elif live.search.halted:
-        sentences.append(live.search.halted)
+    elif live.engine.halted:
+        sentences.append(live.engine.halted)
     elif reachable != aims(live, job, summary):
         sentences.append("The job ran out of items: its annotators have seen all that would help.")
     return " ".join(sentences)
 
 
-def _ask_for_claim(live: LiveJob, job: JobRecord) -> Claim | None:
-    """The search decides; the job only remembers what was claimed before, and by name."""
-    names, before = live.hypotheses, job.claim
-    now = live.search.claim(
-        Converged(names.index(before.leader), before.answers) if before else None
-    )
-    return Claim(leader=names[now.leader], answers=now.answers) if now else None
+def _claim(live: LiveJob, job: JobRecord) -> Claim | None:
+    """It keeps its date for as long as it has held."""
+    if (column := live.engine.converged) is None:
+        return None
+    leader, before = live.hypotheses[column], job.claim
+    since = before.answers if before and before.leader == leader else live.answers
+    return Claim(leader=leader, answers=since)

@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 from ulam.jobs.cache import CachedJob
 from ulam.jobs.labelling.batching import Submission, Ticket
-from ulam.jobs.labelling.hurrying import hurry
 from ulam.jobs.labelling.planning import Planner
 from ulam.jobs.labelling.progress import refit
 from ulam.jobs.labelling.recording import commit_answers
@@ -49,17 +48,12 @@ def refresh(
 
 
 def play_round(service: Service, cached: CachedJob, job_id: str, batch: list[Ticket]) -> None:
-    """Two short transactions, with all the thinking between them. Every ticket gets its reply."""
+    """Two short transactions, with all the computing between them. Every ticket gets its reply."""
     database = service.database
     # The first transaction. After it, no failure in choosing what comes next can lose an answer.
     job, entries = commit_answers(database, job_id, batch)
     if job.is_draft:
         return _send_away(batch, WaitTurn(reason="The job has no items yet."))
-
-    if cached.live and (leases := hurry(service, job, cached.live, _waiting(batch))):
-        _reply(batch, _queries(service, job, leases))
-        if not _waiting(batch):
-            return None
 
     for _ in range(_ATTEMPTS):
         live = service.cache.catch_up(cached, job, entries)

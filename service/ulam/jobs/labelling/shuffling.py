@@ -2,10 +2,10 @@
 
 import secrets
 
+from ulam.claims.shuffle import Shuffle
 from ulam.jobs.labelling.progress import aims
 from ulam.jobs.live import LiveJob
 from ulam.schemas.reports import Convergence
-from ulam.search.claims.shuffle import Shuffle
 from ulam.store import jobs, shuffles
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
@@ -15,13 +15,13 @@ def shuffle_due(job: JobRecord, live: LiveJob, summary: Convergence) -> bool:
     if job.shuffle is not None:
         return False
     return (
-        bool(job.settings.gate) or live.search.shuffle_due or aims(live, job, summary) == ["teach"]
+        bool(job.settings.gate) or live.engine.shuffle_due or aims(live, job, summary) == ["teach"]
     )
 
 
 def commit_shuffle(database: Database, job: JobRecord, live: LiveJob) -> None:
     """Of replicas that race, the first wins. The job's `seed` has no say, as users choose it."""
-    shuffle = live.search.new_shuffle(secrets.token_hex(16), attempt=job.audits + 1)
+    shuffle = live.engine.new_shuffle(secrets.token_hex(16), attempt=job.audits + 1)
     if last := shuffles.latest(database, job):
         shuffle = shuffle.following(Shuffle.from_json(last))
     data = shuffle.to_json()

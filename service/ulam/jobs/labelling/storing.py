@@ -8,44 +8,38 @@ from ulam.jobs.live import LiveJob
 from ulam.jobs.service import Service
 from ulam.jobs.training.models import queue_if_due
 from ulam.jobs.webhooks import messages
-from ulam.schemas.reports import HistoryPoint
-from ulam.store import answers, asks, jobs, posteriors
+from ulam.store import answers, asks, beliefs, jobs
 from ulam.store.answers import Entry
 from ulam.store.asks import Lease
+from ulam.store.beliefs import Belief
 from ulam.store.database import Connection
 from ulam.store.jobs import JobRecord
-from ulam.store.posteriors import Belief
+from ulam.store.records import HistoryPoint, Summary
 
 
 def commit_plan(
     service: Service, job: JobRecord, live: LiveJob, plan: Plan, belief: Belief | None
 ) -> list[Lease] | None:
     """The leases that were granted, or None if the plan no longer fits the job."""
-    summary = plan.summary.model_dump_json()
-    before = job.summary_json, job.summary_revision, job.exhausted, job.recheck_at
-    is_news = before != (summary, job.revision, plan.exhausted, plan.recheck_at)
-    snapshot = live.snapshot_if_due()
-    if not (is_news or snapshot or plan.picks or plan.machine_picks):
+    reply = plan.summary.model_dump_json()
+    before = job.convergence, job.summary_revision, job.exhausted, job.recheck_at
+    is_news = before != (reply, job.revision, plan.exhausted, plan.recheck_at)
+    if not (is_news or plan.picks or plan.machine_picks):
         return []
     with service.database.write() as connection:
         locked = jobs.load(connection, job.id, lock=True)
         if _overtaken(job, locked, plan):
             return None
-        granted = _grant(connection, job, locked, plan, live)
+        granted = _grant_leases(connection, job, locked, plan, live.machines) if plan.picks else []
+        granted += _ask_machines(connection, locked, plan)
         is_newest = job.revision >= locked.summary_revision
         if is_newest and is_news:
-            if locked.owes_refit and locked.revision > job.revision:  # by another replica's hurry
-                plan.recheck_at = jobs.AT_ONCE
-            _store_summary(connection, job, plan, summary)
-            stored = job if locked.summary_json == job.summary_json else locked  # parsed already
-            messages.queue_changes(connection, job, stored.summary, plan.summary)
+            summary = Summary.model_validate_json(reply)
+            _store_summary(connection, job, plan, summary, reply)
+            messages.queue_changes(connection, job, locked.summary, summary, reply)
         if is_newest and belief:
-            posteriors.save_belief(connection, job.id, belief)
-        if is_newest and snapshot:
-            posteriors.save_snapshot(connection, job, snapshot)
+            beliefs.save_belief(connection, job.id, belief)
         training = is_newest and queue_if_due(connection, locked, plan.summary, live.evidence)
-    if snapshot:
-        live.saved_revision = job.revision
     if is_newest and is_news:
         service.events.publish(job.id)
         if plan.summary.converged and not job.claim:
@@ -53,25 +47,6 @@ def commit_plan(
     if training:
         service.training_due.set()
     return granted
-
-
-def commit_picks(service: Service, job: JobRecord, live: LiveJob, plan: Plan) -> list[Lease] | None:
-    """As `commit_plan`, for a hurried round. In place of a summary, it stores that one is owed."""
-    with service.database.write() as connection:
-        locked = jobs.load(connection, job.id, lock=True)
-        if _overtaken(job, locked, plan) or locked.summary_revision != job.summary_revision:
-            return None
-        granted = _grant(connection, job, locked, plan, live)
-        if not locked.owes_refit:
-            jobs.update(connection, job.id, recheck_at=jobs.AT_ONCE)
-    return granted
-
-
-def _grant(
-    connection: Connection, job: JobRecord, locked: JobRecord, plan: Plan, live: LiveJob
-) -> list[Lease]:
-    granted = _grant_leases(connection, job, locked, plan, live.machines) if plan.picks else []
-    return granted + _ask_machines(connection, locked, plan)
 
 
 def _overtaken(job: JobRecord, locked: JobRecord, plan: Plan) -> bool:
@@ -119,12 +94,14 @@ def _ask_machines(connection: Connection, job: JobRecord, plan: Plan) -> list[Le
     return asked
 
 
-def _store_summary(connection: Connection, job: JobRecord, plan: Plan, as_json: str) -> None:
-    summary = plan.summary
+def _store_summary(
+    connection: Connection, job: JobRecord, plan: Plan, summary: Summary, reply: str
+) -> None:
     jobs.update(
         connection,
         job.id,
-        summary=as_json,
+        summary=summary,
+        convergence=reply,
         summary_revision=job.revision,
         claim=summary.converged,
         exhausted=plan.exhausted,
@@ -135,9 +112,9 @@ def _store_summary(connection: Connection, job: JobRecord, plan: Plan, as_json: 
         return  # history runs over people's answers, and a machine's thousands would swamp it
     point = HistoryPoint(
         answers=summary.answers,
-        leader=summary.leader,
-        confidence=summary.confidence,
-        p_best={hypothesis.name: hypothesis.p_best for hypothesis in summary.hypotheses},
+        leader=plan.summary.leader,
+        confidence=plan.summary.confidence,
+        p_best={hypothesis.name: hypothesis.p_best for hypothesis in plan.summary.hypotheses},
         excluded=plan.excluded,
     )
-    posteriors.add_history(connection, job.id, {job.revision: point})
+    beliefs.add_history(connection, job.id, {job.revision: point})

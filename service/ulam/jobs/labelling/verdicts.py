@@ -1,12 +1,11 @@
 """A job's verdict in plain words. It names hypotheses, so annotators never see it."""
 
-import math
-
-from ulam.files import counted
+from ulam.jobs import capabilities
 from ulam.jobs.live import LiveJob
 from ulam.schemas.jobs import Verdict
 from ulam.schemas.reports import Certificate, Convergence
 from ulam.store.jobs import JobRecord
+from ulam.wording import counted, in_percent, in_points
 
 _OF_A_CERTIFICATE = (
     "It does not show that these people's labels are true, "
@@ -27,15 +26,17 @@ def verdict(live: LiveJob, job: JobRecord, summary: Convergence, searching: bool
     else:
         found.text += (
             f" The cheapest that is good enough is {cheapest.name}: an estimated "
-            f"{in_percent(cheapest.probability)} sure to be {_close_enough(job)}."
+            f"{in_percent(cheapest.probability)} sure to be {close_enough(job)}."
         )
     return found
 
 
-def _close_enough(job: JobRecord) -> str:
+def close_enough(job: JobRecord) -> str:
+    if capabilities.kind(job.settings).realizable:
+        return "exactly right"
     tolerance = job.settings.tolerance
     what = f"within {in_points(tolerance)} of the best" if tolerance else "the best"
-    return "exactly right" if job.settings.target == "exact" else what + _in_metric(job)
+    return what + _in_metric(job)
 
 
 def _in_metric(job: JobRecord) -> str:
@@ -43,26 +44,26 @@ def _in_metric(job: JobRecord) -> str:
 
 
 def _of_the_race(live: LiveJob, job: JobRecord, summary: Convergence, searching: bool) -> Verdict:
-    if not live.search.compares:
+    if not live.engine.requirements.compares:
         return Verdict(kind="nothing-to-compare", text=_why_nothing(live))
     audit, after = summary.certificate, f"after {counted(summary.answers, 'answer')}"
     stopped = "" if searching or summary.converged else f" {_why_stopped(live, job, summary)}"
     if audit and audit.state == "certified":
-        if stopped and "measurement" in live.search.unmet():
+        if stopped and _unmeasured(live):
             stopped = f" Its score is not measured as finely as was asked.{stopped}"
-        text = _certified(audit, job) + stopped
+        text = _certified(audit, job, live.engine.kind.words.complete) + stopped
         return Verdict(kind="certified", text=text, caveat=_OF_A_CERTIFICATE)
     sure = in_percent(summary.confidence)
     if summary.converged:
-        what = _close_enough(job)
+        what = close_enough(job)
         text = f"{summary.leader} is the estimated winner: {sure} sure to be {what}, {after}."
         return Verdict(kind="estimate", text=text, caveat=_OF_AN_ESTIMATE)
     if not summary.labelled_items:
-        standing = "no output has a verdict" if job.grades else "no item has a label"
+        standing = live.engine.kind.words.unlabelled
     elif audit:
         standing = f"{summary.leader} leads {after}, and is not certified"
     elif summary.confidence >= job.settings.confidence:
-        measuring = "measurement" in live.search.unmet() or not job.settings.costs
+        measuring = _unmeasured(live) or not job.settings.costs
         lacks = "its score is not yet measured" if measuring else "the cheapest is not yet decided"
         standing = f"{summary.leader} leads {after}, and {lacks}"
     else:
@@ -71,8 +72,7 @@ def _of_the_race(live: LiveJob, job: JobRecord, summary: Convergence, searching:
     return Verdict(kind="undecided", text=f"Undecided{' so far' * searching}: {standing}.{stopped}")
 
 
-def _certified(audit: Certificate, job: JobRecord) -> str:
-    everything = "graded every output" if job.grades else "labelled every item"
+def _certified(audit: Certificate, job: JobRecord, everything: str) -> str:
     ahead = f"more than {in_points(audit.tolerance)} ahead" if audit.tolerance else "ahead"
     return (
         f"{audit.leader} is certified, at a risk of {100 * audit.risk:.4g} %. "
@@ -80,8 +80,12 @@ def _certified(audit: Certificate, job: JobRecord) -> str:
     )
 
 
+def _unmeasured(live: LiveJob) -> bool:
+    return any(each.purpose == "measurement" for each in live.engine.requirements.unmet())
+
+
 def _why_nothing(live: LiveJob) -> str:
-    count = int(live.search.in_the_running.sum())
+    count = int(live.engine.in_the_running.sum())
     if count == 1 < len(live.hypotheses):
         case = "all hypotheses but one are retired"
     elif count < 2:
@@ -95,8 +99,8 @@ def _why_nothing(live: LiveJob) -> str:
 def _why_stopped(live: LiveJob, job: JobRecord, summary: Convergence) -> str:
     if job.budget_spent(summary.answers):
         return "The budget is spent: raise it to go on."
-    if live.search.halted:
-        return live.search.halted
+    if live.engine.halted:
+        return live.engine.halted
     audit = summary.certificate
     if audit and audit.skipped:
         return (
@@ -106,13 +110,3 @@ def _why_stopped(live: LiveJob, job: JobRecord, summary: Convergence) -> str:
     if audit and audit.state == "auditing":
         return "The annotators have nothing left to label: invite another, or widen the tolerance."
     return "The annotators have seen all that would help: invite another to go on."
-
-
-def in_percent(probability: float) -> str:
-    """Rounded down, so that a miss never reads as the goal, nor anything as certain."""
-    return f"{min(math.floor(1000 * probability + 1e-9), 999) / 10:g} %"
-
-
-def in_points(share: float) -> str:
-    points = f"{100 * share:.4g}"
-    return f"{points} point{'s' * (points != '1')}"

@@ -12,6 +12,7 @@ from ulam.jobs.members import save_change
 from ulam.jobs.pools import import_undoing
 from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.pools.matching import ItemMatcher
+from ulam.jobs.pools.previews import for_task
 from ulam.jobs.service import Service
 from ulam.schemas.pools import AnswersImport, AnswersPreview, PreviewedAnswer
 from ulam.store import answers, jobs, members, parts
@@ -28,9 +29,8 @@ def import_answers(
     job.check_started()
     with service.import_slots:
         matcher = ItemMatcher(parts.items_between(service.database, job.id, 0, job.outline.items))
-        file = files.read_answers(
-            replace(source, free_text=job.grades), job.classes, matcher.shown_as
-        )
+        [source] = for_task([source], job.settings.task)
+        file = files.read_answers(source, job.classes, matcher.shown_as)
         rows = [_on_its_item(matcher, row) for row in file.rows]
         merge = Merge(service.database, job, rows)
         if dry_run:

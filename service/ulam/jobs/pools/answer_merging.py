@@ -5,15 +5,17 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from typing import get_args
 
 from ulam.errors import Invalid
 from ulam.files import ANONYMOUS, AnswerRow, counted, label_key, listed, quoted
+from ulam.jobs import capabilities
 from ulam.jobs.labelling.recording import checked_width, stored_note, stored_vector
-from ulam.jobs.pools import grading
+from ulam.jobs.pools import free_text
 from ulam.schemas.pools import AnswersImport
 from ulam.store import answers, members, parts
 from ulam.store.answers import Entry
-from ulam.store.asks import PURPOSE_IN_FILES
+from ulam.store.asks import Purpose
 from ulam.store.database import Readable
 from ulam.store.jobs import JobRecord
 
@@ -42,7 +44,7 @@ class Merge:
         self._ignored: defaultdict[str, list[AnswerRow]] = defaultdict(list)  # by reason
         self._premises = self._premises_in(source, job)
 
-        incoming = self._by_annotator_and_item(rows, _positions(source, job, rows))
+        incoming = self._by_annotator_and_item(rows, _units(source, job, rows))
         existing = defaultdict(list)
         for query in answers.latest(source, job.id).values():
             existing[query.annotator, query.item].append(query)
@@ -146,7 +148,7 @@ class Merge:
             created_at=row.answered_at or self._now,
             repeat=repeat,
             # Kept only to be exported again: nothing that a file says makes a fair sample.
-            purpose=next((p for p in PURPOSE_IN_FILES.values() if p == row.purpose), "import"),
+            purpose=next((each for each in get_args(Purpose) if each == row.purpose), "import"),
         )
 
     def _append(self, entry: Entry) -> None:
@@ -179,18 +181,19 @@ def _spellings(
     return names, warnings
 
 
-def _positions(source: Readable, job: JobRecord, rows: list[AnswerRow]) -> list[int]:
-    """Of each row's item or, in a grade job, its output."""
-    items = parts.positions_by_id(source, job.id)
-    if lost := next((row for row in rows if row.item not in items), None):
+def _units(source: Readable, job: JobRecord, rows: list[AnswerRow]) -> list[int]:
+    """The unit that each row is about."""
+    by_id, kind = parts.positions_by_id(source, job.id), capabilities.kind(job.settings)
+    if lost := next((row for row in rows if row.item not in by_id), None):
         raise Invalid(f"The job has no item {quoted(lost.item)} ({lost.place}).")
-    positions = [items[row.item] for row in rows]
-    if job.grades:
-        positions = grading.positions_of(source, job, positions, [row.output or "" for row in rows])
-    if -1 in positions:
-        lost = rows[positions.index(-1)]
-        raise Invalid(
-            f"No hypothesis wrote {quoted(lost.output)} for the item {quoted(lost.item)} "
-            f"({lost.place}). Give the output as the job has it, after any `extract`."
-        )
-    return positions
+    items, outputs = [by_id[row.item] for row in rows], []
+    for column, _ in kind.outputs:
+        texts = [getattr(row, column) or "" for row in rows]
+        outputs.append(found := free_text.positions_of(source, job, items, texts))
+        if -1 in found:
+            lost, text = rows[found.index(-1)], texts[found.index(-1)]
+            raise Invalid(
+                f"No hypothesis wrote {quoted(text)} for the item {quoted(lost.item)} "
+                f"({lost.place}). Give the output as the job has it, after any `extract`."
+            )
+    return [kind.unit_of(item, tuple(shown)) for item, *shown in zip(items, *outputs, strict=True)]

@@ -15,13 +15,15 @@ from pydantic import BaseModel
 from ulam import files
 from ulam.errors import Invalid
 from ulam.files import folded
+from ulam.jobs import capabilities
 from ulam.schemas.content import Content
 from ulam.schemas.pools import Item
 from ulam.schemas.queries import Output, ShownItem
 from ulam.store import outputs, parts
 from ulam.store.database import Database
-from ulam.store.jobs import JobRecord, Outline
+from ulam.store.jobs import JobRecord
 from ulam.store.parts import StoredItem
+from ulam.store.records import Outline
 
 Array = NDArray[Any]
 _OUTPUTS_AT_ONCE = 500
@@ -46,6 +48,11 @@ class Columns:
     # Classes past its last column have none.
     probabilities: Array
 
+    @classmethod
+    def of_predictions(cls, hypotheses: list[str], predictions: Array) -> "Columns":
+        nothing, gold = summed(len(predictions), ()), np.full(len(predictions), -1)
+        return cls(Header(hypotheses=hypotheses), predictions, nothing, gold, nothing)
+
     def mean_probabilities(self, n_classes: int) -> Array | None:
         """NaN for an item that no hypothesis gave any for, and None if that is so of all."""
         if not self.probabilities.size:
@@ -64,7 +71,7 @@ class Columns:
         labels: Sequence[str] | Mapping[int, str],
         feature_names: list[str],
     ) -> Item:
-        """`labels` are the classes or, in a grade job, the outputs' texts."""
+        """`labels` are the classes or the outputs' texts."""
         codes, gold = self.predictions[stored.position].tolist(), self.gold[stored.position]
         votes = (None if code < 0 else labels[code] for code in codes)
         numbers = (None if math.isnan(x) else x for x in self.features[stored.position].tolist())
@@ -140,24 +147,31 @@ def whole_items(
     database: Database, job: JobRecord, columns: Columns, start: int, stop: int
 ) -> Iterator[tuple[StoredItem, Item]]:
     """With their predictions, as those who manage the job see them."""
-    labels: Sequence[str] | Mapping[int, str] = job.classes
-    step = 1 + _OUTPUTS_AT_ONCE // (1 + job.outline.hypotheses)
+    step, texts = 1 + _OUTPUTS_AT_ONCE // (1 + job.outline.hypotheses), {}
     for stored in parts.items_between(database, job.id, start, stop):
-        if job.grades and (stored.position - start) % step == 0:
+        if job.outline.outputs and (stored.position - start) % step == 0:
             wanted = np.unique(columns.predictions[stored.position : stop][:step]).tolist()
-            labels = {row: one.text for row, one in outputs.at(database, job.id, wanted).items()}
-        yield stored, columns.item(stored, labels, job.outline.features)
+            texts = {row: one.text for row, one in outputs.at(database, job.id, wanted).items()}
+        yield stored, columns.item(stored, texts or job.classes, job.outline.features)
 
 
 def asked_about(
-    database: Database, job: JobRecord, rows: Collection[int]
-) -> dict[int, tuple[StoredItem, str | None]]:
-    """For the `item` of each query or answer: the item, and the output if the job grades."""
-    if not job.grades:
-        return {row: (item, None) for row, item in parts.items_at(database, job.id, rows).items()}
-    found = outputs.at(database, job.id, rows).values()
-    items = parts.items_at(database, job.id, {output.item for output in found})
-    return {row: (items[item], text) for row, item, text in found if item in items}
+    database: Database, job: JobRecord, units: Collection[int]
+) -> dict[int, tuple[StoredItem, list[str]]]:
+    """For each unit: its item, and the outputs that it shows, unless the pool has gone."""
+    shows = {unit: capabilities.kind(job.settings).outputs_of(unit) for unit in units}
+    found = outputs.at(database, job.id, {output for each in shows.values() for output in each})
+    item_of = {
+        unit: found[each[0]].item if each else unit
+        for unit, each in shows.items()
+        if found.keys() >= set(each)
+    }
+    items = parts.items_at(database, job.id, set(item_of.values()))
+    return {
+        unit: (items[item], [found[output].text for output in shows[unit]])
+        for unit, item in item_of.items()
+        if item in items
+    }
 
 
 class Showing(TypedDict):
@@ -165,13 +179,15 @@ class Showing(TypedDict):
     output: Output | None
 
 
-def shown_items(database: Database, job: JobRecord, rows: Collection[int]) -> dict[int, Showing]:
+def shown_items(database: Database, job: JobRecord, units: Collection[int]) -> dict[int, Showing]:
     """Without predictions, authors or gold, and with only the metadata that the job shows."""
-    wanted, classes = set(map(folded, job.settings.show)), [] if job.grades else job.classes
-    return {
-        row: Showing(item=_shown(item, wanted, classes), output=Output(text=text) if text else None)
-        for row, (item, text) in asked_about(database, job, rows).items()
-    }
+    kind, wanted, shown = capabilities.kind(job.settings), set(map(folded, job.settings.show)), {}
+    classes = [] if kind.classes else job.classes  # which an item's own options can narrow
+    for unit, (item, texts) in asked_about(database, job, units).items():
+        titled = zip(kind.outputs, texts, strict=True)
+        output = next((Output(text=text, title=title) for (_, title), text in titled), None)
+        shown[unit] = Showing(item=_shown(item, wanted, classes), output=output)
+    return shown
 
 
 def _shown(stored: StoredItem, wanted: set[str], classes: list[str]) -> ShownItem:
@@ -181,7 +197,6 @@ def _shown(stored: StoredItem, wanted: set[str], classes: list[str]) -> ShownIte
         **vars(content),
         id=stored.id,
         text=content.as_text(stored.text),
-        own_text=content.opening(stored.text) if content.has_words else None,
         offered=_offered(content.choices, classes),
         image=stored.image,
         metadata={name: value for name, value in metadata.items() if folded(name) in wanted},

@@ -3,7 +3,8 @@
 from ulam import files
 from ulam.errors import Invalid
 from ulam.jobs.lifecycle import check_settings
-from ulam.store.jobs import JobRecord, LoggedCosts
+from ulam.store.jobs import JobRecord
+from ulam.store.records import LoggedCosts
 
 _WORDS = {"money": "price", "tokens": "tokens"}
 

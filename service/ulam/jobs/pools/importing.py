@@ -11,10 +11,11 @@ from ulam import files
 from ulam.auth.access import Access
 from ulam.errors import Conflict, Invalid, Unavailable
 from ulam.files import TooLarge, counted
+from ulam.jobs import capabilities
 from ulam.jobs.labelling import progress, rounds
-from ulam.jobs.lifecycle import check_settings
+from ulam.jobs.lifecycle import FIXED_BY_A_POOL, check_settings
 from ulam.jobs.live import FreshSearch
-from ulam.jobs.pools import answer_import, costs, grading, merging
+from ulam.jobs.pools import answer_import, costs, free_text, merging
 from ulam.jobs.pools.columns import (
     Columns,
     Header,
@@ -25,16 +26,16 @@ from ulam.jobs.pools.columns import (
 )
 from ulam.jobs.pools.previews import Sources, for_task, nothing_shown, preview_of
 from ulam.jobs.service import Service
-from ulam.schemas.jobs import JobSettings
 from ulam.schemas.pools import (
     Halfspace,
     PoolChange,
 )
 from ulam.store import answers, jobs, parts
 from ulam.store.database import Connection, Readable
-from ulam.store.jobs import JobRecord, Outline
+from ulam.store.jobs import JobRecord
 from ulam.store.outputs import StoredOutput
 from ulam.store.parts import StoredItem
+from ulam.store.records import Outline, Settings
 
 # Long enough for a replica that is loading the old arrays to finish.
 _GRACE_SECONDS = 60
@@ -62,7 +63,7 @@ def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) 
             return _apply(service, job, same, dry_run)
         _check_unanswered(service.database, job)
         file = files.read_pool(sources, None if inferred else job.classes)
-        file = grading.with_cases_joined(job, file)
+        file = free_text.with_cases_joined(job, file)
         _check_pool(file, job)
         warnings = progress.too_few_hypotheses(len(file.hypotheses))
         warnings += nothing_shown(file, job.settings.show)
@@ -88,7 +89,7 @@ def add_items(service: Service, access: Access, sources: Sources, dry_run: bool)
             again = _Edit(outline, warnings=["This file has been added before."])
             return _apply(service, job, replace(again, file=file if dry_run else None), dry_run)
         old = load_columns(service.database, outline)
-        old, file = grading.in_common_codes(service.database, job, old, file)
+        old, file = free_text.in_common_codes(service.database, job, old, file)
         file, new_rows, columns = merging.with_items(
             old, outline, _stored_items(service, job), file
         )
@@ -106,7 +107,7 @@ def add_hypotheses(service: Service, access: Access, sources: Sources, dry_run: 
     with service.import_slots:
         old = load_columns(service.database, job.outline)
         file = files.read_pool(sources, job.classes, named_by_file=True)
-        old, file = grading.in_common_codes(service.database, job, old, file)
+        old, file = free_text.in_common_codes(service.database, job, old, file)
         new = merging.aligned(file, _stored_items(service, job))
         header = Header(hypotheses=file.hypotheses)
         edit = _widened(
@@ -118,10 +119,8 @@ def add_hypotheses(service: Service, access: Access, sources: Sources, dry_run: 
 
 def add_halfspaces(service: Service, access: Access, halfspaces: list[Halfspace]) -> PoolChange:
     job = access.job
-    if job.grades:
-        raise Conflict("Halfspaces predict classes, and a grade job takes free text.")
-    if not job.outline.features or len(job.classes) != 2:
-        raise Conflict("Halfspaces need a job with two classes and a pool with feature: columns.")
+    job.check_started()
+    capabilities.require(job, "halfspaces")
     with service.import_slots:
         old = load_columns(service.database, job.outline)
         columns = merging.with_halfspaces(old, job.outline.features, halfspaces)
@@ -186,7 +185,7 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
     return change
 
 
-def _tried(settings: JobSettings, columns: Columns) -> FreshSearch:
+def _tried(settings: Settings, columns: Columns) -> FreshSearch:
     try:
         return FreshSearch.of(settings, columns).fitted()
     except MemoryError as error:
@@ -196,14 +195,14 @@ def _tried(settings: JobSettings, columns: Columns) -> FreshSearch:
         ) from error
 
 
-def _settings(job: JobRecord, outline: Outline, edit: _Edit) -> JobSettings:
+def _settings(job: JobRecord, outline: Outline, edit: _Edit) -> Settings:
     """The job's, once it has taken the edit."""
     changes: dict[str, object] = {}
     if _changes_costs(job, outline):
         changes["costs"] = costs.setting(job, outline.costs)
     if edit.replaces_pool and edit.file:
         changes["classes"] = edit.file.classes
-    return job.settings.model_copy(update=changes)
+    return job.settings.changed(**changes)
 
 
 def _changes_costs(job: JobRecord, outline: Outline) -> bool:
@@ -217,7 +216,7 @@ def _number_outputs(service: Service, job: JobRecord, edit: _Edit) -> list[Store
     before = np.zeros((0, 0), np.int32)
     if not edit.replaces_pool:
         before = parts.load_array(service.database, job.outline.arrays, "predictions")
-    predictions, new = grading.numbered(job, edit.columns.predictions, edit.file.outputs, before)
+    predictions, new = free_text.numbered(job, edit.columns.predictions, edit.file.outputs, before)
     edit.columns = replace(edit.columns, predictions=predictions)
     edit.outline = edit.outline.model_copy(update={"outputs": int(predictions.max()) + 1})
     return new
@@ -227,7 +226,7 @@ def _switch(connection: Connection, before: JobRecord, outline: Outline, edit: _
     job = jobs.load(connection, before.id, lock=True)
     if job.outline_json != before.outline_json or job.classes != before.classes:
         raise Conflict("The job's pool or classes changed during this upload. Send it again.")
-    if (job.grades, job.settings.match_case) != (before.grades, before.settings.match_case):
+    if any(getattr(job.settings, n) != getattr(before.settings, n) for n in FIXED_BY_A_POOL):
         raise Conflict("The job's task changed during this upload. Send it again.")
     if _changes_costs(job, outline) and job.settings != before.settings:
         raise Conflict("The job's settings changed during this upload. Send it again.")
@@ -267,7 +266,7 @@ def _check_pool(file: files.PoolFile, job: JobRecord) -> None:
             "name the prediction columns pred:NAME, or map them with `columns`."
         )
     prior_weights(job.settings.prior, file.hypotheses)
-    check_settings(job.settings.model_copy(update={"classes": file.classes}))
+    check_settings(job.settings.changed(classes=file.classes))
 
 
 def _digest(sources: Sources) -> str:

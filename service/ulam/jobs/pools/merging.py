@@ -23,9 +23,9 @@ from ulam.jobs.pools.columns import (
 from ulam.jobs.pools.matching import ItemMatcher
 from ulam.schemas.content import Content, readable
 from ulam.schemas.pools import Halfspace
-from ulam.search import halfspace_predictions
-from ulam.store.jobs import Outline
+from ulam.search.theory.halfspaces import halfspace_predictions
 from ulam.store.parts import StoredItem
+from ulam.store.records import Outline
 
 _SAMPLE_ROWS = 20
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import islice
 
 from ulam import files
-from ulam.jobs.lifecycle import VERDICTS
 from ulam.jobs.pools.columns import (
     columns_of,
     rows_of,
 )
 from ulam.jobs.service import Service
+from ulam.kinds import kind_of
 from ulam.schemas.choices import Task
 from ulam.schemas.pools import (
     Column,
@@ -33,7 +33,7 @@ _NO_HYPOTHESES = (
 
 
 def preview(service: Service, sources: Sources, classes: list[str] | None, task: Task) -> Preview:
-    classes = VERDICTS if task == "grade" else classes
+    classes = list(kind_of(task).classes) or classes
     with service.import_slots:
         file = files.read_pool(for_task(sources, task), classes)
     if not file.hypotheses:
@@ -43,7 +43,7 @@ def preview(service: Service, sources: Sources, classes: list[str] | None, task:
 
 
 def for_task(sources: Sources, task: Task) -> Sources:
-    return [replace(source, free_text=task == "grade") for source in sources]
+    return [replace(source, free_text=bool(kind_of(task).outputs)) for source in sources]
 
 
 def headers(service: Service, source: files.Source) -> RawColumns:

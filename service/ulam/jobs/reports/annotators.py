@@ -11,7 +11,8 @@ from ulam.jobs.reports.ranking import current_belief
 from ulam.jobs.service import Service
 from ulam.schemas.reports import Annotator, Dispute, MachineAgreement, Opinion
 from ulam.search.annotators import AnnotatorReport, annotator_reports
-from ulam.search.posteriors.base import Estimate
+from ulam.search.machines import machine_reports
+from ulam.search.posterior import Estimate
 from ulam.store import answers, members
 from ulam.store.answers import Entry
 from ulam.store.jobs import JobRecord
@@ -75,7 +76,7 @@ def _estimates(service: Service, job: JobRecord, given: list[Entry]) -> dict[str
 
 def _machine_agreements(service: Service, job: JobRecord) -> dict[str, MachineAgreement]:
     with service.live(job.id) as (_, live):
-        reports = live.search.machines()
+        reports = machine_reports(live.engine.ledger, live.engine.fair_sample())
     return {
         name: MachineAgreement(value=value, low=low, high=high, items=items, fair=fair)
         for name, _, items, fair, value, low, high in reports
@@ -89,7 +90,7 @@ def disputes(service: Service, access: Access, limit: int) -> list[Dispute]:
         return []
     with service.live(access.job.id) as (job, live):
         labels, probabilities = live.labels()
-        votes = live.search.ledger.counts()
+        votes = live.engine.ledger.counts()
     counts = defaultdict(list)
     for item, _, count in votes.tolist():
         counts[item].append(count)

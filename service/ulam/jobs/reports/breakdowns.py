@@ -7,14 +7,15 @@ import numpy as np
 
 from ulam.auth.access import Access
 from ulam.errors import Conflict
-from ulam.jobs import beliefs
-from ulam.jobs.naming import column_of, slices_of
+from ulam.jobs import capabilities
+from ulam.jobs.naming import column_of, costs_of, slices_of
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
 from ulam.schemas.decisions import ClassReport, ClassResult, Interval, Slice, SlicedRanking
-from ulam.search.posteriors.base import Estimate
-from ulam.search.served import ServedSearch
-from ulam.search.side_search import SideSearch
+from ulam.search import ranking as ranked
+from ulam.search.engine import Engine
+from ulam.search.posterior import Estimate
+from ulam.search.slices import Side, of_pool, of_slice, with_answers
 from ulam.store.jobs import JobRecord
 
 _MOST_CLASSES = 50
@@ -32,7 +33,7 @@ def sliced_ranking(service: Service, access: Access, by: str | None) -> SlicedRa
 
 def slices(service: Service, job: JobRecord, by: str) -> list[Slice]:
     with service.live(job.id) as (job, live):
-        names, leader, predictions = live.hypotheses, live.search.leader, live.columns.predictions
+        names, leader, predictions = live.hypotheses, live.engine.leader, live.columns.predictions
     found = []
     for value, items in slices_of(service.database, job, by).items():
         unread = (predictions[items] < 0).mean(0)
@@ -40,16 +41,16 @@ def slices(service: Service, job: JobRecord, by: str) -> list[Slice]:
             value=value, items=len(items), labelled_items=0, other_leader=False, hypotheses=[]
         )
         if (unread < 1).any():
-            side = _aside(service, job, partial(SideSearch.of_slice, items=items))
+            side = _aside(service, job, partial(of_slice, items=items))
+            within = int(side.pool.hypothesis_of[leader or 0])
             result.labelled_items = int(side.ledger.labelled.sum())
             result.other_leader = bool(
                 result.labelled_items
-                and side.chances_within()[leader] < 1 - _PROBABLY
+                and side.posterior.confidence_in(within) < 1 - _PROBABLY
                 and side.leader != leader
             )
-            result.hypotheses = beliefs.ranking(
-                beliefs.records_of(side, np.arange(len(names)), unread), names, job.settings
-            )
+            records = ranked.records_of(side, np.arange(len(names)), unread)
+            result.hypotheses = ranked.ranking(records, names, costs_of(job.settings, names))
         found.append(result)
     return found
 
@@ -57,15 +58,15 @@ def slices(service: Service, job: JobRecord, by: str) -> list[Slice]:
 def class_report(service: Service, access: Access, hypothesis: str | None) -> ClassReport:
     job = access.job
     _check_hypotheses(job)
-    if job.grades:
-        raise Conflict("A grade job has no classes to report on: its outputs are right or wrong.")
+    capabilities.require(job, "classes")
     with service.live(job.id) as (job, live):
-        names, column = live.hypotheses, live.search.leader or 0
+        names, column = live.hypotheses, live.engine.leader or 0
     if hypothesis is not None:
         column = column_of(hypothesis, names, "hypothesis")
     # A metric by class lets the label model find the classes uneven.
-    side = _aside(service, job, partial(SideSearch.of_pool, metric="macro-f1"))
-    classes, predicted, precision, recall, confusion = side.class_scores(column, _MOST_CLASSES)
+    side = _aside(service, job, partial(of_pool, metric="macro-f1"))
+    found = side.posterior.by_class(int(side.pool.hypothesis_of[column]), _MOST_CLASSES)
+    classes, predicted, precision, recall, confusion = found
     results = [
         ClassResult(
             name=job.classes[label],
@@ -83,18 +84,15 @@ def class_report(service: Service, access: Access, hypothesis: str | None) -> Cl
     )
 
 
-def _aside(
-    service: Service, job: JobRecord, make: Callable[[ServedSearch], SideSearch]
-) -> SideSearch:
+def _aside(service: Service, job: JobRecord, make: Callable[[Engine], Side]) -> Engine:
     """Annotators wait only while the answers are copied."""
     with service.live(job.id) as (_, live):
-        search = live.search
-    side = make(search)
+        engine = live.engine
+    side = make(engine)
     with service.live(job.id) as (now, live):
         if now.epoch != job.epoch:
             raise Conflict("The job's pool or settings changed meanwhile. Try again.")
-        side.hear(live.search.ledger)
-    return side
+        return with_answers(side, live.engine.ledger)
 
 
 def _interval(estimate: Estimate, place: int) -> Interval:

@@ -1,24 +1,21 @@
 """What a job claims: its stored summary, and the certificate that lets a stranger check it."""
 
-import hashlib
 from collections.abc import Iterator
 
 from ulam.auth.access import Access, summary_of
+from ulam.claims.scoring import Names
 from ulam.errors import Conflict
-from ulam.jobs.labelling.owed import up_to_date
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.service import Service
-from ulam.search.claims.certificate import Names
-from ulam.store import jobs, outputs, parts
+from ulam.schemas.reports import Convergence
+from ulam.search import certifying
+from ulam.store import outputs, parts
 
 
 def convergence(service: Service, token: str, job_id: str) -> str:
-    """As JSON, straight from the job's row unless an upgrade or a hurry has outdated that."""
-    if stored := summary_of(service.database, token, job_id):
-        return stored
-    job = jobs.load(service.database, job_id)
-    job = refresh(service, job_id) if job.summary_revision < 0 else up_to_date(service, job)
-    return job.summary.model_dump_json()
+    """As JSON, straight from the job's row unless it is a draft or has just been upgraded."""
+    stored = summary_of(service.database, token, job_id) or refresh(service, job_id).convergence
+    return stored or Convergence(state="draft").model_dump_json()
 
 
 def certificate(service: Service, access: Access) -> Iterator[bytes]:
@@ -31,10 +28,10 @@ def certificate(service: Service, access: Access) -> Iterator[bytes]:
         positions = parts.positions_by_id(service.database, job.id)
         ids = sorted(positions, key=positions.__getitem__)
         stored = outputs.first(service.database, job.id, job.outline.outputs)
-        digests = [hashlib.sha256(output.text.encode()).hexdigest() for output in stored]
+        texts = [output.text for output in stored]
         with service.live(job.id) as (now, live):
-            names = Names(job.settings.name, ids, live.hypotheses, job.classes, digests)
-            if now.epoch == job.epoch and (file := live.search.certificate(names)):
+            names = Names(job.settings.name, ids, live.hypotheses, job.classes, texts)
+            if now.epoch == job.epoch and (file := certifying.certificate(live.engine, names)):
                 return file
     verdict = job.summary.verdict
     raise Conflict(f"Nothing is certified yet. {verdict.text if verdict else ''}".strip())

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from ulam import files
 from ulam.auth.access import Access
-from ulam.errors import Conflict
 from ulam.files import folded
+from ulam.jobs import capabilities
 from ulam.jobs.pools.columns import asked_about, load_columns, metadata_text, whole_items
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
@@ -54,16 +54,14 @@ def export_answers(
                 if revisions is None or row.revision in revisions:
                     said = _annotation(row, job, people[row.annotator])
                     when = datetime.fromtimestamp(row.created_at, UTC).isoformat()
-                    item, output = about[row.item]
+                    item, texts = about[row.item]
                     yield (
                         *(row.query_id, item.id, said.annotator, said.label, said.note),
                         *(said.note_vector, said.seconds, when, said.purpose, said.excluded),
-                        *(said.machine, *[output] * job.grades),
+                        *(said.machine, *texts),
                     )
 
-    return files.write_table(
-        _ANSWER_FIELDS | ({"output": str} if job.grades else {}), rows(), format
-    )
+    return files.write_table(_ANSWER_FIELDS | _output_fields(job), rows(), format)
 
 
 def export_labels(
@@ -72,7 +70,7 @@ def export_labels(
     _check_format(access.job, format)
     with service.live(access.job.id) as (job, live):
         labels, probabilities = live.labels()
-        counts = live.search.ledger.answers_on.copy()
+        counts, kind = live.engine.ledger.answers_on.copy(), live.engine.kind
     names: list[str | None] = [*job.classes, None]
     stored = parts.items_between(service.database, job.id, 0, job.outline.items)
     items = [
@@ -90,18 +88,21 @@ def export_labels(
             )
             for item in parts.items_between(service.database, job.id, 0, len(items))
         )
-    fields = _LABEL_FIELDS | ({"output": str} if job.grades else {})
+    fields = _LABEL_FIELDS | _output_fields(job)
     extras = list(dict.fromkeys(name for _, metadata in items for name in metadata))
     headers = [f"metadata:{name}" if folded(name) in fields else name for name in extras]
-    about: Iterable[tuple[Any, ...]] = ((row, row) for row in range(min(len(labels), len(items))))
-    if job.grades:
-        about = outputs.first(service.database, job.id, len(labels))
+    written = list(outputs.first(service.database, job.id, job.outline.outputs))
+    shown = ([written[at] for at in kind.outputs_of(unit)] for unit in range(len(labels)))
+    about = (
+        (unit, each[0].item if each else unit, [output.text for output in each])
+        for unit, each in enumerate(shown)
+    )
     rows = (
         (
             *(items[item][0], names[labels[row]], probabilities[row] if labels[row] >= 0 else None),
             *(counts[row], *output, *(metadata_text(items[item][1].get(name)) for name in extras)),
         )
-        for row, item, *output in about
+        for row, item, output in about
     )
     return files.write_table(fields | dict.fromkeys(headers, str), rows, format)
 
@@ -156,11 +157,12 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
 
 
 def _check_format(job: JobRecord, format: Format) -> None:
-    if job.grades and format == "label-studio":
-        raise Conflict(
-            "Label Studio's tasks have one label an item, and a grade job has a verdict for each "
-            "output. Export it as jsonl, csv or parquet."
-        )
+    if format == "label-studio":
+        capabilities.require(job, "label-studio")
+
+
+def _output_fields(job: JobRecord) -> dict[str, type]:
+    return {column: str for column, _ in capabilities.kind(job.settings).outputs}
 
 
 def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[files.Task]:

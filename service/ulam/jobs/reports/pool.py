@@ -1,11 +1,11 @@
 """A job's items, and the structure of its pool."""
 
 from ulam.auth.access import Access
-from ulam.errors import Invalid
 from ulam.jobs.pools.columns import whole_items
 from ulam.jobs.service import Service
 from ulam.schemas.pools import Items
 from ulam.schemas.reports import PoolReport
+from ulam.search.theory import bounds
 
 _PAGE_BYTES = 32 << 20  # roughly, and whatever the caller's limit
 
@@ -19,7 +19,7 @@ def list_items(service: Service, access: Access, start: int, limit: int) -> Item
     stop = min(start + limit, outline.items)
     for item, whole in whole_items(service.database, job, columns, start, stop):
         page.append(whole)
-        size += sum(map(len, filter(None, whole.predictions.values()))) if job.grades else 0
+        size += sum(map(len, filter(None, whole.predictions.values())))
         size += 30 * (outline.hypotheses + len(outline.features))
         size += sum(
             len(text or "") for text in (item.text, item.image, item.metadata, item.content)
@@ -32,12 +32,9 @@ def list_items(service: Service, access: Access, start: int, limit: int) -> Item
 
 def pool_report(service: Service, access: Access, alpha: float | None) -> PoolReport:
     with service.live(access.job.id) as (job, live):
-        search, names = live.search, live.hypotheses
+        engine, names = live.engine, live.hypotheses
     # The report reads only the pool, which never changes, so annotators need not wait for it.
-    try:
-        report = search.report(alpha, confidence=job.settings.confidence)
-    except ValueError as error:
-        raise Invalid(str(error)) from error
+    report = bounds.pool_report(engine, alpha, job.settings.confidence)
     return PoolReport(
         items=job.outline.items,
         hypotheses=len(names),

@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ulam.auth.access import Access
+from ulam.jobs import capabilities
 from ulam.jobs.labelling.rounds import refresh
-from ulam.jobs.labelling.verdicts import in_percent, in_points
 from ulam.jobs.pools.columns import metadata_text, shown_items
 from ulam.jobs.reports import breakdowns
 from ulam.jobs.reports.annotators import annotators
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
 from ulam.schemas.queries import Output, ShownItem
+from ulam.schemas.reports import Convergence
 from ulam.store import parts
 from ulam.store.jobs import JobRecord
+from ulam.wording import in_percent, in_points
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -43,8 +45,8 @@ def summary_page(service: Service, access: Access, by: list[str]) -> str:
     return _template().render(
         settings=job.settings,
         items=job.outline.items,
-        grades=job.grades,
-        now=job.summary,
+        words=capabilities.kind(job.settings).words,
+        now=Convergence.model_validate_json(job.convergence or ""),
         ranked=ranked,
         slices={name: breakdowns.slices(service, job, name) for name in columns},
         differences=_differences(service, job, [one.name for one in ranked[:2]]),
@@ -84,13 +86,13 @@ def _differences(service: Service, job: JobRecord, top: list[str]) -> list[Diffe
     if len(top) < 2:
         return []
     with service.live(job.id) as (job, live):
-        pool, labels = live.search.pool, live.search.ledger.first
+        pool, labels = live.engine.pool, live.engine.ledger.first
         pair = pool.hypothesis_of[[live.hypotheses.index(name) for name in top]]
     votes = pool.votes[:, pair][pool.cell_of]
     rows = np.flatnonzero((votes[:, 0] != votes[:, 1]) & (labels >= 0))
     chosen = np.random.default_rng(job.settings.seed).permutation(rows)[:_EXAMPLES].tolist()
     shown, classes = shown_items(service.database, job, chosen), [*job.classes, "nothing"]
-    said = ["another output", "this output"] if job.grades else classes
+    said = live.engine.kind.words.votes or classes
     return [
         Difference(
             **shown[row], leader=said[first], runner_up=said[second], label=classes[labels[row]]

@@ -4,13 +4,14 @@ import numpy as np
 
 from ulam.files import quoted
 from ulam.jobs.pools.columns import Array
-from ulam.schemas.jobs import JobSettings
-from ulam.store.posteriors import Belief
+from ulam.kinds.base import Words
+from ulam.store.beliefs import Belief
+from ulam.store.records import Settings
 
 _MOST_NAMED = 5
 
 
-def warnings(belief: Belief, names: list[str], settings: JobSettings) -> list[str]:
+def warnings(belief: Belief, names: list[str], settings: Settings, words: Words) -> list[str]:
     """An abstention earns nothing, so reading it could add as much as its share to an accuracy.
 
     A share within the tolerance matters only if it would close the gap as now estimated. A larger
@@ -21,8 +22,8 @@ def warnings(belief: Belief, names: list[str], settings: JobSettings) -> list[st
     unread, large = ranked["unread"], ranked["unread"] > settings.tolerance
     if len(ranked) < 2:
         return []
-    reach = np.where(large, ranked["accuracy_high"], ranked["accuracy"]) + unread
-    in_reach = (reach >= ranked["accuracy"][0]) | (settings.metric != "accuracy")
+    reach = np.where(large, ranked["score_high"], ranked["score"]) + unread
+    in_reach = (reach >= ranked["score"][0]) | (settings.metric != "accuracy")
     decisive = (unread > 0) & in_reach & ~ranked["retired"]
     decisive[0] = False  # The leader could only gain.
     rows = sorted(np.flatnonzero(decisive), key=lambda row: -unread[row])
@@ -33,9 +34,4 @@ def warnings(belief: Belief, names: list[str], settings: JobSettings) -> list[st
         for row in rows[:_MOST_NAMED]
     )
     more = f", and some for {len(rows) - _MOST_NAMED:,} more" if len(rows) > _MOST_NAMED else ""
-    if settings.task == "grade":
-        return [f"Missing outputs could change the winner. They count as wrong: {shares}{more}."]
-    return [
-        f"Unread predictions could change the winner. They are abstentions, which count as wrong: "
-        f"{shares}{more}. If they hold answers, upload them again with `extract` or `labels`."
-    ]
+    return [words.unread.format(shares=shares + more)]

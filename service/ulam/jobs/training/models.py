@@ -2,6 +2,7 @@
 
 from ulam.auth.access import Access
 from ulam.errors import Conflict
+from ulam.jobs import capabilities
 from ulam.jobs.service import Service
 from ulam.schemas.jobs import Method
 from ulam.schemas.models import Input, Model, Prediction
@@ -30,15 +31,9 @@ def queue_if_due(
 
 
 def request_training(service: Service, access: Access, method: Method | None) -> Model:
-    if access.job.grades:
-        raise Conflict(
-            "A grade job cannot train a model: its verdicts are on what the hypotheses wrote, "
-            "and give the items no labels to learn."
-        )
+    capabilities.require(access.job, "train")
     with service.live(access.job.id) as (job, live):
-        labelled = [job.classes[label] for label in live.search.ledger.class_counts.nonzero()[0]]
-    if not job.outline.has_inputs:
-        raise Conflict("The items have neither text nor feature: columns for a model to read.")
+        labelled = [job.classes[label] for label in live.engine.ledger.class_counts.nonzero()[0]]
     if len(labelled) < 2:
         so_far = f"only one class, {labelled[0]!r}" if labelled else "no class yet"
         raise Conflict(f"Training needs labels of two classes or more, and the job has {so_far}.")

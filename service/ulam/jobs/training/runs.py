@@ -12,9 +12,9 @@ from ulam.jobs.service import Service
 from ulam.jobs.webhooks import messages
 from ulam.learn.examples import LearningError, TrainingSet, WeightedAnswer
 from ulam.schemas.content import readable
-from ulam.schemas.jobs import JobSettings
 from ulam.store import answers, asks, jobs, models, parts
 from ulam.store.models import Trained, TrainingRun
+from ulam.store.records import Settings
 
 log = logging.getLogger(__name__)
 
@@ -56,12 +56,12 @@ def _attempt(service: Service, run: TrainingRun) -> Trained | str:
         return f"Training failed with {type(error).__name__}. The server's log has more."
 
 
-def _gather(service: Service, job_id: str) -> tuple[TrainingSet, JobSettings, list[int]]:
+def _gather(service: Service, job_id: str) -> tuple[TrainingSet, Settings, list[int]]:
     with service.live(job_id) as (job, live):
         labels, certainty = live.labels()
-        errors = {report.name: report.error for report in live.search.annotators()}
-        fair_sample = set(live.search.fair_sample().tolist())
-        leader, columns = live.search.leader, live.columns
+        errors = {report.name: report.error for report in live.engine.annotators()}
+        fair_sample = set(live.engine.fair_sample().tolist())
+        leader, columns = live.engine.leader, live.columns
     service.cache.forget(job_id)  # a worker may not see this job again
     fair_sample |= asks.drawn_at_random(service.database, job_id)
     pages = answers.pages(service.database, job, standing=True)

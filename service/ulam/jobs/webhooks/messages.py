@@ -7,20 +7,20 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ulam.schemas.models import Model
-from ulam.schemas.reports import Convergence
 from ulam.schemas.webhooks import WebhookEvent
 from ulam.store import webhooks
 from ulam.store.database import Connection
 from ulam.store.jobs import JobRecord
+from ulam.store.records import Summary
 
 _FORMAT = 1
 
 
 def queue_changes(
-    connection: Connection, job: JobRecord, before: Convergence, after: Convergence
+    connection: Connection, job: JobRecord, before: Summary, after: Summary, convergence: str
 ) -> None:
     for event, text in _changes(before, after):
-        _queue(connection, job, event, text, convergence=after.model_dump(mode="json"))
+        _queue(connection, job, event, text, convergence=json.loads(convergence))
 
 
 def queue_model(connection: Connection, job: JobRecord, model: Model) -> None:
@@ -32,7 +32,7 @@ def queue_test(connection: Connection, job: JobRecord, webhook_id: str) -> None:
     webhooks.queue(connection, [webhook_id], "test", _body(job, "test", "This webhook works."))
 
 
-def _changes(before: Convergence, after: Convergence) -> Iterator[tuple[WebhookEvent, str]]:
+def _changes(before: Summary, after: Summary) -> Iterator[tuple[WebhookEvent, str]]:
     verdict = after.verdict.text if after.verdict else ""
     old, new = _claims(before), _claims(after)
     if lost := [leader for kind, leader in old.items() if new.get(kind) != leader]:
@@ -44,12 +44,12 @@ def _changes(before: Convergence, after: Convergence) -> Iterator[tuple[WebhookE
         yield "ended", f"The job has ended. {verdict}"
 
 
-def _claims(summary: Convergence) -> dict[WebhookEvent, str]:
+def _claims(summary: Summary) -> dict[WebhookEvent, str]:
     claims: dict[WebhookEvent, str] = {}
     if summary.converged:
         claims["converged"] = summary.converged.leader
-    if summary.certificate and summary.certificate.state == "certified":
-        claims["certified"] = summary.certificate.leader
+    if summary.certified:
+        claims["certified"] = summary.certified
     return claims
 
 

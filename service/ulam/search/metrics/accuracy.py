@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulam.search.arrays import Floats
+from ulam.arrays import Floats
 from ulam.search.metrics.base import Counts, Slopes
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ulam.search.arrays import Floats, Indices, Votes
+from ulam.arrays import Floats, Indices, Votes
 
 
 class Counts(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulam.search.arrays import Floats
+from ulam.arrays import Floats
 from ulam.search.metrics.base import Counts, Slopes
 
 PRECISION, F1, RECALL = 0.0, 0.5, 1.0
@@ -19,6 +19,10 @@ class FMeasure:
 
     recall_weight: float
     label: int | None = None  # None: the mean over the classes
+
+    @property
+    def name(self) -> str:
+        return {PRECISION: "precision", F1: "f1", RECALL: "recall"}[self.recall_weight]
 
     def scores(self, counts: Counts) -> Floats:
         return np.asarray((self.slopes(counts).earned * counts.hits).sum(0))

@@ -1,4 +1,4 @@
-"""What to ask: the ways to choose the next item, by name."""
+"""What to ask: the ways to choose the next unit, by name."""
 
 from ulam.search.strategies.agnostic import Agnostic
 from ulam.search.strategies.base import Lead, Strategy
@@ -14,5 +14,6 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "agnostic": Agnostic,
     "random": Uniform,
 }
+BY_POSTERIOR = "modified-ngbs", "ngbs", "random"  # the others count mistakes to find their leader
 
-__all__ = ["STRATEGIES", "Lead", "Strategy"]
+__all__ = ["BY_POSTERIOR", "STRATEGIES", "Lead", "Strategy"]

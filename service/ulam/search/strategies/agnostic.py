@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulam.search.arrays import Indices, Mask
+from ulam.arrays import Indices, Mask
 from ulam.search.ledger import Ledger
-from ulam.search.posteriors.base import PosteriorFactory
 from ulam.search.strategies.base import Lead, Strategy
 from ulam.search.strategies.request import QueryRequest
 from ulam.search.theory.splitting import pick
@@ -48,7 +47,7 @@ class Agnostic(Strategy):
         return Lead(winner, self.posterior.confidence_in(winner), believed)
 
     def _misses(self, answers: slice) -> Indices:
-        cells = self.pool.cell_of[self.ledger.items[answers]]
+        cells = self.pool.cell_of[self.ledger.units[answers]]
         return self.pool.misses(cells, self.ledger.labels[answers])
 
     def _where_finalists_differ(self) -> Mask:
@@ -63,8 +62,7 @@ class Agnostic(Strategy):
         if self._finalists_from is None or self._finalists_from[0] != answers:
             early = Ledger(self.pool)
             early.load(self.ledger.names, self.ledger.table[:, :third])
-            same_target: PosteriorFactory = type(self.posterior)
-            searched = same_target(self.pool, early, self.settings)
+            searched = self.kind.posterior(self.pool, early, self.settings)
             searched.refit(early.as_changes())
             misses = np.where(
                 self.settings.prior > 0, self._misses(slice(third, 2 * third)), np.inf

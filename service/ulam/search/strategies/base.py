@@ -3,16 +3,25 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from ulam.search.arrays import Floats, Indices
+from ulam.arrays import Floats, Indices
 from ulam.search.ledger import Ledger
 from ulam.search.pool import Pool
-from ulam.search.posteriors.base import Posterior, SearchSettings
+from ulam.search.posterior import Posterior, SearchSettings
 from ulam.search.strategies.request import QueryRequest
-from ulam.search.strategies.rules import QueryRule, query_rule
+
+if TYPE_CHECKING:
+    from ulam.kinds import Kind
+
+
+class QueryRule(Protocol):
+    """What it means, for one kind of job, to split the posterior."""
+
+    def choose(self, request: QueryRequest, neighbour_step: bool) -> int:
+        """The unit that NGBS asks, or modified NGBS with `neighbour_step`."""
 
 
 class Lead(NamedTuple):
@@ -21,13 +30,14 @@ class Lead(NamedTuple):
     p_best: Floats
     halted: str | None = None  # why nothing more will be asked
     contested_by: Indices = np.zeros(0, np.intp)  # rivals that some annotators side with
-    contested: Indices = np.zeros(0, np.intp)  # items whose second opinions would settle that
+    contested: Indices = np.zeros(0, np.intp)  # units whose second opinions would settle that
 
 
 @dataclass
 class Strategy(ABC):
     """It reads the ledger and keeps no history of its own, so the answers alone rebuild it."""
 
+    kind: "Kind"
     pool: Pool
     ledger: Ledger
     settings: SearchSettings
@@ -37,7 +47,7 @@ class Strategy(ABC):
 
     @cached_property
     def rule(self) -> QueryRule:
-        return query_rule(self.pool, self.ledger, self.posterior)
+        return self.kind.query_rule(self.pool, self.ledger, self.posterior)
 
     @abstractmethod
     def choose(self, request: QueryRequest) -> int | None:

@@ -5,11 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ulam.search.arrays import Floats, Mask
-from ulam.search.posteriors.exact import ExactPosterior
+from ulam.arrays import Floats, Mask
 from ulam.search.strategies.base import Lead, Strategy
 from ulam.search.strategies.pending import choose_beside_pending
-from ulam.search.strategies.request import QueryRequest, item_in
+from ulam.search.strategies.request import QueryRequest, unit_in
 from ulam.search.theory.splitting import MARGIN, Splitter, likeliest, pick, with_rivals_in_view
 
 CONTRADICTION = (
@@ -43,7 +42,7 @@ class Elimination(Strategy):
             cell = choose_beside_pending(self.pool, weights, lopsided, 0.0, request)
         else:
             cell = pick(np.flatnonzero(lopsided <= lopsided.min() + MARGIN), request.rng)
-        return item_in(cell, self.pool, self.ledger.answers_on, request)
+        return unit_in(cell, self.pool, self.ledger.answers_on, request)
 
 
 class Gbs(Elimination):
@@ -55,10 +54,10 @@ class Gbs(Elimination):
 
     @property
     def _noiseless(self) -> bool:
-        return isinstance(self.posterior, ExactPosterior) and self.settings.noise is None
+        return self.kind.realizable and self.settings.noise is None
 
     def _survivors(self) -> Mask:
-        misses = self.pool.misses(self.pool.cell_of[self.ledger.items], self.ledger.labels)
+        misses = self.pool.misses(self.pool.cell_of[self.ledger.units], self.ledger.labels)
         return np.asarray((misses + self.pool.gold_misses == 0) & (self.settings.prior > 0))
 
     def choose(self, request: QueryRequest) -> int | None:
@@ -92,7 +91,7 @@ class RepeatedGbs(Elimination):
 
     def choose(self, request: QueryRequest) -> int | None:
         cells, labels, votes = self.ledger.commonest(self.pool.cell_of)
-        totals = np.bincount(self.pool.cell_of[self.ledger.items])[cells]
+        totals = np.bincount(self.pool.cell_of[self.ledger.units])[cells]
         # A cell that this annotator cannot be asked about again stands as it is, for them.
         open_cells = self.pool.cells_with(request.askable)
         decided = (2 * votes > self._repeats) | (totals > self._repeats) | ~open_cells[cells]
@@ -103,7 +102,7 @@ class RepeatedGbs(Elimination):
         undecided = cells[undecided[np.argsort(-totals[undecided], kind="stable")]]
         for cell in undecided.tolist():
             if np.ptp(self.pool.votes[cell, survivors]):
-                return item_in(cell, self.pool, self.ledger.answers_on, request)
+                return unit_in(cell, self.pool, self.ledger.answers_on, request)
         item = self._split(self._weigh(survivors), request)
         return self.rule.choose(request, neighbour_step=True) if item is None else item
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ulam.search.arrays import Floats, Indices, Votes, kernel
+from ulam.arrays import Floats, Indices, Votes, kernel
 from ulam.search.pool import Pool
 from ulam.search.strategies.request import QueryRequest
 from ulam.search.theory.splitting import MARGIN, pick
@@ -17,7 +17,7 @@ NEGLIGIBLE = 1e-15
 def choose_beside_pending(
     pool: Pool, weights: Floats, lopsided: Floats, error: float, request: QueryRequest
 ) -> int:
-    """The cell with the evenest split on average, over imagined answers to the pending items."""
+    """The cell with the evenest split on average, over imagined answers to the pending units."""
     cells = _candidates(lopsided, request.rng)
     hypotheses, weights = _thin(weights, request.rng)
     pending = pool.votes_on(request.pending)[:, hypotheses]
@@ -54,7 +54,7 @@ def _thin(weights: Floats, rng: np.random.Generator) -> tuple[Indices, Floats]:
 def _imagine(
     pending: Votes, weights: Floats, error: float, n_classes: int, rng: np.random.Generator
 ) -> NDArray[np.float32]:
-    """Posteriors after simulated answers to the pending items: hypotheses × futures."""
+    """Posteriors after simulated answers to the pending units: hypotheses × futures."""
     truths = pending[:, _spread_draws(weights, FUTURES, rng)].astype(np.intp)
     slips = (rng.random(truths.shape) < error) * rng.integers(1, n_classes, truths.shape)
     answers = np.where(truths >= 0, (truths + slips) % n_classes, truths)

@@ -1,28 +1,30 @@
-"""A request for an item, and how to settle on one among equals."""
+"""A request for a unit, and how to settle on one among equals."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ulam.search.arrays import Indices, Mask
+from ulam.arrays import Indices, Mask
 from ulam.search.pool import Pool
 from ulam.search.theory.splitting import pick
 
+Purpose = Literal["search", "audit", "measurement"]
+
 
 class QueryRequest(NamedTuple):
-    """One request for an item."""
+    """One request for a unit."""
 
-    askable: Mask  # per item; never empty, and only disputed items without a gold label
-    pending: Indices  # items that others are answering now
+    askable: Mask  # per unit; never empty, and only disputed units without a gold label
+    pending: Indices  # units that others are answering now
     rng: np.random.Generator
 
 
-def least_answered(items: Mask, answers_on: Indices, rng: np.random.Generator) -> int:
-    """One of these items. A fresh one is less likely to repeat an earlier mistake."""
-    options = np.flatnonzero(items)
+def least_answered(units: Mask, answers_on: Indices, rng: np.random.Generator) -> int:
+    """One of these units. A fresh one is less likely to repeat an earlier mistake."""
+    options = np.flatnonzero(units)
     counts = answers_on[options]
     return pick(options[counts == counts.min()], rng)
 
 
-def item_in(cell: int, pool: Pool, answers_on: Indices, request: QueryRequest) -> int:
+def unit_in(cell: int, pool: Pool, answers_on: Indices, request: QueryRequest) -> int:
     return least_answered(request.askable & (pool.cell_of == cell), answers_on, request.rng)

@@ -5,7 +5,7 @@ from ulam.search.strategies.request import QueryRequest, least_answered
 
 
 class Uniform(Strategy):
-    """Ask random items on which the hypotheses differ, each once before any twice."""
+    """Ask random units on which the hypotheses differ, each once before any twice."""
 
     def choose(self, request: QueryRequest) -> int | None:
         return least_answered(request.askable, self.ledger.answers_on, request.rng)

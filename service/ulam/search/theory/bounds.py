@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from ulam.search.engine import Engine
 from ulam.search.pool import Pool
-from ulam.search.posteriors.base import SearchSettings
 from ulam.search.theory.coherence import coherence
 
 GRAPH_ENTRIES = 200_000_000
@@ -27,17 +27,12 @@ class TheoryReport:
     notes: list[str]  # why anything above is None
 
 
-def pool_report(
-    pool: Pool,
-    settings: SearchSettings,
-    target: str,
-    strategy: str,
-    alpha: float | None,
-    goal: float,
-) -> TheoryReport:
+def pool_report(engine: Engine, alpha: float | None, goal: float) -> TheoryReport:
+    """It reads only the pool and the settings, which never change."""
+    pool, settings = engine.pool, engine.settings
     notes: list[str] = []
     neighborly, c_star = _neighborly(pool, notes), _c_star(pool, notes)
-    obstacles = _obstacles(pool, settings, target, strategy, alpha)
+    obstacles = _obstacles(engine, alpha)
     if neighborly is False:
         obstacles.append("the pool is not neighborly")
     if c_star is not None and c_star > 1 - 1e-9:
@@ -81,13 +76,11 @@ def duplicate_groups(pool: Pool) -> list[list[int]]:
     return [np.flatnonzero(pool.hypothesis_of == h).tolist() for h in repeated]
 
 
-def _obstacles(
-    pool: Pool, settings: SearchSettings, target: str, strategy: str, alpha: float | None
-) -> list[str]:
-    noise = settings.noise
+def _obstacles(engine: Engine, alpha: float | None) -> list[str]:
+    pool, settings, strategy = engine.pool, engine.settings, engine.options.strategy
+    noise, realizable = settings.noise, engine.kind.realizable
     conditions = {
-        "it assumes that one hypothesis is exactly right, and the target is best": target
-        != "exact",
+        "it assumes that one hypothesis is exactly right, and the target is best": not realizable,
         f"it is about modified-ngbs, and the strategy is {strategy}": strategy != "modified-ngbs",
         "it needs unlimited repeats, and reask is off": not settings.reask,
         "it is about two classes": pool.n_classes != 2,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from ulam.search.arrays import Floats, Votes
+from ulam.arrays import Floats, Votes
 
 MOST_HYPOTHESES = 500
 SECONDS = 5.0

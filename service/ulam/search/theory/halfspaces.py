@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ulam.arrays import Floats
 from ulam.search import validation as check
-from ulam.search.arrays import Floats
 
 MOST_DIMENSIONS = 3
 MOST_VOTES = 500_000_000  # possible cells × halfspaces

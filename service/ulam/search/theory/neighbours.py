@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ulam.search.arrays import Hashes, Indices, Votes, kernel
+from ulam.arrays import Hashes, Indices, Votes, kernel
 
 SMALL = 2048  # votes; below this, halving again costs more than it saves
 BLANK = 2**15  # no hypothesis votes for this

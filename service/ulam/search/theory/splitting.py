@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ulam.search.arrays import Floats, Indices, Mask, Votes, kernel
+from ulam.arrays import Floats, Indices, Mask, Votes, kernel
 from ulam.search.pool import Pool
 
 MARGIN = 1e-9  # weights closer than this are tied

@@ -1,7 +1,7 @@
 // What an upload shows of a file of answers.
 
 import { h, table } from "../shared/dom.js";
-import { count, number } from "../shared/format.js";
+import { capital, count, number } from "../shared/format.js";
 import { glimpse } from "../shared/item.js";
 
 const NAMES_SHOWN = 8;
@@ -10,7 +10,7 @@ const NOBODY_NAMED =
   "The file does not say whose answers these are. Choose the column of annotators below, or " +
   "name the one person who gave them all.";
 
-export const ANSWERS_FILE = {
+const ANSWERS_FILE = {
   several: false,
   roles: {
     "": "Detect",
@@ -55,10 +55,11 @@ export const ANSWERS_FILE = {
   },
 };
 
-export const VERDICTS_FILE = {
-  ...ANSWERS_FILE,
-  roles: { ...ANSWERS_FILE.roles, output: "Output that was graded" },
-};
+/** `outputColumns` say which outputs an answer is about. */
+export function answersFile(outputColumns) {
+  const outputs = outputColumns.map((column) => [column, `${capital(column)} that was judged`]);
+  return { ...ANSWERS_FILE, roles: { ...ANSWERS_FILE.roles, ...Object.fromEntries(outputs) } };
+}
 
 function credits(annotators) {
   const all = Object.entries(annotators);

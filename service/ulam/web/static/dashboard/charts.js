@@ -13,10 +13,8 @@ const colour = (name) => () => getComputedStyle(document.body).getPropertyValue(
 const inPoints = (share) => Number((100 * share).toFixed(2));
 
 function meaningOfConfidence(job, { verdict }) {
-  const points = count(inPoints(job.tolerance), "point");
-  const claim = job.target === "exact" ? "exactly right" : `within ${points} of the best`;
   const aside = verdict.kind === "certified" ? " The certificate does not rest on it." : "";
-  return `The estimated chance that the leader is ${claim}.${aside}`;
+  return `The estimated chance that the leader is ${job.goal}.${aside}`;
 }
 
 class Chart {

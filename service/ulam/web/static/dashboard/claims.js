@@ -4,7 +4,6 @@ import { call, download } from "../shared/api.js";
 import { action, byId, fill, h, whenChanged } from "../shared/dom.js";
 import { count, number, percent, range } from "../shared/format.js";
 import { isEngineer } from "../shared/session.js";
-import { isAuditable } from "./inquiry.js";
 
 const USUAL_PRECISION = 0.03;
 const Z = 1.96;
@@ -12,11 +11,6 @@ const Z = 1.96;
 const points = (share) => count(Number((100 * share).toPrecision(3)), "point");
 const figure = (...text) => h("p.figure", text);
 const note = (...text) => h("p.hint", text);
-
-/** Only this target and these strategies can draw at random. */
-const canDraw = (job) => job.target === "best" && job.strategy !== "agnostic";
-
-const canAudit = (job) => canDraw(job) && isAuditable(job.metric);
 
 /** The draws that a plain random sample needs at worst, which is at a score of a half. */
 function mostDraws(precision, items) {
@@ -35,7 +29,7 @@ export class Claims {
     const compares = convergence.verdict.kind !== "nothing-to-compare";
     byId("claims").hidden = !job.hypotheses;
     byId("certificate-card").hidden = !compares;
-    byId("score-card").hidden = !canDraw(job);
+    byId("score-card").hidden = !job.can.includes("measure");
     const show = (id, [button, ...words]) => {
       fill(byId(id), words);
       fill(byId(`${id}-action`), button);
@@ -70,7 +64,7 @@ export class Claims {
     }
     const look = verdict.kind === "estimate" ? "button.primary" : "button";
     return [
-      canAudit(job) && this.#changeButton(look, "Certify", { certify: true }),
+      job.can.includes("certify") && this.#changeButton(look, "Certify", { certify: true }),
       figure("Not certified"),
       note(verdict.caveat, " ", offer(job, cost, answers)),
     ];
@@ -97,7 +91,7 @@ export class Claims {
 }
 
 function offer(job, cost, answers) {
-  if (!canAudit(job)) return "A job with this target, rule or metric cannot be certified.";
+  if (!job.can.includes("certify")) return `This job cannot be certified: ${job.cannot.certify}`;
   if (cost === null) return "An audit on random draws can certify the winner.";
   if (!cost) return "The answers so far probably suffice for a certificate.";
   const beyondBudget = job.budget !== null && answers + cost > job.budget;

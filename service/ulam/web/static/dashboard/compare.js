@@ -3,7 +3,7 @@
 import { call, get } from "../shared/api.js";
 import { action, byId, field, fill, h, problemLine, select } from "../shared/dom.js";
 import { chance } from "../shared/format.js";
-import { byName, inquiry, isAuditable, points } from "./inquiry.js";
+import { byName, inquiry, points } from "./inquiry.js";
 
 export function drawComparison(board, names) {
   const [candidate, baseline] = [names[1], names[0]].map((one) => select({}, byName(names), one));
@@ -15,7 +15,7 @@ export function drawComparison(board, names) {
   ];
   const answer = async () => {
     const gate = { candidate: candidate.value, baseline: baseline.value, margin: margin.valueAsNumber / 100 };
-    const audited = isAuditable(board.job.metric);
+    const audited = board.job.can.includes("gate");
     const found = await get(`${board.path}/${audited ? "gate" : "compare"}?${new URLSearchParams(gate)}`);
     return [
       audited && h("p", h("strong", found.text)),

@@ -30,7 +30,7 @@ export function drawActions(board, state, next) {
     state !== "done" && button(paused ? "Resume" : "Pause", togglePause, "pause"),
     button("Add hypotheses", () => addTable(path, "hypotheses", reload)),
     button("Add items", () => addTable(path, "items", reload)),
-    button("Import answers", () => addAnswers(path, reload, board.job.task === "grade")),
+    button("Import answers", () => addAnswers(path, reload, board.job.output_columns)),
     button("People", () => showMembers(board)),
     settings,
   ];
@@ -54,7 +54,8 @@ export function toggleAnnotator(board) {
   byId("annotators").after(problem);
   return (name, change) =>
     action(problem, async () => {
-      await call("PATCH", `${board.path}/annotators?${new URLSearchParams({ name })}`, change);
+      // The space keeps the names "." and ".." from being read as steps of the path.
+      await call("PATCH", `${board.path}/annotators/${encodeURIComponent(name)}%20`, change);
       board.reload();
     });
 }

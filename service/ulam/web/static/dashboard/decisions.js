@@ -40,7 +40,7 @@ export class Decisions {
 
   draw(job, { cheapest }) {
     byId("races").hidden = job.hypotheses < 2;
-    byId("classes-card").hidden = !job.hypotheses || job.task === "grade";
+    byId("classes-card").hidden = !job.hypotheses || !job.can.includes("classes");
     byId("save-summary").hidden = job.state === "draft";
     drawCosts(job.costs ? this.#all : [], cheapest, job.tolerance);
   }

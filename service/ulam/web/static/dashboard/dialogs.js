@@ -6,7 +6,7 @@ import { count } from "../shared/format.js";
 import { POOL_FILE } from "../shared/pool-file.js";
 import { Upload } from "../shared/upload.js";
 import { plainNotices, refusePlainly } from "../shared/words.js";
-import { ANSWERS_FILE, VERDICTS_FILE } from "./answers-file.js";
+import { answersFile } from "./answers-file.js";
 
 const TABLES = {
   pool: ["PUT", "Upload the pool", "One row for each item, and a column for each hypothesis."],
@@ -28,12 +28,12 @@ export function addTable(path, kind, onChange) {
   });
 }
 
-export function addAnswers(path, onChange, graded) {
+export function addAnswers(path, onChange, outputColumns) {
   const dialog = {
     title: "Import answers",
     advice: "Labels collected elsewhere. You see how the file is read before anything is stored.",
     route: ["POST", `${path}/answers`],
-    file: graded ? VERDICTS_FILE : ANSWERS_FILE,
+    file: answersFile(outputColumns),
     onChange,
   };
   uploadDialog(dialog, ({ id, added, corrected, unchanged, warnings }, tell) => {

@@ -13,7 +13,7 @@ const EXPORTS = [
   ["pool", "Pool", TASKS],
 ];
 
-export function drawDownloads(job, withArchive, graded) {
+export function drawDownloads(job, withArchive, withTasks) {
   const problem = problemLine();
   const button = (title, caption, path) => {
     const onclick = action(problem, () => download(`${job}/${path}`));
@@ -23,7 +23,7 @@ export function drawDownloads(job, withArchive, graded) {
   const table = ([name, title, formats]) =>
     line(
       title,
-      Object.entries(graded ? TABLES : formats).map(([format, caption]) =>
+      Object.entries(withTasks ? formats : TABLES).map(([format, caption]) =>
         button(title, caption, `${name}${name.includes("?") ? "&" : "?"}format=${format}`),
       ),
     );

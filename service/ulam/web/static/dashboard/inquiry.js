@@ -13,4 +13,3 @@ export function inquiry(controls, caption, answer) {
 
 export const points = (share) => (Math.round(1000 * share) / 10 || 0).toFixed(1).replace("-", "−");
 export const byName = (names) => Object.fromEntries(names.map((name) => [name, name]));
-export const isAuditable = (metric) => !["macro-f1", "balanced-accuracy"].includes(metric);

@@ -11,7 +11,7 @@ import { drawActions, drawTraining, toggleAnnotator } from "./controls.js";
 import { Decisions } from "./decisions.js";
 import { drawDownloads } from "./downloads.js";
 import { follow, LINKS } from "./live.js";
-import { drawModels, drawTrial, whyNoModel } from "./model.js";
+import { drawModels, drawTrial } from "./model.js";
 import { drawAnnotators, drawDisputes } from "./people.js";
 import { loadPoolReport } from "./pool.js";
 import { Ranking } from "./ranking.js";
@@ -54,7 +54,7 @@ class Board {
       drawWebhooks(this.path);
     }
     this.#decisions = new Decisions(this);
-    drawDownloads(this.path, this.manager, job.task === "grade");
+    drawDownloads(this.path, this.manager, job.can.includes("label-studio"));
     byId("show-all").addEventListener("click", () => {
       this.#ranking.showAll = !this.#ranking.showAll;
       this.#draw();
@@ -154,7 +154,7 @@ class Board {
   #draw() {
     const [job, convergence] = [this.job, withVerdict(this.convergence)];
     const draft = convergence.state === "draft";
-    const unteachable = whyNoModel(job);
+    const unteachable = job.cannot.train;
     byId("reports").hidden = draft;
     byId("ranking-card").hidden = !job.hypotheses;
     byId("charts").hidden = convergence.verdict.kind === "nothing-to-compare";
@@ -170,7 +170,7 @@ class Board {
     }
     drawModels(this.#models, convergence.missing, unteachable);
     drawTrial(job.has_text, job.features);
-    if (job.items) loadPoolReport(this.path, job.target, job.items, job.hypotheses);
+    if (job.items) loadPoolReport(this.path, job.can.includes("guarantee"), job.items, job.hypotheses);
   }
 
   #drawState = whenChanged((state, next) => {

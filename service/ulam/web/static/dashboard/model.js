@@ -17,13 +17,6 @@ import { stillMissing } from "./verdict.js";
 
 let servedModel;
 
-export function whyNoModel({ task, has_text: hasText, features }) {
-  if (task === "grade")
-    return "This job cannot train a model: verdicts on outputs give the items no labels to learn.";
-  if (hasText || features.length) return null;
-  return "These items have no text or features for a model to learn from.";
-}
-
 export const drawModels = whenChanged((models, missing, unteachable) => {
   const [latest] = models;
   const ready = models.find((model) => model.state === "ready");

@@ -40,7 +40,7 @@ function drawReport(report) {
 }
 
 /** The report costs much more than a poll and ignores answers, so it is fetched once for a pool. */
-export const loadPoolReport = whenChanged((path, target, _items, _hypotheses) => {
+export const loadPoolReport = whenChanged((path, guarantees, _items, _hypotheses) => {
   const alpha = h("input", { type: "number", min: 0, max: 0.499, step: "any", required: true });
   const problem = problemLine();
   const outcome = h("p", { role: "status" });
@@ -61,7 +61,7 @@ export const loadPoolReport = whenChanged((path, target, _items, _hypotheses) =>
     field("Annotators’ error rate α, at most", alpha),
     h("button", "Work out the guarantee"),
   );
-  fill(byId("guarantee"), target === "exact" && [form, outcome, problem]);
+  fill(byId("guarantee"), guarantees && [form, outcome, problem]);
   const status = (words) => fill(byId("pool"), h("p.muted", words));
   status("Working it out…");
   persist(

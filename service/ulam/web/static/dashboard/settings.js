@@ -6,9 +6,9 @@ import { confirmDeletion } from "../shared/jobs.js";
 import { inFormsWords, SettingsForm } from "../shared/settings.js";
 
 export async function editSettings(path, onChange) {
-  const job = await get(path);
+  const [job, { tasks }] = await Promise.all([get(path), get("v1/tasks")]);
   const [item] = job.items ? (await get(`${path}/items?limit=1`)).items : [];
-  const settings = new SettingsForm(job);
+  const settings = new SettingsForm(tasks, job);
   settings.offerMetadata([...new Set([...job.show, ...Object.keys(item?.metadata ?? {})])]);
   const problem = problemLine();
   const save = action(problem, async () => {

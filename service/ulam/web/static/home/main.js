@@ -56,8 +56,8 @@ function jobList(user, { jobs, owners }) {
   return table("Jobs", headers, newestFirst.map(full));
 }
 
-openPage(["v1/jobs"], (user, list) => {
+openPage(["v1/jobs", "v1/tasks"], (user, list, { tasks }) => {
   fill(byId("jobs"), jobList(user, list));
   byId("new-job").hidden = byId("to-people").hidden = !isEngineer(user);
-  if (isEngineer(user)) byId("new-job").append(...newJobForm());
+  if (isEngineer(user)) byId("new-job").append(...newJobForm(tasks));
 });

@@ -21,8 +21,8 @@ async function create(settings, upload) {
   location.assign(address(`dashboard/${job.id}`));
 }
 
-export function newJobForm() {
-  const settings = new SettingsForm();
+export function newJobForm(tasks) {
+  const settings = new SettingsForm(tasks);
   const { controls } = settings;
   const upload = new Upload(POOL_FILE, {
     preview: (body) => {

@@ -12,7 +12,7 @@ const INDENTED_TWICE = /\n(\t| {2,})\S[^]*\n(\t| {2,})\S/;
 
 /** `output` is a text to be judged. Without `options`, the item's choices are left to the caller. */
 export function wholeItem(item, { output, options = true } = {}) {
-  const own = item.own_text ?? item.text;
+  const own = opening(item);
   const messages = item.messages ?? [];
   const fields = Object.entries(item.fields ?? {});
   const choices = options ? Object.entries(item.choices ?? {}) : [];
@@ -34,7 +34,7 @@ export function wholeItem(item, { output, options = true } = {}) {
       messages.map(turn),
       fields.length > 0 && h("div.parts", fields.map(([name, text]) => part("part", name, text))),
       choices.map(([name, option]) => h("p.text", optionText(name, option))),
-      output && part("part.output", "Output to judge", output.text),
+      output && part("part.output", output.title, output.text),
       formatted && h("button.quiet", switcher, asTyped ? "Show formatted" : "Show as typed"),
     );
   };
@@ -50,6 +50,16 @@ export function wholeItem(item, { output, options = true } = {}) {
 }
 
 const optionText = (name, option) => (name === option ? name : `${name}. ${option}`);
+
+/** An item's text ends with its messages, fields and choices. This is what comes before them. */
+function opening({ text, messages = [], fields = {}, choices = {} }) {
+  const rest = [
+    ...messages.map(({ role, content }) => `${role}: ${content}`),
+    ...Object.entries(fields).map(([name, words]) => `${name}: ${words}`),
+    Object.entries(choices).map((choice) => optionText(...choice)).join("\n"),
+  ].filter(Boolean);
+  return rest.length ? text.slice(0, -`\n\n${rest.join("\n\n")}`.length) : text;
+}
 
 function passage(text, asTyped) {
   if (!asTyped && isMarkdown(text)) return h("div.text.markdown", { dir: "auto" }, markdown(text));
@@ -88,7 +98,7 @@ function picture(item) {
 /** One line's worth of an item, for lists. */
 export function glimpse(item) {
   // A conversation's opening is often the same system prompt in every item.
-  const text = (item.own_text ?? item.text) || item.messages?.at(-1)?.content || item.text;
+  const text = opening(item) || item.messages?.at(-1)?.content || item.text;
   return h(
     "span.glimpse",
     item.image ? picture(item) : null,

@@ -48,11 +48,7 @@ const setting = (label, kind, initial, hint) => ({ label, kind, initial, hint })
 
 const BASICS = {
   name: setting("Name", name, ""),
-  task: setting(
-    "Annotators’ task",
-    choice({ classify: "Give each item a class", grade: "Say whether a free-text output is right" }),
-    "classify",
-  ),
+  task: setting("Annotators’ task", choice({}), "classify"),
 };
 const TASK = {
   instructions: setting("Instructions", prose, "", "Annotators see these beside each item."),
@@ -150,7 +146,7 @@ export class SettingsForm {
   #atFirst;
 
   /** Without a job, it starts from the defaults. */
-  constructor(job = {}) {
+  constructor(tasks, job = {}) {
     const fields = (group) =>
       h(
         "div.fields",
@@ -170,18 +166,20 @@ export class SettingsForm {
     // A browser cannot point at a fault inside a closed section.
     const unfold = ({ target }) => target.closest("details")?.setAttribute("open", "");
     this.element.addEventListener("invalid", unfold, { capture: true });
-    this.#followTask(job);
+    this.#offerTasks(tasks, job);
     this.offerMetadata(job.show ?? [], job.show);
     this.#atFirst = this.values();
   }
 
-  /** A grade job has classes of its own, and a pool fixes the task. */
-  #followTask(job) {
+  /** Each task has some settings of its own, and a pool fixes the task. */
+  #offerTasks(tasks, job) {
     const { task, classes, match_case: matchCase } = this.controls;
+    task.append(...tasks.map((one) => new Option(one.title, one.task, false, one.task === job.task)));
     const follow = () => {
-      classes.closest(".field").hidden = task.value === "grade";
-      matchCase.closest(".field").hidden = task.value !== "grade";
-      if (task.value === "grade") classes.value = "";
+      const own = tasks.find((one) => one.task === task.value).settings;
+      for (const key of tasks.flatMap((one) => one.settings))
+        this.controls[key].closest(".field").hidden = !own.includes(key);
+      if (!own.includes("classes")) classes.value = "";
     };
     task.disabled = matchCase.disabled = job.items > 0;
     task.addEventListener("change", follow);

@@ -1,0 +1,4 @@
+"""People give each item a class, and no hypothesis need be perfect.
+
+docs/explanation/best.md has the label model.
+"""

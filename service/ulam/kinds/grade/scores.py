@@ -1,0 +1,113 @@
+"""One model's belief about how many right outputs each hypothesis has: a joint normal.
+
+The doubt has two parts: about the weights, which is common to all items, and about each item's
+outputs given the weights, which only their own verdicts remove.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from ulam.arrays import Floats, Indices, Mask
+from ulam.kinds.grade.features import Block, Features
+from ulam.kinds.grade.peers import drawing_together
+from ulam.kinds.grade.weights import FittedModel
+
+SAMPLE_OUTPUTS, FEWEST_ITEMS = 12_000, 500
+
+
+class ItemSample:
+    """The items with a verdict and, of too many others, a random part that stands for them all."""
+
+    def __init__(self, features: Features, graded: Mask, order: Indices) -> None:
+        pool = features.pool
+        seen = np.zeros(pool.n_items, bool)
+        seen[pool.item_of[graded]] = True
+        others = order[~seen[order]]
+        size = max(FEWEST_ITEMS, SAMPLE_OUTPUTS * pool.n_items // pool.n_units)
+        taken = seen.copy()
+        taken[others[:size]] = True
+        self.block: Block = features.of_items(taken)
+        self.weights = np.where(seen[self.block.items], 1.0, max(len(others) / size, 1))
+
+
+class Scores:
+    """`mean` and `covariance` are per hypothesis, in items. `right` is per output of the pool."""
+
+    def __init__(
+        self, whole: Block, sample: ItemSample, fit: FittedModel, evidence: Floats
+    ) -> None:
+        self._given = whole, sample, fit
+        block, weights, model = sample.block, sample.weights, fit.model
+        x, authors, item_weights = block.x, block.authors, weights[block.start[:-1]]
+        self._block, self._sign, self._doubt = block, model.sign, fit.covariance
+        scores, kept = model.moderated(block, fit.weights, fit.covariance)
+        right, self._tie, slope, pull = model.chances(block, scores, evidence[block.rows])
+        self._own = (right * (1 - right) - model.sign * self._tie**2).clip(0)
+        self._slope, self._pulled = slope * kept, x.sums(pull * kept, block.start)
+        self._tied = authors.sums(self._tie, block.start)
+
+        tied = self._tied.T * item_weights
+        self._gradient = authors.cross(self._slope * weights, x) + tied @ self._pulled
+        self.covariance: Floats = (
+            self._gradient @ fit.covariance @ self._gradient.T
+            + authors.cross(self._own * weights, authors)
+            + model.sign * tied @ self._tied
+        )
+        self.right, self.mean = np.zeros(len(evidence)), authors.total(right * weights)
+        if block is not whole:  # every item counts, and the sample corrects for the moderation
+            plain = model.chances(whole, whole.x.dot(fit.weights), evidence[whole.rows]).right
+            self.right[whole.rows] = plain
+            self.mean += whole.authors.total(plain) - authors.total(
+                self.right[block.rows] * weights
+            )
+        self.right[block.rows] = right
+        self._gain = np.eye(len(self.mean))
+
+        # Of an output's variance, what a verdict on another of its item would cancel.
+        self.shared: Floats = self._tie**2 * (model.sign > 0)
+
+    def draw_together(self, written: Floats, tolerance: float) -> None:
+        """Take in that hypotheses are of like quality, given how many outputs each wrote."""
+        self._gain = drawing_together(self.mean, self.covariance, written, tolerance)
+        self.mean, self.covariance = self._gain @ self.mean, self._gain @ self.covariance
+
+    @cached_property
+    def blind(self) -> "Scores":
+        """With the same belief in the weights, and none of the verdicts on any one item."""
+        blind = Scores(*self._given, np.zeros(len(self.right)))
+        blind._gain = self._gain
+        return blind
+
+    def weights_move(self, mean: Floats) -> Floats:
+        """How the weights would be expected to change, if the scores turned out to be these."""
+        surprise = np.linalg.lstsq(self.covariance, mean - self.mean, 1e-9)[0]
+        return np.asarray(self._doubt @ (surprise @ self._gradient))
+
+    def shift(self, move: Floats) -> None:
+        """Take in that the weights' mean is this far from those that were given."""
+        self.mean = self.mean + self._gradient @ move
+
+    def with_contrasts(self, contrasts: Floats) -> Floats:
+        """The covariance of each sampled output's being right with these sums of the scores."""
+        block, contrasts = self._block, self._gain.T @ contrasts
+        covariance = self._through_weights(self._gradient.T @ contrasts, self._tied @ contrasts)
+        return np.asarray(covariance + self._own[:, None] * block.authors.times(contrasts))
+
+    def with_outputs(self, places: Indices) -> Floats:
+        """The same, with some others of the sample."""
+        block, each = self._block, np.arange(len(places))
+        gradients = block.x.take(places).sums(self._slope[places], np.append(each, len(each)))
+        gradients += self._tie[places, None] * self._pulled[block.owner[places]]
+        ties = np.zeros((len(self._tied), len(places)))
+        ties[block.owner[places], each] = self._tie[places]
+        return self._through_weights(gradients.T, ties)
+
+    def _through_weights(self, gradients: Floats, ties: Floats) -> Floats:
+        """The covariance with sums that have these gradients, and these ties to each item."""
+        moves = self._doubt @ gradients
+        by_item = self._pulled @ moves + self._sign * ties
+        covariance = self._block.x.times(moves)
+        covariance *= self._slope[:, None]
+        covariance += self._tie[:, None] * by_item[self._block.owner]
+        return covariance

@@ -1,0 +1,6 @@
+"""The search with no server: thin classes that check arguments and translate names."""
+
+from ulam.notebook.graded import GradedSearch
+from ulam.notebook.search import Search
+
+__all__ = ["GradedSearch", "Search"]

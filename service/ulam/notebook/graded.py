@@ -1,0 +1,195 @@
+"""`ulam.GradedSearch`: people say whether a free-text output is right."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ulam.arrays import Floats, Mask
+from ulam.kinds import kind_of
+from ulam.notebook import tables
+from ulam.notebook.base import BaseSearch, Described
+from ulam.notebook.names import Naming
+from ulam.search import validation as check
+from ulam.search.options import Goal, Options
+from ulam.search.outputs import DistinctOutputs, first_spellings
+
+
+class GradedSearch(BaseSearch):
+    """Find which hypothesis writes the most right outputs, from few verdicts by people who err.
+
+    One verdict serves all who wrote the same output for an item. Any number of an item's outputs
+    may be right. Given a table, it speaks of hypotheses by name and of outputs by their text;
+    given an array, by number. A bad argument raises `ValueError` and changes nothing.
+
+    Args:
+        outputs: The path of a pool file, a data frame or a dict of columns, as for `Search`. Or
+            an array of items × hypotheses, as whole numbers. In a row, equal codes are equal
+            outputs, and -1 is none, which is wrong.
+        tolerance: A difference in the share of right outputs that does not matter.
+        seed: Fixes every random choice. None takes a fresh one.
+        noise: The chance that a verdict is wrong, or None to learn it for each annotator.
+        reask: Whether one annotator may be given one output again.
+        prior: A weight for each hypothesis, in any scale, as a list or by name. Zero rules one out.
+        budget: The most verdicts to collect.
+        gold: Known verdicts, as items × hypotheses: 1 for right, 0 for wrong, and -1 for unknown.
+        confidence: How sure `certify` and `precision` must be of the leader.
+        certify: Go on until a risk-limiting audit has certified a leader. See `certified`.
+        precision: Go on until the leader's score is measured to ± this much. See `measured`.
+        costs: One for each hypothesis, in any unit, as a list or by name. See `cheapest`.
+        match_case: Whether a table's outputs that differ only in case are different outputs.
+        **reading: How to read a table, as for an upload: `columns`, `extract` and the rest.
+
+    Example:
+        >>> search = ulam.GradedSearch({"small": ["Lyon", "4"] * 40, "large": ["Paris", "4"] * 40})
+        >>> while search.confidence < 0.95 and (question := search.ask()) is not None:
+        ...     item, output = question
+        ...     search.tell(item, output, output in ("Paris", "4"))
+        >>> search.leader
+        'large'
+    """
+
+    def __init__(
+        self,
+        outputs: Any,
+        tolerance: float = 0.01,
+        seed: int | None = 0,
+        *,
+        noise: float | None = None,
+        reask: bool = False,
+        prior: ArrayLike | Mapping[Any, float] | None = None,
+        budget: int | None = None,
+        gold: ArrayLike | None = None,
+        confidence: float = 0.95,
+        certify: bool = False,
+        precision: float | None = None,
+        costs: ArrayLike | Mapping[Any, float] | None = None,
+        match_case: bool = False,
+        **reading: Any,
+    ) -> None:
+        kind, file = kind_of("grade"), None
+        if tables.is_table(outputs):
+            file = tables.read(outputs, kind.classes, free_text=True, **reading)
+            outputs = file.predictions
+            if not match_case:
+                outputs = first_spellings(outputs, file.outputs or [])
+        elif reading:
+            raise ValueError(f"{next(iter(reading))} is no argument for an array")
+        self._outputs = distinct = DistinctOutputs.of(check.output_matrix(outputs))
+        self._written: list[Any] = distinct.code.tolist()  # per unit: its text or its code
+        if file and file.outputs:
+            self._written = [file.outputs[code] for code in self._written]
+        given = Described(
+            kind.pool(distinct.row_of, 2, check.gold_verdicts(gold, distinct)),
+            Naming(file.hypotheses if file else distinct.row_of.shape[1]),
+            Naming(kind.classes),
+            file.ids if file else None,
+            distinct.row_of,
+            self._written,
+            file.warnings if file else (),
+        )
+        options = Options(
+            noise=noise,
+            tolerance=tolerance,
+            reask=reask,
+            seed=seed,
+            prior=prior,
+            budget=budget,
+            costs=costs,
+        )
+        super().__init__(kind, given, options, Goal(confidence, certify, precision))
+
+    def ask(
+        self, annotator: str = "", *, pending: Iterable[tuple[int, Any]] | None = None
+    ) -> tuple[int, Any] | None:
+        """The item and output to show this annotator, or None when nothing is left to ask them.
+
+        With `certify` or `precision`, it is also None once all that was asked for is reached.
+
+        Args:
+            annotator: Who will answer.
+            pending: The questions that others are answering, if you track them yourself.
+
+        Example:
+            >>> ulam.GradedSearch([[4, 4], [8, -1]]).ask("a")
+            (1, 8)
+        """
+        held = None if pending is None else [self._unit(*question) for question in pending]
+        unit = self._ask(annotator, held)
+        return None if unit is None else (int(self._outputs.item[unit]), self._written[unit])
+
+    def tell(
+        self, item: int, output: Any, right: bool, annotator: str = "", *, machine: bool = False
+    ) -> None:
+        """Record a verdict, asked for or not.
+
+        Args:
+            item: The item's row.
+            output: One of that row's outputs, as `ask` gives it.
+            right: Their verdict.
+            annotator: Who gave it.
+            machine: Whether a program did, such as an LLM. Its verdicts are evidence, weighed by
+                how they agree with people's. They never end a search or enter an audit.
+
+        Example:
+            >>> search = ulam.GradedSearch([[3, 8]])
+            >>> search.tell(0, 8, True, "a")
+            >>> search.leader
+            1
+        """
+        self._tell(*self._verdict(item, output, right), annotator, machine)
+
+    def retract(
+        self, item: int, output: Any, right: bool, annotator: str = "", *, machine: bool = False
+    ) -> None:
+        """Take back a verdict, as if it had never been given.
+
+        Args:
+            item: The item's row.
+            output: One of that row's outputs.
+            right: Their verdict.
+            annotator: Who gave it.
+            machine: Whether it was told as a program's.
+
+        Example:
+            >>> search = ulam.GradedSearch([[3, 8]])
+            >>> search.tell(0, 8, True, "a")
+            >>> search.retract(0, 8, True, "a")
+            >>> search.annotators()
+            []
+        """
+        self._retract(*self._verdict(item, output, right), annotator, machine)
+
+    def skip(self, item: int, output: Any, annotator: str | None = None) -> None:
+        """Never ask this annotator about the output or, without one, anybody.
+
+        Args:
+            item: The item's row.
+            output: One of that row's outputs.
+            annotator: Who could not grade it.
+
+        Example:
+            >>> search = ulam.GradedSearch([[8, -1]])
+            >>> search.skip(0, 8, "a")
+            >>> search.ask("a"), search.ask("b")
+            (None, (0, 8))
+        """
+        self._skip(self._unit(item, output), annotator)
+
+    def labels(self) -> tuple[Mask, Floats]:
+        """As items × hypotheses: whether each is probably right, and the chance of that verdict."""
+        (label, chance), units = self._engine.posterior.labels(), self._outputs.row_of
+        return (label[units] == 1) & (units >= 0), np.where(units < 0, 1, chance[units])
+
+    def _verdict(self, item: int, output: Any, right: bool) -> tuple[int, int]:
+        return self._unit(item, output), check.whole("right", right, 0, 1)
+
+    def _unit(self, item: int, output: Any) -> int:
+        item = self._item(item)
+        if not self._given.hypotheses.named:
+            output = check.whole("output", output, 0)
+        first, end = self._outputs.item.searchsorted([item, item + 1]).tolist()
+        if output not in self._written[first:end]:
+            raise ValueError(f"no hypothesis wrote the output {output!r} for item {item}")
+        return self._written.index(output, first, end)

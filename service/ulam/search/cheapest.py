@@ -1,0 +1,54 @@
+"""The cheapest hypothesis that is probably within the tolerance of the best."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ulam.arrays import Floats, Mask
+from ulam.search.strategies import Strategy
+from ulam.search.strategies.request import Purpose, QueryRequest
+
+
+class Bargain(NamedTuple):
+    hypothesis: int
+    probability: float  # that it is within the tolerance of the best
+
+
+class CheapestChoice:
+    """The requirement that it is sure to be within the tolerance, and every cheaper one not."""
+
+    purpose: Purpose = "search"
+
+    def __init__(self, strategy: Strategy, costs: Floats, goal: float) -> None:
+        """`costs` has one for each hypothesis, which is infinite if it is not known."""
+        self._strategy, self._costs, self._goal = strategy, costs, goal
+        self._priced = np.flatnonzero(np.isfinite(costs) & (strategy.settings.prior > 0))
+
+    def _by_cost(self) -> list[Bargain]:
+        chance = self._strategy.posterior.confidence_in
+        options = [Bargain(h, chance(h)) for h in self._priced.tolist()]
+        return sorted(options, key=lambda each: (self._costs[each.hypothesis], -each.probability))
+
+    def bargain(self, leader: int) -> Bargain | None:
+        likely = (b for b in self._by_cost() if b.probability >= 0.5 or b.hypothesis == leader)
+        return next(likely, None)
+
+    def _deciding(self, leader: int) -> Mask:
+        """The unlabelled units on which the cheapest that is undecided parts from the leader."""
+        pool, fresh = self._strategy.pool, ~self._strategy.ledger.labelled
+        for hypothesis, chance in self._by_cost():
+            if chance >= self._goal or hypothesis == leader:
+                break
+            if chance > 1 - self._goal:
+                differs = (pool.votes[:, hypothesis] != pool.votes[:, leader])[pool.cell_of]
+                if (differs & fresh).any():
+                    return np.asarray(differs & fresh)
+        return np.zeros(pool.n_units, bool)
+
+    def met(self, leader: int) -> bool:
+        """Also once no label is left that could decide it."""
+        return not self._deciding(leader).any()
+
+    def choose(self, leader: int, request: QueryRequest) -> int | None:
+        askable = request.askable & self._deciding(leader)
+        return self._strategy.choose(request._replace(askable=askable)) if askable.any() else None

@@ -1,1 +1,0 @@
-"""What we may say, given what we believe."""

@@ -1,0 +1,259 @@
+"""The search that the service and a notebook both run. It speaks in numbers, and does no I/O.
+
+Callers number hypotheses by *column* of their predictions. Inside, equal columns are one.
+"""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ulam.arrays import Floats, Indices, Mask
+from ulam.claims.measurement import MeasuredScore, fair_sample
+from ulam.claims.shuffle import Shuffle, first_among
+from ulam.schemas.choices import Capability
+from ulam.search import options as checks
+from ulam.search.annotators import AnnotatorReport, annotator_reports
+from ulam.search.cheapest import Bargain
+from ulam.search.eligibility import Eligibility
+from ulam.search.forecast import AnswersNeeded
+from ulam.search.ledger import Change, Ledger
+from ulam.search.metrics import ACCURACY
+from ulam.search.options import Goal, Options
+from ulam.search.pool import Pool
+from ulam.search.posterior import CONTENDER, Estimate, Posterior, State
+from ulam.search.requirements import Question, Requirement, Requirements
+from ulam.search.strategies import STRATEGIES, Lead
+from ulam.search.strategies.request import QueryRequest
+from ulam.search.theory.splitting import pick
+
+if TYPE_CHECKING:
+    from ulam.kinds import Kind
+
+
+class Engine:
+    """It never shuffles by itself, since a job's replicas must share one: see `shuffle_due`.
+
+    Every read takes in the latest answers first. Use one from one thread at a time.
+    """
+
+    def __init__(self, kind: "Kind", pool: Pool, options: Options, goal: Goal) -> None:
+        self.kind, self.pool, self.options = kind, pool, options
+        self.settings, self._column_shares = checks.settings(kind, pool, options)
+        self.refusals = kind.refusals(options.strategy, options.metric, pool.n_classes)
+        self.goal, self._costs = self._checked(goal), checks.costs(options.costs, pool.n_columns)
+        if self._costs is not None:
+            self.require("costs")
+        self.begin(Ledger(pool))
+
+    def require(self, capability: Capability) -> None:
+        if reason := self.refusals.get(capability):
+            raise ValueError(reason)
+
+    def _checked(self, goal: Goal) -> Goal:
+        if goal.certify:
+            self.require("certify")
+        if goal.precision is not None:
+            self.require("measure")
+        return goal.checked()
+
+    def begin(self, ledger: Ledger, state: State | None = None) -> None:
+        """Start again from these answers. Without the posterior's state, there must be none."""
+        kind, pool, settings = self.kind, self.pool, self.settings
+        posterior = kind.posterior(pool, ledger, settings)
+        if state is not None:
+            posterior.load(state)
+        self.ledger, self.eligibility = ledger, Eligibility(pool, ledger, settings.reask)
+        self._strategy = STRATEGIES[self.options.strategy](kind, pool, ledger, settings, posterior)
+        self._changes: list[Change] = []
+        self._fitted_at = ledger.stamp
+        self._requirements = self._requirements_with(None)
+
+    def _requirements_with(self, shuffle: Shuffle | None) -> Requirements:
+        costs = None
+        if self._costs is not None:
+            costs, kept = np.full(self.pool.n_hypotheses, np.inf), self.in_the_running
+            np.minimum.at(costs, self.pool.hypothesis_of[kept], self._costs[kept])
+        return Requirements(self._strategy, self.eligibility, self.goal, shuffle, costs)
+
+    def tell(self, answers: Iterable[tuple[int, int, str]], *, machine: bool = False) -> None:
+        """Each is a unit, a label and who gave it."""
+        if machine:
+            self.ledger.machines.extend(answers)
+        else:
+            self._changes += self.ledger.extend(answers)
+
+    def retract(self, unit: int, label: int, annotator: str, *, machine: bool = False) -> None:
+        if machine:
+            self.ledger.machines.remove(unit, label, annotator)
+        else:
+            self._changes.append(self.ledger.remove(unit, label, annotator))
+
+    def refit(self) -> None:
+        if self._fitted_at != self.ledger.stamp:
+            self._strategy.posterior.refit(self._changes)
+            self._changes, self._fitted_at = [], self.ledger.stamp
+
+    @property
+    def posterior(self) -> Posterior:
+        self.refit()
+        return self._strategy.posterior
+
+    @property
+    def requirements(self) -> Requirements:
+        self.refit()
+        return self._requirements
+
+    @property
+    def lead(self) -> Lead:
+        return self.requirements.lead()
+
+    def question(
+        self, annotator: str, pending: Iterable[int] = (), *, go_on: bool = True
+    ) -> Question | None:
+        """What to ask, beside the units that others hold. `go_on` searches past the goal."""
+        settings, answers = self.settings, len(self.ledger)
+        held = np.array(sorted(set(pending)), np.intp)
+        if settings.budget is not None and answers + len(held) >= settings.budget:
+            return None
+        # Seeded by the moment, so that a restored search goes on as the original would have.
+        who = zlib.crc32(annotator.encode(errors="replace"))
+        rng = np.random.default_rng([settings.seed, answers, len(held), who])
+        request = QueryRequest(self.eligibility.askable(annotator, held), held, rng)
+        question = self.requirements.question(request, go_on)
+        checks_them = question and self._strategy.asks_gold and settings.noise is None
+        if checks_them and len(gold := self.eligibility.gold_due(annotator, held)):
+            return Question(pick(gold, rng), "search")
+        return question
+
+    @property
+    def shuffle(self) -> Shuffle | None:
+        return self._requirements.shuffle
+
+    @property
+    def shuffle_due(self) -> bool:
+        """Whether the caller should now make a `new_shuffle`, keep it, and `aim` with it."""
+        return self.requirements.shuffle_due()
+
+    def new_shuffle(self, seed: str, attempt: int) -> Shuffle:
+        p_best = self._by_column(self.requirements.confidence.lead().p_best)
+        return Shuffle.of(seed, attempt, self.ledger.labelled, p_best, self.posterior.labels())
+
+    def aim(self, goal: Goal, shuffle: Shuffle | None, certified: int | None = None) -> None:
+        """Take up this goal and shuffle, and the column that was last certified."""
+        if goal != self.goal or shuffle is not self.shuffle:
+            self.goal = self._checked(goal)
+            self._requirements = self._requirements_with(shuffle)
+        last = None if certified is None else int(self.pool.hypothesis_of[certified])
+        self._requirements.last_certified = last
+
+    def request(self, requests: list[Requirement]) -> None:
+        """Have these served before the search's own needs, until `aim` changes anything."""
+        self._requirements.requests = requests
+
+    def fair_draw(self, annotator: str, pending: Iterable[int]) -> int | None:
+        """The next unit of the shuffle that has no label, for a fair sample."""
+        askable = self.eligibility.askable(annotator, np.fromiter(pending, np.intp))
+        wanted = askable & ~self.ledger.labelled
+        return first_among(self.shuffle.order, wanted) if self.shuffle else None
+
+    def fair_sample(self) -> Indices:
+        """The labelled units that are a simple random sample of those unlabelled at the shuffle."""
+        if self.shuffle is None:
+            return np.zeros(0, np.intp)
+        order, labelled = self.shuffle.order, self.ledger.labelled
+        if self.pool.n_hypotheses:  # a measurement draws only what can earn the leader anything
+            order = order[self.kind.scoring(self.pool, ACCURACY).scored(self.lead.leader)[order]]
+        reached = fair_sample(order, labelled | self.eligibility.skipped)
+        return reached[labelled[reached]]
+
+    @property
+    def in_the_running(self) -> Mask:
+        """Per column: whether the prior allows it."""
+        return self._column_shares > 0
+
+    def column(self, hypothesis: int) -> int:
+        """Of the columns that are this hypothesis, the one with the most prior weight."""
+        equal = self.pool.hypothesis_of == hypothesis
+        return int(np.where(equal, self._column_shares, -1).argmax())
+
+    def _by_column(self, probabilities: Floats) -> Floats:
+        return probabilities[self.pool.hypothesis_of] * self._column_shares
+
+    @property
+    def leader(self) -> int | None:
+        return self.column(self.lead.leader) if self.pool.n_hypotheses else None
+
+    @property
+    def confidence(self) -> float:
+        return float(self.lead.confidence)
+
+    @property
+    def p_best(self) -> Floats:
+        return self._by_column(self.lead.p_best)
+
+    @property
+    def contenders(self) -> Indices:
+        lead = self.lead
+        plausible = (np.arange(len(lead.p_best)) == lead.leader) | (lead.p_best >= CONTENDER)
+        plausible[self.posterior.contenders()] = True
+        return np.flatnonzero(plausible[self.pool.hypothesis_of])
+
+    @property
+    def converged(self) -> int | None:
+        """The column that may be claimed now."""
+        hypothesis = self.requirements.converged()
+        return None if hypothesis is None else self.column(hypothesis)
+
+    @property
+    def certified(self) -> int | None:
+        hypothesis = self.requirements.certified()
+        return None if hypothesis is None else self.column(hypothesis)
+
+    @property
+    def measured(self) -> MeasuredScore | None:
+        measurement, leader = self.requirements.measurement, self.lead.leader
+        score = measurement.score(leader) if measurement else None
+        return score and replace(score, hypothesis=self.column(leader))
+
+    @property
+    def cheapest(self) -> Bargain | None:
+        choice, lead = self.requirements.cheapest, self.lead
+        if self._costs is None or not (bargain := choice and choice.bargain(lead.leader)):
+            return None
+        equal = (self.pool.hypothesis_of == bargain.hypothesis) & self.in_the_running
+        capped = bargain.hypothesis == lead.leader or len(lead.contested_by)
+        chance = min(bargain.probability, lead.confidence) if capped else bargain.probability
+        return Bargain(int(np.where(equal, self._costs, np.inf).argmin()), chance)
+
+    @property
+    def halted(self) -> str | None:
+        """Why the search cannot go on, if it cannot."""
+        budget, reason = self.settings.budget, self.lead.halted
+        if reason is None and budget is not None and len(self.ledger) >= budget:
+            return f"The budget of {budget} answers is spent."
+        return reason
+
+    def gaps(self, columns: Indices, behind: int | None = None) -> Estimate | None:
+        """How far each is behind that column or the leader, if the kind estimates that."""
+        lead, hypotheses = self.lead, self.pool.hypothesis_of[columns]
+        ahead = lead.leader if behind is None else int(self.pool.hypothesis_of[behind])
+        if (gaps := self.posterior.gaps(hypotheses, ahead)) is None:
+            return None
+        # Where annotators take sides, the other side may be the right one.
+        (mean, low, high), sides = gaps, np.append(lead.contested_by, lead.leader)
+        contested, widest = np.isin(hypotheses, sides) & (ahead in sides), np.maximum(high, -low)
+        return Estimate(mean, np.where(contested, -widest, low), np.where(contested, widest, high))
+
+    def forecast(self, confidence: float) -> AnswersNeeded | None:
+        """The further answers until the posterior is this sure. None if too soon to say."""
+        if self.lead.halted or self.confidence >= confidence:
+            return None
+        likely = self.posterior.answers_needed(self.ledger, self.confidence, confidence)
+        return AnswersNeeded.about(likely) if likely else None
+
+    def annotators(self) -> list[AnnotatorReport]:
+        ledger, errors = self.ledger, self.posterior.annotator_errors()
+        return annotator_reports(ledger.table, ledger.names, errors, self.pool.n_classes)

@@ -1,0 +1,53 @@
+"""What the posterior says of each hypothesis, as records that can be stored or shown."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ulam.arrays import Floats, Indices
+from ulam.schemas.reports import Hypothesis
+from ulam.search.engine import Engine
+
+Records = NDArray[Any]  # best first: `column`, and the figures of a `Hypothesis`
+
+
+def foremost(engine: Engine, count: int) -> Indices | None:
+    """The columns that head the ranking, if the pool is too wide to rank whole in every round."""
+    if (rough := engine.posterior.shortlist()) is None:
+        return None
+    others = np.arange(engine.pool.n_columns) != engine.leader
+    keys = -rough[engine.pool.hypothesis_of], -engine.p_best, ~engine.in_the_running, others
+    return np.lexsort(keys)[:count]
+
+
+def records_of(engine: Engine, columns: Indices, unread: Floats) -> Records:
+    """`unread` has each column's share of abstentions."""
+    score = engine.posterior.scores(engine.pool.hypothesis_of[columns])
+    running = engine.in_the_running[columns]
+    figures: dict[str, NDArray[Any]] = {
+        "column": columns.astype(np.int32),
+        "p_best": engine.p_best[columns],
+        "contender": np.isin(columns, engine.contenders) & running,
+        "retired": ~running,
+        "unread": unread[columns],
+    }
+    gaps = engine.gaps(columns) if len(columns) else None
+    for name, estimate in (("score", score), ("gap", gaps)):
+        figures |= zip((name, f"{name}_low", f"{name}_high"), estimate or (), strict=False)
+    fields = [(name, values.dtype) for name, values in figures.items()]
+    records = np.rec.fromarrays(list(figures.values()), fields)
+    order = (-score.mean, -figures["p_best"], figures["retired"], columns != engine.leader)
+    return records[np.lexsort(order)]
+
+
+def ranking(records: Records, names: Sequence[str], costs: Floats | None) -> list[Hypothesis]:
+    fields, ranked = records.dtype.names or (), []
+    for row in records.tolist():
+        figures = dict(zip(fields, row, strict=True))
+        column = figures.pop("column")
+        if costs is not None and not np.isnan(costs[column]):
+            figures["cost"] = costs[column]
+        ranked.append(Hypothesis(name=names[column], **figures))
+    return ranked

@@ -1,0 +1,125 @@
+"""What a job's rows and archives hold as JSON.
+
+These are stored formats, apart from the API's schemas so that either can change alone. A field's
+default is what a record that lacks it meant when it was written, and so never changes.
+"""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel
+
+from ulam.schemas.choices import Method, State, Strategy, Target, Task
+
+
+class Gate(BaseModel):
+    candidate: str
+    baseline: str
+    margin: float
+
+
+class Focus(BaseModel):
+    by: str
+    value: str | None
+    labelled_items: int
+
+
+class Settings(BaseModel):
+    """`schemas.jobs.JobSettings` says what each means, and which values a user may give."""
+
+    name: str
+    instructions: str
+    classes: list[str] | None
+    target: Target
+    strategy: Strategy
+    noise: float | None
+    confidence: float
+    tolerance: float
+    budget: int | None
+    on_converged: Literal["teach", "stop", "continue"]
+    train_after: int
+    reask: bool
+    lease_seconds: float
+    seed: int
+    prior: dict[str, float] | None
+    method: Method
+    text_features: Literal["auto", "tfidf", "embeddings"]
+    show: list[str]
+    task: Task = "classify"
+    match_case: bool = False
+    metric: str = "accuracy"
+    certify: bool = False
+    precision: float | None = None
+    costs: dict[str, float] | None = None
+    retired: list[str] = []
+    gate: Gate | None = None
+    focus: Focus | None = None
+
+    def changed(self, **changes: Any) -> Self:
+        return self.model_validate(self.model_dump() | changes)
+
+
+class Claim(BaseModel):
+    leader: str
+    answers: int
+
+
+class Audit(BaseModel):
+    state: Literal["auditing", "certified"]
+    leader: str
+
+
+class Verdict(BaseModel):
+    kind: str
+    text: str
+    caveat: str | None = None
+
+
+class Summary(BaseModel):
+    """What later rounds and other requests need of a job's last round."""
+
+    state: State
+    reason: str | None = None
+    answers: int = 0
+    machine_answers: int = 0
+    converged: Claim | None = None
+    certificate: Audit | None = None
+    verdict: Verdict | None = None
+    warnings: list[str] = []
+
+    @property
+    def certified(self) -> str | None:
+        audit = self.certificate
+        return audit.leader if audit and audit.state == "certified" else None
+
+
+class HistoryPoint(BaseModel):
+    answers: int
+    leader: str | None
+    confidence: float
+    p_best: dict[str, float]
+    excluded: list[str] = []
+
+
+class LoggedCosts(BaseModel):
+    unit: str
+    amounts: dict[str, float]
+
+
+class Outline(BaseModel):
+    """What is known of a pool without loading it."""
+
+    arrays: int  # the part that holds them
+    items: int
+    hypotheses: int
+    features: list[str]
+    has_text: bool
+    classes_inferred: bool
+    uploads: list[str]  # digests of the files that its items came from, the first file first
+    imports: dict[int, int] = {}  # the latest imports of answers: first revision → last
+    costs: LoggedCosts | None = None  # if the setting `costs` was taken from logs
+    outputs: int = 0  # the distinct ones, where predictions are free text
+
+    @property
+    def has_inputs(self) -> bool:
+        """Whether there is anything for a model to read."""
+        return self.has_text or bool(self.features)
