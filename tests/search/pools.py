@@ -5,6 +5,15 @@ import numpy as np
 import ulam
 
 
+def engine_of(search):
+    """For what only the service asks of a search."""
+    return search._engine
+
+
+def unmet(engine):
+    return [requirement.purpose for requirement in engine.requirements.unmet()]
+
+
 def thresholds(count, items_per_cell=1):
     cells = np.arange(count + 1)[:, None] > np.arange(count)
     return cells.repeat(items_per_cell, axis=0).astype(np.int8)

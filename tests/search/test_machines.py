@@ -6,11 +6,16 @@ from scipy.stats import binomtest
 
 import ulam
 from tests.search.best_pools import accuracies, answer, families, with_errors
-from ulam.search.engine import Engine
-from ulam.search.requirements import Goal
+from tests.search.pools import engine_of
+from ulam.search.machines import machine_question, machine_reports
+from ulam.search.options import Goal
 
 
-def hear(search, labels, name="judge"):
+def reports_of(engine):
+    return machine_reports(engine.ledger, engine.fair_sample())
+
+
+def tell_as_machine(search, labels, name="judge"):
     for item, label in enumerate(labels):
         search.tell(item, label, name, machine=True)
 
@@ -21,7 +26,7 @@ def test_a_candidate_that_annotates_cannot_elect_itself(seed):
     predictions, truth = families(seed, sizes=(2, 1))
     predictions = np.column_stack([predictions, with_errors(truth, 0.6, rng)])
     plain, search = (ulam.Search(predictions, seed=seed, certify=True) for _ in range(2))
-    hear(search, predictions[:, 3])
+    tell_as_machine(search, predictions[:, 3])
     assert search.p_best == pytest.approx(plain.p_best, abs=0.03)
     assert search.confidence < 0.7 and search.certified is None and search.annotators() == []
     answer(search, truth, 25)
@@ -30,10 +35,11 @@ def test_a_candidate_that_annotates_cannot_elect_itself(seed):
 
 def test_a_machine_alone_ends_nothing_and_spends_no_budget():
     predictions, truth = families(0)
-    search = Engine(np.column_stack([predictions, truth]), budget=5)
-    hear(search, truth)
-    assert search.claim(None) is None and search.confidence < 0.6 and search.halted is None
-    assert not search.ledger.labelled.any() and search.open_items("judge").all()
+    search = ulam.Search(np.column_stack([predictions, truth]), budget=5)
+    tell_as_machine(search, truth)
+    engine = engine_of(search)
+    assert engine.converged is None and search.confidence < 0.6 and search.halted is None
+    assert not engine.ledger.labelled.any() and search.open_items("judge").all()
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])
@@ -43,7 +49,7 @@ def test_a_good_machine_sharpens_the_accuracies(n_classes):
         rng = np.random.default_rng(seed)
         predictions, truth = families(seed, 400, n_classes)
         search = ulam.Search(predictions, n_classes, seed=seed)
-        hear(search, with_errors(truth, 0.1, rng, n_classes)[: 400 * helped])
+        tell_as_machine(search, with_errors(truth, 0.1, rng, n_classes)[: 400 * helped])
         answer(search, truth, 25)
         errors[helped].append(np.std(search.accuracy().mean - accuracies(predictions, truth)))
     assert np.mean(errors[True]) < 0.7 * np.mean(errors[False])
@@ -52,7 +58,7 @@ def test_a_good_machine_sharpens_the_accuracies(n_classes):
 def test_its_answers_are_saved_and_can_be_taken_back():
     predictions, truth = families(1)
     search, restored, plain = (ulam.Search(predictions) for _ in range(3))
-    hear(search, truth[:100])
+    tell_as_machine(search, truth[:100])
     restored.restore(search.to_bytes())
     assert restored.ask() == search.ask() and restored.p_best != pytest.approx(plain.p_best)
     with pytest.raises(ValueError, match="no standing answer"):
@@ -64,22 +70,23 @@ def test_its_answers_are_saved_and_can_be_taken_back():
 
 def test_agreement_with_people_is_on_the_fair_sample_once_there_is_one():
     predictions, truth = families(2)
-    said, search = with_errors(truth, 0.2, np.random.default_rng(0)), Engine(predictions)
-    hear(search, said)
-    assert search.machines()[0].agreement is None
+    said, search = with_errors(truth, 0.2, np.random.default_rng(0)), ulam.Search(predictions)
+    tell_as_machine(search, said)
+    engine = engine_of(search)
+    assert reports_of(engine)[0].agreement is None
     answer(search, truth, 10)
-    assert search.machines()[0][:4] == ("judge", 300, 10, False)
-    search.aim(Goal(), search.new_shuffle("seed", 1), None)
+    assert reports_of(engine)[0][:4] == ("judge", 300, 10, False)
+    engine.aim(Goal(), engine.new_shuffle("seed", 1))
     for _ in range(50):
-        search.tell(item := search.fair_draw("a", []), truth[item], "a")
-    [report], drawn = search.machines(), search.fair_sample()
+        search.tell(item := engine.fair_draw("a", []), truth[item], "a")
+    [report], drawn = reports_of(engine), engine.fair_sample()
     oracle = binomtest(int((said == truth)[drawn].sum()), 50)
     assert report.fair and report[4:] == pytest.approx((oracle.statistic, *oracle.proportion_ci()))
 
 
 def test_a_machine_is_given_disputed_items_first_and_each_once():
-    search, asked = Engine([[0, 0], [0, 1], [1, 1], [1, 0]]), []
-    while (item := search.machine_question("judge")) is not None:
+    search, asked = ulam.Search([[0, 0], [0, 1], [1, 1], [1, 0]]), []
+    while (item := machine_question(engine_of(search), "judge")) is not None:
         search.tell(item, 0, "judge", machine=True)
         asked.append(item)
     assert sorted(asked[:2]) == [1, 3] and sorted(asked[2:]) == [0, 2]

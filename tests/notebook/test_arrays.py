@@ -23,7 +23,7 @@ POOL = thresholds(4)
         ({"predictions": [[0, 0.7]]}, "is 0.7"),
         ({"predictions": [[0, np.nan]]}, "is nan"),
         ({"n_classes": 1}, "n_classes must be from 2"),
-        ({"target": "good"}, "best, exact"),
+        ({"target": "good"}, "best or exact"),
         ({"strategy": "smart"}, "modified-ngbs"),
         ({"strategy": "agnostic"}, "needs a budget"),
         *[({"noise": noise}, "noise must be") for noise in (0, 0.5, -0.1, np.nan, "0.1")],

@@ -2,27 +2,28 @@
 
 import numpy as np
 import pytest
-from ulam.search.side_search import SideSearch, SliceFocus
 
 import ulam
+from tests.claims.test_audit import GOAL, file_of, finish, resealed, shuffled
 from tests.search.best_pools import answer
-from tests.search.pools import classifiers, fraud
-from tests.search.test_audit import GOAL, file_of, finish, resealed, shuffled
+from tests.search.pools import classifiers, engine_of, fraud, unmet
 from tests.search.test_metrics import truly
 from ulam import verify
 from ulam.claims.gate import Pair
 from ulam.claims.shuffle import Shuffle
-from ulam.search.engine import Engine
+from ulam.search import gating, slices
+from ulam.search.requirements import ByDraws
 
 AUDITABLE = ["accuracy", "f1:1", "precision:1", "recall:1"]
 
 
 def play_gate(search, pair, truth, shuffle, at_once=1):
     """Its outcome, polled as the answers come."""
-    search.request([gate := search.gate(pair, shuffle)])
+    engine = engine_of(search)
+    gate = gating.gate_audit(engine, pair, shuffle)
     while gate.outcome() == "undecided":
         for item in gate._to_pass.needed(
-            pair.candidate, shuffle.order[~search.ledger.labelled[shuffle.order]]
+            pair.candidate, shuffle.order[~engine.ledger.labelled[shuffle.order]]
         )[:at_once]:
             search.tell(item, truth[item])
     return gate.outcome()
@@ -33,12 +34,14 @@ def test_with_every_label_the_gate_is_exact_at_any_margin(name):
     for seed in range(12):
         predictions, truth = classifiers([0.1, 0.4], 12, seed=seed, abstain=0.2)
         predictions[:, 1] *= seed % 4 > 0  # it never predicts the class
-        search = Engine(predictions, gold=truth * (seed != 5), metric=name)
+        search = ulam.Search(predictions, gold=truth * (seed != 5), metric=name)
         scores = truly(name, predictions, truth * (seed != 5))
         for candidate, baseline in ((0, 1), (1, 0), (0, 0)):
             gap = scores[baseline] - scores[candidate]
             for margin in {0, 0.1, abs(gap), max(abs(gap) - 1e-4, 0)}:
-                outcome = search.gate(Pair(candidate, baseline, margin), None).outcome()
+                outcome = gating.gate_audit(
+                    engine_of(search), Pair(candidate, baseline, margin), None
+                ).outcome()
                 assert outcome == ("passed" if gap <= margin + 1e-12 else "failed")
 
 
@@ -52,10 +55,11 @@ def test_a_gate_that_is_polled_seldom_passes_a_candidate_just_past_the_margin(na
         (predictions[:, pair.candidate] == truth) & (predictions[:, pair.baseline] != truth)
     )[:8]
     for seed in range(25):
-        search = Engine(predictions, metric=name)
+        search = ulam.Search(predictions, metric=name)
         for item in flattering:
             search.tell(item, truth[item])
-        passes += play_gate(search, pair, truth, search.new_shuffle(str(seed), 1), 12) == "passed"
+        shuffle = engine_of(search).new_shuffle(str(seed), 1)
+        passes += play_gate(search, pair, truth, shuffle, 12) == "passed"
     assert passes <= 3
 
 
@@ -63,11 +67,11 @@ def test_a_gate_that_is_polled_seldom_passes_a_candidate_just_past_the_margin(na
 def test_a_gate_decides_a_clear_case_either_way_long_before_the_pool_runs_out(name):
     predictions, truth = classifiers([0.05, 0.3], 3000)
     for pair, outcome in ((Pair(0, 1, 0.01), "passed"), (Pair(1, 0, 0.01), "failed")):
-        search = Engine(predictions, metric=name)
-        shuffle = search.new_shuffle("a", 1)
-        assert search.answers_to_gate(pair, shuffle) > 0
+        search = ulam.Search(predictions, metric=name)
+        shuffle = engine_of(search).new_shuffle("a", 1)
+        assert search.gate(*pair).answers_needed > 0
         assert play_gate(search, pair, truth, shuffle, 5) == outcome
-        assert len(search.ledger) < 250
+        assert len(engine_of(search).ledger) < 250
 
 
 @pytest.mark.parametrize("name", AUDITABLE[1:])
@@ -86,16 +90,20 @@ def test_a_certificate_by_class_names_the_winner_and_its_file_holds_only_with_it
 
 def test_a_gate_that_skips_hold_up_brings_no_idle_questions():
     predictions, truth = classifiers([0, 0.3, 0.35])
-    search = Engine(predictions)
+    search = ulam.Search(predictions)
     answer(search, truth, 60, until=0.95)
     for item in np.flatnonzero(predictions[:, 1] != predictions[:, 2]):
         search.skip(item, "shy")
-    search.request([search.gate(Pair(1, 2, 0), search.new_shuffle("a", 1))])
-    assert search.question("shy", []) is None and search.question("bold", []).purpose == "audit"
+    engine = engine_of(search)
+    gate = gating.gate_audit(engine, Pair(1, 2, 0), engine.new_shuffle("a", 1))
+    engine.request([ByDraws("audit", gate)])
+    assert engine.question("shy") is None and engine.question("bold").purpose == "audit"
 
 
 def test_a_pairs_risk_is_shared_among_the_shuffles_that_held_both():
-    two, three = (Engine(np.eye(3, n, dtype=int)).new_shuffle("a", 1) for n in (2, 3))
+    two, three = (
+        engine_of(ulam.Search(np.eye(3, n, dtype=int))).new_shuffle("a", 1) for n in (2, 3)
+    )
     shuffles = [two]
     for _ in range(20):
         shuffles.append(Shuffle.from_json(three.following(shuffles[-1]).to_json()))
@@ -105,9 +113,9 @@ def test_a_pairs_risk_is_shared_among_the_shuffles_that_held_both():
 
 def test_a_certified_hypothesis_that_is_retired_is_certified_no_more():
     predictions, truth = classifiers([0.1, 0.2, 0.4])
-    search = Engine(predictions, gold=truth, prior=[0, 1, 1])
-    search.aim(GOAL, search.new_shuffle("a", 2), certified=0)
-    assert search.certified == 1
+    engine = engine_of(ulam.Search(predictions, gold=truth, prior=[0, 1, 1]))
+    engine.aim(GOAL, engine.new_shuffle("a", 2), certified=0)
+    assert engine.certified == 1
 
 
 def test_a_certificate_leaves_out_the_hypotheses_that_are_ruled_out():
@@ -123,42 +131,44 @@ def test_a_certificate_leaves_out_the_hypotheses_that_are_ruled_out():
 def test_the_search_goes_on_until_it_knows_whether_the_cheap_one_is_close_enough(behind, cheapest):
     truth, rows = np.arange(1000) % 2, np.arange(1000)
     wrong = [rows < 30, (rows >= 30) & (rows < 60 + behind), rows % 3 == 0]
-    search = Engine(
+    search = ulam.Search(
         truth[:, None] ^ np.array(wrong).T, tolerance=0.025, costs=[9, 2, 1], noise=0.02
     )
-    while search.unmet():
-        search.tell(item := search.question("", []).item, truth[item])
+    engine = engine_of(search)
+    while unmet(engine):
+        search.tell(item := engine.question("").unit, truth[item])
     assert search.cheapest.hypothesis == cheapest and search.cheapest.probability >= 0.95
-    assert len(search.ledger) < 150
+    assert len(engine_of(search).ledger) < 150
 
 
 def test_a_focus_finds_the_slice_in_which_the_leader_is_poor():
     truth, rows = np.arange(600) % 2, np.arange(600)
     wrong = [(rows < 100) & (rows % 5 < 2), (rows >= 100) & (rows % 3 == 0)]
-    search = Engine(truth[:, None] ^ np.array(wrong).T)
+    search = ulam.Search(truth[:, None] ^ np.array(wrong).T)
     for item in range(102, 192, 3):
         search.tell(item, truth[item])
-    search.request([SliceFocus(search, rows[:100], 20)])
-    while search.requested:
-        search.tell(item := search.question("", []).item, truth[item])
+    engine = engine_of(search)
+    engine.request([slices.SliceFocus(engine, rows[:100], 20)])
+    while engine.requirements.open_requests():
+        search.tell(item := engine.question("").unit, truth[item])
         assert item < 100
-    side = SideSearch.of_slice(search, rows[:100])
-    side.hear(search.ledger)
+    side = slices.with_answers(slices.of_slice(engine, rows[:100]), engine.ledger)
     assert (search.leader, side.leader, len(side.ledger)) == (0, 1, 20)
-    assert side.chances_within()[0] < 0.05 and side.gaps(np.arange(2)).high[0] >= 0.39
+    assert side.posterior.confidence_in(0) < 0.05 and side.gaps(np.arange(2)).high[0] >= 0.39
 
 
 def test_a_slice_of_graded_outputs_is_scored_by_its_own_items():
     outputs, gold = [[1, 2], [3, 3], [4, -1], [5, 6]], [[1, 0], [1, 1], [0, -1], [0, 1]]
-    search = Engine(ulam.GradedSearch(outputs, gold=gold)._search._pool)
-    side = SideSearch.of_slice(search, np.array([1, 2, 3]))
-    assert side.accuracy().mean == pytest.approx([1 / 3, 2 / 3], abs=0.01)
+    engine = engine_of(ulam.GradedSearch(outputs, gold=gold))
+    side = slices.of_slice(engine, np.array([1, 2, 3])).engine
+    assert side.posterior.accuracy(np.arange(2)).mean == pytest.approx([1 / 3, 2 / 3], abs=0.01)
 
 
 def test_known_labels_give_the_true_confusion_matrix_even_for_a_class_that_nobody_predicts():
     predictions, truth = classifiers([0.2, 0.3], n_classes=5, abstain=0.1)
     predictions[predictions == 4] = 0
-    found = Engine(predictions, 5, gold=truth, metric="macro-f1").class_scores(1, 50)
+    search = ulam.Search(predictions, 5, gold=truth, metric="macro-f1")
+    found = engine_of(search).posterior.by_class(1, 50)
     expected = np.zeros((5, 6))
     np.add.at(expected, (truth, predictions[:, 1]), 1)
     assert found.confusion == pytest.approx(expected, abs=0.01)

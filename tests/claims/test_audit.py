@@ -12,12 +12,15 @@ import pytest
 
 import ulam
 from tests.search.best_pools import accuracies, families, with_errors
+from tests.search.pools import engine_of, unmet
 from ulam import verify
 from ulam.claims import duels
-from ulam.claims.certificate import Names
+from ulam.claims.scoring import Names
 from ulam.claims.shuffle import Shuffle
-from ulam.search.engine import Engine
-from ulam.search.requirements import Goal
+from ulam.kinds.classify.scoring import Agreement
+from ulam.search import certifying
+from ulam.search.options import Goal
+from ulam.search.pool import Pool
 
 GOAL = Goal(certify=True)
 
@@ -32,17 +35,18 @@ def finish(search, said):
 
 def shuffled(predictions, said, n_classes=2, seed="a", known=20, **settings):
     """A search with some answers and then a shuffle, and that shuffle."""
-    search = Engine(predictions, n_classes, **settings)
+    search = ulam.Search(predictions, n_classes, **settings)
     for item in range(known):
         search.tell(item, said[item], "a")
-    search.aim(GOAL, shuffle := search.new_shuffle(seed, 1), None)
+    engine = engine_of(search)
+    engine.aim(GOAL, shuffle := engine.new_shuffle(seed, 1))
     return search, shuffle
 
 
 def file_of(search, predictions, n_classes=2):
     items, columns = predictions.shape
     names = [list(map(str, range(count))) for count in (items, columns, n_classes)]
-    return json.loads(b"".join(search.certificate(Names("job", *names))))
+    return json.loads(b"".join(certifying.certificate(engine_of(search), Names("job", *names))))
 
 
 def resealed(file):
@@ -52,16 +56,13 @@ def resealed(file):
     return json.dumps(file | {"digest": hashlib.sha256(b"".join(parts)).hexdigest()}).encode()
 
 
-def wins(order, votes, labels, guesses, trust, room, risk):
-    drawn = duels.Drawn(order, guesses[order], trust[order])
-    left, guessed = duels.compare(votes, *drawn, 0)
-    return duels.bet(votes, drawn, labels[order], 0, 1, room, left[1], guessed[1], 1 / risk) >= 0
-
-
-def two_rivals(items):
-    votes = np.tile(np.array([0, 1], np.int8), (items, 1))
-    votes.flags.writeable = False
-    return votes
+def wins(orders, labels, guesses, trust, room, risk):
+    """Per order of the draws: whether a leader that always says 0 beats a rival that says 1."""
+    pool, rival = Pool(np.tile(np.array([0, 1], np.int8), (len(labels), 1)), 2), np.array([1])
+    duel = duels.Duels(Agreement(pool.votes, pool.cell_of), np.arange(len(labels)), guesses, trust)
+    draws, totals = duel.draws(0, rival, labels, len(labels)), duel.totals_of(0, rival)
+    in_order = (duels.Draws(*(each[order] for each in draws)) for order in orders)
+    return [duels.bet(one, totals, np.array([room], float), 1 / risk)[0] >= 0 for one in in_order]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_over_every_order_a_rival_that_is_ahead_is_beaten_at_most_at_the_risk(gu
     labels, trust = np.array([0, 0, 0, 1, 1, 1, 1]), np.array([70, 70, 0, 70, 35, 70, 70])
     orders = [np.array(order) for order in itertools.permutations(range(7))]
     for risk in (0.3, 0.6):
-        won = [wins(o, two_rivals(7), labels, np.array(guesses), trust, 1, risk) for o in orders]
+        won = wins(orders, labels, np.array(guesses), trust, 1, risk)
         assert np.mean(won) <= risk
     assert any(won)
 
@@ -80,8 +81,8 @@ def test_over_every_order_a_rival_that_is_ahead_is_beaten_at_most_at_the_risk(gu
 def test_the_risk_is_held_and_mostly_spent_whatever_was_guessed(guess):
     rng, labels = np.random.default_rng(0), (np.arange(401) < 206).astype(np.intp)
     guesses = {"the leader": 0 * labels, "the truth": labels, "its opposite": 1 - labels}[guess]
-    race = two_rivals(401), labels, guesses, np.full(401, 70), 11, 0.05
-    share = np.mean([wins(rng.permutation(401), *race) for _ in range(3000)])
+    orders = [rng.permutation(401) for _ in range(3000)]
+    share = np.mean(wins(orders, labels, guesses, np.full(401, 70), 11, 0.05))
     assert (0 if guess == "the truth" else 0.01) <= share <= 0.05
 
 
@@ -91,7 +92,7 @@ def test_a_missing_label_never_wins_a_duel_that_its_label_would_lose():
         labels = (rng.random(60) < 0.4).astype(np.intp)
         rest = rng.integers(2, size=60), rng.integers(71, size=60), 1, 0.2
         order, partly = np.arange(60), np.where(rng.random(60) < 0.1, -1, labels)
-        whole, part = (wins(order, two_rivals(60), said, *rest) for said in (labels, partly))
+        whole, part = (wins([order], said, *rest)[0] for said in (labels, partly))
         assert whole or not part
         gained += whole and not part
     assert gained
@@ -147,14 +148,15 @@ def test_a_certificate_falls_with_its_labels_and_returns_with_them():
 def test_skipped_items_count_against_the_leader_until_someone_labels_them():
     truth = np.zeros(60, int)
     search, _ = shuffled(np.tile([0, 1], (60, 1)), truth, known=0)
-    while question := search.question("shy", []):
-        if question.item % 3:
-            search.skip(question.item, "shy")
+    engine = engine_of(search)
+    while question := engine.question("shy", []):
+        if question.unit % 3:
+            search.skip(question.unit, "shy")
         else:
-            search.tell(question.item, 0, "shy")
-    assert search.certified is None and search.audit_progress().skipped == 40
-    while search.unmet():
-        search.tell(search.question("bold", []).item, 0, "bold")
+            search.tell(question.unit, 0, "shy")
+    assert search.certified is None and certifying.audit_progress(engine).skipped == 40
+    while unmet(engine):
+        search.tell(engine.question("bold").unit, 0, "bold")
     assert search.certified == 0
 
 
@@ -180,8 +182,8 @@ def test_settings_that_cannot_combine_are_refused(other, wanted):
 
 
 def test_the_verifier_bets_as_the_audit_does():
-    assert dict(zip(duels.BETS, duels.PURSE, strict=True)) == verify.BETS
-    assert duels.PURSE.sum() == pytest.approx(1) and duels.MOST_TRUST == verify.MOST_TRUST
+    assert dict(zip(duels.BETS, duels.WEIGHTS, strict=True)) == verify.BETS
+    assert duels.WEIGHTS.sum() == pytest.approx(1) and duels.MOST_TRUST == verify.MOST_TRUST
 
 
 @pytest.mark.parametrize("seed", range(6))

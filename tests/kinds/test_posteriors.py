@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from ulam.search.posteriors import TARGETS
 
 from tests.search.pools import classifiers
+from ulam.kinds import kind_of
 from ulam.kinds.classify import posterior as best
-from ulam.search import validation
 from ulam.search.ledger import Ledger
 from ulam.search.posterior import SearchSettings
 
@@ -14,15 +13,16 @@ PREDICTIONS, TRUTH = classifiers([0.3, 0.0, 0.25, 0.2], 200, 3, abstain=0.1)
 EVERY = np.arange(4)
 
 
-@pytest.fixture(params=TARGETS)
+@pytest.fixture(params=["best", "exact"])
 def fitted(request):
     """A posterior after 40 right answers, and a way to make another on the same ledger."""
-    pool = validation.pool(PREDICTIONS, 3, None)
+    kind = kind_of("classify", request.param)
+    pool = kind.pool(PREDICTIONS, 3, None)
     ledger, settings = Ledger(pool), SearchSettings(None, 0.01, np.full(4, 0.25), False, None, 0)
-    posterior = TARGETS[request.param](pool, ledger, settings)
+    posterior = kind.posterior(pool, ledger, settings)
     for item in range(40):
-        posterior.refit([ledger.add(item, TRUTH[item], "ab"[item % 2])])
-    return posterior, ledger, lambda: TARGETS[request.param](pool, ledger, settings)
+        posterior.refit(ledger.extend([(item, TRUTH[item], "ab"[item % 2])]))
+    return posterior, ledger, lambda: kind.posterior(pool, ledger, settings)
 
 
 def beliefs(posterior):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from tests.search.pools import engine_of
 from ulam import GradedSearch
-from ulam.claims.audit import Audit
+from ulam.claims.audit import Audit, Terms
 from ulam.claims.shuffle import Shuffle
 from ulam.search.dissent import OPPOSITE_SIDES
 
@@ -186,11 +187,11 @@ def test_it_certifies_and_measures_a_leader_with_missing_outputs():
 def test_the_tolerance_is_a_share_of_items_however_many_outputs_each_wrote(lead, certified):
     """Column 1 wrote 30 more outputs, `lead` of them right, and the tolerance is two items."""
     outputs = np.column_stack([np.where(np.arange(40) < 10, 0, -1), np.zeros(40, int)])
-    search = GradedSearch(outputs, tolerance=0.05)._search
-    shuffle = Shuffle.of("s", 1, search._ledger.labelled, np.ones(2) / 2, search.labels())
-    for row in range(40):
-        search.tell(row, row < 10 + lead)
-    audit = Audit(search._pool, search._ledger, search._settings, shuffle, lambda _leader: 1e-12)
+    engine = engine_of(GradedSearch(outputs))
+    shuffle = Shuffle.of("s", 1, engine.ledger.labelled, np.ones(2) / 2, engine.posterior.labels())
+    engine.tell((row, int(row < 10 + lead), "a") for row in range(40))
+    scoring = engine.kind.scoring(engine.pool, engine.settings.metric)
+    audit = Audit(scoring, engine.ledger, shuffle, Terms(np.ones(2, bool), 0.05, lambda _: 1e-12))
     assert {leader for leader in (0, 1) if audit.met(leader)} == certified
     assert audit.candidate(0) == min(certified)
 
@@ -202,7 +203,7 @@ def test_the_tolerance_is_a_share_of_items_however_many_outputs_each_wrote(lead,
         (lambda: GradedSearch([["a", "b"]]), "must hold numbers"),
         (lambda: GradedSearch([[0, -2]]), "-1 is none"),
         (lambda: GradedSearch([[-1, -1]]), "nothing to grade"),
-        (lambda: GradedSearch(np.zeros((1, 501))), "at most 500 hypotheses"),
+        (lambda: GradedSearch(np.zeros((1, 501))), "limited to 500 hypotheses"),
         (lambda: GradedSearch([[1, 1]], gold=[[0, 1]]), "gold differs"),
         (lambda: GradedSearch([[1, 2]]).tell(0, 3, True), "no hypothesis wrote"),
         (lambda: GradedSearch([[1, 2]]).tell(1, 1, True), "item must be"),

@@ -5,9 +5,8 @@ import pytest
 
 import ulam
 from tests.search.best_pools import accuracies, answer, families, with_errors
-from tests.search.pools import classifiers
-from ulam.search.engine import Engine
-from ulam.search.requirements import Goal
+from tests.search.pools import classifiers, engine_of, unmet
+from ulam.search.options import Goal
 
 TARGETS = ["best", "exact"]
 GOALS = {"search": Goal(), "audit": Goal(certify=True), "measurement": Goal(precision=0.08)}
@@ -16,20 +15,21 @@ GOALS = {"search": Goal(), "audit": Goal(certify=True), "measurement": Goal(prec
 @pytest.mark.parametrize("purpose", GOALS)
 def test_a_requirement_is_met_by_the_items_that_it_asks_for_and_not_without_them(purpose):
     predictions, truth = families(0, sizes=(2, 1))
-    search, asked = Engine(np.column_stack([predictions, truth])), []
-    search.aim(GOALS[purpose], search.new_shuffle("seed", 1), None)
-    while unmet := search.unmet():
-        assert search.claim(None) is None
-        held = search.question("b", []).item
-        item, why = search.question("a", [held])
-        assert why == (unmet[0] if asked else purpose) and item != held
+    search, asked = ulam.Search(np.column_stack([predictions, truth])), []
+    engine = engine_of(search)
+    engine.aim(GOALS[purpose], engine.new_shuffle("seed", 1))
+    while purposes := unmet(engine):
+        assert engine.converged is None
+        held = engine.question("b").unit
+        item, why = engine.question("a", [held])
+        assert why == (purposes[0] if asked else purpose) and item != held
         assert why == "search" or item not in asked
         asked += [held, item]
         search.tell(held, truth[held], "b"), search.tell(item, truth[item], "a")
-    assert search.claim(None) == Converged(3, len(asked))
+    assert engine.converged == 3
     for place, item in enumerate(asked):
         search.retract(item, truth[item], "ba"[place % 2])
-    assert purpose in search.unmet() and search.claim(Converged(3, len(asked))) is None
+    assert purpose in unmet(engine) and engine.converged is None
 
 
 def lopsided(order):
@@ -92,7 +92,7 @@ def test_the_order_of_rows_columns_and_classes_changes_no_belief(target, seed):
 def two_sides(first, second, **settings):
     """Two hypotheses that always differ, and one annotator who sides with each."""
     says = np.arange(200) % 2
-    search = Engine(np.column_stack([says, 1 - says]), **settings)
+    search = ulam.Search(np.column_stack([says, 1 - says]), **settings)
     for item in range(first + second):
         search.tell(item, says[item] ^ (item >= first), "ab"[item >= first])
     return search, says
@@ -122,9 +122,9 @@ def test_honest_people_are_not_taken_for_sides_among_many_level_rivals():
         assert not any("second opinions" in warning for warning in search.warnings())
 
 
-def test_the_gap_between_the_sides_is_in_doubt_until_a_third_person_or_gold_settles_it():
+def test_the_gap_between_the_sides_is_uncertain_until_a_third_person_or_gold_settles_it():
     search, says = two_sides(20, 21)
-    assert search.gaps(np.arange(2)).low[1 - search.leader] < 0
+    assert engine_of(search).gaps(np.arange(2)).low[1 - search.leader] < 0
     for _ in range(60):
         search.tell(item := search.ask("c"), says[item], "c")
     assert search.leader == 0 and search.confidence > 0.95
@@ -159,32 +159,32 @@ def test_answers_that_all_agree_never_lower_the_confidence(classes):
     assert np.diff(seen).min() > -0.01 and min(seen[15:]) > 0.98
 
 
-def test_a_claim_keeps_its_date_while_it_holds_and_goes_when_refuted():
-    says, claim, leaders = np.arange(400) % 2, None, []
-    search = Engine(np.column_stack([says, 1 - says]))
+def test_a_claim_stands_without_a_break_and_goes_when_refuted():
+    says, leaders = np.arange(400) % 2, []
+    search = ulam.Search(np.column_stack([says, 1 - says]))
     for item in range(200):
         search.tell(item, says[item] ^ (item >= 25))
-        if (claim := search.claim(claim)) not in leaders[-1:]:
+        if (claim := engine_of(search).converged) not in leaders[-1:]:
             leaders.append(claim)
-    assert [claim and claim.leader for claim in leaders] == [None, 0, None, 1]
+    assert leaders == [None, 0, None, 1]
 
 
 @pytest.mark.parametrize("votes", [[[0], [1]], [[0, 0], [1, 1]], [[-1, -1], [-1, -1]]])
 def test_there_is_no_claim_where_there_is_nothing_to_compare(votes):
-    search = Engine(votes)
-    search.aim(Goal(certify=True), None, None)
-    search.tell(0, 0)
-    assert search.claim(None) is None and search.certified is None
-    assert not search.compares and search.unmet() == [] and not search.shuffle_due
+    engine = engine_of(ulam.Search(votes, certify=True))
+    engine.tell([(0, 0, "a")])
+    assert engine.converged is None and engine.certified is None
+    assert not engine.requirements.compares and unmet(engine) == [] and not engine.shuffle_due
 
 
 def test_the_gaps_intervals_hold_the_true_gaps():
     covered = []
     for seed in range(15):
         predictions, truth = families(seed)
-        search, true = Engine(predictions, seed=seed), accuracies(predictions, truth)
+        search, true = ulam.Search(predictions, seed=seed), accuracies(predictions, truth)
         answer(search, with_errors(truth, 0.1, np.random.default_rng(seed)), 30)
-        (_, low, high), gaps = search.gaps(np.arange(len(true))), true[search.leader] - true
+        _, low, high = engine_of(search).gaps(np.arange(len(true)))
+        gaps = true[search.leader] - true
         covered.append(np.mean((low <= gaps) & (gaps <= high)))
     assert np.mean(covered) >= 0.88
 

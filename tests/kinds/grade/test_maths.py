@@ -9,10 +9,11 @@ from scipy.special import expit
 from ulam.kinds.grade import peers
 from ulam.kinds.grade.features import Features
 from ulam.kinds.grade.models import MODELS, OneRight
+from ulam.kinds.grade.pool import GradedPool
 from ulam.kinds.grade.scores import ItemSample, Scores
 from ulam.kinds.grade.weights import FittedModel
 from ulam.search.ledger import Ledger
-from ulam.search.outputs import DistinctOutputs, GradedPool
+from ulam.search.outputs import DistinctOutputs
 
 CODES = np.array([[0, 0, 1, 2], [5, 3, 3, -1], [1, 1, 1, 1], [0, 1, 2, 3], [-1, -1, -1, -1]])
 EVIDENCE = np.array([2.0, 0, -1.5, 0, 2.5, 0, 0, -2.0, 2.0, 0])

@@ -28,7 +28,7 @@ def design_of(predictions, n_classes):
 def crowd_of(design, answers, noise):
     ledger = Ledger(design.pool)
     for item, label, name in answers:
-        ledger.add(item, label, name)
+        ledger.extend([(item, label, name)])
     return AnswerModel(design, ledger, noise)
 
 
@@ -124,9 +124,9 @@ def test_the_posterior_matches_markov_chain_monte_carlo(monkeypatch, n_classes):
     slot = rows.options.owner, np.arange(len(rows.places)) - rows.options.start[rows.options.owner]
     features, exists = np.zeros((120, n_classes, design.width)), np.zeros((120, n_classes))
     features[slot], exists[slot] = rows.features, 1
-    heard = crowd_of(design, [(i, label, "") for i, label in enumerate(said)], 0.15).likelihood
+    evidence = crowd_of(design, [(i, label, "") for i, label in enumerate(said)], 0.15).likelihood
     likelihood = exists.copy()
-    likelihood[slot[0][: len(heard)], slot[1][: len(heard)]] = heard
+    likelihood[slot[0][: len(evidence)], slot[1][: len(evidence)]] = evidence
 
     def log_likelihood(w):
         odds = np.exp(features[:40] @ w) * exists[:40]
