@@ -7,7 +7,7 @@ import pyarrow.parquet as parquet
 import pytest
 
 from ulam.files import Source, TableError, read_pool
-from ulam.files.formats import decoding, delimited, json_stream, json_table
+from ulam.files.formats import decoding, delimited
 
 
 @pytest.fixture
@@ -48,8 +48,8 @@ def refusal(read):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make a small file cross many block boundaries."""
-    for module in decoding, delimited, json_stream, json_table:
-        monkeypatch.setattr(module, "BLOCK", 256)
+    monkeypatch.setattr(decoding, "BLOCK", 256)
+    monkeypatch.setattr(delimited, "_BATCH_CHARACTERS", 256)
 
 
 @pytest.fixture

@@ -31,7 +31,6 @@ SAME_WITH_A_WARNING = {
     "title": ("Triage, week 9\n\n" + CLEAN, "Triage"),
     "export details": ("ID,7731\nOwner,support\n" + CLEAN, "2 rows above"),
     "group names": ("item,item,models,models\n" + CLEAN, "line 2"),
-    "windows-1252": (CLEAN.encode("cp1252"), "Crème"),
     "joined files": (as_csv([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]), "repeat the header"),
     "totals": (CLEAN + "Total,,4,3\n", "totals at line 7"),
 }
@@ -115,7 +114,7 @@ def test_other_kinds_of_file_are_named(refusal):
 @given(
     texts=st.lists(st.text(' ,;\t"\n\ré😀x', max_size=60), min_size=1, max_size=25),
     separator=st.sampled_from(",;\t"),
-    padding=st.sampled_from([[], [""]]),  # A cell past the header rules out the fast parser.
+    padding=st.sampled_from([[], [""]]),
 )
 def test_any_text_survives_and_errors_keep_their_line(
     read, refusal, small_blocks, texts, separator, padding

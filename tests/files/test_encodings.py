@@ -32,18 +32,22 @@ def test_valid_utf_8_is_read_as_such_wherever_it_stands(read, small_blocks, writ
     ("text", "encoding"),
     [
         ("Très bien", "cp1252"),
-        ("déjà vu", "cp1252"),
+        ("Děkuji, vše v pořádku", "cp1250"),
+        ("Çok güzel değil", "cp1254"),
         ("Очень хороший чайник", "cp1251"),
         ("今天的天气很好", "gb18030"),
         ("今日はいい天気です", "cp932"),
     ],
 )
-def test_a_guess_at_another_encoding_shows_a_sample(read, small_blocks, text, encoding):
+def test_a_code_page_is_refused_until_it_is_named(read, refusal, small_blocks, text, encoding):
     content = WRITERS["csv"]([*FILLER, text]).encode(encoding)
-    pool = read(content)
-    assert pool.texts[-1] == text
-    assert mentions(pool.warnings[0], text, "`encoding`")
-    assert read(content, encoding=encoding).warnings == []
+    assert mentions(refusal(content), "line 101", "`encoding`")
+    pool = read(content, encoding=encoding)
+    assert (pool.texts[-1], pool.warnings) == (text, [])
+
+
+def test_a_byte_order_mark_outranks_the_encoding_that_is_given(read):
+    assert read("text\nTrès\n".encode("utf-8-sig"), encoding="cp1252").texts == ["Très"]
 
 
 def test_utf_16_with_no_mark_is_asked_for_and_then_read(read, refusal):

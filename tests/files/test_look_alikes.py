@@ -55,7 +55,7 @@ def test_escapes_and_empty_values_make_no_classes(read):
 
 
 def test_the_first_of_one_chinese_text_a_line_is_kept(read):
-    assert len(read("这个产品很好，我喜欢\n质量太差了\n", CLASSES).texts) == 2
+    assert len(read("这个产品很好，我喜欢\n质量太差了\n", CLASSES, name="a.txt").texts) == 2
 
 
 def test_a_tasks_own_data_is_not_taken_for_the_answer(answers):

@@ -59,12 +59,12 @@ def test_the_index_names_the_items_of_answers(saved):
     assert [(row.item, row.annotator) for row in rows] == [("7", "al"), ("7", "bo"), ("0", "bo")]
 
 
-@in_grids(["t1", "Crash", "bug"], ["t2", "Undo", "idea"])
+@in_grids(["t1", "Crash", "bug"], ["t2", "Undo", "bug"])
 def test_with_no_header_the_first_row_is_an_item(read, content):
     pool = read(content)
     assert (len(pool.ids), "first row" in pool.warnings[0]) == (2, True)
     pool = read(content, columns={"text": "column 2", "hypotheses": ["column 3"]})
-    assert (pool.texts, labels(pool)) == (["Crash", "Undo"], [["bug"], ["idea"]])
+    assert (pool.texts, labels(pool)) == (["Crash", "Undo"], [["bug"], ["bug"]])
 
 
 @pytest.mark.parametrize(
@@ -78,11 +78,25 @@ def test_with_no_header_the_first_row_is_an_item(read, content):
     ],
 )
 def test_one_text_a_line(read, texts):
-    assert read("\n".join(texts)).texts == texts
+    assert read("\n".join(texts), header=False).texts == texts
+    assert read("\n".join(texts), name="lines.txt").texts == texts
+
+
+@in_grids(["t1", "Crash", "bug"], ["t2", "Undo", "idea"], ["t3", "Slow", "bug"])
+def test_the_user_can_say_that_a_row_like_the_others_is_the_header(read, content):
+    assert [column.header for column in read(content, header=True).columns][:2] == ["t1", "Crash"]
 
 
 @pytest.mark.parametrize(
-    "content", ["sentence\nIt crashes when I save\n", "m1,m2\n0,1\n", "0,1\n1,1\n", "k,v\nx,y\n"]
+    "content",
+    [
+        "sentence\nIt crashes when I save\n",
+        "m1,m2\n0,1\n",
+        "0,1\n1,1\n",
+        "k,v\nx,y\n",
+        "Best.-Nr.,What the customer wrote to us,Mistral Small 3 24B\n7,Too slow,bug\n",
+        "message,spam\nWin a prize,spam\nSee you at six,ham\n",
+    ],
 )
 def test_headers_of_the_users_own_stay_headers(read, content):
     assert read(content).columns[0].header == content.splitlines()[0].split(",")[0]

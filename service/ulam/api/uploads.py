@@ -29,6 +29,9 @@ class TableForm(base.Request):
     )
     """Maps the file's own headers, as JSON."""
     encoding: str | None = Field(None, examples=["cp1250"])
+    """Of a text file that is not in UTF-8 and has no byte-order mark."""
+    header: bool | None = None
+    """Whether the first row is the header. By default it is, unless it plainly holds data."""
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
     unknown_labels: Literal["error", "abstain"] | None = None
@@ -96,7 +99,7 @@ def documented(form: type[base.Request]) -> dict[str, Any]:
 async def _received(request: Request) -> AsyncIterator[tuple[dict[Path, str], dict[str, Any]]]:
     """The files on disk with their names, and the other fields, from the form or the query."""
     whole = Request(request.scope, _to_the_last_boundary(request))
-    async with whole.form(max_files=limits.MAX_FILES, max_fields=20) as form:
+    async with whole.form(max_files=limits.MAX_FILES, max_fields=40) as form:
         fields: dict[str, Any] = {**request.query_params, **form}
         fields.pop("file", None)
         sent = [file for file in form.getlist("file") if isinstance(file, UploadFile)]

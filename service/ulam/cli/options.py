@@ -79,7 +79,10 @@ class ReadingOptions(OptionGroup):
             metavar="ROLE=HEADER",
         ),
     ] = None
-    encoding: Annotated[str | None, _reading("Such as cp1251, if the guess is wrong.")] = None
+    encoding: Annotated[str | None, _reading("Such as cp1252, if the file is not in UTF-8.")] = None
+    header: Annotated[
+        bool | None, _reading("Whether the first row is the header.", "--header/--no-header")
+    ] = None
     sheet: Annotated[str | None, _reading("Which sheet of a workbook.")] = None
     decimal: Annotated[
         Literal[".", ","] | None, _reading("The decimal mark of features, if it is ambiguous.")

@@ -33,6 +33,7 @@ class Reading(TypedDict, total=False):
 
     columns: Mapping[str, Any] | None
     encoding: str | None
+    header: bool | None
     sheet: str | None
     decimal: Literal[".", ","] | None
     unknown_labels: Literal["error", "abstain"] | None

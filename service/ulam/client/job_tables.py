@@ -29,7 +29,7 @@ class JobTables(JobHandle):
                 `extract` is a regular expression whose group is the label in an output, and
                 `labels` maps what is written to a class. `filter` is for lm-evaluation-harness.
                 `thresholds=[0.3, 0.5]` makes a hypothesis of each, from `prob:NAME:CLASS`.
-                `encoding`, `sheet` and `decimal` are for a file that does not show them.
+                `encoding`, `header`, `sheet` and `decimal` are for a file that does not show them.
 
         Returns:
             Counts of what changed, and warnings.

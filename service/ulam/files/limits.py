@@ -23,6 +23,10 @@ MAX_IMAGE_LENGTH = 8_000_000
 MAX_ROW_LENGTH = 16_000_000
 MAX_TOTAL_TEXT = 1_000_000_000  # everything that is kept as text
 
+# JSON that is not one object a line is parsed whole.
+MAX_DOCUMENT_BYTES = 250_000_000
+MAX_DOCUMENT_BRACKETS = 20_000_000
+
 # A sheet is loaded whole, so workbooks have lower limits of their own.
 MAX_WORKBOOK_BYTES = 2**30  # once unpacked
 MAX_WORKBOOK_CELLS = 12_000_000

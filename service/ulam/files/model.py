@@ -38,6 +38,8 @@ class Source:
     dates: Literal["day-first", "month-first"] | None = None
     free_text: bool = False  # predictions are free text, and an answer names its output
     thresholds: Any = None  # a list, or a class with its list
+    header: bool | None = None  # whether a CSV file or a sheet has one
+    log_metric: str | None = None  # of lm-evaluation-harness
 
     def __post_init__(self) -> None:
         if self.unknown_labels not in ("error", "abstain", None):
@@ -66,6 +68,8 @@ class Source:
             "dates": self.dates,
             "graded": self.free_text,
             "thresholds": self.thresholds,
+            "header": self.header is not None and str(self.header),
+            "log_metric": self.log_metric,
         }
         return ascii(always | {name: value for name, value in if_given.items() if value}).encode()
 

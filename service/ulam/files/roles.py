@@ -29,6 +29,7 @@ ROLE_OF_KEY: dict[str, Any] = {
     "fields": "field",
 }
 
+_OPTIONAL = {"metadata", "gold", "note", *ANSWER_DETAILS} - {"text", "image"}
 _CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
 _GROUPS = {
     "pred": "hypotheses",
@@ -115,6 +116,10 @@ class Roles:
             or _PREFIXED.match(cell)
             or any(folded(glob) != "*" for _, glob in self._matching_globs(name))
         )
+
+    def is_optional(self, header: str) -> bool:
+        """Whether a row may end before this column."""
+        return self.key_of(header) in _OPTIONAL and folded(header) != "id"
 
     def holds_classes(self, cells: list[Any]) -> bool:
         """Whether a column's values are mostly the job's classes."""

@@ -39,7 +39,7 @@ def preview_pool(service: Ulam, _: Creator, upload: PreviewUpload) -> Preview:
 def read_headers(service: Ulam, _: Creator, upload: AnswersUpload) -> RawColumns:
     """A file's headers and first values, to map its columns by when a preview is refused.
 
-    Of the options, only `encoding` and `sheet` count. An evaluation log has no headers.
+    Of the options, only `encoding`, `header` and `sheet` count. An evaluation log has no headers.
     """
     return previews.headers(service, upload.source)
 

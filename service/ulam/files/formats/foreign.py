@@ -30,8 +30,11 @@ _MARKUP = {
 
 
 def refuse(file: OpenFile, roles: Roles) -> None:
-    file.binary.seek(0)
-    start = file.binary.read(1024).lstrip(b"\xef\xbb\xbf \t\r\n").lower()
+    if file.start.startswith(b"version https://git-lfs."):
+        raise TableError(
+            "The file is only a Git LFS pointer to the real one. Run `git lfs pull` to fetch that."
+        )
+    start = file.start.lstrip(b"\xef\xbb\xbf \t\r\n").lower()
     found = [what for signature, what in _SIGNATURES.items() if file.start.startswith(signature)]
     if found := found + [what for pattern, what in _MARKUP.items() if re.match(pattern, start)]:
         raise TableError(

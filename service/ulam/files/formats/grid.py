@@ -13,14 +13,14 @@ from ulam.files.batch import Batch, scalar_text
 from ulam.files.errors import TableError, check_limit, counted, quoted
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_COLUMNS
+from ulam.files.model import Source
 from ulam.files.roles import Roles, is_prefixed
 
 HEAD_ROWS = 40  # the header is looked for among this many rows that are not empty
 INDEX_HEADER = "unnamed column 1"
 
 _NUMBERED = re.compile(r"column [0-9]+")
-_UNSPACED_WORDS = re.compile("[\u3040-\u9fff]{5}")  # Chinese and Japanese
-_DIGITS = re.compile(r"[0-9]+")
+_KINDS_OF_VALUE = re.compile(r"[0-9]"), re.compile(r"\S \S")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt|totale|totaal|итого|合计|合計")
 
 
@@ -48,54 +48,50 @@ def title_warnings(above: Sequence[Sequence[str]], place: str) -> list[str]:
     ]
 
 
-def is_headless(rows: Sequence[Sequence[str]], roles: Roles) -> bool:
-    """Whether the first of these rows, which would be the header, is data like the others."""
+def stated_header(source: Source, roles: Roles) -> bool | None:
+    """Whether the user says that there is a header. Naming "column 2" says that there is none."""
+    if source.header is not None or not roles.mapped:
+        return source.header
+    return not any(_NUMBERED.fullmatch(folded(name)) for name in roles.mapped_names())
+
+
+def is_headless(rows: Sequence[Sequence[str]], roles: Roles, stated: bool | None) -> bool:
+    """Unless the user says, the first row is data only if it holds the same values as the rest."""
     first, *others = [[cell.strip() for cell in row[: MAX_COLUMNS + 1]] for row in rows]
-    if any(_NUMBERED.fullmatch(folded(name)) for name in roles.mapped_names()):
-        return not any(_NUMBERED.fullmatch(folded(cell)) for cell in first)
-    # pandas numbers the columns of an array.
-    counting = [cell for cell in first if cell] == list(
-        map(str, range(len(first) - (not first[0])))
-    )
-    if (
-        roles.mapped
-        or (counting and len(first) > 1 and first not in others)
-        or any(map(is_prefixed, first))
-    ):
+    if stated is not None:
+        return not (stated or any(_NUMBERED.fullmatch(folded(cell)) for cell in first))
+    numbers = [cell for cell in first if cell]  # pandas numbers the columns of an array.
+    if numbers == list(map(str, range(len(numbers)))) or any(map(roles.knows, first)):
         return False
+    below = [row for row in others if row != first]
     columns = [
-        (cell, [row[at] for row in others if at < len(row) and row != first])
+        (cell, column)
         for at, cell in enumerate(first)
+        if cell and (column := [row[at] for row in below if at < len(row) and row[at]])
     ]
-    if known := [(cell, column) for cell, column in columns if roles.knows(cell)]:
-        # "text" and "image" can be labels too, and then they come again further down.
-        return all(cell in column for cell, column in known) and any(map(_is_prose, first))
-    if len(first) == 1 and (" " in first[0] or _UNSPACED_WORDS.search(first[0])):
-        return True
-    return any(cell and _is_like(cell, column, roles) for cell, column in columns)
+    is_met_again = any(
+        cell in column or (roles.is_class(cell) and roles.holds_classes(column))
+        for cell, column in columns
+    )
+    return is_met_again and not any(_stands_out(cell, column) for cell, column in columns)
 
 
-def _is_like(cell: str, column: list[str], roles: Roles) -> bool:
-    if roles.is_class(cell) or cell in column or _is_prose(cell):
-        return True
-    shape = _DIGITS.sub("0", cell)  # as of t1, t2 and t3
-    return "0" in shape and bool(column) and all(_DIGITS.sub("0", one) == shape for one in column)
+def _stands_out(cell: str, column: list[str]) -> bool:
+    """A name above numbers or sentences. A column "spam" may well hold the value "spam"."""
+    return any(all(map(kind.search, column)) and not kind.search(cell) for kind in _KINDS_OF_VALUE)
 
 
-def _is_prose(cell: str) -> bool:
-    return len(cell.split()) > 3 or cell.endswith((".", "!", "。", "！")) or "://" in cell
-
-
-def numbered_names(count: int, place: str, warnings: list[str]) -> list[str]:
+def numbered_names(count: int, roles: Roles, place: str, warnings: list[str]) -> list[str]:
     """For a table with no header."""
     check_limit(count, MAX_COLUMNS, "columns")
-    how = (
-        "each row was read as a text"
-        if count == 1
-        else 'the columns are numbered. Map them with `columns`, as in {"text": "column 2"}'
-    )
-    warnings.append(f"The first row, at {place}, looks like an item and not a header, so {how}.")
-    return ["text"] if count == 1 else [f"column {number + 1}" for number in range(count)]
+    if not roles.mapped:
+        how = "each row is a text" if count == 1 else "the columns are numbered"
+        warnings.append(
+            f"The first row, at {place}, was read as an item, and {how}. "
+            "If it is the header, set `header` to true."
+        )
+    is_text = count == 1 and not roles.mapped
+    return ["text"] if is_text else [f"column {number + 1}" for number in range(count)]
 
 
 def header_names(cells: Sequence[str]) -> tuple[list[str], dict[str, str]]:

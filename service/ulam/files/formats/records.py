@@ -25,7 +25,7 @@ _ARROW_TYPES = {
 
 class Batcher:
     def __init__(self, unit: str) -> None:
-        self._unit = unit
+        self.unit = unit
         self._spellings: dict[str, str] = {}  # the first one of each folded key
         self._types: dict[str, set[type]] = {}  # by that spelling
         self._records: list[Record] = []
@@ -43,13 +43,13 @@ class Batcher:
 
     def add(self, position: int, record: Record) -> None:
         if not record.keys() <= self._types.keys():
-            record = self._respelled(record, f"{self._unit} {position}")
+            record = self._respelled(record, f"{self.unit} {position}")
         self._records.append(record)
         self._positions.append(position)
 
     def take(self) -> Batch:
         columns: dict[str, Cells] = {}
-        batch = Batch(columns, np.array(self._positions, np.int64), self._unit)
+        batch = Batch(columns, np.array(self._positions, np.int64), self.unit)
         for header, types in self._types.items():
             columns[header] = values = [record.get(header) for record in self._records]
             types.update(map(type, values))

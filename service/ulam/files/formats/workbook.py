@@ -43,10 +43,9 @@ class _Sheet:
     name: str
     columns: list[pa.Array]  # from row 1
     above: list[list[str]]
-    header: list[str]
+    head: list[list[str]]  # the header, and the first rows after it
     header_row: int
     known: int
-    headless: bool  # Then the header is the first row of data.
 
 
 def read(file: OpenFile, roles: Roles) -> Table | None:
@@ -61,11 +60,12 @@ def read(file: OpenFile, roles: Roles) -> Table | None:
             sheet = _chosen(workbook, gauge, _candidates(members, wanted), roles)
         place = f"row {sheet.header_row}"
         warnings = grid.title_warnings(sheet.above, place)
-        if sheet.headless:
-            sheet.header = grid.numbered_names(len(sheet.header), place, warnings)
+        names = sheet.head[0]
+        if grid.is_headless(sheet.head, roles, grid.stated_header(file.source, roles)):
+            names = grid.numbered_names(len(names), roles, place, warnings)
             sheet.header_row -= 1
-        headers, repeats = grid.header_names(sheet.header)
-        named = zip(headers, sheet.header, strict=True)
+        headers, repeats = grid.header_names(names)
+        named = zip(headers, names, strict=True)
         roles.add(header for header, cell in named if cell.strip() and header not in repeats)
         numbers = _exact_numbers(workbook, sheet, headers, roles)
     except _DAMAGE as error:
@@ -120,8 +120,7 @@ def _load(workbook: fastexcel.ExcelReader, name: str, roles: Roles) -> _Sheet | 
         return None
     head = list(rows.values())
     index, known = grid.find_header(head, roles)
-    headless = grid.is_headless(head[index:], roles)
-    return _Sheet(name, columns, head[:index], head[index], list(rows)[index] + 1, known, headless)
+    return _Sheet(name, columns, head[:index], head[index:], list(rows)[index] + 1, known)
 
 
 def _with_errors(columns: list[pa.Array], errors: fastexcel.CellErrors | None) -> list[pa.Array]:

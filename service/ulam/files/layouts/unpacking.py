@@ -12,6 +12,7 @@ from ulam.files.limits import MAX_COLUMNS
 from ulam.files.roles import Roles, own_name
 
 _PREDICTING = ("hypotheses", "probabilities", "prediction")
+_MAY_BE_PACKED = (*_PREDICTING, "features", "image", "audio")
 _NOT_CLASSES = {"label", "score", "confidence", "answer"}
 _GLANCE = 8
 
@@ -19,20 +20,16 @@ _GLANCE = 8
 def unpacked(batches: Iterable[Batch], roles: Roles, maps: bool) -> Generator[Batch]:
     """A column's first value says whether it is packed. `maps` is whether to look for those."""
     packed: dict[str, str | None] = {}  # by header, the key of one that is
+    lengths: dict[str, int] = {}  # of the lists of features
     for batch in batches:
         for header in list(batch.columns):
             if header not in packed:
-                if (key := roles.key_of(header)) not in (
-                    *_PREDICTING,
-                    "features",
-                    "image",
-                    "audio",
-                ):
+                if (key := roles.key_of(header)) not in _MAY_BE_PACKED:
                     packed[header] = None
                 elif (cell := _first_value(batch, header)) is not None:
                     packed[header] = key if _is_packed(nested(cell), key, maps) else None
             if found := packed.get(header):
-                _unpack(batch, header, found, roles)
+                _unpack(batch, header, found, roles, lengths)
                 check_limit(len(batch.columns), MAX_COLUMNS, "columns")
         yield batch
 
@@ -69,7 +66,7 @@ def _chances(cell: object, any_numbers: bool) -> dict[Any, Any] | None:
     return cell if fit else None
 
 
-def _unpack(batch: Batch, header: str, key: str, roles: Roles) -> None:
+def _unpack(batch: Batch, header: str, key: str, roles: Roles, lengths: dict[str, int]) -> None:
     cells = [None if _is_empty(cell) else nested(cell) for cell in batch.values(header)]
     if key in ("image", "audio"):
         for row, cell in enumerate(cells):
@@ -88,7 +85,7 @@ def _unpack(batch: Batch, header: str, key: str, roles: Roles) -> None:
         if key != "features":
             parts, shape = _chances(cell, any_numbers=True), "a map of class to probability"
         else:
-            fits = isinstance(cell, list) and len(columns) in (0, len(cell))
+            fits = isinstance(cell, list) and lengths.setdefault(header, len(cell)) == len(cell)
             parts, shape = dict(enumerate(cell)) if fits else None, "a list as long as the first"  # type: ignore[arg-type]
         if parts is None:
             raise batch.error(row, header, f"{quoted(cell)} is not {shape}.")

@@ -235,7 +235,7 @@ def _gap_warnings(pool: PoolFile) -> list[str]:
         warnings.append(
             f"No header is one of Ulam's: {listed([column.header for column in pool.columns])}. "
             'Use id, text and pred:NAME, or map them with `columns`, such as {"text": "body"}. '
-            "If the first row is an item, put a header above it."
+            "If the first row is an item, set `header` to false."
         )
     urls = filter(None, pool.images or ())
     if other := next((url for url in urls if not url[:8].lower().startswith(_IMAGE_SCHEMES)), None):

@@ -1,7 +1,7 @@
 """The logs of evaluation tools. Each is a module whose `read` gives a `Log`, or None."""
 
 from ulam.files.formats.decoding import OpenFile
-from ulam.files.formats.json_stream import first_record
+from ulam.files.formats.json_text import first_object
 from ulam.files.layouts.logs import anthropic_batch, inspect_ai, lm_eval, openai_batch, promptfoo
 from ulam.files.layouts.logs.base import Log
 
@@ -9,5 +9,5 @@ LOGS = (lm_eval.read, inspect_ai.read, promptfoo.read, openai_batch.read, anthro
 
 
 def read_log(file: OpenFile) -> Log | None:
-    first = first_record(file)
+    first = first_object(file)
     return next(filter(None, (read(file, first) for read in LOGS)), None)

@@ -2,7 +2,7 @@
 
 from ulam.files.batch import Record
 from ulam.files.formats.decoding import OpenFile
-from ulam.files.formats.json_stream import objects
+from ulam.files.formats.json_text import objects
 from ulam.files.layouts.logs.base import Log, Sample, tokens
 from ulam.files.layouts.logs.showing import conversation, text_of
 
@@ -10,7 +10,7 @@ from ulam.files.layouts.logs.showing import conversation, text_of
 def read(file: OpenFile, first: Record) -> Log | None:
     match first:
         case {"requests": [{"custom_id": _, "params": dict()}, *_]}:
-            return Log("anthropic-batch", map(_request, objects(file, "requests")), _describe)
+            return Log("anthropic-batch", map(_request, first["requests"]), _describe)
         case {"custom_id": _, "params": {"messages": _}}:
             return Log("anthropic-batch", map(_request, objects(file)), _describe)
         case {"custom_id": _, "result": {"type": _}}:

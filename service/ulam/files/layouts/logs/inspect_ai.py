@@ -15,14 +15,12 @@ import pyarrow as pa
 from ulam.files.batch import Record
 from ulam.files.errors import TableError, TooLarge, check_limit, quoted
 from ulam.files.formats.decoding import OpenFile
-from ulam.files.formats.json_stream import objects
 from ulam.files.layouts.logs.base import Log, Sample, tokens
 from ulam.files.layouts.logs.showing import as_metadata, conversation, text_of
 from ulam.files.limits import MAX_BYTES, MAX_ROW_LENGTH
 
 _HEADERS = ("header.json", "_journal/start.json")  # An unfinished run has only the second.
 _ZSTANDARD = 93
-_BULK = ("events", "events_data", "messages", "store", "timelines")
 _USAGE = b'"model_usage":'
 _ANSWER = re.compile(r"ANSWER\s*:\s*([A-Za-z])\W*$")
 _LETTERS = {letter: index for index, letter in enumerate(ascii_uppercase)}
@@ -32,8 +30,7 @@ def read(file: OpenFile, first: Record) -> Log | None:
     if file.start.startswith(b"PK\x03\x04"):
         return _archive(file)
     if isinstance(first.get("eval"), dict) and {"task", "created"} <= first["eval"].keys():
-        header = first["eval"] if "model" in first["eval"] else next(objects(file, "eval"))
-        return _log(file, header, objects(file, "samples", without=_BULK))
+        return _log(file, first["eval"], first.get("samples") or [])
     if "eval_set_id" in first or (first and all(key.endswith((".eval", ".json")) for key in first)):
         return Log("inspect")  # the lists of logs that it keeps beside them
     return None

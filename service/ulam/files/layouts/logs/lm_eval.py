@@ -8,8 +8,8 @@ from typing import Any
 
 from ulam.files.batch import Record
 from ulam.files.errors import TableError, listed, quoted
-from ulam.files.formats.decoding import BLOCK, OpenFile
-from ulam.files.formats.json_stream import objects
+from ulam.files.formats.decoding import OpenFile
+from ulam.files.formats.json_text import objects
 from ulam.files.labels import shared_start
 from ulam.files.layouts.logs.base import Log, Sample
 from ulam.files.layouts.logs.showing import is_texts, named_fields
@@ -61,8 +61,7 @@ def _filter(file: OpenFile, first: Record) -> str:
         return name  # A task of choices has no other, whatever is asked of the tasks beside it.
     if file.source.filter:
         return file.source.filter
-    file.rewind()
-    while block := file.read(BLOCK):
+    for block in file.blocks():
         if f'"filter": "{_LENIENT_FILTER}"' in block or f'"filter":"{_LENIENT_FILTER}"' in block:
             return _LENIENT_FILTER
     return name

@@ -2,7 +2,7 @@
 
 from ulam.files.batch import Record
 from ulam.files.formats.decoding import OpenFile
-from ulam.files.formats.json_stream import objects
+from ulam.files.formats.json_text import objects
 from ulam.files.layouts.logs.base import Log, Sample, tokens
 from ulam.files.layouts.logs.showing import conversation, text_of
 

@@ -2,7 +2,7 @@
 
 from ulam.files.batch import Record
 from ulam.files.formats.decoding import OpenFile
-from ulam.files.formats.json_stream import objects
+from ulam.files.formats.json_text import objects
 from ulam.files.layouts.logs.base import Log, Sample, tokens
 from ulam.files.layouts.logs.showing import named_fields
 
@@ -13,7 +13,7 @@ _NAMES_THE_ANSWER = ("equals", "contains", "icontains", "starts-with")
 def read(file: OpenFile, first: Record) -> Log | None:
     inner = first.get("results")
     if isinstance(inner, dict) and {"version", "timestamp"} <= inner.keys():
-        results = objects(file, "results", "results")
+        results = inner["results"]
     elif {"testIdx", "promptIdx", "provider"} <= first.keys():
         results = objects(file)
     else:
