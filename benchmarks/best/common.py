@@ -17,6 +17,11 @@ def ulam_search(predictions, n_classes, seed, **settings):
     return ulam.Search(predictions, n_classes, tolerance=TOLERANCE, seed=seed, **settings)
 
 
+def engine_of(search):
+    """For what the service reads of a search and a notebook does not."""
+    return search._engine
+
+
 class Sample:
     """Some rows of a pool, without duplicate hypotheses. Seeds take the `ORDERS` in turn."""
 

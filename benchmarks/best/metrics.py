@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.best.common import FIRST_SEED, Runs, Sample, ulam_search, verdict
 from benchmarks.claims.common import ERROR, arguments, pools
-from ulam.search import validation
+from ulam.search import options
 from ulam.search.metrics.base import Counts
 
 ITEMS, FIRST, ANSWERS = 2000, 50, 150
@@ -51,11 +51,12 @@ def follow(sample, said, metric):
 
 
 def at_random(sample, said, name):
-    pool = validation.pool(sample.predictions, sample.n_classes, None)
-    metric = validation.metric(name, pool, "best", "random")
-    order, ties = sample.rng.permutation(len(said)), 1e-9 * sample.rng.random(pool.n_columns)
+    metric = options.metric(name, sample.n_classes)
+    order, ties = sample.rng.permutation(len(said)), 1e-9 * sample.rng.random(len(sample.regret))
     prefixes = (order[: told + 1] for told in range(ANSWERS))
-    counts = (Counts.of(sample.predictions[seen], said[seen], pool.n_classes) for seen in prefixes)
+    counts = (
+        Counts.of(sample.predictions[seen], said[seen], sample.n_classes) for seen in prefixes
+    )
     return [((metric.scores(each) + ties).argmax(), 0) for each in counts]
 
 

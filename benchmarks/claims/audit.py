@@ -9,10 +9,17 @@ spreads its wealth evenly over ten fixed bets on the labels themselves, with no 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.best.common import FIRST_SEED, TOLERANCE, Sample, ulam_search, verdict
-from benchmarks.claims.common import ERROR, ITEMS, arguments, finish, pools, too_far_behind
-from ulam.search.engine import Engine
-from ulam.search.requirements import Goal
+from benchmarks.best.common import FIRST_SEED, TOLERANCE, Sample, engine_of, ulam_search, verdict
+from benchmarks.claims.common import (
+    ERROR,
+    ITEMS,
+    arguments,
+    finish,
+    pools,
+    start_audit,
+    too_far_behind,
+)
+from ulam.search.certifying import answers_to_certify
 
 STAKES = np.linspace(0.05, 0.95, 10)
 
@@ -73,20 +80,15 @@ def plain_audit(sample, said):
 
 def ulam_audit(sample, said, search_first=True):
     """Answers in all, whether the certificate is false, and the answers taken ÷ those forecast."""
-    search, goal, told = sample.start(_served), Goal(certify=True), 0
-    search.aim(goal, None, None)
-    while search_first and not search.shuffle_due:
+    search, told = sample.start(ulam_search, certify=True), 0
+    while search_first and not engine_of(search).shuffle_due:
         search.tell(item := search.ask(), said[item])
         search.skip(item)
         told += 1
-    search.aim(goal, search.new_shuffle(str(sample.seed), 1), None)
-    forecast, audited = search.answers_to_certify(1), finish(search, said)
+    start_audit(search, str(sample.seed))
+    forecast, audited = answers_to_certify(engine_of(search), 1), finish(search, said)
     wrong = too_far_behind(sample.predictions, said, search.certified)
     return told + audited, wrong, (audited + 1) / (forecast + 1)
-
-
-def _served(predictions, n_classes, seed):
-    return Engine(predictions, n_classes, tolerance=TOLERANCE, seed=seed)
 
 
 def main():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.best.common import TOLERANCE
+from benchmarks.best.common import TOLERANCE, engine_of
 
 ITEMS, ERROR = 2000, 0.1
 
@@ -22,6 +22,12 @@ def pools(data):
     if not paths:
         raise SystemExit(f"no pools/*.npz in {data}")
     return {path.stem: dict(np.load(path)) for path in paths}
+
+
+def start_audit(search, seed):
+    """Have a search audit its leader from now on, however unsure it is."""
+    engine = engine_of(search)
+    engine.aim(engine.goal._replace(certify=True), engine.new_shuffle(seed, 1))
 
 
 def finish(search, said, at_once=1):

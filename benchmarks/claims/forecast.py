@@ -11,22 +11,28 @@ from itertools import islice
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.best.common import CONFIDENCE, FIRST_SEED, TOLERANCE, Sample, verdict
+from benchmarks.best.common import (
+    CONFIDENCE,
+    FIRST_SEED,
+    TOLERANCE,
+    Sample,
+    engine_of,
+    ulam_search,
+    verdict,
+)
 from benchmarks.best.crowd import load, recorded_answers, replay
 from benchmarks.claims.common import arguments
-from ulam.search.engine import Engine
 
 ITEMS, EVERY, MOST_ANSWERS = 1200, 25, 600
 
 
 def trial(sample, recorded):
     """Whether each forecast that can be judged held, and the regret at the claim, if any."""
-    search = Engine(sample.predictions, sample.n_classes, tolerance=TOLERANCE, seed=sample.seed)
-    ranges = []
+    search, ranges = sample.start(ulam_search), []
     for told, _ in enumerate(islice(replay(search, recorded), MOST_ANSWERS), 1):
         if search.confidence >= CONFIDENCE:
             return [low <= told <= high for low, high in ranges], sample.regret[search.leader]
-        if told % EVERY == 0 and (forecast := search.forecast()):
+        if told % EVERY == 0 and (forecast := engine_of(search).forecast(CONFIDENCE)):
             ranges.append((told + forecast.low, told + forecast.high))
     return [False for _, high in ranges if high <= MOST_ANSWERS], np.nan
 

@@ -11,20 +11,18 @@ by its predictions, and at random.
 
 import numpy as np
 from threadpoolctl import threadpool_limits
-from ulam.search.side_search import SideSearch
 
-from benchmarks.best.common import FIRST_SEED, TOLERANCE, Sample, verdict
+from benchmarks.best.common import FIRST_SEED, Sample, engine_of, ulam_search, verdict
 from benchmarks.claims.common import ERROR, arguments, pools
 from ulam.claims.gate import Pair
-from ulam.search.engine import Engine
-from ulam.search.strategies.request import QueryRequest
+from ulam.search import gating, slices
 
 ITEMS, RACE, PAIRS, MARGIN, RISK = 1000, 50, 5, 0.01, 0.05
 STAKES = np.linspace(0.05, 0.95, 10)
 
 
 def raced(sample, said):
-    search = Engine(sample.predictions, sample.n_classes, tolerance=TOLERANCE, seed=sample.seed)
+    search = sample.start(ulam_search)
     for _ in range(RACE):
         if (item := search.ask()) is not None:
             search.tell(item, said[item])
@@ -33,10 +31,10 @@ def raced(sample, said):
 
 def gated(search, pair, said, seed):
     """The outcome, and the answers that it added, which are then taken back."""
-    gate, asked = search.gate(pair, search.new_shuffle(seed, 1)), []
-    request = QueryRequest(np.ones(len(said), bool), np.zeros(0, int), np.random.default_rng(0))
+    engine, asked = engine_of(search), []
+    gate = gating.gate_audit(engine, pair, engine.new_shuffle(seed, 1))
     while (outcome := gate.outcome()) == "undecided":
-        asked.append(item := gate.choose(0, request))
+        asked.append(item := gate.choose(0, np.ones(len(said), bool)))
         search.tell(item, said[item])
     for item in asked:
         search.retract(item, said[item])
@@ -52,8 +50,8 @@ def paired_test(gains, rng):
     return np.append((np.exp(wealth).mean(1) * RISK >= 1) | (needed > 1), True).argmax() + 1
 
 
-def covered(search, right, baseline):
-    _, low, high = search.gaps(np.arange(right.shape[1]), baseline)
+def covered(engine, right, baseline):
+    _, low, high = engine.gaps(np.arange(right.shape[1]), baseline)
     gaps, others = right[:, baseline].mean() - right.mean(0), np.arange(right.shape[1]) != baseline
     return ((low - 1e-9 <= gaps) & (gaps <= high + 1e-9))[others].mean()
 
@@ -62,12 +60,12 @@ def trial(sample, found):
     rng, said = sample.rng, sample.simulated_answers(ERROR)[0]
     search, votes = raced(sample, said), sample.predictions
     right, agrees = votes == sample.truth[:, None], 1 * (votes == said[:, None])
-    found["differences"].append(covered(search, right, rng.integers(votes.shape[1])))
+    engine = engine_of(search)
+    found["differences"].append(covered(engine, right, rng.integers(votes.shape[1])))
     model = rng.integers(votes.shape[1])
     for key in (right[:, model], votes[:, model], rng.random(len(said))):
         for items in map(np.sort, np.array_split(np.lexsort((rng.random(len(said)), key)), 3)):
-            side = SideSearch.of_slice(search, items)
-            side.hear(search.ledger)
+            side = slices.with_answers(slices.of_slice(engine, items), engine.ledger)
             found["slices"].append(covered(side, right[items], side.leader))
     for number in range(PAIRS):
         worse, better = sorted(

@@ -8,32 +8,33 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.best.common import verdict
+import ulam
+from benchmarks.best.common import engine_of, verdict
+from benchmarks.claims.common import start_audit
 from benchmarks.scale import generate
-from ulam.search.engine import Engine
-from ulam.search.requirements import Goal
+from ulam.search.certifying import audit_progress
 
 SIZES, ANSWERS, ERROR = ((2000, 50), (100_000, 1000)), 100, 0.1
 
 
-def seconds_an_answer(search, said):
+def seconds_an_answer(engine, said):
     """What a round of the service reads, as well as the question."""
     began = time.process_time()
     for _ in range(ANSWERS):
-        item = search.question("", []).item
-        search.tell(item, said[item])
-        search.claim(None), search.audit_progress(), search.confidence
+        item = engine.question("").unit
+        engine.tell([(item, said[item], "")])
+        engine.converged, audit_progress(engine), engine.confidence
     return (time.process_time() - began) / ANSWERS
 
 
 def measure(items, hypotheses):
     predictions, truth = generate(items, hypotheses, 2, perfect=False)
-    said, goal = truth ^ (np.random.default_rng(0).random(items) < ERROR), Goal(certify=True)
-    search = Engine(predictions, tolerance=0.002)
-    searching = seconds_an_answer(search, said)
-    search.aim(goal, search.new_shuffle("speed", 1), None)
-    auditing = seconds_an_answer(search, said)
-    assert search.unmet() == ["audit"]
+    said = truth ^ (np.random.default_rng(0).random(items) < ERROR)
+    search = ulam.Search(predictions, tolerance=0.002)
+    searching = seconds_an_answer(engine_of(search), said)
+    start_audit(search, "speed")
+    auditing = seconds_an_answer(engine_of(search), said)
+    assert search.certified is None
     return searching, auditing
 
 

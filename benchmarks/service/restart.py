@@ -1,4 +1,4 @@
-"""The first query after a crash, from the stored posterior and, as the baseline, without it.
+"""The first query after a crash, against the first query of the same job with no answers.
 
 python -m benchmarks.service.restart
 """
@@ -6,21 +6,17 @@ python -m benchmarks.service.restart
 import argparse
 import asyncio
 import time
-from contextlib import closing
 
-from sqlalchemy import delete
-
-from benchmarks.service.harness import Verdicts, add_database_option, server_on
+from benchmarks.service.harness import add_database_option, server_on
 from benchmarks.service.load import collect_answers
 from tests.support.jobs import ENDLESS, checked, create_job, invite, made_up_pool
-from ulam.store.database import Database
-from ulam.store.schema import posteriors
 
 ANNOTATORS = 8
 
 
 def first_query(server, job, token):
     """Seconds from a new server's first request to its query, and the answers it replayed."""
+    server.kill()
     server.start()
     began = time.perf_counter()
     assert checked(server.client(token).post(f"/v1/jobs/{job}/queries"))["status"] == "query"
@@ -32,13 +28,9 @@ def measure(server, pool, answers):
     tokens = [invite(server.admin, job, f"a{n}") for n in range(ANNOTATORS + 2)]
     # Newcomers hold no lease, so their query has to come from the search.
     *annotators, newcomer, other_newcomer = tokens
+    baseline, _ = first_query(server, job, newcomer)
     asyncio.run(collect_answers(server, job, pool, annotators, answers))
-    server.kill()
-    from_stored = first_query(server, job, newcomer)
-    server.kill()
-    with closing(Database(server.database_url)) as database, database.write() as connection:
-        connection.execute(delete(posteriors))
-    return from_stored, first_query(server, job, other_newcomer)
+    return *first_query(server, job, other_newcomer), baseline
 
 
 def main():
@@ -47,19 +39,16 @@ def main():
     parser.add_argument("--hypotheses", type=int, default=1000)
     parser.add_argument("--answers", type=int, default=1000)
     add_database_option(parser)
-    options, verdicts = parser.parse_args(), Verdicts()
+    options = parser.parse_args()
     pool = made_up_pool(options.items, options.hypotheses)
     for database in options.database:
         with server_on(database) as server:
-            (seconds, replayed), (baseline, all_replayed) = measure(server, pool, options.answers)
-        assert all_replayed == options.answers
-        verdicts.add(
-            f"{database}: the first query takes {seconds:.2f} s and replays {replayed} answers; "
-            f"with the posterior deleted, {baseline:.2f} s and {all_replayed:,}",
-            "no replay from the start",
-            replayed < options.answers / 10,
+            seconds, replayed, baseline = measure(server, pool, options.answers)
+        assert replayed == options.answers
+        print(
+            f"{database}: the first query takes {seconds:.2f} s after {replayed:,} answers, "
+            f"and {baseline:.2f} s with none"
         )
-    verdicts.exit()
 
 
 if __name__ == "__main__":
