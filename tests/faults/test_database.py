@@ -1,20 +1,16 @@
-"""A database that goes away, fills up, or holds a damaged posterior."""
+"""A database that goes away or fills up."""
 
 import shutil
 import signal
 import subprocess
-from contextlib import closing
 from pathlib import Path
 
 import pytest
-from sqlalchemy import select, update
 
 from tests.faults.audit import audit
 from tests.faults.crowd import Crowd
 from tests.support import Postgres, Server, find_program, wait_until
 from tests.support.jobs import checked
-from ulam.store.database import Database
-from ulam.store.schema import posteriors
 
 
 def test_postgresql_restarts_and_then_crashes(running):
@@ -83,24 +79,3 @@ def test_the_disk_under_sqlite_fills_up(running):
     successor = Server()
     shutil.copytree(server.disk, successor.data_dir)
     audit(crowd, *running(successor))
-
-
-def flip_a_bit(data):
-    middle = len(data) // 2
-    return data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
-
-
-def test_a_damaged_posterior_is_rebuilt_from_the_answers(running, database_url):
-    [server] = running(Server(database_url=database_url))
-    damages = [flip_a_bit, lambda data: data[: len(data) // 2]]
-    with Crowd(server.admin, [server.url]) as crowd, closing(Database(database_url)) as database:
-        for count, damage in enumerate(damages, start=1):
-            crowd.wait_for_answers()
-            server.kill()
-            with database.write() as connection:
-                data = connection.execute(select(posteriors.c.data)).scalar_one()
-                connection.execute(update(posteriors).values(data=damage(data)))
-            server.start()
-            crowd.wait_for_answers()
-            assert server.log.count("damaged posterior") == count
-    audit(crowd, server)

@@ -1,4 +1,4 @@
-"""A job that gets answers as fast as it can take them, so that its rounds are hurried."""
+"""A job that gets answers as fast as it can take them."""
 
 from tests.faults.audit import audit
 from tests.faults.crowd import Crowd

@@ -8,7 +8,7 @@ import ulam
 from tests.service.drivers import POOL, Driver
 from tests.support import Server
 from tests.support.jobs import CLASSES
-from ulam.store import jobs, posteriors, schema
+from ulam.store import beliefs, jobs, schema
 from ulam.store.database import Database
 
 VIEWS = ("hypotheses", "annotators", "convergence")
@@ -28,12 +28,12 @@ def test_the_stored_belief_is_the_librarys_and_has_the_last_answer(new_job, targ
         search.tell(int(answer["item"]), CLASSES.index(answer["label"]), answer["annotator"])
     with closing(Database(job.server.database_url)) as database:
         record = jobs.load(database, job.id)
-        belief = posteriors.load_belief(database, record)
+        belief = beliefs.load_belief(database, record)
     assert belief.revision == record.revision
     columns = belief.hypotheses["column"]
     assert columns[0] == search.leader
     assert belief.hypotheses["p_best"] == pytest.approx(search.p_best[columns], abs=1e-6)
-    assert belief.hypotheses["accuracy_low"] == pytest.approx(
+    assert belief.hypotheses["score_low"] == pytest.approx(
         search.accuracy().low[columns], abs=1e-6
     )
     for served, report in zip(

@@ -38,7 +38,6 @@ def test_a_query_has_the_parts_and_one_readable_text(new_job):
     assert item == {
         "id": "whole",
         "text": READABLE,
-        "own_text": "=Which is right?",
         "messages": WHOLE["messages"],
         "fields": {"Reply A": "4", "Reply B": "five,\nI think"},
         "choices": {"A": "The first", "B": "The second"},
