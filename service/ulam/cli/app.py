@@ -42,8 +42,8 @@ Commands find a server on this machine by themselves. For one elsewhere, set ULA
 ULAM_TOKEN.
 """
 EPILOG = (
-    "Exit codes: 1 failed, 2 bad usage, 3 no server, 4 not allowed, 5 not found, 6 input refused, "
-    "7 the search ended without converging. `ulam gate` has its own."
+    "Exit codes: 1 failed, 2 bad usage, 3 the gate is undecided, 4 not allowed, 5 not found, "
+    "6 input refused, 7 the search ended without converging, 8 no server."
 )
 
 Command = Callable[..., None]

@@ -117,7 +117,7 @@ def show(
         if not session.printed_json({"dashboard": remote.link()}):
             say(remote.link())
     elif not session.printed_json(info := remote.info()):
-        facts = info.model_dump()
+        facts = info.model_dump(exclude={"cannot", "output_columns"})
         if verdict := facts.get("verdict"):
             facts["verdict"] = verdict["text"]
         say_table([], facts.items())
