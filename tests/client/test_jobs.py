@@ -42,8 +42,8 @@ def test_a_function_may_skip_stop_early_and_fail_without_losing_its_place(job):
         seen.append(item.id)
         return None if len(seen) == 1 else true_label(item.id)
 
-    assert labeller.run(picky, limit=3) == labeller.answers().count == 3
-    assert len(set(seen)) == 4
+    assert labeller.run(picky, limit=3) == labeller.answers().count == 2
+    assert len(seen) == len(set(seen)) == 3
     waiting = labeller.ask()
     with pytest.raises(ulam.ApiError, match="maybe"):
         labeller.run(lambda item: "maybe")

@@ -89,10 +89,11 @@ class _Flow:
             claims = grant["userinfo"] = await self._provider.parse_id_token(grant, nonce)
             if not claims:
                 raise Unauthenticated("The provider sent no ID token.")
-            if "email" not in claims and "userinfo_endpoint" in self._provider.server_metadata:
-                claims = {**await self._provider.userinfo(token=grant), **claims}
+            # Some providers keep groups, or whether an address is verified, out of the ID token.
+            has_more = "userinfo_endpoint" in self._provider.server_metadata
+            info = await self._provider.userinfo(token=grant) if has_more else {}
         database = request.app.state.service.database
-        token = await asyncio.to_thread(identities.sign_in, database, self._rules, claims)
+        token = await asyncio.to_thread(identities.sign_in, database, self._rules, claims, info)
         page = page if _PAGE.fullmatch(page) else ""
         response = RedirectResponse(f"{self._root}/{page}#token={token}", 303, _PRIVATE)
         response.delete_cookie(_COOKIE, **self._cookie)

@@ -13,16 +13,21 @@ from ulam.schemas.users import Role, User
 from ulam.store import users
 from ulam.store.database import Database
 
+Claims = Mapping[str, Any]
+_VERIFIED = ("email_verified", "xms_edov")  # the second is Microsoft Entra's
+
 
 def sign_in(
-    database: Database, rules: Sequence[tuple[str, Role]], claims: Mapping[str, Any]
+    database: Database, rules: Sequence[tuple[str, Role]], id_token: Claims, user_info: Claims
 ) -> str:
     """Issue a new token. The person's older tokens stay valid, and get their current role."""
+    claims = {**user_info, **id_token}
     # Only the issuer and subject identify someone: an email address can pass to another person.
     user_id = hashlib.sha256(json.dumps([claims["iss"], claims["sub"]]).encode()).hexdigest()[:32]
-    said = str(claims.get("email") or claims.get("name") or claims["sub"])
-    name = "".join(c if c.isprintable() else " " for c in said).strip()[:MAX_NAME_LENGTH]
-    role = next((role for who, role in rules if _matches(who, claims)), None)
+    # Each vouches only for the address that it gives itself.
+    address = _verified_address(id_token) or _verified_address(user_info)
+    name = _name(address, claims)
+    role = next((role for who, role in rules if _matches(who, address, claims)), None)
     with database.write() as connection:
         if role:
             user = User(id=user_id, name=name or user_id, role=role)
@@ -35,11 +40,27 @@ def sign_in(
     )
 
 
-def _matches(who: str, claims: Mapping[str, Any]) -> bool:
+def _verified_address(claims: Claims) -> str:
+    verified = any(claims.get(name) in (True, "true", "1") for name in _VERIFIED)
+    return str(claims.get("email") or "") if verified else ""
+
+
+def _name(address: str, claims: Claims) -> str:
+    said = address or str(claims.get("email") or claims.get("name") or claims["sub"])
+    if "@" in said and not address:  # admins add people to jobs by name
+        said = f"(unverified) {said}"
+    return "".join(c if c.isprintable() else " " for c in said).strip()[:MAX_NAME_LENGTH]
+
+
+def _matches(who: str, address: str, claims: Claims) -> bool:
     if who == "*":
         return True
-    if who.startswith("group:"):
-        groups = claims.get("groups")
-        return who.removeprefix("group:") in (groups if isinstance(groups, list) else [groups])
-    verified = claims.get("email_verified") in (True, "true")
-    return verified and fnmatchcase(str(claims.get("email", "")).lower(), who.lower())
+    if not who.startswith("group:"):
+        return bool(address) and fnmatchcase(address.lower(), who.lower())
+    groups = claims.get("groups")
+    if groups is None and "groups" in (claims.get("_claim_names") or ()):
+        raise Forbidden(
+            "You are in too many groups for the provider to list, so your role is unknown. The "
+            "operator can have it send only the groups that are assigned to this application."
+        )
+    return who.removeprefix("group:") in (groups if isinstance(groups, list) else [groups])

@@ -117,7 +117,7 @@ class Labeller:
             judge: Gets an item, and returns a label, a `(label, note)` pair, or None to skip. If it
                 raises, so does `run`, and the next `run` starts at the same item. In a grade job
                 it gets the item and the output's text, and its label may be True or False.
-            limit: The most answers to give.
+            limit: The most calls to make to `judge`, counting those that end in a skip.
             wait: Whether to wait while the job is paused or others hold the remaining items.
 
         Returns:
@@ -127,9 +127,9 @@ class Labeller:
             >>> labeller.run(lambda item: "pos" if "tasty" in item.text else "neg", limit=3)
             3
         """
-        answered = 0
+        calls = answered = 0
         turn = self.ask()
-        while turn.status != "done" and (limit is None or answered < limit):
+        while turn.status != "done" and (limit is None or calls < limit):
             if turn.status == "wait":
                 if not wait:
                     break
@@ -138,6 +138,7 @@ class Labeller:
                 continue
             item, output = turn.query.item, turn.query.output
             verdict = judge(item, output.text) if output else judge(item)
+            calls += 1
             label, note = verdict if isinstance(verdict, tuple) else (verdict, None)
             if output and label in (True, False):
                 label = "right" if label else "wrong"
