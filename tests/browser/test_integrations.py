@@ -1,3 +1,5 @@
+import json
+
 from playwright.sync_api import expect
 
 from tests.browser.jobs import Job
@@ -20,13 +22,14 @@ def test_an_admin_signs_in_at_the_provider_and_sets_up_a_webhook(page):
         expect(page).to_have_url(dashboard)
 
         page.get_by_label("URL").fill(receiver.url)
+        page.get_by_label("Google Chat").check()
         page.get_by_label("URL").press("Enter")
         assert page.get_by_label("Signing secret").input_value().startswith("whsec_")
         page.get_by_role("button", name="Close").click()
         page.get_by_role("button", name="Deliveries: 127.0.0.1").click()
         page.get_by_role("button", name="Send a test").click()
         expect(page.get_by_role("dialog")).to_contain_text("HTTP 204")
-        assert receiver.types() == ["test"]
+        assert [list(json.loads(body)) for body, _ in receiver.received] == [["text"]]
 
         page.get_by_role("button", name="Close").click()
         page.once("dialog", lambda question: question.accept())

@@ -8,12 +8,14 @@ def test_a_webhook_is_added_tried_and_removed(run, monkeypatch):
         monkeypatch.setenv("ULAM_URL", server.url)
         monkeypatch.setenv("ULAM_TOKEN", server.admin_token)
         job = Driver.create(server, None).id
-        assert "whsec_" in run("webhooks", "add", job, receiver.url, "--event", "ended").out
+        assert (
+            "whsec_" in run("webhooks", "add", job, receiver.url, "--event", "ended", "--chat").out
+        )
         assert (
             "model-ready" in run("webhooks", "add", job, receiver.url, "--event", "x", code=6).err
         )
         [hook] = run("webhooks", "list", job, "--json")
-        assert hook["events"] == ["ended"]
+        assert (hook["events"], hook["chat"]) == (["ended"], True)
         run("webhooks", "test", job, hook["id"])
         wait_until(lambda: "HTTP 204" in run("webhooks", "deliveries", job, hook["id"]).out)
         run("webhooks", "remove", job, hook["id"])

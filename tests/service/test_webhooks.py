@@ -3,7 +3,9 @@
 import json
 import socket
 import ssl
+import time
 from contextlib import closing
+from email.utils import formatdate
 from ipaddress import ip_network
 
 import pytest
@@ -66,6 +68,50 @@ def test_a_jobs_whole_story_arrives_signed(site):
         site.admin.delete(job.path).raise_for_status()
 
 
+@pytest.fixture
+def remote(site):
+    with ulam.Client(site.url, site.admin_token) as client:
+        yield client.job(Driver.create(site, one_clear_winner(), name="Reviews").id)
+
+
+def tried(remote, hook):
+    """The log, once a test has had its reply."""
+    remote.test_webhook(hook.id)
+    wait_until(lambda: remote.deliveries(hook.id)[0].result, "a reply")
+    return remote.deliveries(hook.id)
+
+
+def test_a_chat_tool_gets_the_text_alone(remote):
+    with Receiver() as receiver:
+        hook = remote.add_webhook(receiver.url, chat=True)
+        tried(remote, hook)
+    assert Verifier(hook.secret).verify(*receiver.received[0]) == {
+        "text": "Reviews: This webhook works."
+    }
+
+
+def test_retry_after_holds_back_later_messages_too(remote):
+    with Receiver(429, retry_after="600") as receiver:
+        hook = remote.add_webhook(receiver.url)
+        [first] = tried(remote, hook)
+        for delivery in first, remote.test_webhook(hook.id):
+            assert 550 < delivery.next_attempt_at.timestamp() - time.time() <= 600
+        remote.remove_webhook(hook.id)
+
+
+def test_a_webhook_that_is_gone_is_disabled_until_a_test_reaches_it(remote):
+    with Receiver(500, 410) as receiver:
+        hook = remote.add_webhook(receiver.url)
+        tried(remote, hook)
+        assert [delivery.outcome for delivery in tried(remote, hook)] == ["failed", "failed"]
+        remote.change(budget=1)
+        remote.labeller().run(lambda item: remote.info().classes[0])
+        assert remote.info().state == "done"
+        assert (remote.webhooks()[0].disabled, len(remote.deliveries(hook.id))) == (True, 2)
+        assert tried(remote, hook)[0].outcome == "delivered"
+        assert not remote.webhooks()[0].disabled
+
+
 def test_only_a_jobs_managers_see_its_webhooks_and_loopback_needs_allowing(site, server):
     job, other = Driver.create(site, None), Driver.create(site, None)
     with Receiver() as receiver:
@@ -122,7 +168,7 @@ def outbox(tmp_path, monkeypatch):
                 job = jobs.insert(connection, "u", JobSettings())
                 hook = Webhook(id="w", url=url, events=[], created_at=0)
                 webhooks.insert(connection, job.id, hook, "whsec_c2VjcmV0")
-                messages.queue_test(connection, job, "w")
+                messages.queue_test(connection, job, hook)
 
             def attempt(allowed=LOOPBACK):
                 sending.send_due(database, "w", allowed)
@@ -145,6 +191,18 @@ def test_a_message_is_tried_again_under_one_id_and_never_redirected(
         *_, last = (attempt() for _ in range(5))
     assert (last.outcome, last.attempts, last.next_attempt_at) == (outcome, attempts, None)
     assert [headers["webhook-id"] for _, headers in receiver.received] == [last.id] * attempts
+
+
+@pytest.mark.parametrize(
+    ("header", "wait"),
+    [("120", 120), ("{date}", 3600), ("9" * 400, 86_400), ("-5", 0), ("soon", 0), ("1.5e3", 0)],
+    ids=["seconds", "date", "too long", "negative", "a word", "a fraction"],
+)
+def test_retry_after_sets_the_next_attempt(outbox, header, wait):
+    header = header.format(date=formatdate(time.time() + 3600, usegmt=True))
+    with Receiver(503, retry_after=header) as receiver:
+        delivery = outbox(receiver.url)()
+    assert delivery.next_attempt_at.timestamp() - time.time() == pytest.approx(wait, abs=30)
 
 
 def test_each_attempt_checks_the_name_afresh_and_connects_to_what_it_checked(outbox, resolver):

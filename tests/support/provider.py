@@ -72,7 +72,9 @@ class ScriptedProvider(ThreadingHTTPServer):
 class _Scripted(BaseHTTPRequestHandler):
     def do_GET(self):
         url, info = self.server.url, self.server.user_info
-        ends = {f"{name}_endpoint": f"{url}/{name}" for name in ("authorization", "token", "userinfo")}
+        ends = {
+            f"{name}_endpoint": f"{url}/{name}" for name in ("authorization", "token", "userinfo")
+        }
         pages = {
             "/.well-known/openid-configuration": {"issuer": url, "jwks_uri": f"{url}/keys", **ends},
             "/keys": {"keys": [self.server.key.as_dict(private=False)]},

@@ -21,9 +21,13 @@ def add(
             show_default="all",
         ),
     ] = None,
+    chat: Annotated[
+        bool,
+        typer.Option("--chat", help="Send only the text, for Slack, Mattermost or Google Chat."),
+    ] = False,
 ) -> None:
     """Post a job's events to a URL, and print the secret that signs it."""
-    webhook = session.job(job).add_webhook(address, event or None)
+    webhook = session.job(job).add_webhook(address, event or None, chat=chat)
     if not session.printed_json(webhook):
         say(f"Added webhook {webhook.id}. Its secret, shown only this once:")
         say(f"  {webhook.secret}", "cyan")
@@ -33,8 +37,13 @@ def list_webhooks(session: Session, job: JobName) -> None:
     """List a job's webhooks."""
     webhooks = session.job(job).webhooks()
     if not session.printed_json(webhooks):
-        rows = [(one.id, one.url, ", ".join(one.events)) for one in webhooks]
+        rows = [
+            (one.id, one.url, "disabled" if one.disabled else ", ".join(one.events))
+            for one in webhooks
+        ]
         say_table(["Id", "URL", "Events"], rows, empty="No webhooks.")
+        if any(one.disabled for one in webhooks):
+            hint("A webhook that replies 410 is disabled, until `ulam webhooks test` reaches it.")
 
 
 def test(session: Session, job: JobName, webhook: WebhookId) -> None:

@@ -7,12 +7,15 @@ from ulam.schemas.webhooks import Deliveries, Delivery, Webhook, Webhooks, Webho
 
 
 class JobWebhooks(JobHandle):
-    def add_webhook(self, url: str, events: Sequence[str] | None = None) -> WebhookWithSecret:
+    def add_webhook(
+        self, url: str, events: Sequence[str] | None = None, *, chat: bool = False
+    ) -> WebhookWithSecret:
         """Have the job's news posted to a URL.
 
         Args:
             url: A public address, unless the server allows others.
             events: Some of converged, certified, withdrawn, ended and model-ready. None is all.
+            chat: Whether the URL is an incoming webhook of Slack, Mattermost or Google Chat.
 
         Returns:
             The webhook, with the `secret` that signs its messages. It is shown only this once.
@@ -21,7 +24,7 @@ class JobWebhooks(JobHandle):
             >>> job.add_webhook("https://ci.example/ulam", ["certified"]).secret  # doctest: +SKIP
             'whsec_...'
         """
-        path, body = self._route("webhooks"), {"url": url, "events": events}
+        path, body = self._route("webhooks"), {"url": url, "events": events, "chat": chat}
         return self._transport.call(WebhookWithSecret, "POST", path, repeatable=False, json=body)
 
     def webhooks(self) -> list[Webhook]:

@@ -14,6 +14,8 @@ class NewWebhook(Request):
     url: str = Field(max_length=2000, pattern=WITHOUT_NUL, examples=["https://ci.example/ulam"])
     events: list[WebhookEvent] | None = Field(None, min_length=1, max_length=50)
     """All of them when absent."""
+    chat: bool = False
+    """Send only `text`, as the incoming webhook of Slack, Mattermost or Google Chat expects."""
 
     def chosen(self) -> list[str]:
         return [event for event in get_args(WebhookEvent) if event in (self.events or [event])]
@@ -23,6 +25,9 @@ class Webhook(Reply):
     id: str
     url: str
     events: list[str]
+    chat: bool = False
+    disabled: bool = False
+    """It replied 410 Gone, and gets no more events until a test is delivered to it."""
     created_at: datetime
 
 

@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0008"  # the migration that leads to these
+REVISION = "0009"  # the migration that leads to these
 
 metadata = MetaData(
     naming_convention={
@@ -276,6 +276,9 @@ webhooks = Table(
     _required("events", Text),  # JSON
     _required("secret", Text),  # in the clear, since it signs
     _required("created_at", Double),
+    _required("chat", Boolean, server_default=false()),
+    _required("disabled", Boolean, server_default=false()),
+    _required("not_before", Double, server_default="0"),  # as its latest Retry-After asked
 )
 
 # The outbox, and then the log. A row is written in the transaction that makes its news true.

@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -24,9 +23,7 @@ class DeliveryAttempt(NamedTuple):
 
 
 def of_job(source: Readable, job_id: str) -> list[Webhook]:
-    listed = select(*webhooks.c["id", "url", "events", "created_at"]).order_by(
-        webhooks.c.created_at
-    )
+    listed = select(*webhooks.c[tuple(Webhook.model_fields)]).order_by(webhooks.c.created_at)
     rows = fetch(source, listed.where(webhooks.c.job_id == job_id))
     return [Webhook(**row._asdict() | {"events": json.loads(row.events)}) for row in rows]
 
@@ -41,17 +38,17 @@ def delete(connection: Connection, webhook_id: str) -> None:
     connection.execute(webhooks.delete().where(webhooks.c.id == webhook_id))
 
 
-def queue(connection: Connection, webhook_ids: Iterable[str], event: str, body: str) -> None:
-    """Their job must be locked, so that none is deleted meanwhile."""
-    now = time.time()
-    common = {"event": event, "body": body, "created_at": now, "next_attempt_at": now}
-    for webhook_id in webhook_ids:
-        old = (deliveries.c.webhook_id == webhook_id) & (
-            deliveries.c.created_at < now - _KEPT_SECONDS
-        )
-        connection.execute(deliveries.delete().where(old))
-        row = {"id": f"msg_{new_id()}", "webhook_id": webhook_id}
-        connection.execute(deliveries.insert(), common | row)
+def queue(connection: Connection, webhook_id: str, event: str, body: str) -> None:
+    """Its job must be locked, so that it is not deleted meanwhile."""
+    now, theirs = time.time(), deliveries.c.webhook_id == webhook_id
+    old = deliveries.c.created_at < now - _KEPT_SECONDS
+    connection.execute(deliveries.delete().where(theirs, old))
+    [(not_before,)] = fetch(
+        connection, select(webhooks.c.not_before).where(webhooks.c.id == webhook_id)
+    )
+    row = {"id": f"msg_{new_id()}", "webhook_id": webhook_id, "event": event, "body": body}
+    times = {"created_at": now, "next_attempt_at": max(now, not_before)}
+    connection.execute(deliveries.insert(), row | times)
 
 
 def log(source: Readable, webhook_id: str, limit: int) -> list[Delivery]:
@@ -84,10 +81,32 @@ def start_attempt(database: Database, webhook_id: str, hold: float) -> DeliveryA
 
 
 def finish_attempt(
-    database: Database, attempt: DeliveryAttempt, result: str, outcome: str, pause: float | None
+    connection: Connection, attempt: DeliveryAttempt, result: str, outcome: str, pause: float | None
 ) -> None:
     mine = (deliveries.c.position == attempt.position) & (deliveries.c.attempts == attempt.number)
     next_at = None if pause is None else time.time() + pause
-    with database.write() as connection:
-        values = {"result": result, "outcome": outcome, "next_attempt_at": next_at}
-        connection.execute(deliveries.update().where(mine).values(values))
+    values = {"result": result, "outcome": outcome, "next_attempt_at": next_at}
+    connection.execute(deliveries.update().where(mine).values(values))
+
+
+def hold_back(connection: Connection, webhook_id: str, seconds: float) -> None:
+    """Postpone all its messages, and those still to come."""
+    until = time.time() + seconds
+    _update(connection, webhook_id, not_before=until)
+    sooner = (deliveries.c.webhook_id == webhook_id) & (deliveries.c.next_attempt_at < until)
+    connection.execute(deliveries.update().where(sooner).values(next_attempt_at=until))
+
+
+def disable(connection: Connection, webhook_id: str) -> None:
+    _update(connection, webhook_id, disabled=True)
+    waiting = (deliveries.c.webhook_id == webhook_id) & (deliveries.c.outcome == "pending")
+    given_up = {"outcome": "failed", "result": "The webhook is disabled.", "next_attempt_at": None}
+    connection.execute(deliveries.update().where(waiting).values(given_up))
+
+
+def enable(connection: Connection, webhook_id: str) -> None:
+    _update(connection, webhook_id, disabled=False)
+
+
+def _update(connection: Connection, webhook_id: str, **values: object) -> None:
+    connection.execute(webhooks.update().where(webhooks.c.id == webhook_id).values(values))

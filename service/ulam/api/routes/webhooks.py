@@ -30,7 +30,7 @@ def remove_webhook(service: Ulam, access: Manager, webhook: Id) -> None:
 
 @router.post("/{webhook}/test", status_code=202)
 def test_webhook(service: Ulam, access: Manager, webhook: Id) -> Delivery:
-    """Queue a message of the type `test`."""
+    """Queue a message of the type `test`. If it is delivered, a disabled webhook is enabled."""
     return managing.send_test(service, access, webhook)
 
 

@@ -9,7 +9,7 @@ from ulam.auth.access import Access
 from ulam.errors import Conflict, NotFound
 from ulam.jobs.service import Service
 from ulam.jobs.webhooks import messages
-from ulam.schemas.webhooks import Delivery, NewWebhook, WebhookWithSecret
+from ulam.schemas.webhooks import Delivery, NewWebhook, Webhook, WebhookWithSecret
 from ulam.store import jobs, webhooks
 from ulam.store.database import Readable, new_id
 
@@ -26,6 +26,7 @@ def add(service: Service, access: Access, new: NewWebhook) -> WebhookWithSecret:
         id=new_id(),
         url=str(url),
         events=new.chosen(),
+        chat=new.chat,
         created_at=datetime.now(UTC),
         secret=f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}",
     )
@@ -40,7 +41,7 @@ def add(service: Service, access: Access, new: NewWebhook) -> WebhookWithSecret:
 def remove(service: Service, access: Access, webhook_id: str) -> None:
     with service.database.write() as connection:
         job = jobs.load(connection, access.job.id, lock=True)
-        webhooks.delete(connection, _own(connection, job.id, webhook_id))
+        webhooks.delete(connection, _own(connection, job.id, webhook_id).id)
 
 
 def send_test(service: Service, access: Access, webhook_id: str) -> Delivery:
@@ -52,10 +53,11 @@ def send_test(service: Service, access: Access, webhook_id: str) -> Delivery:
 
 def deliveries(service: Service, access: Access, webhook_id: str, limit: int) -> list[Delivery]:
     database = service.database
-    return webhooks.log(database, _own(database, access.job.id, webhook_id), limit)
+    return webhooks.log(database, _own(database, access.job.id, webhook_id).id, limit)
 
 
-def _own(source: Readable, job_id: str, webhook_id: str) -> str:
-    if all(webhook.id != webhook_id for webhook in webhooks.of_job(source, job_id)):
-        raise NotFound(f"This job has no webhook {webhook_id!r}.")
-    return webhook_id
+def _own(source: Readable, job_id: str, webhook_id: str) -> Webhook:
+    for webhook in webhooks.of_job(source, job_id):
+        if webhook.id == webhook_id:
+            return webhook
+    raise NotFound(f"This job has no webhook {webhook_id!r}.")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ulam.schemas.models import Model
-from ulam.schemas.webhooks import WebhookEvent
+from ulam.schemas.webhooks import Webhook, WebhookEvent
 from ulam.store import webhooks
 from ulam.store.database import Connection
 from ulam.store.jobs import JobRecord
@@ -28,8 +28,9 @@ def queue_model(connection: Connection, job: JobRecord, model: Model) -> None:
     _queue(connection, job, "model-ready", text, model=model.model_dump(mode="json"))
 
 
-def queue_test(connection: Connection, job: JobRecord, webhook_id: str) -> None:
-    webhooks.queue(connection, [webhook_id], "test", _body(job, "test", "This webhook works."))
+def queue_test(connection: Connection, job: JobRecord, webhook: Webhook) -> None:
+    body = _body(webhook, job, "test", "This webhook works.")
+    webhooks.queue(connection, webhook.id, "test", body)
 
 
 def _changes(before: Summary, after: Summary) -> Iterator[tuple[WebhookEvent, str]]:
@@ -54,19 +55,23 @@ def _claims(summary: Summary) -> dict[WebhookEvent, str]:
 
 
 def _queue(connection: Connection, job: JobRecord, event: str, text: str, **data: Any) -> None:
-    if ids := [hook.id for hook in webhooks.of_job(connection, job.id) if event in hook.events]:
-        webhooks.queue(connection, ids, event, _body(job, event, text, **data))
+    for webhook in webhooks.of_job(connection, job.id):
+        if event in webhook.events and not webhook.disabled:
+            webhooks.queue(connection, webhook.id, event, _body(webhook, job, event, text, **data))
 
 
-def _body(job: JobRecord, event: str, text: str, **data: Any) -> str:
+def _body(webhook: Webhook, job: JobRecord, event: str, text: str, **data: Any) -> str:
     # Chat tools read <…>, […](…) and @name as links and mentions, and these names are users' text.
     shown = html.escape(f"{job.settings.name}: {text}", quote=False)
+    shown = shown.replace("@", "@\u200b").replace("](", "]\u200b(")
+    if webhook.chat:  # Google Chat refuses fields that it does not know, and Mattermost our `type`
+        return json.dumps({"text": shown})
     return json.dumps(
         {
             "format": _FORMAT,
             "type": event,
             "timestamp": datetime.now(UTC).isoformat(),
-            "text": shown.replace("@", "@\u200b").replace("](", "]\u200b("),
+            "text": shown,
             "data": {"job": job.id, "name": job.settings.name, **data},
         }
     )

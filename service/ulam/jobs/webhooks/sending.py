@@ -4,7 +4,9 @@ import asyncio
 import ssl
 from contextlib import suppress
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import cache
+from typing import NamedTuple
 
 import httpx
 from standardwebhooks import Webhook as Signer
@@ -21,44 +23,70 @@ PAUSES = (5, 30, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 10 * 3600)
 PATIENCE_SECONDS = 15
 _CONNECT_SECONDS = 5
 _HOLD_SECONDS = 60
+_LONGEST_RETRY_AFTER = 24 * 3600
+
+
+class _Reply(NamedTuple):
+    result: str  # for the log
+    status: int = 0
+    retry_after: float = 0
 
 
 def send_due(database: Database, webhook_id: str, allowed: Networks) -> None:
     """One at a time and oldest first, until one fails."""
     while attempt := webhooks.start_attempt(database, webhook_id, _HOLD_SECONDS):
-        status, result = _try(attempt, allowed)
-        if httpx.codes.is_success(status):
-            webhooks.finish_attempt(database, attempt, result, "delivered", None)
-        elif status == httpx.codes.GONE or attempt.number > len(PAUSES):
-            webhooks.finish_attempt(database, attempt, result, "failed", None)
-        else:
-            webhooks.finish_attempt(
-                database, attempt, result, "pending", PAUSES[attempt.number - 1]
-            )
-            return
+        result, status, retry_after = _try(attempt, allowed)
+        with database.write() as connection:
+            if httpx.codes.is_success(status):
+                webhooks.enable(connection, webhook_id)
+                webhooks.finish_attempt(connection, attempt, result, "delivered", None)
+                continue
+            if status == httpx.codes.GONE:
+                webhooks.disable(connection, webhook_id)
+            elif retry_after > 0:
+                webhooks.hold_back(connection, webhook_id, retry_after)
+            if status == httpx.codes.GONE or attempt.number > len(PAUSES):
+                webhooks.finish_attempt(connection, attempt, result, "failed", None)
+            else:
+                pause = max(PAUSES[attempt.number - 1], retry_after)
+                webhooks.finish_attempt(connection, attempt, result, "pending", pause)
+        return
 
 
-def _try(attempt: DeliveryAttempt, allowed: Networks) -> tuple[int, str]:
-    """The reply's status, or 0, and what to log. Nothing else of a reply is read."""
+def _try(attempt: DeliveryAttempt, allowed: Networks) -> _Reply:
+    """A reply's body is never read."""
     url = httpx.URL(attempt.url)
     try:
         addresses = checked_addresses(url, allowed)
     except Invalid as refusal:
-        return 0, str(refusal)
+        return _Reply(str(refusal))
     except OSError:
-        return 0, "The host's name does not resolve."
+        return _Reply("The host's name does not resolve.")
     try:
-        status = asyncio.run(asyncio.wait_for(_post(attempt, url, addresses), PATIENCE_SECONDS))
+        reply = asyncio.run(asyncio.wait_for(_post(attempt, url, addresses), PATIENCE_SECONDS))
     except (TimeoutError, httpx.TimeoutException):
-        return 0, "No reply in time."
+        return _Reply("No reply in time.")
     except httpx.ConnectError as error:
-        return 0, f"No connection: {error!s:.200}"
+        return _Reply(f"No connection: {error!s:.200}")
     except httpx.HTTPError:
-        return 0, "The connection broke, or the reply was not HTTP."
-    return status, f"HTTP {status}" + ", and redirects are not followed" * (300 <= status < 400)
+        return _Reply("The connection broke, or the reply was not HTTP.")
+    result = f"HTTP {reply.status_code}" + ", and redirects are not followed" * reply.is_redirect
+    asked = _seconds(reply.headers.get("Retry-After", ""))
+    return _Reply(result, reply.status_code, min(asked, _LONGEST_RETRY_AFTER))
 
 
-async def _post(attempt: DeliveryAttempt, url: httpx.URL, addresses: list[str]) -> int:
+def _seconds(retry_after: str) -> float:
+    """The header gives either seconds or a date. Anything else asks for no wait."""
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        when = parsedate_to_datetime(retry_after)
+    except (ValueError, OverflowError):
+        return 0
+    return (when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+
+
+async def _post(attempt: DeliveryAttempt, url: httpx.URL, addresses: list[str]) -> httpx.Response:
     now = datetime.now(UTC)
     headers = {
         "Host": url.netloc.decode(),
@@ -72,7 +100,7 @@ async def _post(attempt: DeliveryAttempt, url: httpx.URL, addresses: list[str]) 
     # No proxy from the environment: it would resolve the name again, past the check.
     async with httpx.AsyncClient(verify=_authorities(), trust_env=False, timeout=timeout) as client:
 
-        async def post_to(address: str) -> int:
+        async def post_to(address: str) -> httpx.Response:
             async with client.stream(
                 "POST",
                 url.copy_with(host=address),
@@ -80,7 +108,7 @@ async def _post(attempt: DeliveryAttempt, url: httpx.URL, addresses: list[str]) 
                 headers=headers,
                 extensions={"sni_hostname": url.raw_host.decode()},
             ) as reply:
-                return reply.status_code
+                return reply
 
         for address in addresses[:-1]:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):

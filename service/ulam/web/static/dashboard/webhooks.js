@@ -16,7 +16,7 @@ export function drawWebhooks(jobPath) {
     byId("webhooks").hidden = false;
   }
 
-  function row({ id, url, events }) {
+  function row({ id, url, events, disabled }) {
     // The rest of a chat tool's address is its secret, and dashboards get screen-shared.
     const host = url.split("/")[2].split("@").pop();
     const button = (name, work) =>
@@ -30,7 +30,8 @@ export function drawWebhooks(jobPath) {
     return h(
       "div.stack",
       h("p", h("strong", host), " ", h("span.muted", events.join(", "))),
-      h("div.row", button("Deliveries", () => showLog(`${path}/${id}`)), button("Remove", remove)),
+      disabled && h("p", "Disabled, because it replied 410 Gone. A test that is delivered enables it again."),
+      h("div.row", button("Deliveries", () => showLog(`${path}/${id}`, load)), button("Remove", remove)),
     );
   }
 
@@ -41,11 +42,12 @@ export function drawWebhooks(jobPath) {
 function askForWebhook(path, onAdded) {
   const url = h("input", { type: "url", required: true, maxlength: 2000 });
   const boxes = EVENTS.map((value) => h("input", { type: "checkbox", checked: true, value }));
+  const chat = h("input", { type: "checkbox" });
   const problem = problemLine();
   const submit = action(problem, async () => {
     const events = boxes.filter((box) => box.checked).map((box) => box.value);
     if (!events.length) throw new Error("Choose at least one event.");
-    const { secret } = await call("POST", path, { url: url.value, events });
+    const { secret } = await call("POST", path, { url: url.value, events, chat: chat.checked });
     const shown = h("input", { readonly: true, value: secret });
     fill(form, field("Signing secret", shown, "Copy it now. It is shown only this once."));
     shown.select();
@@ -57,13 +59,14 @@ function askForWebhook(path, onAdded) {
     { onsubmit: submit },
     field("URL", url),
     h("div.row", boxes.map((box) => h("label.check", box, box.value))),
+    h("label.check", chat, "This is Slack, Mattermost or Google Chat"),
     problem,
     h("button.primary", "Add"),
   );
   openDialog("Add a webhook", form);
 }
 
-async function showLog(path) {
+async function showLog(path, onClosed) {
   const [log, problem] = [h("div"), problemLine()];
   async function load() {
     const { deliveries } = await get(`${path}/deliveries`);
@@ -81,5 +84,8 @@ async function showLog(path) {
   const test = action(problem, () => call("POST", `${path}/test`).then(load));
   const dialog = openDialog("Deliveries", log, problem, h("button", { onclick: test }, "Send a test"));
   const timer = setInterval(() => load().catch(() => {}), 2000);
-  dialog.addEventListener("close", () => clearInterval(timer));
+  dialog.addEventListener("close", () => {
+    clearInterval(timer);
+    onClosed().catch(() => {}); // A test may have enabled or disabled it.
+  });
 }
