@@ -82,3 +82,9 @@ def test_groups_that_are_unknown_do_not_lead_to_a_lesser_role(sign_in):
 
 def test_user_info_about_someone_else_is_refused(sign_in):
     refusal(sign_in(ONE, BOSS | VERIFIED | {"sub": "2"}), 401)
+
+
+def test_a_name_follows_its_address_once_that_is_verified(sign_in):
+    before, after = sign_in(ONE, ONE), sign_in(ONE | VERIFIED, ONE)
+    assert before["id"] == after["id"]
+    assert (before["name"], after["name"]) == ("(unverified) one@corp.example", "one@corp.example")

@@ -78,7 +78,7 @@ def created_by(source: Readable, creator_id: str | None) -> list[User]:
 def save(connection: Connection, user: User, creator_id: str | None) -> None:
     """Writing the row also locks it, against replicas that start at the same time."""
     row = {**user.model_dump(), "created_by": creator_id, "created_at": time.time()}
-    connection.execute(upsert(users, "role", "created_by"), row)
+    connection.execute(upsert(users, "name", "role", "created_by"), row)
 
 
 def token_hashes(source: Readable, user_id: str, *, local: bool) -> set[str]:
