@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ulam.arrays import Floats, Indices
+from ulam.kinds import kind_of
 from ulam.notebook.search import Search
 from ulam.search import validation as check
 from ulam.search.metrics import ACCURACY
@@ -50,7 +51,7 @@ def simulate(
     goal = check.fraction("confidence", confidence, 1)
     answers, seed = check.whole("answers", answers, 1), check.seed(seed)
     accuracy = ACCURACY.scores(Counts.of(matrix, labels, n_classes))
-    curves = {}
+    allowed, curves = 0 if kind_of("classify", target).realizable else tolerance, {}
     for strategy in [check.one_of("strategy", name, STRATEGIES) for name in strategies]:
         histories = []
         for run in range(check.whole("runs", runs, 1)):
@@ -62,19 +63,19 @@ def simulate(
             histories.append(_history(search, annotator, accuracy.max() - accuracy, answers))
             on_run()
         regret, stated = np.stack(histories, axis=1)
-        curves[strategy] = _curves(regret, stated, goal, tolerance if target == "best" else 0)
+        curves[strategy] = _curves(regret, stated, goal, allowed)
     return curves
 
 
 def _annotator(truth: Indices, n_classes: int, error: float, seed: int) -> Callable[[int], int]:
-    """Its nth answer to an item depends on the seed alone, so strategies meet the same slips."""
+    """Its nth answer to an item depends on the seed alone, so strategies meet the same errors."""
     asked = np.zeros(len(truth), int)
 
     def answer(item: int) -> int:
         asked[item] += 1
         rng = np.random.default_rng([seed, item, asked[item]])
-        slip = rng.integers(1, n_classes) if rng.random() < error else 0
-        return int(truth[item] + slip) % n_classes
+        shift = rng.integers(1, n_classes) if rng.random() < error else 0
+        return int(truth[item] + shift) % n_classes
 
     return answer
 

@@ -1,0 +1,45 @@
+"""One small pool for each kind of job. A kind joins `test_contract.py` by adding its own here."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tests.search.pools import classifiers
+from ulam.search.outputs import DistinctOutputs
+
+ERRORS, N_ITEMS = [0.5, 0.0, 0.4, 0.45], 80
+BEST = 1
+
+
+class Example(NamedTuple):
+    """Four different hypotheses on `N_ITEMS` items. The column `BEST` is far ahead."""
+
+    predictions: np.ndarray  # as `Kind.pool` takes them
+    n_classes: int
+    answer: Callable[[int, tuple[int, ...]], int]  # a careful person's, to an item and its outputs
+    scores: np.ndarray  # each hypothesis's true score from 0 to 1, worked out without Ulam
+
+
+def classes():
+    predictions, truth = classifiers(ERRORS, N_ITEMS, 3, abstain=0.1)
+    scores = (predictions == truth[:, None]).mean(0)
+    return Example(predictions, 3, lambda item, outputs: truth[item], scores)
+
+
+def free_text():
+    codes, truth = classifiers(ERRORS, N_ITEMS, 5, abstain=0.1)
+    written = DistinctOutputs.of(codes)
+
+    def verdict(item, outputs):
+        return int(written.code[outputs[0]] == truth[item])
+
+    return Example(written.row_of, 2, verdict, (codes == truth[:, None]).mean(0))
+
+
+# By task and target.
+EXAMPLES = {
+    ("classify", "best"): classes,
+    ("classify", "exact"): classes,
+    ("grade", "best"): free_text,
+}
