@@ -28,7 +28,14 @@ def pinned(pattern, but=None):
 def recorded(release):
     [file] = release.glob("said.json*")
     data = file.read_bytes()
-    return json.loads(gzip.decompress(data) if file.suffix == ".gz" else data)
+    data = gzip.decompress(data) if file.suffix == ".gz" else data
+    return json.loads(data, object_hook=_in_todays_words)
+
+
+def _in_todays_words(row):
+    """Version 0.3.0 renamed two purposes, in stored answers too."""
+    renamed = {"teach": "teaching", "judge": "measurement"}.get(row.get("purpose"))
+    return row | {"purpose": renamed} if renamed else row
 
 
 def without(row, *names):

@@ -68,14 +68,14 @@ def test_an_answer_has_the_purpose_of_the_asking_that_it_answered(new_job):
     annotator.answer(query, "pos")
     first, _, second = (purpose for *_, purpose in story(job))
     assert (first, second in ("teaching", "measurement")) == ("search", True)
-    assert [answer["purpose"] for answer in job.lines("answers")] == [asks.PURPOSE_IN_FILES[second]]
+    assert [answer["purpose"] for answer in job.lines("answers")] == [second]
 
 
 def test_only_what_ulam_drew_is_a_fair_sample(server, postgres_server):
     job = Driver.create(server, one_clear_winner(), train_after=100)
     job.annotator().work(parity)
     [model] = job.finished_models()
-    drawn = sum(answer["purpose"] == "judge" for answer in job.lines("answers"))
+    drawn = sum(answer["purpose"] == "measurement" for answer in job.lines("answers"))
     # The shuffle also comes upon items that teaching has labelled meanwhile.
     fair = model["report"]["scores"][0]["items"]
     assert 20 < drawn <= fair < 100 - job.get("convergence")["converged"]["answers"]
@@ -112,10 +112,11 @@ def test_the_migration_believes_ulam_and_not_a_file(tmp_path):
             assert connection.execute(
                 update(queries).where(from_file).values(purpose="judge")
             ).rowcount
-            asked = connection.execute(select(queries).where(~from_file)).all()
         migrate(database)
+        with database.write() as connection:
+            asked = connection.execute(select(queries).where(~from_file)).all()
     events = [event for job in said["jobs"].values() for event in logged(url, job)]
-    assert {e.query_id: asks.PURPOSE_IN_FILES[e.purpose] for e in events if e.event == "ask"} == {
+    assert {e.query_id: e.purpose for e in events if e.event == "ask"} == {
         query.id: query.purpose for query in asked
     }
     assert [e.query_id for e in events if e.event == "skip"] == [said["skipped"]["id"]]
@@ -135,7 +136,7 @@ def test_an_archive_of_format_1_keeps_the_draws_that_were_ulams(server):
         )
 
     kept, stated = purposes_kept("teaching")
-    assert (kept["measurement"], kept["teaching"]) == (stated["judge"], stated["teach"])
+    assert (kept["measurement"], kept["teaching"]) == (stated["measurement"], stated["teaching"])
     assert kept["measurement"] + kept["teaching"] == 3
     kept, stated = purposes_kept("best")
-    assert (kept["measurement"], stated["judge"]) == (0, 30)
+    assert (kept["measurement"], stated["measurement"]) == (0, 30)

@@ -16,7 +16,8 @@ def test_a_converged_job_teaches_then_trains_by_itself(new_job, tmp_path):
     assert job.get("models")["models"] == []
 
     assert annotator.work(parity)[1]["status"] == "done"
-    assert {answer["purpose"] for answer in job.lines("answers")} == {"search", "teach", "judge"}
+    purposes = {answer["purpose"] for answer in job.lines("answers")}
+    assert purposes == {"search", "teaching", "measurement"}
     (model,) = job.finished_models()
     assert (model["state"], model["method"], model["answers"]) == ("ready", "svm+", 60)
     url = f"/v1/models/{model['id']}"
