@@ -4,12 +4,15 @@ EXTRAS ?= dev
 BIN := .venv/bin
 INSTALLED := .venv/installed-$(EXTRAS)
 
-.PHONY: demo test lint minimums provider install constraints
+.PHONY: demo test test-all lint minimums provider install constraints
 
 demo: .venv/installed  ## Watch a job converge. With ARGS=--exit, print the result and stop.
 	$(BIN)/ulam demo $(ARGS)
 
-test: $(INSTALLED) provider
+test: $(INSTALLED) provider  ## Run all but the tests that are marked slow.
+	$(BIN)/pytest -n 2 -m 'not slow' $(ARGS)
+
+test-all: $(INSTALLED) provider
 	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: $(INSTALLED)
