@@ -42,6 +42,12 @@ def test_the_limit_is_exact(server, chunked, excess, status):
     assert ("problem" in reply.headers["content-type"]) == (status == 413)
 
 
+def test_a_request_that_is_too_large_changes_nothing(server):
+    job = Driver.create(server, TINY)
+    refusal(server.admin.request("DELETE", job.path, content=b" " * (MAX_JSON_BYTES + 1)), 413)
+    assert checked(server.admin.get(job.path))["id"] == job.id
+
+
 def test_an_upload_may_be_larger_than_json(server):
     rows = "".join(f"{n},{'word ' * 200},a,b\n" for n in range(2000))
     assert len(rows) > MAX_JSON_BYTES

@@ -1,4 +1,8 @@
-"""Refuses a body that is too large: unread if it states its length, else as soon as it shows."""
+"""Refuses a body that is too large: unread if it states its length, else as soon as it shows.
+
+FastAPI's `max_body_size` will not do. It replies in plain text, and where a route reads no body,
+it does so only after the route has acted.
+"""
 
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
