@@ -8,10 +8,11 @@ import typer
 
 from ulam.cli.data import say_saved
 from ulam.cli.session import AsJson, JobName, Session
-from ulam.cli.terminal import count, hint, say, say_json
+from ulam.cli.terminal import hint, say, say_json
 from ulam.cli.transfer import Output, writing
 from ulam.cli.verdict import say_verdict
 from ulam.errors import UlamError
+from ulam.wording import counted
 
 
 def certify(session: Session, job: JobName) -> None:
@@ -26,7 +27,7 @@ def certify(session: Session, job: JobName) -> None:
     info = remote.change(certify=True)
     if session.printed_json(now := remote.convergence()):
         return
-    likely = f" It should take about {count(cost, 'more answer')}." if cost else ""
+    likely = f" It should take about {counted(cost, 'more answer')}." if cost else ""
     say(f"Certification is on.{likely}")
     say_verdict(now, info)
     if now.state == "searching":

@@ -11,9 +11,10 @@ import typer
 
 from ulam.cli.options import DryRun, PoolFiles, ReadingOptions, TableFile
 from ulam.cli.session import JobName, Session
-from ulam.cli.terminal import cell, count, hint, percent, say, say_table, shortened, warn
+from ulam.cli.terminal import cell, hint, percent, say, say_table, shortened, warn
 from ulam.cli.transfer import FormatOption, Output, chosen_format, uploading, writing
 from ulam.errors import Invalid
+from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.schemas.pools import Item, PoolChange, Preview, Unread
@@ -102,7 +103,7 @@ def answers(
     if session.printed_json(result):
         return
     say(
-        f"{'Would add' if dry_run else 'Added'} {count(result.added, 'answer')}; "
+        f"{'Would add' if dry_run else 'Added'} {counted(result.added, 'answer')}; "
         f"{result.corrected:,} corrected, {result.unchanged:,} there already."
     )
     warn(result.warnings)
@@ -117,7 +118,7 @@ def undo_import(
 ) -> None:
     """Take back an import of answers, and restore those that it corrected."""
     if not session.printed_json(result := session.job(job).undo_import(id)):
-        say(f"Withdrew {count(result.withdrawn, 'answer')}, and restored {result.restored:,}.")
+        say(f"Withdrew {counted(result.withdrawn, 'answer')}, and restored {result.restored:,}.")
 
 
 def _change_pool(
@@ -136,10 +137,10 @@ def _say_change(session: Session, change: "PoolChange", dry_run: bool) -> None:
     if session.printed_json(change):
         return
     added = (
-        f"{count(change.added_items, 'item')}, {count(change.added_hypotheses, 'hypothesis')} "
-        f"and {count(change.added_answers, 'answer')}"
+        f"{counted(change.added_items, 'item')}, {counted(change.added_hypotheses, 'hypothesis')} "
+        f"and {counted(change.added_answers, 'answer')}"
     )
-    sizes = f"{count(change.items, 'item')} and {count(change.hypotheses, 'hypothesis')}"
+    sizes = f"{counted(change.items, 'item')} and {counted(change.hypotheses, 'hypothesis')}"
     say(f"Would add {added}." if dry_run else f"Added {added}. The job has {sizes}.")
     if change.preview:
         say_preview(change.preview.model_copy(update={"warnings": change.warnings}))
@@ -153,7 +154,7 @@ def say_preview(preview: "Preview") -> None:
         headers.setdefault(column.role, []).append(column.header)
     facts = [
         ("Format", ", ".join(filter(None, [preview.format, preview.encoding]))),
-        ("Size", f"{count(preview.items, 'item')}, {count(preview.hypotheses, 'hypothesis')}"),
+        ("Size", f"{counted(preview.items, 'item')}, {counted(preview.hypotheses, 'hypothesis')}"),
         ("Classes", _some(preview.classes, 30)),
         *((f"Read as {role}", _some(names, SHOWN_HEADERS)) for role, names in headers.items()),
     ]
@@ -254,5 +255,5 @@ def import_(
     with uploading(archive) as file:
         info = session.client.import_job(file).info()
     if not session.printed_json(info):
-        answers = count(getattr(info, "answers", 0), "answer")
+        answers = counted(getattr(info, "answers", 0), "answer")
         say(f"Imported {cell(info.name)} ({info.id}) with {answers}.")

@@ -10,9 +10,10 @@ from ulam.cli.data import say_saved
 from ulam.cli.options import ReadingOptions
 from ulam.cli.results import ranking_table
 from ulam.cli.session import JobName, Session
-from ulam.cli.terminal import Exit, cell, chance, console, count, hint, say, say_table, warn
+from ulam.cli.terminal import Exit, cell, chance, console, hint, say, say_table, warn
 from ulam.cli.transfer import Output, uploading, writing
 from ulam.errors import Invalid
+from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.schemas.decisions import Comparison, GateResult, Interval
@@ -143,7 +144,7 @@ def slices(session: Session, job: JobName, by: Column) -> None:
     now = remote.convergence()
     for part in found:
         name = cell("(none)" if part.value is None else part.value)
-        say(f"{name}: {count(part.items, 'item')}, {part.labelled_items:,} labelled", "bold")
+        say(f"{name}: {counted(part.items, 'item')}, {part.labelled_items:,} labelled", "bold")
         if part.other_leader:
             say(f"{cell(part.hypotheses[0].name)} is probably better here than {cell(now.leader)}.")
         if part.labelled_items:
@@ -166,7 +167,7 @@ def focus(
 ) -> None:
     """Spend the next answers on one slice. This also reopens a job that has ended."""
     if not session.printed_json(info := session.job(job).focus(by, value, answers)):
-        say(f"Up to {count(answers, 'answer')} will go to {cell(value)}, if any can help.")
+        say(f"Up to {counted(answers, 'answer')} will go to {cell(value)}, if any can help.")
         say(f"The job is {info.state}. {info.reason or ''}")
 
 
@@ -182,7 +183,7 @@ def classes(
     def span(interval: "Interval | None") -> str | None:
         return f"{100 * interval.low:.0f} to {100 * interval.high:.0f}%" if interval else None
 
-    labelled = count(found.labelled_items, "labelled item")
+    labelled = counted(found.labelled_items, "labelled item")
     say(f"{cell(found.hypothesis)}: 95% intervals, estimated from {labelled}", "bold")
     rows = [(c.name, f"{c.predicted:,}", span(c.precision), span(c.recall)) for c in found.classes]
     say_table(["Class", ">Predicted", ">Precision", ">Recall"], rows)

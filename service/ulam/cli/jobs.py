@@ -9,8 +9,9 @@ from ulam.cli.data import say_preview
 from ulam.cli.options import POOL_FILES, DryRun, ReadingOptions, SettingOptions
 from ulam.cli.people import say_invitations
 from ulam.cli.session import JobName, Session
-from ulam.cli.terminal import cell, count, hint, say, say_table, warn
+from ulam.cli.terminal import cell, hint, say, say_table, warn
 from ulam.cli.transfer import uploading
+from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.client.job import RemoteJob
@@ -72,9 +73,9 @@ def _say_created(session: Session, job: "RemoteJob", names: list[str], warnings:
         return
     say(f"Created {cell(info.name)} ({job.id})", "bold")
     if info.items:
-        sizes = f"{count(info.items, 'item')}, {count(info.hypotheses, 'hypothesis')}"
+        sizes = f"{counted(info.items, 'item')}, {counted(info.hypotheses, 'hypothesis')}"
         classes = f"classes {cell(info.classes[:20])}{', …' * (len(info.classes) > 20)}"
-        outputs = info.outputs and f"{count(info.outputs, 'distinct output')} to grade"
+        outputs = info.outputs and f"{counted(info.outputs, 'distinct output')} to grade"
         say(f"{sizes}; {outputs or classes}")
     warn(warnings)
     say("\nYour dashboard (it holds your token, so keep it to yourself):")
@@ -162,7 +163,7 @@ def delete(
     remote = session.job(job)
     info = remote.info()
     if not yes:
-        answers = count(getattr(info, "answers", 0), "answer")
+        answers = counted(getattr(info, "answers", 0), "answer")
         typer.confirm(f"Delete {cell(info.name)} and its {answers}?", abort=True, err=True)
     remote.delete()
     if not session.printed_json({"deleted": remote.id}):

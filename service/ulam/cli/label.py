@@ -8,8 +8,9 @@ import typer
 
 from ulam.cli.session import JobName, Session
 from ulam.cli.showing import say_query
-from ulam.cli.terminal import cell, count, say, say_table, shortened
+from ulam.cli.terminal import cell, say, say_table, shortened
 from ulam.errors import Conflict
+from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.client.labelling import Labeller
@@ -38,7 +39,7 @@ def label(session: Session, job: JobName) -> None:
     except (EOFError, KeyboardInterrupt):
         say()
     if not session.printed_json({"answers": len(sitting.answered)}):
-        say(f"You gave {count(len(sitting.answered), 'answer')}.")
+        say(f"You gave {counted(len(sitting.answered), 'answer')}.")
 
 
 def my_answers(
@@ -49,7 +50,7 @@ def my_answers(
     """Show your own latest answers in a job."""
     own = session.job(job).labeller().answers(limit)
     if not session.printed_json(own):
-        say(f"You have given {count(own.count, 'answer')}.")
+        say(f"You have given {counted(own.count, 'answer')}.")
         rows = [
             (one.item.id, shortened((one.output or one.item).text), one.label, one.note)
             for one in own.recent

@@ -10,10 +10,11 @@ import typer
 from ulam.cli.data import say_saved
 from ulam.cli.options import ReadingOptions, TableFile
 from ulam.cli.session import JobName, Session
-from ulam.cli.terminal import cell, count, percent, progress, say, say_table, warn
+from ulam.cli.terminal import cell, percent, progress, say, say_table, warn
 from ulam.cli.transfer import FormatOption, Output, chosen_format, writing
 from ulam.errors import Invalid
 from ulam.schemas.choices import Method
+from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.files import PoolFile
@@ -59,13 +60,13 @@ def model(session: Session, model: ModelName) -> None:
 def _say_model(session: Session, model: "Model") -> None:
     if session.printed_json(model):
         return
-    seen = "" if model.answers is None else f", from {count(model.answers, 'answer')}"
+    seen = "" if model.answers is None else f", from {counted(model.answers, 'answer')}"
     say(
         f"Model {model.id} (version {model.version}, {model.method}{seen}) is {model.state}.",
         "bold",
     )
     if model.excluded_answers:
-        tainted = count(model.excluded_answers, "answer")
+        tainted = counted(model.excluded_answers, "answer")
         warn([f"It learned from {tainted} by people since excluded. `ulam train` leaves them out."])
     report = model.report or {}
     if words := model.error or report.get("summary"):

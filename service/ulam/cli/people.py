@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 import typer
 
 from ulam.cli.session import JobName, Session, find
-from ulam.cli.terminal import cell, count, hint, percent, say, say_table, warn
+from ulam.cli.terminal import cell, hint, percent, say, say_table, warn
+from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.client.job import InvitationWithLink
@@ -45,8 +46,10 @@ def invite(
 
 
 def say_invitations(invitations: list["InvitationWithLink"]) -> None:
+    from ulam.client.transport import LOOPBACK
+
     for invitation in invitations:
-        name = invitation.name_in_job or invitation.name
+        name = invitation.name_in_job
         if invitation.machine:
             say(f"Token for {cell(name)} (machine), shown only this once:")
         else:
@@ -55,11 +58,7 @@ def say_invitations(invitations: list["InvitationWithLink"]) -> None:
         if name != invitation.name:
             taken = f"{cell(invitation.name)} was taken, so this is a second person."
             warn([f"{taken} `ulam users replace-token` lets the first back in."])
-    if not invitations[0].machine and urlsplit(invitations[0].link).hostname in (
-        "127.0.0.1",
-        "localhost",
-        "::1",
-    ):
+    if not invitations[0].machine and urlsplit(invitations[0].link).hostname in LOOPBACK:
         hint(
             "Such links open only on this machine. To share them, run `ulam serve --host ADDRESS`."
         )
@@ -102,7 +101,7 @@ def _annotator_row(one: "Annotator") -> list[object]:
         None if one.error is None else f"{percent(one.error_low)} to {percent(one.error_high)}",
         None
         if one.agreement is None
-        else f"{one.agreement:.2f} on {count(one.shared_items, 'item')}",
+        else f"{one.agreement:.2f} on {counted(one.shared_items, 'item')}",
         [f"{name} {percent(share)}" for name, share in Counter(one.classes).most_common(3)],
         None if one.median_seconds is None else f"{one.median_seconds:.1f} s",
         ", ".join(mark for mark, applies in marks.items() if applies),

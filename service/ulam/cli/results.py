@@ -9,8 +9,9 @@ import typer
 
 from ulam.cli import terminal
 from ulam.cli.session import JobName, Session
-from ulam.cli.terminal import Exit, cell, chance, count, percent, say, say_table, shortened
+from ulam.cli.terminal import Exit, cell, chance, percent, say, say_table, shortened
 from ulam.cli.verdict import findings, say_ending, say_verdict, verdict_of
+from ulam.wording import counted
 
 if TYPE_CHECKING:
     from rich.console import Group
@@ -24,9 +25,9 @@ SHOWN_HYPOTHESES = 8
 
 
 def _details(now: "Convergence") -> Iterator[str]:
-    yield f"The job is {now.state}, with {count(now.answers, 'answer')}."
+    yield f"The job is {now.state}, with {counted(now.answers, 'answer')}."
     if now.missing:
-        lacks = [count(now.missing.items, "more labelled item")] if now.missing.items else []
+        lacks = [counted(now.missing.items, "more labelled item")] if now.missing.items else []
         lacks += [f"{n} more of {cell(name)}" for name, n in now.missing.classes.items()]
         yield f"A model needs {shortened(', '.join(lacks), 120)}."
     yield from (f"Warning: {cell(warning)}" for warning in now.warnings)

@@ -11,9 +11,10 @@ import typer
 
 from ulam.cli.options import ReadingOptions, comma_list
 from ulam.cli.session import AsJson
-from ulam.cli.terminal import chance, count, hint, percent, progress, say, say_json, say_table, warn
+from ulam.cli.terminal import chance, hint, percent, progress, say, say_json, say_table, warn
 from ulam.errors import Invalid
 from ulam.schemas.choices import Strategy, Target
+from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.notebook.simulation import Curves
@@ -99,7 +100,7 @@ def simulate(
     if as_json:
         say_json({name: _plain(one) for name, one in curves.items()})
     else:
-        say(f"{count(runs, 'run')} each, with a simulated annotator who errs {percent(error)}:\n")
+        say(f"{counted(runs, 'run')} each, with a simulated annotator who errs {percent(error)}:\n")
         _say_summary(curves, answers)
         if plot:
             hint(f"\nSaved the plot as {plot}")
@@ -122,7 +123,7 @@ def _read(path: Path, reading: ReadingOptions, classes: str | None) -> tuple[Any
         raise Invalid("The table has no true labels. Put them in `gold`, or name it with --truth.")
     warn(pool.warnings)
     if not known.all():
-        warn([f"Left out {count(int((~known).sum()), 'item')} with no true label."])
+        warn([f"Left out {counted(int((~known).sum()), 'item')} with no true label."])
     return pool.predictions[known], pool.gold[known], len(pool.classes)
 
 

@@ -106,11 +106,6 @@ def chance(probability: float) -> str:
     return f"{int(100 * probability + 1e-9)}%" if probability < 0.999 else ">99%"
 
 
-def count(number: int, noun: str) -> str:
-    plural = "hypotheses" if noun == "hypothesis" else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
-
-
 def shortened(text: str | None, length: int = 60) -> str | None:
     return text if text is None or len(text) <= length else text[: length - 1] + "…"
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ulam.cli.terminal import cell, count, hint, percent, say
+from ulam.cli.terminal import cell, hint, percent, say
+from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.schemas.jobs import Job, Verdict
@@ -15,8 +16,7 @@ USUAL_PRECISION = 0.03
 def verdict_of(now: "Convergence") -> "Verdict":
     from ulam.schemas.jobs import Verdict
 
-    why = "The job has no pool yet." if now.state == "draft" else "This server gives no verdict."
-    return now.verdict or Verdict(kind="undecided", text=why)
+    return now.verdict or Verdict(kind="undecided", text="The job has no pool yet.")
 
 
 def findings(now: "Convergence") -> Iterator[str]:
@@ -24,10 +24,10 @@ def findings(now: "Convergence") -> Iterator[str]:
     yield cell(verdict_of(now).text)
     audit, measured = now.certificate, now.measured
     if audit and audit.state == "auditing":
-        skipped = f", {count(audit.skipped, 'item')} skipped" if audit.skipped else ""
+        skipped = f", {counted(audit.skipped, 'item')} skipped" if audit.skipped else ""
         yield (
-            f"Audit of {cell(audit.leader)}: {count(audit.rivals_left, 'rival')} left to rule out "
-            f"after {count(audit.answers, 'answer')}{skipped}."
+            f"Audit of {cell(audit.leader)}: {counted(audit.rivals_left, 'rival')} left to rule "
+            f"out after {counted(audit.answers, 'answer')}{skipped}."
         )
     elif now.answers_needed_high and now.state == "searching" and not audit:
         low, high = now.answers_needed_low, now.answers_needed_high
@@ -39,7 +39,7 @@ def findings(now: "Convergence") -> Iterator[str]:
             score = f"has {percent(measured.value, 1)} in {measured.metric} by these labels"
         yield (
             f"{cell(measured.hypothesis)} {cell(score)} (95% interval {100 * measured.low:.1f} to "
-            f"{100 * measured.high:.1f}, from {count(measured.answers, 'random draw')}{skipped})."
+            f"{100 * measured.high:.1f}, from {counted(measured.answers, 'random draw')}{skipped})."
         )
 
 
@@ -48,7 +48,7 @@ def next_steps(now: "Convergence", job: "Job") -> Iterator[str]:
         yield f"Save the certificate: ulam certificate {job.id} -o certificate.json"
     elif now.answers_to_certify is not None and not job.certify:
         cost = now.answers_to_certify
-        likely = f"about {count(cost, 'more answer')}" if cost else "probably no more answers"
+        likely = f"about {counted(cost, 'more answer')}" if cost else "probably no more answers"
         yield f"Certify it, with {likely}: ulam certify {job.id}"
     if now.converged and "measure" in job.can and job.precision is None:
         yield f"Measure how good it is: ulam change {job.id} --precision {USUAL_PRECISION}"

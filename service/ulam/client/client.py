@@ -198,7 +198,7 @@ class Client:
             'ulam_...'
         """
         path = route("users")
-        body = {"name": name, "role": role} | ({"machine": True} if machine else {})
+        body = {"name": name, "role": role, "machine": machine}
         return self._transport.call(UserWithToken, "POST", path, repeatable=False, json=body)
 
     def replace_token(self, user: str) -> UserWithToken:

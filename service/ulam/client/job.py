@@ -117,7 +117,7 @@ class RemoteJob(JobTables, JobResults, JobDecisions, JobWebhooks):
             'http://.../label/...#token=...'
         """
         path = self._route("invitations")
-        body = {"name": name, "role": role} | ({"machine": True} if machine else {})
+        body = {"name": name, "role": role, "machine": machine}
         reply = self._transport.call(users.Invitation, "POST", path, repeatable=False, json=body)
         return InvitationWithLink(**reply.model_dump(), link=self._transport.url + reply.path)
 

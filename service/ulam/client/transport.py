@@ -27,7 +27,7 @@ SLOW = httpx.Timeout(3600, connect=CONNECT_SECONDS)
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 _PASSING_STATUSES = (502, 503, 504)
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def route(*segments: str) -> str:
@@ -57,7 +57,7 @@ class Transport:
             headers={"User-Agent": f"ulam/{__version__}"},
             timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
             # A proxy named in the environment has no business seeing a local token.
-            trust_env=httpx.URL(url).host not in _LOOPBACK,
+            trust_env=httpx.URL(url).host not in LOOPBACK,
         )
 
     def close(self) -> None:

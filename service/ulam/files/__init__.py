@@ -7,7 +7,7 @@ and `writing` goes the other way. All four load on first use, because pyarrow is
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
+from ulam.files.errors import TableError, TooLarge, listed, quoted
 from ulam.files.labels import class_matcher, folded, label_key, plain_text
 from ulam.files.model import (
     ANONYMOUS,
@@ -41,7 +41,6 @@ __all__ = [
     "Task",
     "TooLarge",
     "class_matcher",
-    "counted",
     "folded",
     "label_key",
     "listed",

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from itertools import islice
 
 from ulam.files.limits import MAX_NESTING
+from ulam.wording import counted as counted
 
 
 class TableError(ValueError):
@@ -26,10 +27,6 @@ def quoted(value: object, length: int = 60) -> str:
 def listed(values: Collection[object], most: int = 12) -> str:
     shown = ", ".join(quoted(value) for value in islice(values, most))
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def too_deep(place: str) -> TooLarge:

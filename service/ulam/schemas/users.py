@@ -49,5 +49,5 @@ class NewInvitation(Request):
 class Invitation(UserWithToken):
     path: str = Field(examples=["/label/3f9c2b7e1d5a4c60#token=ulam_…"])
     """Put the server's address in front to make the link."""
-    name_in_job: str | None = None
+    name_in_job: str
     """What the job's reports call them: their name, numbered if someone else has had it."""

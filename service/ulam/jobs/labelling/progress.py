@@ -6,7 +6,7 @@ import numpy as np
 
 from ulam import metrics
 from ulam.arrays import Floats
-from ulam.files import counted, listed
+from ulam.files import listed
 from ulam.jobs import beliefs
 from ulam.jobs.labelling.verdicts import verdict
 from ulam.jobs.live import LiveJob
@@ -22,6 +22,7 @@ from ulam.store import members
 from ulam.store.beliefs import Belief
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
+from ulam.wording import counted
 
 Aim = Literal["search", "teach"]
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import get_args
 
 from ulam.errors import Invalid
-from ulam.files import ANONYMOUS, AnswerRow, counted, label_key, listed, quoted
+from ulam.files import ANONYMOUS, AnswerRow, label_key, listed, quoted
 from ulam.jobs import capabilities
 from ulam.jobs.labelling.recording import checked_width, stored_note, stored_vector
 from ulam.jobs.pools import free_text
@@ -18,6 +18,7 @@ from ulam.store.answers import Entry
 from ulam.store.asks import Purpose
 from ulam.store.database import Readable
 from ulam.store.jobs import JobRecord
+from ulam.wording import counted
 
 _NOTES = ("note", "note_vector")
 _SAME_TIME = 0.002  # exports round times

@@ -12,13 +12,14 @@ import numpy as np
 
 from ulam import files
 from ulam.errors import Invalid
-from ulam.files import TooLarge, counted, quoted
+from ulam.files import TooLarge, quoted
 from ulam.jobs.pools.columns import Array, Columns
 from ulam.search.outputs import check_size, first_spellings
 from ulam.store import outputs, parts
 from ulam.store.database import Readable
 from ulam.store.jobs import JobRecord
 from ulam.store.outputs import StoredOutput
+from ulam.wording import counted
 
 
 def in_common_codes(

@@ -10,7 +10,7 @@ import numpy as np
 from ulam import files
 from ulam.auth.access import Access
 from ulam.errors import Conflict, Invalid, Unavailable
-from ulam.files import TooLarge, counted
+from ulam.files import TooLarge
 from ulam.jobs import capabilities
 from ulam.jobs.labelling import progress, rounds
 from ulam.jobs.lifecycle import FIXED_BY_A_POOL, check_settings
@@ -36,6 +36,7 @@ from ulam.store.jobs import JobRecord
 from ulam.store.outputs import StoredOutput
 from ulam.store.parts import StoredItem
 from ulam.store.records import Outline, Settings
+from ulam.wording import counted
 
 # Long enough for a replica that is loading the old arrays to finish.
 _GRACE_SECONDS = 60

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ulam.errors import Invalid
-from ulam.files import counted, plain_text, quoted
+from ulam.files import plain_text, quoted
 from ulam.schemas.content import Content, readable
 from ulam.store.parts import StoredItem
+from ulam.wording import counted
 
 _LONG_FOR_CHANCE = 20  # characters: no other column holds such a text by accident
 

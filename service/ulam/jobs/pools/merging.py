@@ -26,6 +26,7 @@ from ulam.schemas.pools import Halfspace
 from ulam.search.theory.halfspaces import halfspace_predictions
 from ulam.store.parts import StoredItem
 from ulam.store.records import Outline
+from ulam.wording import counted
 
 _SAMPLE_ROWS = 20
 
@@ -79,7 +80,7 @@ def aligned(file: files.PoolFile, stored: list[StoredItem]) -> files.PoolFile:
         _check_same_texts(file, items)
         if lacking := sorted({item.id for item in stored}.difference(file.ids)):
             warnings.append(
-                f"The new hypotheses lack {files.counted(len(lacking), 'item')}, "
+                f"The new hypotheses lack {counted(len(lacking), 'item')}, "
                 f"and abstain there: {listed(lacking, 5)}."
             )
     elif changed := _with_other_text(file, items):
