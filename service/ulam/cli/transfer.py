@@ -29,10 +29,10 @@ FormatOption = Annotated[
 @contextmanager
 def uploading(path: Path, *others: Path) -> Iterator[Any]:
     if others or path.is_dir():
-        from ulam.client.folders import files_in
+        from ulam.files.folders import named_files
 
         try:
-            count = sum(len(files_in(one)) if one.is_dir() else 1 for one in (path, *others))
+            count = sum(len(named_files(one)) for one in (path, *others))
         except ValueError as error:
             raise Invalid(str(error)) from None
         with progress(f"Importing {count:,} files"):

@@ -8,8 +8,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias, TypedDict
 
-from ulam.client.folders import UnopenedFile, files_in, sent_name
 from ulam.client.transport import SLOW, Parsed, Transport, as_json
+from ulam.files.folders import name_with_folder, named_files
 from ulam.schemas.jobs import Gate
 
 Location: TypeAlias = str | os.PathLike[str]
@@ -82,20 +82,39 @@ def upload(
 def _parts(table: Table) -> list[tuple[str, Any]]:
     if isinstance(table, str | os.PathLike):
         path = Path(table).expanduser()
-        if path.is_dir():
-            return files_in(path)
         if path.is_file():
             path.open("rb").close()  # to fail here, and not halfway through the request
-            return [(sent_name(path), UnopenedFile(path))]
+        if path.is_file() or path.is_dir():
+            return [(name, _UnopenedFile(file)) for name, file in named_files(path)]
         return [(path.name, io.BytesIO(path.read_bytes()))]
     if isinstance(table, io.IOBase):
         name = getattr(table, "name", None)
-        return [(sent_name(Path(name)) if isinstance(name, str) else "table", _rewindable(table))]
+        name = name_with_folder(Path(name)) if isinstance(name, str) else "table"
+        return [(name, _rewindable(table))]
     if isinstance(table, list | tuple) and table and not isinstance(table[0], Mapping | list):
         return [part for one in table for part in _parts(one)]
     from ulam.files.frames import as_parquet
 
     return [("frame.parquet", as_parquet(table))]
+
+
+class _UnopenedFile(io.RawIOBase):
+    """Open only while it is read, since a folder may have more files than a process may open."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._size, self._at = path, path.stat().st_size, 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = offset + (0, self._at, self._size)[whence]
+        return self._at
+
+    def read(self, size: int = -1) -> bytes:
+        left = self._size - self._at  # A log that is still being written is sent as it was.
+        with self._path.open("rb") as file:
+            file.seek(self._at)
+            data = file.read(left if size < 0 else min(size, left))
+        self._at += len(data)
+        return data
 
 
 def _rewindable(file: Any) -> IO[bytes]:

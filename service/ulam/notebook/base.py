@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -40,6 +41,7 @@ class Described(NamedTuple):
     predictions: Votes  # items × columns, with -1 for none
     outputs: Sequence[Any] = ()
     warnings: Sequence[str] = ()
+    texts: Sequence[str] | None = None
 
 
 class Cheapest(NamedTuple):
@@ -55,6 +57,14 @@ class BaseSearch:
         )
         self._engine, self._given = Engine(kind, given.pool, options, goal), given
         self._held: dict[str, int] = {}  # each annotator's open query
+
+    def __repr__(self) -> str:
+        engine = self._engine
+        return (
+            f"<{type(self).__name__} of {engine.pool.n_items:,} items × {engine.pool.n_columns:,} "
+            f"hypotheses: answers={len(engine.ledger)}, leader={self.leader!r}, "
+            f"confidence={self.confidence:.3f}>"
+        )
 
     @property
     def _current(self) -> Engine:
@@ -111,10 +121,15 @@ class BaseSearch:
         """Their names, or numbers, in the order of every array that has one for each."""
         return list(self._given.hypotheses.names)
 
-    @property
+    @cached_property
     def ids(self) -> list[str]:
         """Each row's id, as a table gave it, or else its number."""
         return list(self._given.ids or map(str, range(self._engine.pool.n_items)))
+
+    @property
+    def texts(self) -> Sequence[str] | None:
+        """Each row's text, to show to whoever answers, if a table gave any."""
+        return self._given.texts
 
     @property
     def leader(self) -> Any:
@@ -239,7 +254,7 @@ class BaseSearch:
         names = Names(name, self.ids, given.hypotheses.texts, given.classes.texts, outputs)
         if (parts := certifying.certificate(self._current, names)) is None:
             raise ValueError("nothing is certified: set certify, and answer until ask gives None")
-        Path(path).write_bytes(b"".join(parts))
+        Path(path).expanduser().write_bytes(b"".join(parts))
 
     def accuracy(self, hypotheses: ArrayLike | None = None) -> Estimate:
         """The label model's guess at the share of items that each gets right: (mean, low, high).

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ulam.arrays import Floats, Mask
+from ulam.files.cells.free_text import output_text
 from ulam.kinds import kind_of
 from ulam.notebook import tables
 from ulam.notebook.base import BaseSearch, Described
@@ -24,9 +25,9 @@ class GradedSearch(BaseSearch):
     given an array, by number. A bad argument raises `ValueError` and changes nothing.
 
     Args:
-        outputs: The path of a pool file, a data frame or a dict of columns, as for `Search`. Or
-            an array of items × hypotheses, as whole numbers. In a row, equal codes are equal
-            outputs, and -1 is none, which is wrong.
+        outputs: A data frame, a dict of columns or a path, as for `Search`. Or an array of
+            items × hypotheses, as whole numbers. In a row, equal codes are equal outputs, and -1
+            is none, which is wrong.
         tolerance: A difference in the share of right outputs that does not matter.
         seed: Fixes every random choice. None takes a fresh one.
         noise: The chance that a verdict is wrong, or None to learn it for each annotator.
@@ -69,13 +70,13 @@ class GradedSearch(BaseSearch):
         **reading: Any,
     ) -> None:
         kind, file = kind_of("grade"), None
+        tables.check_options(reading, outputs)
+        self._match_case = match_case
         if tables.is_table(outputs):
             file = tables.read(outputs, kind.classes, free_text=True, **reading)
             outputs = file.predictions
             if not match_case:
                 outputs = first_spellings(outputs, file.outputs or [])
-        elif reading:
-            raise ValueError(f"{next(iter(reading))} is no argument for an array")
         self._outputs = distinct = DistinctOutputs.of(check.output_matrix(outputs))
         self._written: list[Any] = distinct.code.tolist()  # per unit: its text or its code
         if file and file.outputs:
@@ -88,6 +89,7 @@ class GradedSearch(BaseSearch):
             distinct.row_of,
             self._written,
             file.warnings if file else (),
+            file.texts if file else None,
         )
         options = Options(
             noise=noise,
@@ -126,7 +128,7 @@ class GradedSearch(BaseSearch):
 
         Args:
             item: The item's row.
-            output: One of that row's outputs, as `ask` gives it.
+            output: One of that row's outputs, as `ask` gives it or as the table has it.
             right: Their verdict.
             annotator: Who gave it.
             machine: Whether a program did, such as an LLM. Its verdicts are evidence, weighed by
@@ -187,9 +189,15 @@ class GradedSearch(BaseSearch):
 
     def _unit(self, item: int, output: Any) -> int:
         item = self._item(item)
-        if not self._given.hypotheses.named:
-            output = check.whole("output", output, 0)
         first, end = self._outputs.item.searchsorted([item, item + 1]).tolist()
-        if output not in self._written[first:end]:
+        written = [self._key(one) for one in self._written[first:end]]
+        if (key := self._key(output)) not in written:
             raise ValueError(f"no hypothesis wrote the output {output!r} for item {item}")
-        return self._written.index(output, first, end)
+        return int(first + written.index(key))
+
+    def _key(self, output: Any) -> int | str:
+        """Equal for outputs that share a verdict."""
+        if not self._given.hypotheses.named:
+            return check.whole("output", output, 0)
+        text = output_text(str(output))
+        return text if self._match_case else text.lower()

@@ -1,13 +1,15 @@
 """`ulam.Search`: people give each item a class."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ulam.arrays import Floats, Mask
-from ulam.files import PoolFile
+from ulam.files import AnswerRow, PoolFile
 from ulam.kinds import Kind, kind_of
 from ulam.notebook import tables
 from ulam.notebook.base import BaseSearch, Described
@@ -25,10 +27,10 @@ class Search(BaseSearch):
     argument raises `ValueError` and changes nothing. Use one search from one thread at a time.
 
     Args:
-        predictions: The path of a pool file, a data frame or a dict of columns. If a frame has no
-            `pred:` columns, all but `id`, `text` and `gold` are hypotheses. Or an array of
-            items × hypotheses, as classes from 0, with -1 to abstain. An int8 or int16 array may
-            be kept without a copy, so leave it unchanged.
+        predictions: A data frame, a dict of columns, or the path of a pool file or a folder of
+            logs. If a frame has no `pred:` columns, all but `id`, `text`, `gold` and the like are
+            hypotheses. Or an array of items × hypotheses, as classes from 0, with -1 to abstain.
+            An int8 or int16 array may be kept without a copy, so leave it unchanged.
         n_classes: How many classes there are, if they are numbers. For an array it is 2 unless
             you say.
         target: `best` for the most accurate hypothesis, give or take `tolerance`; `exact` when
@@ -88,12 +90,13 @@ class Search(BaseSearch):
         kind, file = kind_of("classify", target), None
         if n_classes is not None:
             n_classes = check.whole("n_classes", n_classes, 2, check.MOST_CLASSES)
+        tables.check_options(reading, predictions)
         if tables.is_table(predictions):
-            file = tables.read(predictions, classes or range(n_classes or 0) or None, **reading)
+            file = _read(predictions, n_classes, classes, reading)
             given = _from_table(kind, file, gold)
             probabilities = _stated(file) if probabilities is None else probabilities
-        elif classes or reading:
-            raise ValueError(f"{next(iter(reading), 'classes')} is no argument for an array")
+        elif classes is not None:
+            raise ValueError("classes names those of a table: for an array, give n_classes")
         else:
             given = _from_array(kind, predictions, n_classes or 2, gold)
         name, _, label = str(metric).partition(":")
@@ -103,6 +106,19 @@ class Search(BaseSearch):
             strategy, noise, tolerance, reask, seed, prior, budget, metric, costs, probabilities
         )
         super().__init__(kind, given, options, Goal(confidence, certify, precision))
+        for answer in file.answers if file else ():
+            self._take(answer)
+
+    def _take(self, answer: AnswerRow) -> None:
+        """An annotation that came with the pool, as in an export from Label Studio."""
+        if answer.label is None:
+            self._skip(self._rows[answer.item], answer.annotator)
+        elif not answer.excluded:
+            self._tell(self._rows[answer.item], answer.label, answer.annotator, answer.machine)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {id: row for row, id in enumerate(self.ids)}
 
     @property
     def classes(self) -> list[Any]:
@@ -226,20 +242,36 @@ def _from_array(kind: Kind, predictions: ArrayLike, n_classes: int, gold: Any) -
     )
 
 
+def _read(table: Any, n_classes: int | None, classes: Any, reading: dict[str, Any]) -> PoolFile:
+    """Among classes that are numbered from 0, -1 abstains as it does in an array."""
+    if classes is not None:
+        return tables.read(table, classes, **reading)
+    if n_classes is None:
+        file = tables.read(table, None, **reading)
+        classes = [name for name in file.classes if name != "-1"]
+        if classes == file.classes or "0" not in classes or not all(map(str.isdecimal, classes)):
+            return file
+    labels = {"-1": None, **(reading.get("labels") or {})}
+    return tables.read(table, classes or range(n_classes or 0), **reading | {"labels": labels})
+
+
 def _from_table(kind: Kind, file: PoolFile, gold: Any) -> Described:
     if len(file.classes) < 2:
         raise ValueError("the table shows fewer than two classes: name them all in classes")
     classes = Naming(file.classes)
-    if all(name.isdecimal() and name == str(int(name)) for name in file.classes):
+    if all(re.fullmatch("0|-?[1-9][0-9]*", name) for name in file.classes):
         classes.names = [int(name) for name in file.classes]
     known = file.gold.astype(np.intp)
+    if isinstance(gold, str):
+        raise ValueError(f'gold takes labels: for a column, give columns={{"gold": "{gold}"}}')
     if gold is not None:
-        unknown = {"None", "nan", "<NA>", "", "-1"} - set(file.classes)
+        unknown = {"None", "nan", "<NA>", "", "-1", "-1.0"} - set(file.classes)
         numbers = [-1 if str(one) in unknown else classes.number("gold", one) for one in gold]
         known = check.item_labels("gold", numbers, len(known), len(file.classes), -1)
     matrix = file.predictions
     pool = kind.pool(matrix, len(file.classes), known)
-    return Described(pool, Naming(file.hypotheses), classes, file.ids, matrix, (), file.warnings)
+    hypotheses = Naming(file.hypotheses)
+    return Described(pool, hypotheses, classes, file.ids, matrix, (), file.warnings, file.texts)
 
 
 def _stated(file: PoolFile) -> Floats | None:
