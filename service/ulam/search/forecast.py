@@ -25,7 +25,7 @@ class AnswersNeeded(NamedTuple):
 
 
 def at_the_usual_pace(ledger: Ledger, now: float, confidence: float) -> int | None:
-    """None for a race that is already slower than the range allows, as it may never end."""
+    """None for a search that is already slower than the range allows, as it may never end."""
     most_so_far = LATER * PACE * -math.log(1 - now)
     if not FEWEST_ANSWERS <= len(ledger) <= most_so_far or now < LEAST_CONFIDENCE:
         return None

@@ -60,7 +60,7 @@ class NoiseGrid:
         return posterior @ self._slips
 
     def errors(self, posterior: Floats, misleading: float) -> Estimate:
-        """Total error rates. Answers alone cannot show that items mislead, so `low` has none do."""
+        """Total error rates. Answers cannot reveal misleading items, so `low` assumes none."""
         below = np.hstack([np.zeros((len(posterior), 1)), posterior.cumsum(1)])
         bounds = [np.interp((0.025, 0.975), row, _EDGES * self._chance) for row in below]
         low, high = np.reshape(bounds, (-1, 2)).T
@@ -90,7 +90,7 @@ def misleading_rate(usual: float, plain: Floats, misled: Floats) -> float:
 
 
 def clarity(top: Floats, hit: Floats | float, false_alarm: Floats | float) -> Floats:
-    """The share of the doubt about an option of chance `top` that one noisy look removes."""
+    """The share of the variance that one noisy answer removes, for an option of chance `top`."""
     named = false_alarm + top * (hit - false_alarm)
     return (hit - false_alarm) ** 2 * top * (1 - top) / (named * (1 - named) + 1e-12)
 

@@ -1,7 +1,7 @@
 """One BLAS thread while a refit runs.
 
-Its matrices are small, and NumPy and SciPy each keep threads that spin against the other's.
-Threads also round differently, and the same answers should give the same figures.
+A refit's matrices are small, and the thread pools of NumPy and SciPy slow each other down. Threads
+also change the rounding, and the same answers should give the same figures.
 """
 
 import threading

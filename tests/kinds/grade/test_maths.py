@@ -24,7 +24,7 @@ OUTPUTS = DistinctOutputs.of(CODES)
 def features():
     pool = GradedPool(OUTPUTS)
     features = Features(pool)
-    features.hear(Ledger(pool).machines)
+    features.add_machines(Ledger(pool).machines)
     return features
 
 
@@ -98,6 +98,6 @@ def test_drawing_together_is_bayes_rule_and_leaves_out_who_wrote_nothing(monkeyp
     draws = mean + rng.normal(size=(400_000, 4)) @ root
     shares = draws[:, :3] / written[:3]
     weights = np.exp(-3 * shares.var(1) / peers.SPREAD**2 / 2)
-    gain = peers.drawing_together(mean, root.T @ root, written, tolerance=0)
+    gain = peers.shrinkage(mean, root.T @ root, written, tolerance=0)
     assert gain @ mean == pytest.approx(np.average(draws, 0, weights), abs=0.1)
     assert gain @ root.T @ root == pytest.approx(np.cov(draws.T, aweights=weights), abs=0.3)

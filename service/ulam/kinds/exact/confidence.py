@@ -1,10 +1,10 @@
-"""A confidence that a lucky run by a sloppy team cannot reach.
+"""A confidence that holds for careless teams as well as careful ones.
 
-The posterior's own doubt is right on average over its prior, which lets sloppy teams pay for
-careful ones. So the rivals of a hypothesis are also weighed as if everyone erred at one rate,
-for each of several rates, and the heaviest weighing counts. Then a team that errs at any of those
-rates makes a wrong claim at confidence c with probability under (1 - c) / c, whatever is asked
-and whenever the search stops. docs/explanation/exact.md has the proof.
+The posterior is calibrated only on average over its prior on error rates, so it is too sure of a
+careless team. We therefore also weigh a hypothesis's rivals at each of several fixed error rates,
+and use the rate that favours them most. A team that errs at any of those rates then makes a wrong
+claim at confidence c with probability under (1 - c) / c, whatever is asked and whenever the search
+stops. docs/explanation/exact.md has the proof.
 """
 
 import numpy as np

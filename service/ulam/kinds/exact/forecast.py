@@ -24,9 +24,9 @@ def nats_missing(p_best: Floats, confidence: float) -> float:
 
 
 def nats_an_answer(lopsided: float, errors: Floats, shares: Floats, n_classes: int) -> float:
-    """From annotators with these error rates and shares of the work.
+    """The evidence in one answer, from annotators with these error rates and shares of the work.
 
-    A pool without even splits gains them as the posterior gathers on a few hypotheses.
+    Even splits become easier to find as the posterior concentrates on a few hypotheses.
     """
     rates = [_information(s, errors, n_classes) @ shares for s in (lopsided, min(lopsided, 0.5))]
     return math.sqrt(max(float(np.prod(rates)), 0))

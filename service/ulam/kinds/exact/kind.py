@@ -43,7 +43,7 @@ class Exact(Classify):
         return Classify()
 
     def copied(self, pool: Pool, units: Indices, labels: Indices) -> Mask:
-        """None, since a careful person does agree with the one that is right."""
+        """No hypothesis, since a careful person does agree with the one that is right."""
         return np.zeros(pool.n_hypotheses, bool)
 
     def warnings(

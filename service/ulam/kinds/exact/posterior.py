@@ -19,13 +19,13 @@ from ulam.search.theory.splitting import MARGIN, heaviest, likeliest
 
 GOLD_ERROR = 1e-6  # not zero, so that a pool in which nothing matches the gold still has an order
 PLAUSIBLE_MASS = 0.99
-LEARNING_NATS = 1.5  # what not knowing the noise costs at the start, in simulation
+LEARNING_NATS = 1.5  # the evidence that is spent on learning the noise, as simulations show
 GRAIN = 2.0**-36  # multiples of it add up exactly, so the order of answers leaves no trace
 USUAL_ERROR_SHARE, USUAL_WEIGHT = 0.35, 25  # for planning: a guess, and the answers it is worth
 
 
 class ExactPosterior(Posterior):
-    """All that it needs of the answers is how often each annotator contradicts each hypothesis."""
+    """It depends only on how often each annotator contradicts each hypothesis."""
 
     def __init__(self, pool: Pool, ledger: Ledger, settings: SearchSettings) -> None:
         self._pool, self._ledger, self._settings = pool, ledger, settings
@@ -99,7 +99,7 @@ class ExactPosterior(Posterior):
         return self._p_best
 
     def confidence_in(self, hypothesis: int) -> float:
-        """The prior may lower it, but only the answers raise it."""
+        """The prior may lower the confidence, but only answers can raise it."""
         weighings = self._log_support[None]
         if self.learns_noise:
             guarded = self._at_errors(GUARDED_SHARES * self._rates.grid[-1])
@@ -167,7 +167,7 @@ class ExactPosterior(Posterior):
         return max(1, math.ceil(missing / rate)) if rate >= 1e-6 else None
 
     def state(self) -> State:
-        """Counts only, so that a stored state outlives a change to the prior over error rates."""
+        """It holds only counts, so it stays valid if the prior over error rates changes."""
         return {"answers": self._answers, "misses": self._misses}
 
     def load(self, state: State) -> None:

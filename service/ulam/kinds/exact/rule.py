@@ -24,7 +24,7 @@ class ExactRule:
             error = float(errors @ shares)
             cell = choose_beside_pending(self._pool, weights, lopsided, error, request)
         else:
-            # The step costs answers, and the guarantee that it buys needs the noise given.
+            # The neighbour step costs answers, and its guarantee holds only if the noise is given.
             neighbour_step &= not self._posterior.learns_noise
             cell = self._splitter.choose(weights, open_cells, request.rng, neighbour_step)
         return unit_in(cell, self._pool, self._ledger.answers_on, request)

@@ -70,13 +70,16 @@ class Features:
         self._own = scipy.sparse.hstack(
             [scipy.sparse.csr_array(np.column_stack(shared)), skills], "csr"
         )
-        self._heard: int | None = None
+        self._machines_version: int | None = None
 
-    def hear(self, machines: AnswerTable) -> None:
-        """Take in the programs' verdicts. One that only copies a hypothesis adds nothing."""
-        if self._heard == machines.version:
+    def add_machines(self, machines: AnswerTable) -> None:
+        """Make features of programs' verdicts. A program that copies a hypothesis adds none."""
+        if self._machines_version == machines.version:
             return
-        self._heard, (labels, novelty) = machines.version, machine_votes(self.pool, machines)
+        self._machines_version, (labels, novelty) = (
+            machines.version,
+            machine_votes(self.pool, machines),
+        )
         verdicts = np.where(labels == RIGHT, 1, -1) * (labels >= 0) * novelty[:, None]
         said = scipy.sparse.csr_array(np.vstack([verdicts.clip(0), verdicts.clip(None, 0)]).T)
         rows = np.argsort(self.pool.item_of, kind="stable")

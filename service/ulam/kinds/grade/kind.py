@@ -79,7 +79,7 @@ class Grade(Kind):
         return _leanings(pool.votes, pool.cell_of[outputs], labels, people, n_people, leader)
 
     def copied(self, pool: Pool, units: Indices, labels: Indices) -> Mask:
-        """To fail what others wrote is not yet to favour one, so they must also pass its own."""
+        """An annotator copies a hypothesis by passing its outputs as well as failing others'."""
         own = pool.votes_on(units) == RIGHT
         passed = (own & (labels[:, None] == RIGHT)).sum(0)
         enough = np.minimum(passed, (~own).sum(0)) >= FEWEST_COPIED // 2
@@ -91,7 +91,7 @@ class Grade(Kind):
 def _leanings(
     votes: Votes, cells: Indices, labels: Indices, people: Indices, n_people: int, leader: int
 ) -> Floats:
-    """From the share that they pass of each side's outputs, as they may see more of one side's."""
+    """It compares pass rates and not counts, since a person may see more of one side's outputs."""
     seen, passed = np.zeros((2, n_people, votes.shape[1])), np.zeros((2, n_people, votes.shape[1]))
     for answer in range(len(cells)):
         row, person = votes[cells[answer]], people[answer]

@@ -1,7 +1,7 @@
-"""Accounts of which of an item's outputs are right. The verdicts decide among them.
+"""Three models of which of an item's outputs are right, weighted by how they predict verdicts.
 
-Each turns the outputs' `scores`, a weighted sum of their features, and the `evidence` of their
-verdicts, both in log odds, into chances.
+Each gives every output a chance of being right, from two terms in log odds: `scores`, a weighted
+sum of the output's features, and `evidence`, which comes from its verdicts.
 """
 
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Chances(NamedTuple):
 
 
 class Likelihood(NamedTuple):
-    """Of the verdicts: its log, and its gradient and Fisher information in the weights."""
+    """The verdicts' log likelihood, with its gradient and Fisher information in the weights."""
 
     log: float
     gradient: Floats
@@ -52,7 +52,7 @@ class ItemModel(Protocol):
         """The outputs that the likelihood reads."""
 
     def moderated(self, block: Block, weights: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-        """Scores drawn in to allow for doubt about the weights, and the factor that did it."""
+        """The scores, shrunk to allow for the weights' uncertainty, and the shrinking factor."""
 
 
 @dataclass(frozen=True)
@@ -83,11 +83,13 @@ class OneRight:
         before, log_before = _softmax(block, scores)
         after, log_after = _softmax(block, scores + evidence)
         clarity = np.tanh(evidence / 2) ** 2
-        told = before**2 * clarity / (0.25 - clarity * (before - 0.5) ** 2 + 1e-9)
-        # The sum of told × (x − centre)², multiplied out so that x stays sparse.
+        informative = before**2 * clarity / (0.25 - clarity * (before - 0.5) ** 2 + 1e-9)
+        # The sum of informative × (x − centre)², multiplied out so that x stays sparse.
         centres = x.sums(before, block.start)
-        mixed = centres.T @ (x.sums(told, block.start) - block.sum(told)[:, None] / 2 * centres)
-        information = x.cross(told, x) - mixed - mixed.T
+        mixed = centres.T @ (
+            x.sums(informative, block.start) - block.sum(informative)[:, None] / 2 * centres
+        )
+        information = x.cross(informative, x) - mixed - mixed.T
         return Likelihood(log_after - log_before, x.total(after - before), information)
 
     def relevant(self, block: Block, graded: Mask) -> Block:
@@ -97,9 +99,9 @@ class OneRight:
         x, owner, scores = block.x, block.owner, block.x.dot(weights)
         centres = x.sums(_softmax(block, scores)[0], block.start)
         moved, centre = centres @ covariance, centres @ weights
-        doubt = np.vecdot(moved, centres)
-        kept = _moderation(x.quadratic(covariance) - 2 * x.dot(moved, owner) + doubt[owner])
-        return (scores - centre[owner]) * kept + (centre * _moderation(doubt))[owner], kept
+        variance = np.vecdot(moved, centres)
+        kept = _moderation(x.quadratic(covariance) - 2 * x.dot(moved, owner) + variance[owner])
+        return (scores - centre[owner]) * kept + (centre * _moderation(variance))[owner], kept
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ class ManyRight:
             skill=(0.0, 0.8),
             machine=(1.0, 0.8),
         )
-        # Stated for the average item, so that every spread expects the same of the scores.
+        # The prior is stated for an average item, and rescaled so that it suits any spread.
         return WeightPrior(
             *((mean * self._flattening, width * self._flattening) for mean, width in usual)
         )
@@ -139,10 +141,12 @@ class ManyRight:
 
     def likelihood(self, block: Block, weights: Floats, evidence: Floats) -> Likelihood:
         x = block.x
-        log, (*_, surprise, told) = self._sum_out(block, x.dot(weights), evidence)
-        # What the outputs of one item share may be the item's doing.
-        shared, total = x.sums(told, block.start), block.sum(told) + self.spread**-2
-        return Likelihood(log, x.total(surprise), x.cross(told, x) - shared.T / total @ shared)
+        log, (*_, surprise, informative) = self._sum_out(block, x.dot(weights), evidence)
+        # The item's ease may explain what its outputs share, which says less about the weights.
+        shared, total = x.sums(informative, block.start), block.sum(informative) + self.spread**-2
+        return Likelihood(
+            log, x.total(surprise), x.cross(informative, x) - shared.T / total @ shared
+        )
 
     def relevant(self, block: Block, graded: Mask) -> Block:
         return block.where(graded[block.rows])
@@ -156,7 +160,7 @@ MODELS: tuple[ItemModel, ...] = OneRight(), ManyRight(0.8), ManyRight(2.2)
 
 
 def _moderation(variances: Floats) -> Floats:
-    """MacKay's (1992) factor, by which a logistic of the mean stands for the mean of logistics."""
+    """MacKay's (1992) factor, which approximates a logistic's mean over a normal score."""
     return np.asarray((1 + np.pi / 8 * variances) ** -0.5)
 
 
@@ -191,10 +195,10 @@ def _over_ease(start: Indices, odds: Floats, ratios: Floats, ease: Floats) -> tu
                 after = before = odds[u] * ease[k] / (1 + odds[u] * ease[k])
                 if clarity:
                     after = before * ratios[u] / (1 - before + before * ratios[u])
-                    heard = 0.25 - clarity * (before - 0.5) ** 2 + 1e-9
+                    variance = 0.25 - clarity * (before - 0.5) ** 2 + 1e-9
                     out[3, u] += centred[k] * (after - before)
                     out[4, u] += chance[k] * (after - before)
-                    out[5, u] += chance[k] * (before * (1 - before)) ** 2 * clarity / heard
+                    out[5, u] += chance[k] * (before * (1 - before)) ** 2 * clarity / variance
                 out[0, u] += chance[k] * after
                 out[1, u] += centred[k] * after
                 out[2, u] += chance[k] * after * (1 - after)

@@ -8,7 +8,7 @@ from ulam.arrays import Indices
 from ulam.search.outputs import DistinctOutputs
 from ulam.search.pool import Pool
 
-WRONG, RIGHT = 0, 1
+RIGHT = 1
 
 
 class GradedPool(Pool):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ulam.arrays import Floats, Indices
 from ulam.kinds.grade.features import Features
-from ulam.kinds.grade.peers import drawing_together
+from ulam.kinds.grade.peers import shrinkage
 from ulam.kinds.grade.pool import GradedPool
 from ulam.kinds.grade.scores import ItemSample, Scores
 from ulam.kinds.grade.verdicts import Verdicts
@@ -17,10 +17,10 @@ from ulam.search.posterior import CONTENDER, Estimate, Posterior, SearchSettings
 from ulam.search.threads import one_thread
 
 DRAWS = 1000
-MISFIT = 1.25  # widens the doubt about prose: hypotheses do not all find the same items hard
+MISFIT = 1.25  # widens the intervals for prose, as hypotheses differ in which items they find hard
 # The hypotheses may share one mistake, so their agreement alone must never settle the search.
 DISTRUST = 0.5  # the chance, before any verdict, that the models say nothing
-DISTRUST_KEPT = 0.85  # the part of that which outlasts each graded output
+DISTRUST_KEPT = 0.85  # each graded output multiplies that chance by this
 
 
 class GradedFit:
@@ -40,34 +40,34 @@ class GradedFit:
             (belief, Scores(features.whole, self.sample, fit, verdicts.evidence))
             for belief, fit in self.models
         ]
-        self._normals, self._apart = normals, self._moments()
+        self._normals, self._unshrunk = normals, self._moments()
         for place, (belief, fit) in enumerate(self.models):
             if not fit.model.ranks_by_agreement:
-                together = self._together(features, fit, self.scores[place][1], tolerance)
+                together = self._shrunk(features, fit, self.scores[place][1], tolerance)
                 self.scores[place] = belief, together
         self.mean: Floats = np.sum([belief * each.mean for belief, each in self.scores], axis=0)
         self.right: Floats = np.sum([belief * each.right for belief, each in self.scores], axis=0)
         self.draws = self._draw(self._moments())
 
-    def _together(
+    def _shrunk(
         self, features: Features, fit: FittedModel, apart: Scores, tolerance: float
     ) -> Scores:
-        """The scores with the prior of like quality, linearised again where that puts the weights.
+        """The scores under the prior of similar quality, linearised again at the shrunk weights.
 
-        At its own fit, a hypothesis with a lucky run seems too well measured to be drawn back.
+        Without the second step, a hypothesis with a lucky run seems too certain to be shrunk.
         """
-        gain = drawing_together(apart.mean, apart.covariance, features.written, tolerance)
+        gain = shrinkage(apart.mean, apart.covariance, features.written, tolerance)
         weights = fit.weights + apart.weights_move(gain @ apart.mean)
         fit, move = expanded_at(weights, fit, features, self.verdicts)
         scores = Scores(features.whole, self.sample, fit, self.verdicts.evidence)
         scores.shift(move)
-        scores.draw_together(features.written, tolerance)
+        scores.shrink(features.written, tolerance)
         return scores
 
     @cached_property
-    def draws_apart(self) -> Floats:
-        """For intervals. Drawing together would flatter one that has had too few verdicts."""
-        return self._draw(self._apart)
+    def unshrunk_draws(self) -> Floats:
+        """For intervals. Shrinkage would overrate a hypothesis that has had few verdicts."""
+        return self._draw(self._unshrunk)
 
     def _moments(self) -> list[tuple[Floats, Floats]]:
         return [
@@ -112,7 +112,7 @@ class GradedPosterior(Posterior):
         if self._fit is None:
             with one_thread:
                 verdicts = Verdicts(self._pool, self._ledger, self._settings.noise)
-                self._features.hear(self._ledger.machines)
+                self._features.add_machines(self._ledger.machines)
                 self._fit = GradedFit(
                     self._features, verdicts, self._order, self._normals, self._settings.tolerance
                 )
@@ -163,11 +163,11 @@ class GradedPosterior(Posterior):
 
     def accuracy(self, hypotheses: Indices) -> Estimate:
         fit = self.fit()
-        return self._shares(fit.mean[hypotheses], fit.draws_apart[:, hypotheses], lowest=0)
+        return self._shares(fit.mean[hypotheses], fit.unshrunk_draws[:, hypotheses], lowest=0)
 
     def gaps(self, hypotheses: Indices, leader: int) -> Estimate:
-        """Without the prior of like quality, which would favour "no worse than the other"."""
-        draws = self.fit().draws_apart
+        """Without shrinkage, which would favour the claim "no worse than the other"."""
+        draws = self.fit().unshrunk_draws
         mean = draws.mean(0)
         gaps = mean[leader] - mean[hypotheses], draws[:, [leader]] - draws[:, hypotheses]
         return self._shares(*gaps, lowest=-1)

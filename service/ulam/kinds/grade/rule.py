@@ -1,4 +1,4 @@
-"""The query rule for free text: the verdict that removes most of the doubt between contenders."""
+"""The query rule for free text: ask what most reduces the variance of the contenders' gaps."""
 
 import numpy as np
 import scipy
@@ -11,10 +11,10 @@ from ulam.search.theory.splitting import pick
 from ulam.search.threads import one_thread
 
 TAIL = 8  # degrees of freedom
-RIVALS = 12  # the leader's most pressing, which the choice looks at
-TELLING = 0.02  # nats about which model holds, for which a question is spent on that first
-PAIRING = 0.15  # the power of the number of an item's verdicts, by which it is preferred
-JITTER = 0.02  # values this close, relatively, fall at random
+RIVALS = 12  # how many of the leader's closest rivals the choice considers
+TELLING = 0.02  # in nats: a question that says this much about which model fits is asked first
+PAIRING = 0.15  # an item is preferred by this power of the number of verdicts that it has
+JITTER = 0.02  # questions whose values are within about this ratio are chosen at random
 
 
 class GradingRule:
@@ -41,8 +41,9 @@ class GradingRule:
         for (belief, fitted), (_, scores) in zip(fit.models, fit.scores, strict=True):
             removed = _removed(fit, scores, contrasts, pending)
             if not fitted.model.ranks_by_agreement:
-                # To follow up only the items that someone failed would flatter a hypothesis whose
-                # failures are unlike the others'. So what an item's verdicts said has no part.
+                # Following up only the items on which an output was wrong would favour a hypothesis
+                # that fails on other items than the rest. So the choice ignores what an item's
+                # verdicts said.
                 pairing = (1 + block.sum(graded.astype(float)))[block.owner] ** PAIRING
                 blind = _removed(fit, scores.blind, contrasts, pending)
                 removed = np.where(graded, removed, blind * pairing)
@@ -53,7 +54,7 @@ class GradingRule:
         """Hypotheses × rivals: each rival's gap to the leader, scaled by how much it matters.
 
         The expected loss to a rival that is z deviations behind grows with the gap's variance at
-        the rate φ(z) / 2σ. A Student's tail stands for φ, so that no rival is ever written off.
+        the rate φ(z) / 2σ. We use Student's t in place of φ, so that no rival is ever ignored.
         """
         fit, leader = self._posterior.fit(), self._posterior.leader
         deviation = (fit.draws - fit.draws[:, [leader]]).std(0) + 1e-6
@@ -69,7 +70,7 @@ class GradingRule:
 def _about_the_models(fit: GradedFit) -> Floats:
     """Per sampled output: the mutual information of its verdict and the model.
 
-    What is worth asking differs so much between the models that a compromise serves none of them.
+    The models value questions so differently that it pays to find out first which one fits.
     """
     rows, beliefs = fit.sample.block.rows, np.array([belief for belief, _ in fit.scores])
     if_right, if_wrong = fit.verdicts.next_verdict(rows)
@@ -79,7 +80,7 @@ def _about_the_models(fit: GradedFit) -> Floats:
 
 
 def _removed(fit: GradedFit, scores: Scores, contrasts: Floats, pending: Indices) -> Floats:
-    """By Gaussian conditioning, on the pending verdicts first."""
+    """The variance that each verdict would remove, after conditioning on the pending ones."""
     rows = fit.sample.block.rows
     if_right, if_wrong = fit.verdicts.next_verdict(rows)
     signal = if_right - if_wrong
@@ -94,7 +95,7 @@ def _removed(fit: GradedFit, scores: Scores, contrasts: Floats, pending: Indices
         gain = link @ np.linalg.pinv(among, hermitian=True)
         effect -= gain @ effect[pending]
         variance = np.maximum(variance - np.vecdot(gain, link), 0.2 * variance)
-    # A verdict is worth more than it shows, as others on its item will be paired with it.
+    # Later verdicts on the same item will cancel the variance that is due to the item's ease.
     shared = ~fit.verdicts.graded[rows] * signal**2 * scores.shared
     variance = np.maximum(variance - shared, 0.2 * variance)
     return np.asarray(np.vecdot(effect, effect) / variance)

@@ -1,7 +1,7 @@
-"""One model's belief about how many right outputs each hypothesis has: a joint normal.
+"""One model's estimate of how many right outputs each hypothesis has, as a joint normal.
 
-The doubt has two parts: about the weights, which is common to all items, and about each item's
-outputs given the weights, which only their own verdicts remove.
+The uncertainty has two parts. That of the weights is common to all items. That of each item's
+outputs, given the weights, is reduced only by verdicts on that item.
 """
 
 from functools import cached_property
@@ -10,14 +10,14 @@ import numpy as np
 
 from ulam.arrays import Floats, Indices, Mask
 from ulam.kinds.grade.features import Block, Features
-from ulam.kinds.grade.peers import drawing_together
+from ulam.kinds.grade.peers import shrinkage
 from ulam.kinds.grade.weights import FittedModel
 
 SAMPLE_OUTPUTS, FEWEST_ITEMS = 12_000, 500
 
 
 class ItemSample:
-    """The items with a verdict and, of too many others, a random part that stands for them all."""
+    """Every item that has a verdict, and a random sample of the others if they are many."""
 
     def __init__(self, features: Features, graded: Mask, order: Indices) -> None:
         pool = features.pool
@@ -40,7 +40,7 @@ class Scores:
         self._given = whole, sample, fit
         block, weights, model = sample.block, sample.weights, fit.model
         x, authors, item_weights = block.x, block.authors, weights[block.start[:-1]]
-        self._block, self._sign, self._doubt = block, model.sign, fit.covariance
+        self._block, self._sign, self._uncertainty = block, model.sign, fit.covariance
         scores, kept = model.moderated(block, fit.weights, fit.covariance)
         right, self._tie, slope, pull = model.chances(block, scores, evidence[block.rows])
         self._own = (right * (1 - right) - model.sign * self._tie**2).clip(0)
@@ -64,17 +64,17 @@ class Scores:
         self.right[block.rows] = right
         self._gain = np.eye(len(self.mean))
 
-        # Of an output's variance, what a verdict on another of its item would cancel.
+        # The part of an output's variance that a verdict on another output of its item cancels.
         self.shared: Floats = self._tie**2 * (model.sign > 0)
 
-    def draw_together(self, written: Floats, tolerance: float) -> None:
-        """Take in that hypotheses are of like quality, given how many outputs each wrote."""
-        self._gain = drawing_together(self.mean, self.covariance, written, tolerance)
+    def shrink(self, written: Floats, tolerance: float) -> None:
+        """Apply the prior of similar quality. `written` counts each hypothesis's outputs."""
+        self._gain = shrinkage(self.mean, self.covariance, written, tolerance)
         self.mean, self.covariance = self._gain @ self.mean, self._gain @ self.covariance
 
     @cached_property
     def blind(self) -> "Scores":
-        """With the same belief in the weights, and none of the verdicts on any one item."""
+        """The same weights, but with each item treated as if it had no verdicts."""
         blind = Scores(*self._given, np.zeros(len(self.right)))
         blind._gain = self._gain
         return blind
@@ -82,10 +82,10 @@ class Scores:
     def weights_move(self, mean: Floats) -> Floats:
         """How the weights would be expected to change, if the scores turned out to be these."""
         surprise = np.linalg.lstsq(self.covariance, mean - self.mean, 1e-9)[0]
-        return np.asarray(self._doubt @ (surprise @ self._gradient))
+        return np.asarray(self._uncertainty @ (surprise @ self._gradient))
 
     def shift(self, move: Floats) -> None:
-        """Take in that the weights' mean is this far from those that were given."""
+        """Move the scores as they would move if the weights changed by this much."""
         self.mean = self.mean + self._gradient @ move
 
     def with_contrasts(self, contrasts: Floats) -> Floats:
@@ -95,7 +95,7 @@ class Scores:
         return np.asarray(covariance + self._own[:, None] * block.authors.times(contrasts))
 
     def with_outputs(self, places: Indices) -> Floats:
-        """The same, with some others of the sample."""
+        """The covariance of each sampled output with these outputs of the sample."""
         block, each = self._block, np.arange(len(places))
         gradients = block.x.take(places).sums(self._slope[places], np.append(each, len(each)))
         gradients += self._tie[places, None] * self._pulled[block.owner[places]]
@@ -105,7 +105,7 @@ class Scores:
 
     def _through_weights(self, gradients: Floats, ties: Floats) -> Floats:
         """The covariance with sums that have these gradients, and these ties to each item."""
-        moves = self._doubt @ gradients
+        moves = self._uncertainty @ gradients
         by_item = self._pulled @ moves + self._sign * ties
         covariance = self._block.x.times(moves)
         covariance *= self._slope[:, None]

@@ -21,7 +21,7 @@ class FittedModel(NamedTuple):
 
 
 def fit_models(features: Features, verdicts: Verdicts) -> list[tuple[float, FittedModel]]:
-    """The models that the verdicts leave standing, each with its probability.
+    """The models that are still plausible, each with its probability.
 
     The annotators' noise is learned between a first fit and a second.
     """
@@ -49,7 +49,7 @@ def _standing(fits: list[FittedModel]) -> list[tuple[float, FittedModel]]:
 def expanded_at(
     weights: Floats, fit: FittedModel, features: Features, verdicts: Verdicts
 ) -> tuple[FittedModel, Floats]:
-    """Laplace's approximation around other weights, and how far from those it has its mean."""
+    """Laplace's approximation around other weights, and the offset from those to its mean."""
     block = fit.model.relevant(_graded_items(features, verdicts), verdicts.graded)
     _, gradient, information = _log_posterior(weights, features, fit.model, block, verdicts)
     covariance = np.asarray(np.linalg.inv(information), float)

@@ -43,5 +43,6 @@ class Metric(Protocol):
     def slopes(self, counts: Counts, tied: bool = False) -> Slopes:
         """The derivatives of `scores`, when an item's label changes from one class to another.
 
-        `tied` takes them where the hypotheses would draw level, which is what decides who is best.
+        With `tied`, they are taken at the point where the hypotheses would have equal scores, since
+        that point decides which is best.
         """

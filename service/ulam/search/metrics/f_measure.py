@@ -14,7 +14,7 @@ PRECISION, F1, RECALL = 0.0, 0.5, 1.0
 class FMeasure:
     """A class's hits ÷ a weighted mean of how often it is the label and how often predicted.
 
-    That is 0 where nothing divides it, and a mean leaves such classes out, as scikit-learn's does.
+    It is 0 where the divisor is 0, and a mean leaves such classes out, as scikit-learn's does.
     """
 
     recall_weight: float

@@ -92,7 +92,7 @@ class RepeatedGbs(Elimination):
     def choose(self, request: QueryRequest) -> int | None:
         cells, labels, votes = self.ledger.commonest(self.pool.cell_of)
         totals = np.bincount(self.pool.cell_of[self.ledger.units])[cells]
-        # A cell that this annotator cannot be asked about again stands as it is, for them.
+        # If this annotator cannot be asked about a cell again, its majority so far decides it.
         open_cells = self.pool.cells_with(request.askable)
         decided = (2 * votes > self._repeats) | (totals > self._repeats) | ~open_cells[cells]
         misses = self.pool.misses(cells[decided], labels[decided]) + self.pool.gold_misses

@@ -27,7 +27,7 @@ def choose_beside_pending(
 
 
 def _candidates(lopsided: Floats, rng: np.random.Generator) -> Indices:
-    """Cells drawn by how even they are now. The evenest alone would all be near-copies."""
+    """Cells sampled by how evenly they split now. The evenest few would all be alike."""
     cells = np.flatnonzero(np.isfinite(lopsided))
     if len(cells) <= CELLS:
         return cells

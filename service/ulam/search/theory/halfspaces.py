@@ -69,7 +69,7 @@ def halfspace_cells(weights: ArrayLike, biases: ArrayLike) -> Floats:
             f"{count} halfspaces in {dimensions} dimensions make up to {cells:,} cells, "
             f"and cells × halfspaces may be at most {MOST_VOTES:,}"
         )
-    # In units where the features weigh alike, a small angle is not an accident of scale.
+    # Scale the features alike, so that a small angle does not come from their units.
     scale = np.abs(normals).max(0, initial=0)
     scale[scale == 0] = 1
     return np.asarray(_points_in_cells(normals / scale, offsets, 0.0) / scale)
