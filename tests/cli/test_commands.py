@@ -144,8 +144,8 @@ def test_watching_a_search_that_falls_short_says_so(cli, job):
 @pytest.mark.parametrize(
     ("arguments", "code", "cause"),
     [
-        (["list"], 3, "ulam serve"),
-        (["list", "--token", "t", "--url", f"http://127.0.0.1:{free_port()}"], 3, "running"),
+        (["list"], 8, "ulam serve"),
+        (["list", "--token", "t", "--url", f"http://127.0.0.1:{free_port()}"], 8, "running"),
         (["create"], 2, "FILE"),
         (["create", "absent.csv"], 2, "absent.csv"),
         (["create", "--draft", "--prior", "{"], 2, "JSON"),

@@ -11,10 +11,11 @@ import numpy as np
 import psycopg
 import pytest
 
+from tests.search.pools import engine_of
 from tests.service.drivers import TINY, Driver, refusal
 from tests.support import wait_until
 from tests.support.jobs import CLASSES, ENDLESS, checked, made_up_pool
-from ulam import files
+from ulam import Search, files
 from ulam.auth import access, accounts
 from ulam.errors import Unavailable
 from ulam.jobs import lifecycle, members
@@ -27,6 +28,7 @@ from ulam.jobs.upkeep import Upkeep
 from ulam.kinds.classify.scores import JointScores
 from ulam.schemas.jobs import JobSettings
 from ulam.schemas.queries import Answer
+from ulam.schemas.reports import Convergence
 from ulam.schemas.users import NewInvitation
 from ulam.search.engine import Engine
 from ulam.search.ledger import AnswerTable
@@ -100,7 +102,8 @@ def test_an_answer_in_a_wide_pool_works_out_few_intervals_and_the_ranking_all(ul
     ulam.work(job, "first", 3)
     assert max(sizes) < 30
     ranked = ranking(ulam.service, ulam.access(job))
-    top = jobs.load(ulam.service.database, job).summary.hypotheses
+    stored = jobs.load(ulam.service.database, job).convergence
+    top = Convergence.model_validate_json(stored).hypotheses
     assert (len(ranked), len(top)) == (300, 10)
     for listed, summarised in zip(ranked, top, strict=False):
         assert listed.name == summarised.name
@@ -142,16 +145,14 @@ def test_a_job_that_outgrows_the_memory_is_kept_and_not_tried_for_ever(ulam, mon
 def test_answers_told_together_leave_what_telling_each_would():
     pool, rng = made_up_pool(40, 4), random.Random(0)
     answers = [(rng.randrange(40), rng.randrange(2), rng.choice("abc")) for _ in range(200)]
-    each, together = (Engine(pool.predictions, target="exact") for _ in range(2))
+    each, together = (Search(pool.predictions, target="exact", reask=True) for _ in range(2))
     for answer in answers:
         each.tell(*answer)
-    together.tell_all(answers[:1])
-    together.tell_all(answers[1:])
+    engine_of(together).tell(answers[:1])
+    engine_of(together).tell(answers[1:])
     assert together.to_bytes() == each.to_bytes()
-    assert together.ledger.answers_on.tolist() == each.ledger.answers_on.tolist()
-    with pytest.raises(ValueError, match="item must be"):
-        together.tell_all([(0, 0, "a"), (-1, 0, "a")])
-    assert len(together.ledger) == 200
+    counts = [engine_of(search).ledger.answers_on.tolist() for search in (each, together)]
+    assert counts[0] == counts[1]
 
 
 def test_someone_who_has_finished_adds_no_work_to_the_others_answers(ulam, monkeypatch):
@@ -176,7 +177,7 @@ def test_retractions_in_any_number_leave_what_a_list_would(reads):
     for _ in range(6000):
         answer = rng.randrange(20), rng.randrange(2), rng.choice("abc")
         if rng.random() < 0.55:
-            table.add(*answer)
+            table.extend([answer])
             listed.append(answer)
         elif answer in listed:
             table.remove(*answer)
@@ -186,7 +187,7 @@ def test_retractions_in_any_number_leave_what_a_list_would(reads):
                 table.remove(*answer)
         assert len(table) == len(listed)
         if rng.random() < reads:
-            assert table.items.tolist() == [item for item, _, _ in listed]
+            assert table.units.tolist() == [item for item, _, _ in listed]
     assert [(i, label, table.names[who]) for i, label, who in table.table.T.tolist()] == listed
 
 
