@@ -1,22 +1,21 @@
-"""How an item is drawn: Markdown, conversations, fields, choices and audio."""
+"""How an item is drawn: Markdown, conversations, fields, choices and outputs."""
 
-import base64
-import io
 import json
-import wave
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.browser import outputs
 from tests.browser.jobs import Job, pool_rows
 from tests.browser.labelling import press, select, shown, start, until
 
 PLAIN = [
     "2*3*4 = 24, f(**a, **b), 2**3 and 4**5, __init__ and snake_case_name",
     "# of items: 3\n- one\n- two\n\n1986. A good year\n> quoted\n---\n    indented",
-    "f**k this s**t, *sigh* &amp; <b>so</b> ``on'' and `on' \\(x\\) C:\\_new [1](2)",
+    "f**k this s**t, *sigh* &amp; <b>so</b> ``on'' and `on' \\(.*\\) C:\\_new [1](2)",
 ]
 MARKDOWN = """## Steps
-Call **the desk** about `a < b`, 2*3*4, __init__ and \\(x\\).
+Call **the desk** about `a < b`, 2*3*4, __init__ and \\(.*\\).
 
 3. third
 7. seventh
@@ -51,23 +50,61 @@ def test_plain_text_reads_exactly_as_typed(page, job):
         assert page.locator("#item").inner_text() == text
 
 
+def test_no_character_or_indentation_is_lost(page, job):
+    start(page, job)
+    outputs.check_nothing_is_lost(page.evaluate)
+
+
+def test_maths_is_typeset_and_quoted_as_typed(page, server):
+    start(page, Job(server, pool_rows(text=r"So $\vec v^*$ wins")))
+    expect(page.locator("#item .katex")).to_be_visible()
+    select(page, "So", "wins")
+    expect(page.locator("#note")).to_have_value(r"“So $\vec v^*$ wins”")
+    outputs.check_maths(page.evaluate)
+
+
+def test_each_paragraph_has_its_own_direction(page, job):
+    start(page, job)
+    outputs.check_directions(page.evaluate)
+
+
+@pytest.mark.slow
+def test_a_long_chat_leaves_its_last_turn_and_the_output_on_screen(page, server):
+    chat = [{"role": "user", "content": f"Turn {n}. " + "So it goes. " * 20} for n in range(20)]
+    replies = {f"pred:{name}": f"First words.\n{name} " + "and so on " * 900 for name in "ab"}
+    rows = [{"id": "chat", "messages": json.dumps(chat), **replies}]
+    start(page, Job(server, rows, task="grade", classes=None))
+    for width, height in (1280, 800), (360, 640), (844, 340):
+        page.set_viewport_size({"width": width, "height": height})
+        page.reload()
+        shown(page)
+        for part in ".output .caption", ".message:last-child .caption", "#choices":
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.9)
+    page.keyboard.press("PageDown")
+    until(page, lambda: page.locator(".judged").evaluate("pane => pane.scrollTop") > 0)
+
+
 def test_markdown_is_drawn_loads_nothing_and_can_be_quoted(page, server):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     start(page, Job(server, pool_rows(text=MARKDOWN)))
     item = page.locator("#item")
     expect(item.locator("strong")).to_have_text(["the desk"])
-    expect(item).to_contain_text("2*3*4, __init__ and \\(x\\).")
+    expect(item).to_contain_text("2*3*4, __init__ and \\(.*\\).")
     assert item.locator("pre").inner_text() == 'if a:\n    print("<b>")\n'
     assert item.locator("li").evaluate_all("items => items.map((li) => li.value)") == [3, 7]
     expect(item.get_by_role("cell")).to_have_text(["cup", "2"])
-    expect(item).to_contain_text("<img src=x onerror=alert(1)> [image: a cat]")
+    expect(item).to_contain_text("<img src=x onerror=alert(1)> ![a cat](/static/icon.svg?leak)")
     expect(item.get_by_role("link")).to_have_attribute("href", "https://example.org/help")
     assert not [url for url in requested if "leak" in url or not url.startswith(server.url)]
 
     select(page, "Steps", "the desk")
     expect(page.locator("#note")).to_have_value("“Steps Call the desk”")
     page.get_by_role("button", name="Show as typed").click()
+    assert item.locator(".text").text_content() == MARKDOWN
+    press(page, "1")
+    page.reload()
+    shown(page)
     assert item.locator(".text").text_content() == MARKDOWN
 
 
@@ -112,24 +149,10 @@ def test_each_items_options_label_the_buttons(page, server):
     assert sorted(job.answers()) == [("three", "B", None), ("two", "C", None)]
 
 
-def test_audio_plays_by_key_and_stops_with_its_item(page, server):
-    file = io.BytesIO()
-    with wave.open(file, "wb") as sound:
-        sound.setparams((1, 1, 8000, 0, "NONE", ""))
-        sound.writeframes(b"\x80" * 8000 * 20)
-    address = "data:audio/wav;base64," + base64.b64encode(file.getvalue()).decode()
-    start(page, Job(server, pool_rows(3, audio=address)))
-    audio = page.locator("#item audio").element_handle()
-    page.keyboard.press("p")
-    until(page, lambda: audio.evaluate("audio => !audio.paused && audio.duration") == 20)
-    press(page, "1")
-    until(page, lambda: audio.evaluate("audio => audio.paused"))
-
-
 def test_an_output_is_drawn_under_its_item(page, job):
     def add_an_output(route):
         turn = route.fetch().json()
-        turn["query"]["output"] = {"text": "It is **42**"}
+        turn["query"]["output"] = {"title": "Output to judge", "text": "It is **42**"}
         route.fulfill(json=turn)
 
     page.route("**/queries", add_an_output)

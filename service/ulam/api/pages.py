@@ -21,6 +21,7 @@ POLICY = (
     "default-src 'none'",
     "script-src 'self'",
     "style-src 'self'",
+    "font-src 'self'",
     "connect-src 'self'",
     "img-src 'self' data: http: https:",  # A pool's images may be anywhere.
     "media-src 'self' data: http: https:",  # So may its audio.

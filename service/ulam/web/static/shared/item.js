@@ -1,51 +1,46 @@
 // An item, wherever it is shown: whole, or as one line of a list.
 
-import { fill, h } from "./dom.js";
+import { h } from "./dom.js";
 import { capital } from "./format.js";
-import { isMarkdown, markdown } from "./markdown.js";
+import { Passages } from "./passages.js";
 
 const IMAGE_ADDRESS = /^(https?:\/\/|data:image\/)/i;
 const AUDIO_ADDRESS = /^(https?:\/\/|data:(audio|video)\/)/i;
 const PIXEL_ART_SIDE = 64;
 const SHORT_TEXT = 320;
-const INDENTED_TWICE = /\n(\t| {2,})\S[^]*\n(\t| {2,})\S/;
 
 /** `output` is a text to be judged. Without `options`, the item's choices are left to the caller. */
 export function wholeItem(item, { output, options = true } = {}) {
+  const passages = new Passages();
+  const part = (kind, title, text) =>
+    h(`div.${kind}`, h("p.caption", { dir: "auto" }, title), passages.draw(text));
+  const turn = ({ role, content }) =>
+    part(role === "user" ? "message.user" : "message", capital(role), content);
   const own = opening(item);
-  const messages = item.messages ?? [];
-  const fields = Object.entries(item.fields ?? {});
+  const fields = Object.entries(item.fields ?? {}).map(([name, text]) => part("part", name, text));
   const choices = options ? Object.entries(item.choices ?? {}) : [];
-  const texts = [own, ...messages.map((m) => m.content), ...fields.map((f) => f[1]), output?.text];
-  const formatted = texts.some((text) => text && isMarkdown(text));
-  const elaborate = formatted || item.image || output || messages.length || fields.length;
-  const short = !elaborate && own?.length <= SHORT_TEXT;
 
-  const words = h("div.words");
-  const draw = (asTyped) => {
-    const part = (kind, title, text) =>
-      h(`div.${kind}`, h("p.caption", { dir: "auto" }, title), passage(text, asTyped));
-    const turn = ({ role, content }) =>
-      part(role === "user" ? "message.user" : "message", capital(role), content);
-    const switcher = { "data-key": "as typed", onclick: () => draw(!asTyped) };
-    fill(
-      words,
-      own ? passage(own, asTyped) : null,
-      messages.map(turn),
-      fields.length > 0 && h("div.parts", fields.map(([name, text]) => part("part", name, text))),
-      choices.map(([name, option]) => h("p.text", optionText(name, option))),
-      output && part("part.output", output.title, output.text),
-      formatted && h("button.quiet", switcher, asTyped ? "Show formatted" : "Show as typed"),
-    );
-  };
-  draw(false);
-  return h(
-    short ? "div.item.short" : "div.item",
-    item.image ? picture(item) : null,
-    item.audio ? player(item) : null,
-    words,
+  // Without an output, the fields are what is judged. An odd one out is the first, such as a prompt.
+  const prompts = fields.length > 1 ? fields.length % 2 : 0;
+  const judged = output ? [part("part.output", output.title, output.text)] : fields.splice(prompts);
+  const context = [
+    item.image && picture(item),
+    item.audio && player(item),
+    own && passages.draw(own),
+    ...(item.messages ?? []).map(turn),
+    fields.length && h("div.parts", fields),
+    ...choices.map(([name, option]) => h("p.text", optionText(name, option))),
     !item.text && !item.image && !item.audio && h("p.muted", `Item ${item.id}`),
     metadata(item),
+  ].filter(Boolean);
+
+  const switcher = passages.switcher();
+  const elaborate = switcher || item.image || judged.length || item.messages?.length;
+  return h(
+    !elaborate && own?.length <= SHORT_TEXT ? "div.item.short" : "div.item",
+    context.length > 0 && h("div.pane.context", context),
+    judged.length > 0 && h("div.pane.judged", h("div.parts", judged)),
+    switcher,
   );
 }
 
@@ -59,11 +54,6 @@ function opening({ text, messages = [], fields = {}, choices = {} }) {
     Object.entries(choices).map((choice) => optionText(...choice)).join("\n"),
   ].filter(Boolean);
   return rest.length ? text.slice(0, -`\n\n${rest.join("\n\n")}`.length) : text;
-}
-
-function passage(text, asTyped) {
-  if (!asTyped && isMarkdown(text)) return h("div.text.markdown", { dir: "auto" }, markdown(text));
-  return h(INDENTED_TWICE.test(text) ? "p.text.indented" : "p.text", { dir: "auto" }, text);
 }
 
 function player(item) {
