@@ -143,3 +143,21 @@ def test_keep_note_adds_to_the_note_of_a_standing_answer_once(new_job):
     for note, stored in ("cold", "cold"), (None, "cold"), *[("slow", "cold\nslow")] * 2:
         annotator.answer(query, "pos", note=note, keep_note=True)
         assert [answer["note"] for answer in job.lines("answers")] == [stored]
+
+
+def test_without_overwrite_an_answer_can_be_repeated_but_not_changed(new_job):
+    job = new_job()
+    annotator = job.annotator()
+    query, other = annotator.query(), job.annotator("other")
+    for _ in range(2):
+        annotator.answer(query, "pos", note="warm", overwrite=False)
+    change = {"label": "neg", "overwrite": False}
+    assert annotator.client.put(f"/v1/queries/{query['id']}/answer", json=change).status_code == 409
+    annotator.answer(annotator.query(), "neg")
+
+    def listed(who):
+        own = checked(who.client.get(f"{job.path}/my-answers", params={"query": query["id"]}))
+        return own["count"], [(answer["label"], answer["note"]) for answer in own["recent"]]
+
+    assert listed(annotator) == (2, [("pos", "warm")])
+    assert listed(other) == (0, [])

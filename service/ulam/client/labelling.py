@@ -42,6 +42,7 @@ class Labeller:
         note: str | None = None,
         *,
         note_vector: Sequence[float] | None = None,
+        overwrite: bool = True,
     ) -> Turn:
         """Answer a query, or correct an earlier answer to it.
 
@@ -50,6 +51,7 @@ class Labeller:
             label: One of the job's classes. It is sent as `str(label)`.
             note: Why: best of all, the words that decided it.
             note_vector: Privileged input as numbers, of one length throughout the job.
+            overwrite: If false, a query that has a different answer keeps it, and this raises.
 
         Returns:
             The next turn.
@@ -58,7 +60,7 @@ class Labeller:
             >>> turn = labeller.answer(labeller.ask().query.id, "neg", note="cold")
         """
         vector = None if note_vector is None else [float(number) for number in note_vector]
-        body = {"label": str(label), "note": note, "note_vector": vector}
+        body = {"label": str(label), "note": note, "note_vector": vector, "overwrite": overwrite}
         return self._next("PUT", query, "answer", json=body)
 
     def skip(self, query: str) -> Turn:

@@ -76,6 +76,8 @@ class Answer(Request):
     """Privileged input as numbers, of one length throughout a job."""
     keep_note: bool = False
     """If the query has an answer already, add to its note instead of replacing it."""
+    overwrite: bool = True
+    """If false, and the query has a different answer already, refuse this one with 409."""
 
 
 class OwnAnswer(Reply):

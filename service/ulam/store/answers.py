@@ -187,11 +187,13 @@ def revisions_by(source: Readable, job_id: str, annotators: Collection[str]) -> 
 
 
 def newest_by(
-    source: Readable, job_id: str, annotator: str | None, limit: int
+    source: Readable, job_id: str, annotator: str | None, limit: int, query_id: str | None = None
 ) -> tuple[int, list[Entry]]:
-    """How many of an annotator's answers stand, and the newest of them."""
+    """How many of an annotator's answers stand, and the newest of them or of this query's."""
     own = _STANDING.where(queries.c.job_id == job_id, queries.c.annotator == annotator)
     [(count,)] = fetch(source, own.with_only_columns(func.count()), job=job_id)
+    if query_id is not None:
+        own = own.where(queries.c.id == query_id)
     newest = own.order_by(answers.c.revision.desc()).limit(limit)
     return count, _entries(fetch(source, newest, job=job_id))
 

@@ -11,7 +11,7 @@ from ulam.jobs.labelling.own_answers import own_answers
 from ulam.jobs.labelling.rounds import take_turn
 from ulam.jobs.members import own_name
 from ulam.jobs.service import Service
-from ulam.schemas.base import Reply
+from ulam.schemas.base import WITHOUT_NUL, Reply
 from ulam.schemas.queries import Answer, Next, OwnAnswers, Turn
 
 router = APIRouter(prefix="/v1", tags=["labelling"])
@@ -44,10 +44,15 @@ def skip(service: Ulam, token: Token, query: Id) -> Response:
 
 @router.get("/jobs/{job}/my-answers")
 def list_own_answers(
-    service: Ulam, access: Answerer, limit: Annotated[int, Query(ge=0, le=100)] = 20
+    service: Ulam,
+    access: Answerer,
+    limit: Annotated[int, Query(ge=0, le=100)] = 20,
+    query: Annotated[
+        str | None, Query(pattern=WITHOUT_NUL, description="List only this query's answer.")
+    ] = None,
 ) -> OwnAnswers:
     """How many answers the caller has given, and the latest of them."""
-    return own_answers(service, access, limit)
+    return own_answers(service, access, limit, query)
 
 
 def _submit(service: Service, token: str, submission: Submission) -> Response:

@@ -9,9 +9,9 @@ from ulam.schemas.queries import OwnAnswer, OwnAnswers
 from ulam.store import answers
 
 
-def own_answers(service: Service, access: Access, limit: int) -> OwnAnswers:
+def own_answers(service: Service, access: Access, limit: int, query: str | None) -> OwnAnswers:
     job = access.job
-    count, newest = answers.newest_by(service.database, job.id, access.member_name, limit)
+    count, newest = answers.newest_by(service.database, job.id, access.member_name, limit, query)
     items = shown_items(service.database, job, {entry.item for entry in newest})
     recent = [
         OwnAnswer(

@@ -86,6 +86,8 @@ def _entry(job: JobRecord, before: Entry | None, submission: Submission) -> Entr
             note, vector = _both(before.note, note), vector or before.note_vector
         entry = entry._replace(label=label, note=note, note_vector=vector)
     is_change = any(getattr(before, name) != getattr(entry, name) for name in _CONTENT)
+    if is_change and answer and not answer.overwrite and before.action == "answer":
+        raise Conflict("This query has a different answer already.")
     return entry if is_change else None
 
 
