@@ -22,11 +22,24 @@ class Firefox:
         )"""
         return wait_until(lambda: self.driver.execute_script(script, [selector, words]))
 
+    def evaluate(self, function, argument=None):
+        """Call a function in the page, as Playwright's method does."""
+        script = f"return ({function})(arguments[0])"
+        return self.driver.execute_script(script, [argument], sandbox=None)
+
+    def click_at(self, element, left, times=1):
+        """Click this many pixels from an element's left edge."""
+        mouse = self.driver.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
+        mouse.pointer_move(left - int(element.rect["width"] / 2), 0, origin=element)
+        for _ in range(times):
+            mouse.click()
+        mouse.perform()
+
     def click(self, caption):
         self.find("button", caption).click()
 
-    def press(self, key):
-        self.driver.actions.sequence("key", "keyboard").key_down(key).key_up(key).perform()
+    def press(self, keys):
+        self.driver.actions.sequence("key", "keyboard").send_keys(keys).perform()
 
 
 @contextmanager

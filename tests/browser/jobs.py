@@ -1,9 +1,11 @@
 """Small jobs to open pages on."""
 
+import base64
 import csv
 import io
 import json
 import secrets
+import wave
 
 import numpy as np
 
@@ -19,6 +21,15 @@ def as_csv(rows):
     writer.writeheader()
     writer.writerows(rows)
     return file.getvalue().encode()
+
+
+def silence(seconds=20):
+    """A recording, as a data URI."""
+    file = io.BytesIO()
+    with wave.open(file, "wb") as sound:
+        sound.setparams((1, 1, 8000, 0, "NONE", ""))
+        sound.writeframes(b"\x80" * 8000 * seconds)
+    return "data:audio/wav;base64," + base64.b64encode(file.getvalue()).decode()
 
 
 def pool_rows(items=30, **columns):

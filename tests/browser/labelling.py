@@ -22,6 +22,16 @@ def press(page, key):
     return before
 
 
+def open_recent(page, item):
+    page.locator("#recent").get_by_role("button", name=f"Review {item}:").click()
+    expect(page.locator("#item")).to_have_attribute("data-item", item)
+
+
+def type_note(page, words):
+    page.locator("#note").fill(words)
+    page.keyboard.press("Enter")
+
+
 def until(page, condition):
     """Wait for something outside the page, while the page and its routes keep running."""
     for _ in range(2400):

@@ -1,10 +1,14 @@
-"""The main flows in Firefox."""
+"""The main flows in Firefox, and whatever depends on the browser."""
 
 import pytest
+from marionette_driver.keys import Keys
 
+from tests.browser import outputs
 from tests.browser.firefox import firefox
-from tests.browser.jobs import as_csv, pool_rows
+from tests.browser.jobs import Job, as_csv, pool_rows, silence
 from tests.support import wait_until
+
+pytestmark = pytest.mark.slow
 
 SELECT_LAST_WORD = """const text = document.querySelector("#item .text").firstChild;
 getSelection().setBaseAndExtent(text, text.data.lastIndexOf(" ") + 1, text, text.length)"""
@@ -38,6 +42,43 @@ def test_an_annotator_quotes_answers_undoes_and_reloads(window, job):
     assert shown(window) == second
     window.find(".choice", "pos").click()
     wait_until(lambda: set(job.answers()) == {(first, "neg", "“service”"), (second, "pos", None)})
+
+
+def test_outputs_are_shown_faithfully(window, job):
+    window.open(job.invite()["link"])
+    shown(window)
+    outputs.check_nothing_is_lost(window.evaluate)
+    outputs.check_maths(window.evaluate)
+    outputs.check_directions(window.evaluate)
+
+
+def test_a_triple_click_quotes_only_its_own_item(window, job):
+    window.open(job.invite()["link"])
+    shown(window)
+    window.click_at(window.find("#item .text"), 30, times=3)
+    window.find("#note", "service”")
+    first, *others = (press(window, "1") for _ in range(3))
+    assert {item for item, _, note in job.answers() if note} == {first}
+    assert len(job.answers()) == 1 + len(others)
+
+
+def test_typing_searches_many_classes(window, server):
+    job = Job(server, classes=["neg", "pos", "stolen", *(f"topic {n}" for n in range(12))])
+    window.open(job.invite()["link"])
+    shown(window)
+    window.press("stol")
+    assert window.find("#search").get_property("value") == "stol"
+    item = press(window, Keys.ENTER)
+    assert job.answers() == [(item, "stolen", None)]
+
+
+def test_the_keys_work_after_a_click_on_the_player(window, server):
+    job = Job(server, pool_rows(3, audio=silence()))
+    window.open(job.invite()["link"])
+    shown(window)
+    window.click_at(window.find("#item audio"), 150)
+    item = press(window, "1")
+    assert job.answers() == [(item, "neg", None)]
 
 
 def test_an_engineer_makes_a_job_invites_watches_and_downloads(window, server, tmp_path):

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.chromium import PHONE
 from tests.browser.jobs import Job, pool_rows
-from tests.browser.labelling import press, select, shown, start, until
+from tests.browser.labelling import press, select, shown, start, type_note, until
 
 SQUARE = b'<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"><path d="M0 0h8v8z"/></svg>'
 
@@ -130,14 +130,17 @@ def test_a_tiny_image_is_drawn_large_and_crisp(page, server):
     assert image.bounding_box()["height"] > 200
 
 
-def test_a_paused_job_says_so_and_carries_on_when_resumed(page, job):
+@pytest.mark.slow
+def test_a_pause_lets_a_note_be_finished_and_ends_by_itself(page, job):
     item = start(page, job)
+    type_note(page, "cold")
     job.admin.post(f"{job.path}/pause").raise_for_status()
+    expect(page.locator("#pause")).to_contain_text("You can finish this item")
     page.keyboard.press("1")
     expect(page.get_by_role("heading", name="Paused")).to_be_visible()
     job.admin.post(f"{job.path}/resume").raise_for_status()
     assert shown(page) != item
-    assert job.answers() == [(item, "neg", None)]
+    assert job.answers() == [(item, "neg", "cold")]
 
 
 def test_the_page_waits_for_a_pool_and_then_for_nothing_more(page, server):
@@ -202,4 +205,4 @@ def test_a_double_click_answers_once(page, job):
 def test_the_keyboard_scrolls_a_long_item(page, server):
     start(page, Job(server, pool_rows(text="A long story. " * 500)))
     page.keyboard.press("PageDown")
-    until(page, lambda: page.locator("#item").evaluate("item => item.scrollTop") > 0)
+    until(page, lambda: page.locator(".pane").evaluate("pane => pane.scrollTop") > 0)

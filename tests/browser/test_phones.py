@@ -9,7 +9,11 @@ from tests.browser.labelling import select, start, until
 
 INSTRUCTIONS = "Choose the topic that fits best. If two fit, take the first.\nIf none does, skip."
 NAMES = ["neg", "pos", "card_payment_wrong_exchange_rate", "internationalisation", "late delivery"]
-SIZES = [{"width": 360, "height": 640}, {"width": 375, "height": 553}]
+SIZES = [
+    {"width": 360, "height": 640},
+    {"width": 375, "height": 553},
+    {"width": 844, "height": 340},
+]
 
 # The names that leave their button, or have a word on two lines.
 BADLY_SET = """(names) => names.filter((name) => {
@@ -60,3 +64,11 @@ def test_words_are_quoted_by_touch(new_page, job):
     select(page, "Review", ":")  # as dragging the selection's handle does
     page.get_by_role("button", name="pos", exact=True).tap()
     until(page, lambda: job.answers() == [(item, "pos", f"“Review {item}:”")])
+
+
+def test_the_dashboard_says_what_to_do_next_without_scrolling(new_page, server):
+    job, page = Job(server, certify=True), new_page(**PHONE | {"viewport": SIZES[0]})
+    job.add_answers(range(10))
+    page.goto(job.dashboard)
+    expect(page.locator("#link")).to_have_text("Live")
+    expect(page.locator("#next")).to_be_in_viewport(ratio=1)

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.jobs import Job, pool_rows
-from tests.browser.labelling import press, select, shown, start, until
+from tests.browser.labelling import open_recent, press, select, shown, start, type_note, until
 
 LONG = "A long story. " * 500
 
@@ -19,16 +19,6 @@ def click(page, name):
     return before
 
 
-def open_recent(page, item):
-    page.locator("#recent").get_by_role("button", name=f"Review {item}:").click()
-    expect(page.locator("#item")).to_have_attribute("data-item", item)
-
-
-def type_note(page, words):
-    page.locator("#note").fill(words)
-    page.keyboard.press("Enter")
-
-
 def test_after_a_click_the_scrolling_keys_only_scroll(page, server):
     job = Job(server, pool_rows(text=LONG))
     start(page, job)
@@ -37,22 +27,19 @@ def test_after_a_click_the_scrolling_keys_only_scroll(page, server):
         click(page, button)
         item = shown(page)
         page.keyboard.press(key)
-        until(page, lambda: page.locator("#item").evaluate("item => item.scrollTop") > 0)
+        until(page, lambda: page.locator(".pane").evaluate("pane => pane.scrollTop") > 0)
         assert shown(page) == item
     until(page, lambda: len(job.answers()) == 2)
     assert (first, "neg", None) in job.answers()
 
 
-def test_answering_in_a_second_tab_keeps_the_note_and_the_count(page, new_page, job):
-    link, other = job.invite()["link"], new_page()
-    for tab in page, other:
-        tab.goto(link)
-        item = shown(tab)
-    type_note(page, "cold soup")
-    press(page, "1")
-    press(other, "2")
-    assert job.answers() == [(item, "pos", "cold soup")]
-    expect(other.locator("#count")).to_have_text("1 answer")
+def test_a_triple_click_quotes_only_its_own_item(page, job):
+    start(page, job)
+    page.locator("#item .text").click(click_count=3)
+    expect(page.locator("#note")).not_to_have_value("")
+    first, *others = (press(page, "1") for _ in range(3))
+    assert {item for item, _, note in job.answers() if note} == {first}
+    assert len(job.answers()) == 1 + len(others)
 
 
 @pytest.mark.parametrize("classes", [10, 12])
@@ -179,11 +166,27 @@ def test_the_keys_work_after_a_search_and_on_a_russian_keyboard(page, server):
     item = start(page, job)
     page.keyboard.type("/topic 7")
     press(page, "Enter")
-    press(page, "u")
+    press(page, "Alt+u")
     assert shown(page) == item
     for key, code in ("ы", "KeyS"), ("г", "KeyU"):
         before = shown(page)
-        page.locator("#item").dispatch_event("keydown", {"key": key, "code": code})
+        page.locator("#item").dispatch_event("keydown", {"key": key, "code": code, "altKey": True})
         expect(page.locator("#item")).not_to_have_attribute("data-item", before)
     assert shown(page) == item
     until(page, lambda: job.answers() == [])
+
+
+def test_typing_searches_many_classes_and_never_skips_or_undoes(page, server):
+    named = ["automatic_top_up", "top_up_limits", "lost_or_stolen", "401k"]
+    job = Job(server, classes=["neg", "pos", *(f"topic {n}" for n in range(70)), *named])
+    start(page, job)
+    expected = []
+    for typed, label in zip(["automatic", "top up", "stolen", "401"], named, strict=True):
+        page.keyboard.type(typed)
+        expected.append((press(page, "Enter"), label, None))
+    assert job.answers() == expected
+
+    expect(page.locator("#skip kbd")).to_have_text("Alt+S")
+    page.locator("#choices").evaluate("list => list.scrollTop = 200")
+    press(page, "Alt+s")
+    assert page.locator("#choices").evaluate("list => list.scrollTop") == 0

@@ -2,24 +2,39 @@
 
 import { byId, fill, h, say, whenChanged } from "../shared/dom.js";
 
-export const KEYS = [..."1234567890"];
+const KEYS = [..."1234567890"];
+
+const needsSearch = (classes) => classes.length > KEYS.length;
 
 /** By class. Key 1 answering "0" would be a trap, so a class that is a digit is its own key. */
 function keysOf(classes) {
-  const free = KEYS.filter((key) => !classes.includes(key));
-  return new Map(classes.map((name) => [name, KEYS.includes(name) ? name : free.shift()]));
+  // Whoever types "401k" or "12" is searching, so those first digits answer nothing.
+  const begins = (key) => classes.some((name) => name !== key && name.startsWith(key));
+  const keys = needsSearch(classes) ? KEYS.filter((key) => !begins(key)) : KEYS;
+  const free = keys.filter((key) => !classes.includes(key));
+  const keyOf = (name) => (KEYS.includes(name) ? keys.find((key) => key === name) : free.shift());
+  return new Map(classes.map((name) => [name, keyOf(name)]));
 }
 
-const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
+const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+/** "top_up_limits", "top-up limits" and "TopUpLimits" are the same words. */
+const plain = (text) =>
+  folded(text.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ")).replace(/[\s_./:-]+/g, " ").trim();
 
-/** Exact matches first, then those that start with the words, then those that contain them. */
+/** The classes that hold all the typed words, the closest first. */
 function matching(classes, options, typed) {
   const wanted = plain(typed);
-  const words = wanted.split(/\s+/);
-  const rank = (name) => (plain(name) === wanted ? 0 : plain(name).startsWith(wanted) ? 1 : 2);
-  const caption = (name) => plain(`${name} ${options.get(name) ?? ""}`);
+  const tests = [
+    (name) => folded(name) === folded(typed),
+    (name) => plain(name) === wanted,
+    (name) => plain(name).startsWith(wanted) || folded(name).startsWith(folded(typed)),
+    (name) => plain(name).includes(` ${wanted}`),
+    () => true,
+  ];
+  const rank = (name) => tests.findIndex((test) => test(name));
+  const caption = (name) => folded(`${name} ${options.get(name) ?? ""}`);
   return classes
-    .filter((name) => words.every((word) => caption(name).includes(word)))
+    .filter((name) => wanted.split(" ").every((word) => caption(name).includes(word)))
     .sort((a, b) => rank(a) - rank(b));
 }
 
@@ -45,7 +60,7 @@ export class Choices {
     this.#keys = keysOf(this.#classes);
     this.#options = new Map(Object.entries(item.offered ? item.choices : {}));
     this.#earlier = label;
-    byId("finder").hidden = this.#classes.length <= KEYS.length;
+    byId("finder").hidden = !needsSearch(this.#classes);
     this.#draw();
   }
 
@@ -63,6 +78,7 @@ export class Choices {
     this.#found = typed ? matching(this.#classes, this.#options, typed) : [];
     this.#highlighted = 0;
     this.#draw();
+    byId("choices").scrollTop = 0;
   }
 
   #steer(event) {

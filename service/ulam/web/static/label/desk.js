@@ -2,13 +2,15 @@
 
 import { persist, promptly } from "../shared/api.js";
 import { thisTab } from "../shared/storage.js";
-import { Drafts } from "./drafts.js";
+import { bothNotes, Drafts } from "./drafts.js";
 import { Outbox } from "./outbox.js";
+import { answerTo, contentOf, latestAnswers, RECENT } from "./own-answers.js";
 
-export const RECENT = 10;
 const IDLE_MS = 3000;
 const BRISK_CHECK_MS = 1000;
 const RECHECK_DONE_SECONDS = 30;
+const PAUSED = { status: "wait", paused: true, retry_after: 2, reason: "The job is paused." };
+const ANSWERED_ELSEWHERE = "You had answered that item in another tab or window, so it has gone.";
 
 export class Desk {
   /** The server's turn, or null from answering it until the next arrives. */
@@ -28,26 +30,31 @@ export class Desk {
   #turnTimer;
   #refreshTimer;
 
-  constructor(user, job, own, { onChange, onStop }) {
-    Object.assign(this, { job, count: own.count, recent: own.recent, onChange, onStop });
+  /** `page` has onChange(), onNews(text), onStop(error) and isTyping(). */
+  constructor(user, job, own, page) {
+    Object.assign(this, { job, count: own.count, recent: own.recent }, page);
     this.key = `${job.id}:${user.id}`;
     this.drafts = new Drafts(this.key);
-    this.outbox = new Outbox(this.key, {
+    this.outbox = new Outbox(job.id, this.key, {
       troubled: this.#troubled,
       delivered: (turn) => this.#delivered(turn),
       refused: (entry, error) => this.#refused(entry, error),
-      failed: onStop,
+      failed: page.onStop,
+      overtaken: (entry, standing) => this.#overtaken(entry, standing),
+      sentElsewhere: () => this.refresh({ whole: true }),
     });
   }
 
   start() {
     this.#behind = this.outbox.size > 0;
     if (!this.#behind) this.#recall();
-    const known = [...this.#returned, ...this.recent].map(({ query }) => query);
+    const known = this.#returned.map(({ query }) => query);
     const unfinished = this.drafts.unfinished.filter(({ query }) => !known.includes(query));
-    this.#returned = [...this.#returned, ...unfinished];
+    this.correcting = unfinished.find(({ stands }) => stands) ?? null;
+    this.#returned = [...this.#returned, ...unfinished.filter(({ stands }) => !stands)];
     this.onChange();
     this.outbox.send();
+    if (this.#returned.length) this.refresh();
   }
 
   /** Items that are shown again before the server's turn, the next one first. */
@@ -59,7 +66,7 @@ export class Desk {
     thisTab.set(`undone:${this.key}`, queries);
   }
 
-  /** What undo can reverse, latest first: each is {answered}, {skipped} or {corrected}. */
+  /** What undo can reverse, latest first: {answered}, {skipped} or {corrected, correction}. */
   get #done() {
     const stands = (answered) => this.recent.some(({ query }) => query === answered);
     const done = thisTab.get(`done:${this.key}`) ?? [];
@@ -87,14 +94,15 @@ export class Desk {
 
   set draft(note) {
     const current = this.current;
-    if (current) this.drafts.keep(this.correcting ? { query: current.query } : current, note);
+    if (current) this.drafts.keep({ ...current, stands: Boolean(this.correcting) }, note);
   }
 
   answer(label) {
     const { query, item, output } = this.current;
     const answer = { query, item, output, label, note: this.draft.trim() || null };
     const corrected = this.correcting;
-    this.#done = [corrected ? { corrected } : { answered: query }, ...this.#done];
+    const action = corrected ? { corrected, correction: contentOf(answer) } : { answered: query };
+    this.#done = [action, ...this.#done];
     if (corrected) {
       this.#replace(answer);
     } else {
@@ -102,8 +110,9 @@ export class Desk {
       this.count += 1;
     }
     this.#putAway(query);
-    // Another tab or device may have answered it, with a note that was never on this screen.
-    this.#send("answer", query, { label, note: answer.note, keep_note: !corrected });
+    // Another tab or device may have answered it, and that answer was never on this screen.
+    const body = { ...contentOf(answer), overwrite: Boolean(corrected) };
+    this.#send("answer", query, { body, seen: corrected && contentOf(corrected) });
   }
 
   skip() {
@@ -116,13 +125,14 @@ export class Desk {
 
   undo() {
     if (!this.canUndo) return;
-    const [{ answered, skipped, corrected }, ...earlier] = this.#done;
+    const [{ answered, skipped, corrected, correction }, ...earlier] = this.#done;
     this.#done = earlier;
     this.movedOn = false;
     this.correcting = corrected ? { ...corrected, undone: "correction" } : null;
     if (corrected) {
+      const seen = contentOf(correction ?? corrected);
       this.#replace(corrected);
-      this.#send("answer", corrected.query, { label: corrected.label, note: corrected.note });
+      this.#send("answer", corrected.query, { body: contentOf(corrected), seen });
     } else if (skipped) {
       // The server need not be told: a skipped query can still be answered.
       this.#returned = [{ ...skipped, undone: "skip" }, ...this.#returned];
@@ -132,7 +142,9 @@ export class Desk {
       this.recent = this.recent.filter((other) => other !== answer);
       this.count -= 1;
       this.#returned = [{ ...answer, undone: "answer" }, ...this.#returned];
-      this.#send("undo", answered);
+      // The server is about to drop the note, so the device keeps it.
+      this.draft = answer.note;
+      this.#send("undo", answered, { seen: contentOf(answer) });
     }
   }
 
@@ -142,23 +154,27 @@ export class Desk {
     this.#update({ correcting: answer, movedOn: false });
   }
 
-  /** Catch up with new instructions, and with answers given elsewhere. `whole` assumes some. */
+  /** Catch up with the job, and with answers given elsewhere. `whole` assumes that there are some. */
   async refresh({ whole = false } = {}) {
-    const actions = this.#actions;
-    const path = `v1/jobs/${this.job.id}`;
+    const [actions, wasSent] = [this.#actions, !this.outbox.size];
+    const unanswered = () => (this.correcting ? undefined : this.current?.query);
     this.#checkedAt = performance.now();
     try {
-      const [job, { count, recent }] = await Promise.all([
-        promptly("GET", path),
-        promptly("GET", `${path}/my-answers?limit=${whole ? RECENT : 0}`),
+      const [job, { count, standing }, latest] = await Promise.all([
+        promptly("GET", `v1/jobs/${this.job.id}`),
+        answerTo(this.job.id, unanswered()),
+        whole && latestAnswers(this.job.id),
       ]);
-      const settled = actions === this.#actions && !this.outbox.size;
+      const settled = wasSent && actions === this.#actions && !this.outbox.size;
       if (settled && whole) {
-        Object.assign(this, { count, recent });
+        Object.assign(this, latest);
         this.#recall();
       }
       this.#update({ job });
-      if (settled && count !== this.count) await this.refresh({ whole: true });
+      if (!settled) return;
+      if (standing && standing.query === unanswered()) this.#giveWay(standing);
+      this.#heedPause();
+      if (!whole && count !== this.count) await this.refresh({ whole: true });
     } catch (error) {
       if (!error.passing) this.onStop(error);
     }
@@ -169,22 +185,22 @@ export class Desk {
     if (!this.#done.length) this.#done = this.recent.map(({ query }) => ({ answered: query }));
   }
 
-  #replace({ undone, ...answer }) {
+  #replace({ undone, elsewhere, stands, ...answer }) {
     this.recent = this.recent.map((old) => (old.query === answer.query ? answer : old));
   }
 
   #putAway(query) {
-    this.draft = null;
+    this.drafts.keep({ query }, null);
     Object.assign(this, { correcting: null, movedOn: true });
     this.#returned = this.#returned.filter((other) => other.query !== query);
     if (this.turn?.query?.id === query) this.turn = null;
   }
 
-  #send(kind, query, body) {
+  #send(kind, query, details) {
     this.#actions += 1;
     clearTimeout(this.#turnTimer);
     clearTimeout(this.#refreshTimer);
-    this.outbox.add(kind, query, body);
+    this.outbox.add(kind, query, details);
     this.#update({ problem: "" });
   }
 
@@ -214,6 +230,39 @@ export class Desk {
     if (body) this.drafts.keep({ query }, body.note);
     this.problem = `Your ${kind} was not accepted. ${error.message.replace(/^\w+: /, "")}`;
     this.#behind = true;
+  }
+
+  /** What this tab sent was not stored, so the annotator gets to choose between the two. */
+  #overtaken({ query, body }, standing) {
+    const concerns = (action) => (action.answered ?? (action.corrected ?? action.skipped).query) === query;
+    this.#done = this.#done.filter((action) => !concerns(action));
+    this.#behind = true;
+    this.#reopen(standing, body?.note ?? this.drafts.of(query));
+  }
+
+  /** The item on screen has been answered elsewhere. It stays only for the sake of a note. */
+  #giveWay(standing) {
+    if (this.isTyping() || !(standing.note ?? "").includes(this.draft.trim())) {
+      this.#reopen(standing, this.draft);
+    } else {
+      this.#putAway(standing.query);
+      this.onNews(ANSWERED_ELSEWHERE);
+    }
+    this.onChange();
+    if (!this.turn && !this.#returned.length) this.#askForTurn();
+  }
+
+  /** Open an answer that was given elsewhere for correction, with this tab's note added. */
+  #reopen(standing, note) {
+    this.#putAway(standing.query);
+    this.correcting = { ...standing, elsewhere: true };
+    this.draft = bothNotes(standing.note, note);
+  }
+
+  /** A pause takes the item away, unless the annotator has begun a note. */
+  #heedPause() {
+    const isIdle = !this.correcting && !this.#returned.length && !this.draft && !this.isTyping();
+    if (this.job.state === "paused" && this.turn?.query && isIdle) this.#take(PAUSED);
   }
 
   #take(turn) {

@@ -4,26 +4,35 @@ import { jobInAddress } from "../shared/api.js";
 import { byId } from "../shared/dom.js";
 import { openPage, stop, warnOfUnsent } from "../shared/session.js";
 import { Choices } from "./choices.js";
-import { Desk, RECENT } from "./desk.js";
-import { listenForKeys } from "./keys.js";
+import { Desk } from "./desk.js";
+import { isTyping, listenForKeys } from "./keys.js";
+import { RECENT } from "./own-answers.js";
 import { Quotes } from "./quotes.js";
 import { Readiness } from "./readiness.js";
 import { View } from "./view.js";
 
-const READING_CHECK_MS = 10_000;
+const READING_CHECK_MS = 3000;
 
 function start(user, job, own) {
   const draw = () => view.draw();
-  const desk = new Desk(user, job, own, { onChange: draw, onStop: stop });
+  const desk = new Desk(user, job, own, {
+    onChange: draw,
+    onNews: (news) => view.announce(news),
+    onStop: (error) => {
+      recording()?.pause();
+      stop(error);
+    },
+    isTyping,
+  });
   const [choices, readiness] = [new Choices(answer), new Readiness(draw)];
-  const view = new View(desk, choices, readiness);
   const note = byId("note");
   const keepNote = () => (desk.draft = note.value);
   const quotes = new Quotes(byId("item"), note, keepNote);
+  const view = new View(desk, { choices, readiness, quotes });
 
   /** Returns whether the answer was taken. */
   function answer(label, event) {
-    const taken = label !== undefined && desk.current && readiness.mayAnswer(event);
+    const taken = desk.current && readiness.mayAnswer(event);
     if (taken) desk.answer(label);
     return taken;
   }
@@ -36,17 +45,18 @@ function start(user, job, own) {
     if (quotes.undo()) return true;
     if (!typing && desk.draft !== (desk.current?.note ?? "")) note.focus();
     else if (!typing) desk.undo();
-    return !document.activeElement.matches("textarea, input[type=search]");
+    return !isTyping();
   }
 
   byId("skip").addEventListener("click", skip);
   byId("undo").addEventListener("click", undo);
   note.addEventListener("input", keepNote);
   listenForKeys({
-    choose: (key, event) => answer(choices.classFor(key), event),
+    classFor: (key) => choices.classFor(key),
+    answer,
     undoEdit,
     n: () => note.focus(),
-    p: playOrPause,
+    p: () => desk.current && playOrPause(),
     s: skip,
     u: undo,
     "/": () => byId("search").focus(),
@@ -54,13 +64,16 @@ function start(user, job, own) {
   });
   const check = () => document.hidden || byId("page").hidden || desk.refresh();
   document.addEventListener("visibilitychange", check);
+  addEventListener("focus", check);
   setInterval(check, READING_CHECK_MS);
   warnOfUnsent(() => desk.outbox.size > 0);
   desk.start();
 }
 
+const recording = () => byId("item").querySelector("audio");
+
 function playOrPause() {
-  const audio = byId("item").querySelector("audio");
+  const audio = recording();
   // A recording that cannot be played says so by itself.
   if (audio?.paused) audio.play().catch(() => {});
   else audio?.pause();

@@ -18,6 +18,13 @@ export class Quotes {
     return true;
   }
 
+  /** Call before the item is redrawn. A selection that ends outside it would cover the next one. */
+  unselect() {
+    const selection = getSelection();
+    if (!selection.isCollapsed && selection.containsNode(this.item, true))
+      selection.removeAllRanges();
+  }
+
   get #last() {
     this.#made = this.#made.filter(({ passage }) => passage.isConnected);
     const last = this.#made.at(-1);
@@ -57,7 +64,14 @@ function within(passage, range) {
   if (passage.contains(range.startContainer))
     part.setStart(range.startContainer, range.startOffset);
   if (passage.contains(range.endContainer)) part.setEnd(range.endContainer, range.endOffset);
-  return part.toString();
+  // A formula is quoted whole, as it was typed.
+  const formulaAt = (node) => (node.closest ? node : node.parentElement).closest(".formula");
+  const [first, last] = [part.startContainer, part.endContainer].map(formulaAt);
+  if (first) part.setStartBefore(first);
+  if (last) part.setEndAfter(last);
+  const copy = part.cloneContents();
+  for (const formula of copy.querySelectorAll(".formula")) formula.replaceWith(formula.dataset.source);
+  return copy.textContent;
 }
 
 const overlap = (one, other) =>

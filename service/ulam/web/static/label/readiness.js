@@ -6,30 +6,39 @@ const DOUBLE_CLICK_MS = 350;
 export class Readiness {
   /** Whether an answer would be taken now. */
   ready = false;
-  /** "loading" or "failed", of an image that the answer needs. */
-  missing = null;
   #shownAt = Infinity;
   #pause = 0;
-  #image;
+  #awaited = new Map();
   #timer;
 
   constructor(onChange) {
     this.onChange = onChange;
   }
 
-  /** A new item is on screen, with its `image` element if any. `sudden`: it replaced another. */
-  begin({ image, hasWords, sudden }) {
-    this.#image = image;
-    this.missing = image ? "loading" : null;
-    this.#wait(sudden ? REACTION_MS : 0);
-    const settle = (missing) => {
-      if (this.#image !== image) return;
-      this.missing = missing;
-      this.#wait(this.#pause);
-      this.onChange();
+  /** A new item is drawn in `element`. `sudden`: it replaced another. */
+  begin(item, element, { sudden }) {
+    const awaited = new Map();
+    this.#awaited = awaited;
+    const expect = (medium, player, loaded, isNeeded) => {
+      const settle = (state) => {
+        if (state) awaited.set(medium, state);
+        else awaited.delete(medium);
+        if (this.#awaited !== awaited) return;
+        this.#wait(this.#pause);
+        this.onChange();
+      };
+      if (player || isNeeded) awaited.set(medium, player ? "loading" : "failed");
+      player?.addEventListener(loaded, () => settle(null));
+      player?.addEventListener("error", () => settle(isNeeded ? "failed" : null));
     };
-    image?.addEventListener("load", () => settle(null));
-    image?.addEventListener("error", () => settle(hasWords ? null : "failed"));
+    if (item.image) expect("image", element.querySelector("img"), "load", !item.text && !item.audio);
+    if (item.audio) expect("audio", element.querySelector("audio"), "loadedmetadata", true);
+    this.#wait(sudden ? REACTION_MS : 0);
+  }
+
+  /** What the answer still needs, if anything: ["image" or "audio", "loading" or "failed"]. */
+  get missing() {
+    return [...this.#awaited][0];
   }
 
   maySkip(event) {

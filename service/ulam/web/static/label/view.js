@@ -3,19 +3,17 @@
 import { byId, fill, h, say, whenChanged } from "../shared/dom.js";
 import { count, sentence } from "../shared/format.js";
 import { glimpse, wholeItem } from "../shared/item.js";
+import { showKeys } from "./keys.js";
 
 const SLOW_MS = 150;
 const NEWS_MS = 15_000;
 const ASK_FOR_WORDS = "Select the deciding words, or type. Optional.";
 const ASK_FOR_REASON = "What decided it? Optional.";
-const MISSING = {
-  loading: "Loading the image…",
-  failed: "There is nothing to judge without the image. Reload the page, or skip this item.",
-};
+const FINISH_THIS = "Paused. You can finish this item, but no more will come for now.";
 
 export class View {
   #query;
-  /** Whether the item, or its image, has been awaited for long enough to say so. */
+  /** Whether the item, or its image or audio, has been awaited for long enough to say so. */
   #slow = false;
   #slowTimer;
   #job;
@@ -23,8 +21,8 @@ export class View {
   /** By query. Reused, so that an answer does not decode ten images again. */
   #glimpses = new Map();
 
-  constructor(desk, choices, readiness) {
-    Object.assign(this, { desk, choices, readiness });
+  constructor(desk, { choices, readiness, quotes }) {
+    Object.assign(this, { desk, choices, readiness, quotes });
   }
 
   draw() {
@@ -32,10 +30,14 @@ export class View {
     const current = desk.current;
     this.#drawJob(desk.job);
     if (current) this.choices.show(desk.job.classes ?? [], current);
-    if (current?.query !== this.#query) this.#change(current);
+    const isNew = current?.query !== this.#query;
+    if (isNew) this.#change(current);
     this.#query = current?.query;
     if (current && byId("note").value !== desk.draft) byId("note").value = desk.draft;
     this.#drawScreen(current);
+    // Only now is the item on screen, so that it can be measured.
+    if (isNew && current) showLastTurn();
+    showKeys();
     this.#drawRecent(
       desk.recent.map(({ query, label, note }) => [query, label, note]),
       desk.correcting?.query,
@@ -43,6 +45,7 @@ export class View {
     say(byId("count"), count(desk.count, "answer"));
     say(byId("connection"), connectionText(desk));
     say(byId("problem"), desk.problem);
+    say(byId("pause"), current && desk.job.state === "paused" ? FINISH_THIS : "");
     say(byId("skip-caption"), desk.correcting ? "Keep as it was" : "Skip");
     byId("undo").ariaDisabled = !desk.canUndo;
   }
@@ -61,7 +64,11 @@ export class View {
     const changed = before?.classes ? ["instructions", "classes"].filter(differs) : [];
     if (!changed.length) return;
     byId("guide").open = true;
-    say(byId("news"), `The ${changed.join(" and ")} have changed.`);
+    this.announce(`The ${changed.join(" and ")} have changed.`);
+  }
+
+  announce(news) {
+    say(byId("news"), news);
     clearTimeout(this.#newsTimer);
     this.#newsTimer = setTimeout(() => say(byId("news"), ""), NEWS_MS);
   }
@@ -69,6 +76,8 @@ export class View {
   #change(current) {
     // Emptied as an item leaves, so that what is typed while waiting for the next is kept.
     if (this.#query) this.choices.clearSearch();
+    this.quotes.unselect();
+    byId("item").querySelector("audio")?.pause();
     // The answered item stays until the next arrives, so that nothing flickers.
     if (current) this.#drawItem(current);
     this.#slow = false;
@@ -83,19 +92,16 @@ export class View {
     const element = byId("item");
     fill(element, wholeItem(item, { output, options: !item.offered }));
     element.dataset.item = item.id;
-    element.scrollTop = 0;
+    // The keyboard must be able to reach whatever scrolls.
+    for (const pane of element.querySelectorAll(".pane")) pane.tabIndex = 0;
     byId("note").placeholder = item.text ? ASK_FOR_WORDS : ASK_FOR_REASON;
-    this.readiness.begin({
-      image: element.querySelector("img"),
-      hasWords: Boolean(item.text || item.audio),
-      sudden: this.desk.movedOn,
-    });
+    this.readiness.begin(item, element, { sudden: this.desk.movedOn });
   }
 
   #drawScreen(current) {
     const { desk, readiness } = this;
     const resting = !current && desk.turn;
-    const missing = current && this.#slow && MISSING[readiness.missing];
+    const missing = current && this.#slow && readiness.missing && missingText(...readiness.missing);
     byId("work").hidden = Boolean(resting) || !byId("item").firstChild;
     byId("work").classList.toggle("slow", !current && this.#slow);
     byId("work").classList.toggle("missing", Boolean(missing));
@@ -132,6 +138,17 @@ export class View {
   });
 }
 
+/** A conversation opens at its last turn, which is the one that is answered or judged. */
+function showLastTurn() {
+  const last = [...byId("item").querySelectorAll(".message")].at(-1);
+  if (last) last.parentElement.scrollTop = last.offsetTop;
+}
+
+const missingText = (medium, state) =>
+  state === "loading"
+    ? `Loading the ${medium}…`
+    : `There is nothing to judge without the ${medium}. Reload the page, or skip this item.`;
+
 const drawRest = whenChanged((screen) => {
   byId("rest").className = screen ? `card ${screen.kind}` : "";
   fill(
@@ -161,5 +178,7 @@ function revisitText(desk, current) {
   if (current?.undone === "skip") return "Undone: you had skipped this item.";
   if (current?.undone === "correction") return `Undone: your answer is “${current.label}” again.`;
   if (current?.label === undefined) return "";
+  if (current.elsewhere)
+    return `You answered “${current.label}” in another tab or window. Answer again to change that.`;
   return `${desk.correcting ? "Correcting" : "Undone"}: you had answered “${current.label}”.`;
 }

@@ -25,6 +25,11 @@ function storage(name) {
         return false;
       }
     },
+
+    /** Call `onChange` when another tab changes the key. */
+    watch(key, onChange) {
+      addEventListener("storage", (event) => event.key === `ulam:1:${key}` && onChange());
+    },
   };
 }
 
