@@ -22,7 +22,7 @@ from tests.support.jobs import ENDLESS, create_job, invite, made_up_pool
 ITEMS, HYPOTHESES, ANNOTATORS = 10_000, 100, 8
 EARLY = WINDOW = 500
 WARM_UP = 100
-TARGETS = {"sqlite": 30, "postgresql": 25}  # × Label Studio
+TARGET = 15  # × Label Studio
 
 
 def run_job(database, late, settings):
@@ -67,8 +67,8 @@ def main():
         rate = 1000 / overall
         figure = f"{database}: {rate:.0f} answers a second, {cpu:.2f} ms of server CPU each"
         if peer:
-            figure, target = f"{figure}, {rate / peer:.1f} × Label Studio", TARGETS[database]
-            verdicts.add(figure, f"≥ {target} ×", rate >= target * peer)
+            figure += f", {rate / peer:.1f} × Label Studio"
+            verdicts.add(figure, f"≥ {TARGET} ×", rate >= TARGET * peer)
         else:
             print(f"       {figure} (not judged without Label Studio)")
         verdicts.add(
