@@ -179,3 +179,43 @@ def anthropic_results(model, outputs):
         return {"type": "succeeded", "message": {"model": model, "content": content}}
 
     return lines({"custom_id": f"r{n}", "result": result(one)} for n, one in enumerate(outputs))
+
+
+def harness(docs, prompt, target=lambda doc: "", options=None, outputs=None, **more):
+    """Any task. With `options` it scores them, and the first is the likeliest."""
+
+    def line(n, doc):
+        asked = [f" {option}" for option in options(doc)] if options else [{"until": []}]
+        replies = [[str(-1 - at), "False"] for at in range(len(asked))]
+        replies = replies if options else [outputs[n] if outputs else "yes"]
+        return {
+            "doc_id": n,
+            "doc": doc,
+            "target": str(target(doc)),
+            "arguments": [[prompt(doc), one] for one in asked],
+            "resps": [[reply] for reply in replies],
+            "filtered_resps": replies,
+            **more,
+        }
+
+    return lines(line(n, doc) for n, doc in enumerate(docs))
+
+
+def promptfoo_tests(variables, prompt, outputs=TRUTH):
+    return lines(
+        {
+            "testIdx": n,
+            "promptIdx": 0,
+            "provider": {"id": "m"},
+            "prompt": {"raw": prompt(one), "label": "p"},
+            "vars": one,
+            "response": {"output": outputs[n % len(outputs)]},
+        }
+        for n, one in enumerate(variables)
+    )
+
+
+def openai_requests(conversations):
+    return lines(
+        {"custom_id": f"r{n}", "body": {"messages": turns}} for n, turns in enumerate(conversations)
+    )

@@ -5,6 +5,8 @@ import io
 
 import openpyxl
 
+from ulam.schemas.content import readable
+
 CLASSES = ["bug", "idea"]
 HEADER = ["id", "text", "pred:rules", "pred:llm"]
 ROWS = [
@@ -53,3 +55,9 @@ def votes(pool):
     columns = zip(*labels(pool), strict=True)
     spelled = (" ".join(label or "-" for label in column) for column in columns)
     return dict(zip(pool.hypotheses, spelled, strict=True))
+
+
+def seen(pool):
+    """All that an annotator reads of each item."""
+    none = [None] * len(pool.ids)
+    return list(map(readable, pool.texts or none, pool.contents or none))

@@ -44,7 +44,7 @@ def test_unknown_labels_can_be_skips(saved):
         ("item,label\n,bug\n", ["line 2", "item is missing"]),
         ("item,annotator,label\na,,bug\n", ["line 2", "annotator is missing"]),
         ("item,label,answered_at\na,bug,01/02/2025\n", ["line 2", "`dates`"]),
-        ("item,label,answered_at\na,bug,45321.5\n", ["line 2", "ISO 8601"]),
+        ("item,label,answered_at\na,bug,4532.5\n", ["line 2", "ISO 8601"]),
         ("item,label,seconds\na,bug,-1\n", ["line 2", '"seconds"']),
         ("item,label,note_vector\na,bug,[NaN]\n", ["line 2", "list of numbers"]),
         pytest.param(f"item,label,note\na,bug,{'x' * 20_001}", ["20,000"], id="long note"),

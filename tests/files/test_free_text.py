@@ -59,7 +59,7 @@ def test_a_filter_of_the_harness_applies_on_request(tmp_path):
 def test_a_chosen_option_is_shown_among_the_others(tmp_path):
     log = logs.harness_choice([1, 0], options=lambda n: [f"{n} {mood}" for mood in logs.MOODS])
     pool = read(tmp_path, {"a.jsonl": log})
-    assert list(written(pool).values()) == [["B", "A"]]
+    assert list(written(pool).values()) == [["0 cross", "1 glad"]]
     assert json.loads(pool.contents[0])["choices"]["B"] == "0 cross"
 
 

@@ -61,6 +61,27 @@ def test_one_name_in_two_files_with_other_predictions_is_two_hypotheses(join):
     assert votes(pool) == {"m (v1)": "bug", "m (v2)": "idea"}
 
 
+def test_shards_with_no_ids_go_end_to_end_and_keep_their_repeats(join):
+    pool = join({"a": "text,pred:m\nUp,bug\nIn,idea\n", "b": "text,pred:m\nUp,idea\nOut,bug\n"})
+    assert (pool.texts, votes(pool)) == (["Up", "In", "Up", "Out"], {"m": "bug idea idea bug"})
+    assert (pool.ids, pool.has_ids) == (["1", "2", "3", "4"], False)
+    shards = {f"m-0000{n}-of-00002.csv": f"text,prediction\nT{n},bug\n" for n in range(2)}
+    assert votes(join(shards)) == {"m": "bug bug"}
+
+
+def test_models_files_with_no_ids_are_joined_on_the_text(join):
+    files = {"a.csv": "ask,said\nUp,bug\nIn,idea\n", "b.csv": "ask,said\nIn,bug\nUp,idea\n"}
+    pool = join(files, columns={"text": "ask", "prediction": "said"})
+    assert (pool.texts, votes(pool)) == (["Up", "In"], {"a": "bug idea", "b": "idea bug"})
+    with pytest.raises(TableError, match=r'"ask", "said".*"prediction"'):
+        join(files)
+
+
+def test_two_runs_with_no_ids_are_not_taken_for_shards(join):
+    pool = join({"v1.csv": "text,pred:m\nUp,bug\n", "v2.csv": "text,pred:m\nUp,idea\n"})
+    assert votes(pool) == {"m (v1)": "bug", "m (v2)": "idea"}
+
+
 def test_a_file_of_settings_is_left_out_with_a_warning(join):
     pool = join({"a.csv": as_csv(), "config.json": '{"seed": 1}'})
     assert mentions(pool.warnings[0], "config.json", "Left out")
@@ -75,6 +96,9 @@ def test_a_file_of_settings_is_left_out_with_a_warning(join):
         ),
         ({"a": "id,gold\n1,bug\n", "b": "id,gold\n1,idea\n"}, ['"b"', "gold"]),
         ({"a": "id,text\n1,x\n", "b": "text,pred:m\nx,bug\n"}, ['"b"', "id"]),
+        ({"b": "text,pred:m\nx,bug\n", "a": "id,text\n1,x\n"}, ['"a"', "only some"]),
+        ({"a": "pred:m\nbug\n", "b": "pred:n\nbug\n"}, ['"b"', "belong together"]),
+        ({"a": "text,pred:m\nx,bug\n", "b": "text,pred:n\ny,bug\n"}, ['"b"', "belong together"]),
         ({"a": "id,text\n1,x\n", "b": "id,pred:m\n1,bug\n1,bug\n"}, ['"b"', "line 3", "repeated"]),
         ({"a": "id,text,hypothesis,prediction\n1,x,a,bug\n1,y,b,bug\n"}, ['"1"', "text"]),
         ({"a": "id,hypothesis,prediction\n1,a,bug\n1,a,idea\n"}, ['"1"', '"a"', "two different"]),

@@ -65,7 +65,7 @@ def test_references_give_the_classes_and_are_gold_on_request(join, tool):
 
 
 def test_free_text_with_no_references_asks_for_the_classes(join):
-    with pytest.raises(TableError, match=r"`classes`.*not glad"):
+    with pytest.raises(TableError, match=r"not glad.*`classes`"):
         join(FOLDERS["openai-batch"])
     assert join({"a": logs.openai_output("big", BIG)}).classes == ["calm", "Cross", "Glad"]
 
@@ -160,12 +160,6 @@ def test_any_field_of_a_log_can_be_mapped(join):
     assert (pool.texts[0], votes(pool)) == (f"{TEXTS[0]}\nMood:", {"m": "glad cross"})
 
 
-def test_several_fields_are_shown_by_name_and_the_answer_is_not(join):
-    log = logs.harness_choice([0], doc=lambda n: {"example": "A worked example.", "label": "calm"})
-    shown = [one.header for one in join({"m": log}).columns if one.header.startswith("field:")]
-    assert shown == ["field:review", "field:example"]
-
-
 def test_shuffled_options_are_joined_by_their_text(join):
     def log(model, choices):
         scores = {"choice": {"value": "C", "answer": "A"}}
@@ -235,16 +229,14 @@ def test_half_an_emoji_in_an_output_is_merely_unread(join):
 
 
 @pytest.mark.parametrize("write", [logs.inspect_json, logs.inspect_eval])
-def test_costs_are_the_models_own_in_each_unit_that_all_logs_have(join, write):
+def test_costs_are_the_models_own_prices_and_never_its_tokens(join, write):
     def log(model, **usage):
         used = {"model_usage": {model: usage, "grader": {"total_tokens": 999, "total_cost": 9}}}
         return write(model, [inspect_sample(n, "glad") | used for n in range(2)])
 
     big = log("big", total_tokens=40, total_cost=0.5)
-    pool = join({"a": big, "b": log("small", input_tokens=5, output_tokens=2)}, MOODS)
-    assert pool.costs == {"tokens": {"big": 40, "small": 7}}
-    assert join({"a": big, "b": log("small")}, MOODS).costs == {}
-    assert join({"a": big}, MOODS).costs["money"] == {"big": 0.5}
+    assert join({"a": big, "b": log("small", total_tokens=7)}, MOODS).costs == {}
+    assert join({"a": big}, MOODS).costs == {"big": 0.5}
 
 
 def test_the_order_of_a_logs_keys_does_not_reorder_its_options(join):

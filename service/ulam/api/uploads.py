@@ -42,6 +42,8 @@ class TableForm(base.Request):
     """Maps what is written to a class, as JSON."""
     filter: str | None = Field(None, examples=["strict-match"])
     """Which of lm-evaluation-harness's filters to read."""
+    log_metric: str | None = Field(None, examples=["acc_norm"])
+    """Which of lm-evaluation-harness's metrics picks the option."""
     thresholds: Json[Any] | None = Field(None, examples=['{"fraud": [0.3, 0.5]}', "[0.3, 0.5]"])
     """As JSON. Each hypothesis that gives probabilities becomes one for each threshold."""
     dry_run: bool = False

@@ -102,6 +102,9 @@ class ReadingOptions(OptionGroup):
         str | None, _reading('Maps labels to classes, as in {"yes": "spam"}.', metavar="JSON")
     ] = None
     filter: Annotated[str | None, _reading("Which lm-evaluation-harness filter to use.")] = None
+    log_metric: Annotated[
+        str | None, _reading("Which of its metrics picks the option, such as acc_norm.")
+    ] = None
     thresholds: Annotated[
         str | None,
         _reading(

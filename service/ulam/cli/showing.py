@@ -34,7 +34,8 @@ def say_query(query: "Query", keys: dict[str, str]) -> None:
 def _parts(item: "ShownItem") -> list["RenderableType"]:
     own = item.opening(item.text)
     parts = [_text(own)] if own else []
-    for kind, address in (("An image", item.image), ("Audio", item.audio)):
+    images = (("An image", image) for image in (item.image, *item.images))
+    for kind, address in (*images, ("Audio", item.audio)):
         if address:
             embedded = address.startswith("data:")
             parts.append(_text(f"({kind}: open your link in a browser.)" if embedded else address))

@@ -40,6 +40,7 @@ class Reading(TypedDict, total=False):
     extract: str | None
     labels: Mapping[Any, Any] | None
     filter: str | None
+    log_metric: str | None
     thresholds: Sequence[float] | Mapping[Any, Sequence[float]] | None
 
 

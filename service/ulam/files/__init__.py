@@ -22,7 +22,7 @@ from ulam.files.model import (
 
 if TYPE_CHECKING:
     from ulam.files.headers import read_headers as read_headers
-    from ulam.files.layouts.answers import read_answers as read_answers
+    from ulam.files.layouts.answers.rows import read_answers as read_answers
     from ulam.files.layouts.joining.items import differing_texts as differing_texts
     from ulam.files.reading import read_pool as read_pool
     from ulam.files.writing.label_studio import write_tasks as write_tasks
@@ -49,7 +49,7 @@ __all__ = [
 ]
 _HOMES = {
     "differing_texts": "layouts.joining.items",
-    "read_answers": "layouts.answers",
+    "read_answers": "layouts.answers.rows",
     "read_headers": "headers",
     "read_pool": "reading",
     "write_table": "writing.tables",

@@ -3,10 +3,10 @@
 import base64
 import json
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,16 +14,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ulam.files.errors import TableError, TooLarge, check_limit, quoted
-from ulam.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+from ulam.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_TOTAL_TEXT
 from ulam.files.model import Annotation
-
-if TYPE_CHECKING:
-    from ulam.files.roles import Roles
 
 # An Arrow array, or Python values where one column can mix types, as in JSON.
 Cells: TypeAlias = pa.Array | list[Any]
 Record: TypeAlias = dict[str, Any]
 
+_Value = TypeVar("_Value")
 _EXACT_FLOATS = 2**53
 
 
@@ -59,17 +57,20 @@ class Batch:
         }
         return Batch(columns, self.positions[indexes], self.unit)
 
-    def rename(self, header: str, key: str, roles: "Roles") -> None:
-        """Give a column a role, unless it has one, or another column has that one."""
-        taken = {*roles.mapped, *map(roles.key_of, self.columns)}
-        if header in self.columns and key not in taken and roles.key_of(header) == "metadata":
-            self.columns = {key if h == header else h: cells for h, cells in self.columns.items()}
-            roles.forget(header)
-
     def values(self, header: str, rows: int | None = None) -> list[Any]:
         """A column, or its first rows, as Python values of the format's own types."""
         cells = self.columns[header][:rows]
         return cells if isinstance(cells, list) else list(cells.to_pylist())
+
+    def converted(self, header: str, convert: Callable[[Any], _Value]) -> list[_Value]:
+        """A column's values through a function, whose refusals are given their place."""
+        values: list[_Value] = []
+        try:
+            for cell in self.values(header):
+                values.append(convert(cell))
+        except TableError as error:
+            raise self.error(len(values), header, str(error), type(error)) from None
+        return values
 
     def text(self, header: str) -> pa.Array:
         """A column as Arrow strings, with nulls where the format has them."""
@@ -157,6 +158,35 @@ class Table:
 
     def headers(self) -> list[str]:
         return list(batch.columns) if (batch := self.first()) else []
+
+
+def whole(batches: Iterable[Batch]) -> Batch:
+    """All the rows as one batch."""
+    parts, headers, rows, size = [], dict[str, None](), 0, 0
+    for batch in batches:
+        parts.append(batch)
+        headers |= dict.fromkeys(batch.columns)
+        check_shape(rows := rows + len(batch), len(headers))
+        size += sum(
+            len(str(c)) if isinstance(c, list) else c.nbytes for c in batch.columns.values()
+        )
+        check_limit(size, MAX_TOTAL_TEXT, "characters")
+
+    def joined(header: str) -> Cells:
+        pieces = [part.columns.get(header) for part in parts]
+        if all(isinstance(piece, pa.StringArray) for piece in pieces):
+            return pa.concat_arrays(pieces)
+        filled = (
+            one.values(header) if header in one.columns else [None] * len(one) for one in parts
+        )
+        return list(chain.from_iterable(filled))
+
+    return Batch(
+        {header: joined(header) for header in headers},
+        np.concatenate([np.zeros(0, np.int64), *(part.positions for part in parts)]),
+        parts[0].unit if parts else "row",
+        annotations=[one for part in parts for one in part.annotations],
+    )
 
 
 def check_shape(rows: int, columns: int) -> None:

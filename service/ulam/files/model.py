@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ulam.files.errors import TableError, quoted
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 ANONYMOUS = "imported"  # the annotator of rows that name none
 Role = Literal[
-    "id", "text", "image", "audio", "messages", "choices", "field",
+    "id", "text", "image", "images", "audio", "messages", "choices", "field",
     "hypothesis", "probability", "feature", "gold", "metadata",
 ]  # fmt: skip
 
@@ -107,6 +107,10 @@ class AnswerFile:
     format: str
     encoding: str | None
     named: bool  # false when every row is credited to ANONYMOUS for want of a name
+    # Where the ids are numbers that nothing checks: the header of the index that they come from,
+    # and a text that annotators seem to have seen.
+    index: str | None = None
+    other_text: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,12 +138,10 @@ class PoolFile:
     ids_are_index: bool = False  # and so may only count this file's rows
     # Items × classes, with zeros for an item that has none, by the hypothesis that they gave.
     probabilities: dict[str, NDArray[np.float32]] = field(default_factory=dict)
-    # By unit, each hypothesis's mean for an item. A unit is there only if all have it.
-    costs: dict[str, dict[str, float]] = field(default_factory=dict)
+    costs: dict[str, float] = field(default_factory=dict)  # mean prices, if all hypotheses have one
 
 
-@dataclass(frozen=True, slots=True)
-class Annotation:
+class Annotation(NamedTuple):
     annotator: str
     label: str | None  # None is a skip
     note: str | None = None

@@ -39,13 +39,13 @@ def read_pool(
     if options.annotator or options.dates:
         raise TableError("`annotator` and `dates` are for answers, not for predictions.")
     roles = Roles(options.columns, POOL_KEYS)
-    is_class = LabelCoder(classes, options.labels).is_class
+    class_of = LabelCoder(classes, options.labels).class_of
     join = Join(options, roles, classes)
     for source in sources:
         with _naming(None if alone else source.name), opened(source) as file:
             if _added_log(join, file):
                 continue
-            own = Roles(source.columns, POOL_KEYS + LONG_KEYS, is_class)
+            own = Roles(source.columns, POOL_KEYS + LONG_KEYS, class_of)
             with open_table(file, own) as table:
                 own.add(table.headers())
                 if alone and not is_long(own, named_by_file):
@@ -61,7 +61,7 @@ def read_pool(
     unknown = options.unknown_labels or ("abstain" if join.has_logs else "error")
     options = replace(options, unknown_labels=unknown, extract=None)  # The join has extracted.
     pool = wide_pool(options, table, roles, join.classes)
-    return replace(pool, joined=True, costs=join.costs(pool.hypotheses))
+    return replace(pool, joined=True, has_ids=join.has_ids, costs=join.costs(pool.hypotheses))
 
 
 def _added_log(join: Join, file: OpenFile) -> bool:

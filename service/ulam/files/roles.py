@@ -11,7 +11,7 @@ from ulam.files.errors import TableError, TooLarge, listed, quoted
 from ulam.files.labels import folded, is_missing, unwrapped
 from ulam.files.limits import MAX_COLUMNS, MAX_GLOBS, MAX_NAME_LENGTH, MAX_PATTERN_LENGTH
 
-CONTENT_KEYS = ("messages", "choices", "audio", "fields")
+CONTENT_KEYS = ("messages", "choices", "audio", "images", "fields")
 POOL_KEYS = (
     "id", "text", "image", *CONTENT_KEYS, "gold", "hypotheses", "probabilities", "features",
     "metadata",
@@ -28,6 +28,11 @@ ROLE_OF_KEY: dict[str, Any] = {
     "features": "feature",
     "fields": "field",
 }
+
+HOW_TO_MAP = (
+    'Map the headers with `columns`, such as {"text": "body", "hypotheses": ["gpt*"]}, or '
+    '{"id": "key", "prediction": "output"} where each model has a file.'
+)
 
 _OPTIONAL = {"metadata", "gold", "note", *ANSWER_DETAILS} - {"text", "image"}
 _CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
@@ -50,9 +55,9 @@ class Roles:
         self,
         columns: Mapping[str, Any] | None,
         keys: tuple[str, ...],
-        is_class: Callable[[str], bool] = lambda label: False,
+        class_of: Callable[[str], int | None] = lambda label: None,
     ) -> None:
-        self.keys, self.is_class = keys, is_class
+        self.keys, self.class_of = keys, class_of
         self.mapped = _checked(columns, keys)
         self.headers: dict[str, tuple[str, str]] = {}  # header → its key and its name
         self.forgotten: set[str] = set()
@@ -68,6 +73,9 @@ class Roles:
                     self._globs.append((key, pattern))
         if len(self._globs) > MAX_GLOBS:
             raise TooLarge(f"`columns` has more than the limit of {MAX_GLOBS} globs.")
+
+    def is_class(self, label: str) -> bool:
+        return self.class_of(label) is not None
 
     def add(self, headers: Iterable[str]) -> None:
         for header in headers:
@@ -123,7 +131,7 @@ class Roles:
 
     def holds_classes(self, cells: list[Any]) -> bool:
         """Whether a column's values are mostly the job's classes."""
-        texts = Counter((scalar_text(cell) or "").strip() for cell in cells)
+        texts = Counter((scalar_text(cell) or "").strip() for cell in cells if cell != [])
         known = sum(count for text, count in texts.items() if self.is_class(text))
         others = sum(count for text, count in texts.items() if text and not is_missing(text))
         return known > 0.7 * others

@@ -21,6 +21,8 @@ class Content(Reply):
     """The item's own options, by class."""
     audio: str | None = None
     """A URL or a data URI."""
+    images: list[str] = []
+    """More pictures, after the item's `image`."""
 
     @classmethod
     def from_stored(cls, stored: str | None) -> Self:
@@ -37,6 +39,7 @@ class Content(Reply):
             **{f"field:{name}": text for name, text in self.fields.items()},
             "choices": self.choices,
             "audio": self.audio,
+            "images": self.images,
         }
         return {header: value for header, value in columns.items() if value}
 

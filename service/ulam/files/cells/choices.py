@@ -1,6 +1,8 @@
 """An item's options, and which class each of them is."""
 
+import re
 from collections.abc import Sequence
+from itertools import pairwise
 from string import ascii_uppercase
 from typing import TypeAlias
 
@@ -10,6 +12,7 @@ from ulam.files.labels import class_name, label_key
 
 Options: TypeAlias = list[str] | dict[str, str]
 
+_MARK = re.compile(r"(?m)(?:^[ \t]*([A-Z])[.):]|(?<!\S)\(([A-Z])\))\s")
 _SAY_WHICH = (
     'Give `classes`, one for each option in order, or write the options as {"A": "…", "B": "…"}.'
 )
@@ -34,6 +37,18 @@ def options(value: object) -> Options | None:
     while not found[-1]:  # padding; an empty option elsewhere holds the others in their places
         found.pop()
     return found
+
+
+def lettered(prompt: str) -> list[str]:
+    """The last options in a text that are marked A, B and so on. The last ends with its line."""
+    marks: list[re.Match[str]] = []
+    for mark in _MARK.finditer(prompt):
+        if (place := ascii_uppercase.index(mark[1] or mark[2])) in (0, len(marks)):
+            marks[place:] = [mark]
+    if len(marks) < 2:
+        return []
+    texts = [prompt[mark.end() : after.start()] for mark, after in pairwise(marks)]
+    return [text.strip() for text in (*texts, prompt[marks[-1].end() :].partition("\n")[0])]
 
 
 def by_class(items: Sequence[Options], labels: list[str], given: bool) -> list[dict[str, str]]:

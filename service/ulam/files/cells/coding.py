@@ -29,6 +29,7 @@ _LIST_OF_MANY = re.compile(r"""\s*\[\s*('[^']*'|"[^"]*")[,\s]+['"]""")
 _LOOKS_LIKE_SCORE = re.compile(r"-?[0-9]*[.,][0-9]{2,}")
 _PUNCTUATION = ".!*\"'`"
 _MOST_UNREAD = 200  # different outputs that are counted for each hypothesis
+_TASKS = {"grade": "is it right?", "prefer": "which of two is better?", "rate": "how good is it?"}
 _GIVE_CLASSES = "Give the job's `classes`, and `unknown_labels=abstain` to let others abstain."
 
 
@@ -57,11 +58,16 @@ class LabelCoder:
         batch: Batch,
         headers: Sequence[str],
         lenient: bool,
-        extract: Callable[[str], str] = str,
+        extract: Callable[[str], str] | None = None,
     ) -> NDArray[np.int16]:
-        """Code these columns, as rows × headers. `lenient` lets an unknown label be no label."""
+        """Code these columns, as rows × headers. `lenient` lets an unknown label be no label.
+
+        `extract` is for the outputs of models.
+        """
         written, indexes = _spellings(batch, headers)
-        labels = [self._label(extract(text)) if text else "" for text in written]
+        if extract:
+            written = [self._answer(text, extract) for text in written]
+        labels = [self._label(text) if text else "" for text in written]
         if self._given is None:
             counts = np.bincount(indexes, minlength=len(labels)).tolist()
             table = list(map(self._learn, labels, counts))
@@ -89,8 +95,8 @@ class LabelCoder:
             return NO_LABEL
         return code
 
-    def is_class(self, label: str) -> bool:
-        return self._class_of(self._label(label)) is not None
+    def class_of(self, label: str) -> int | None:
+        return self._class_of(self._label(label))
 
     def sorted(self) -> tuple[list[str], NDArray[np.int16]]:
         """The classes, and a table from each code to its final index (-1 stays -1)."""
@@ -122,6 +128,18 @@ class LabelCoder:
             for index, count in Counter(indexes.tolist()).most_common(_MOST_UNREAD):
                 counts[labels[index].strip()[:MAX_NAME_LENGTH]] += count
             self.unread[header] = Counter(dict(counts.most_common(_MOST_UNREAD)))
+
+    def _answer(self, output: str, extract: Callable[[str], str]) -> str:
+        """A class alone on the first or the last line stands, if the other names no other."""
+        if (
+            "\n" not in (answer := output and extract(output)).strip()
+            or self._match(answer) is not None
+        ):
+            return answer
+        first, *_, last = answer.strip().split("\n")
+        found = {self.class_of(line): line for line in (first, last)}
+        found.pop(None, None)
+        return next(iter(found.values())) if len(found) == 1 else answer
 
     def _label(self, text: str) -> str:
         """A spelling that is itself a class stands, whatever it looks like."""
@@ -166,13 +184,13 @@ class LabelCoder:
             if _LIST_OF_MANY.match(label):
                 raise TableError(f"At {place}: an item takes one label, not {quoted(label)}.")
             if len(label) > MAX_NAME_LENGTH:
-                raise TooLarge(f"At {place}: {too_long(label, MAX_NAME_LENGTH)} {_GIVE_CLASSES}")
+                raise TooLarge(
+                    f"At {place}: {too_long(label, MAX_NAME_LENGTH)} {free_text_advice()}"
+                )
             raise TooLarge(
                 f"At {place}: with {quoted(label)} there are more than the limit of "
                 f"{MAX_CLASSES:,} classes. Scores go in columns prob:NAME:CLASS, as "
-                "probabilities from 0 to 1. Or are these free texts? "
-                "To have people judge those, set the job's `task` to grade. "
-                f"{_GIVE_CLASSES}"
+                f"probabilities from 0 to 1. {free_text_advice()}"
             )
         if not lenient:
             raise TableError(
@@ -181,6 +199,15 @@ class LabelCoder:
                 "`unknown_labels=abstain`."
             )
         self._first_unknown = self._first_unknown or f"{quoted(label)} at {place}"
+
+
+def free_text_advice(task: str = "grade") -> str:
+    """`task` is the one that fits best. The command line and the pages look for these words."""
+    others = " or ".join(f"to {name} ({ask})" for name, ask in _TASKS.items() if name != task)
+    return (
+        f"To have people judge free text, set the job's `task` to {task} ({_TASKS[task]}), or else "
+        f"{others}. If the outputs are labels, give the job's `classes`, and perhaps `extract`."
+    )
 
 
 def recoded(codes: NDArray[Any], table: NDArray[np.int16]) -> NDArray[np.int16]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ulam.files.batch import Batch, flaw, too_long
 from ulam.files.cells.choices import by_class, options
+from ulam.files.cells.media import address
 from ulam.files.cells.messages import conversation
 from ulam.files.cells.values import nested
 from ulam.files.errors import TableError, TooLarge, listed, quoted
@@ -21,6 +22,11 @@ def _address(value: object) -> str | None:
     return str(value).strip() if is_address else None
 
 
+def _addresses(value: object) -> list[str | None] | None:
+    found = [_address(address(one)) for one in value] if isinstance(value, list) else []
+    return found if found and all(found) else None
+
+
 # By key: what reads a cell, giving None for another shape; the shape in words; and its limit.
 _SHAPES: dict[str, tuple[Callable[[Any], Any], str, int]] = {
     "messages": (
@@ -29,6 +35,7 @@ _SHAPES: dict[str, tuple[Callable[[Any], Any], str, int]] = {
         MAX_TEXT_LENGTH,
     ),
     "choices": (options, 'a list of options such as ["Paris", "Rome"]', MAX_TEXT_LENGTH),
+    "images": (_addresses, "a list of URLs or data URIs", MAX_IMAGE_LENGTH),
     "audio": (_address, "a URL or a data URI", MAX_IMAGE_LENGTH),
 }
 
@@ -41,7 +48,7 @@ class ContentReader:
 
     @property
     def has_words(self) -> bool:
-        return bool(self._seen - {"audio"})
+        return bool(self._seen - {"audio", "images"})
 
     def read(self, batch: Batch) -> list[str]:
         """An object for each row, or "" where it has nothing. `with_classes` completes them."""

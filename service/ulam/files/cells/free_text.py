@@ -26,7 +26,7 @@ class OutputCoder:
         if source.labels:
             raise TableError("`labels` turns outputs into classes, so it is not for grading.")
         self.codes: dict[str, int] = {}
-        self._extract = extractor(source.extract)
+        self._extract = extractor(source.extract, free_text=True)
         self._characters = 0
 
     def columns(self, batch: Batch, headers: Sequence[str]) -> NDArray[np.int32]:

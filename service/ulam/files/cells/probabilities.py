@@ -99,6 +99,9 @@ class ProbabilityReader:
             kept[next(iter(own))] = np.nan_to_num(chances).astype(np.float32)
         return list(votes), np.column_stack(list(votes.values())), kept
 
+    def _is_class(self, label: str) -> bool:
+        return self._coder.class_of(label) is not None
+
     def _inspect(self, batch: Batch, header: str) -> None:
         """Fractions under pred: would each become a class, or else an abstention."""
         cells = batch.columns[header][:_SAMPLE_ROWS]
@@ -111,7 +114,7 @@ class ProbabilityReader:
         fractions = [
             text
             for text in sorted(numbers)
-            if label_key(text) not in _COMMON_GRADES and not self._coder.is_class(text)
+            if label_key(text) not in _COMMON_GRADES and not self._is_class(text)
         ]
         if self._extracts or not fractions or 2 * len(numbers) <= len(texts):
             return
@@ -138,7 +141,7 @@ class ProbabilityReader:
                 f"The column {quoted(header)} must say whose probabilities it holds, and of "
                 "which class: call it prob:NAME:CLASS."
             )
-        return next((way for way in ways if self._coder.is_class(way[1])), ways[-1])
+        return next((way for way in ways if self._is_class(way[1])), ways[-1])
 
     def _add_column(self, header: str, name: str, label: str) -> None:
         code = self._coder.one(label, f"the header {quoted(header)}", lenient=False)

@@ -7,7 +7,7 @@ from typing import cast
 
 from dateutil import parser
 
-from ulam.files.batch import scalar_text
+from ulam.files.batch import Batch, scalar_text
 from ulam.files.errors import TableError, quoted
 from ulam.files.labels import is_missing
 
@@ -23,7 +23,13 @@ _AS_JAVASCRIPT_WRITES = re.compile(r"(?:GMT|UTC)(?=[+-])|\(.*\)$")  # dateutil w
 _ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4}
 _ZONES |= {"CET": 1, "CEST": 2, "JST": 9}
 _LONGEST = 100
-_ASK = 'Give `dates` as "day-first" or "month-first".'
+_SERIAL = re.compile(r"[3-6][0-9]{4}([.,][0-9]+)?")  # a spreadsheet's days, from 1982 to 2091
+_SERIAL_OF_1970 = 25569
+# A workbook gives a duration as a time on its day zero.
+_DURATION = re.compile(
+    r"(?:([0-9]{1,4}) days?,? |1899-12-3[01] )?"
+    r"([0-9]{1,5}):([0-5][0-9]):([0-5][0-9](?:[.,][0-9]+)?)"
+)
 
 
 def timestamp(value: object, day_first: bool = False) -> float | None:
@@ -31,6 +37,8 @@ def timestamp(value: object, day_first: bool = False) -> float | None:
         return None
     if (epoch := _EPOCH.fullmatch(text)) and not _TO_THE_MINUTE.fullmatch(text):
         return float(f"{epoch[1]}.{epoch[2]}{epoch[3] or 0}")
+    if _SERIAL.fullmatch(text):
+        return round((float(text.replace(",", ".")) - _SERIAL_OF_1970) * 86400, 3)
     with suppress(ValueError, OverflowError):
         moment = _parsed(text, day_first)
         return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
@@ -64,37 +72,32 @@ def _zone(name: str, offset: int) -> tzinfo:
     return timezone(timedelta(seconds=3600 * _ZONES.get(name, 0) if offset is None else offset))
 
 
-class DateOrder:
-    """Whether 03/04/2025 is in March or in April, as the file's other dates show."""
+def is_day_first(batch: Batch, header: str | None, stated: str | None) -> bool:
+    """Whether 03/04/2025 is in April, as the column's other dates show."""
+    cells: dict[str | None, str] = {}  # a date for each order that one needs, and one in doubt
+    for row, value in enumerate(batch.values(header) if header else ()):
+        if (date := _YEAR_LAST.search(scalar_text(value) or "")) and int(date[1]) != int(date[3]):
+            order = "day-first" if int(date[1]) > 12 or "." in date[2] else None
+            if (order := "month-first" if int(date[3]) > 12 else order) not in cells:
+                cells[order] = f"{quoted(value)} at {batch.place(row)}"
+    if len(orders := {*cells, stated} - {None}) > 1:
+        found = " and ".join(f"{cell} is {order}" for order, cell in cells.items() if order)
+        raise TableError(f"The dates must all be {stated or 'in one order'}, but {found}.")
+    if cells and not orders:
+        raise TableError(
+            f"The date {cells[None]} could start with the day or the month. "
+            'Give `dates` as "day-first" or "month-first".'
+        )
+    return orders == {"day-first"}
 
-    def __init__(self, stated: str | None) -> None:
-        self._stated = stated
-        self._proof: dict[str, str] = {}  # a date for each order that one needs
-        self._doubt = ""
 
-    def note(self, value: object, place: str) -> bool:
-        """Returns whether the order matters to this value."""
-        date = _YEAR_LAST.search(text := scalar_text(value) or "")
-        if date is None or int(date[1]) == int(date[3]):
-            return False
-        cell = f"{quoted(text)} at {place}"
-        if int(date[3]) > 12:
-            self._proof.setdefault("month-first", cell)
-        elif int(date[1]) > 12 or "." in date[2]:
-            self._proof.setdefault("day-first", cell)
-        else:
-            self._doubt = self._doubt or cell
-        return True
-
-    def is_day_first(self) -> bool:
-        orders = {*self._proof, *filter(None, [self._stated])}
-        if len(orders) > 1:
-            cells = " and ".join(f"{cell} is {order}" for order, cell in self._proof.items())
-            raise TableError(
-                f"The dates must all be {self._stated or 'in one order'}, but {cells}."
-            )
-        if not orders and self._doubt:
-            raise TableError(
-                f"The date {self._doubt} could start with the day or the month. {_ASK}"
-            )
-        return orders == {"day-first"}
+def duration(value: object) -> object:
+    """The seconds in 0:01:35, as spreadsheets and pandas write it. Other cells stay as they are."""
+    if not isinstance(value, str) or ":" not in value:
+        return value
+    if not (found := _DURATION.fullmatch(value.strip())):
+        raise TableError(f"{quoted(value)} is not a clear duration. Write seconds, or h:mm:ss.")
+    days, hours, minutes, seconds = (
+        float((part or "0").replace(",", ".")) for part in found.groups()
+    )
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds

@@ -16,6 +16,8 @@ def rows_inside(whole: Record, roles: Roles) -> Iterable[Record] | None:
     data = whole.get("data")
     if not whole or (isinstance(data, dict) and not _is_column(data, whole, roles)):
         return None
+    if {"task", "result"} <= whole.keys():  # one annotation of Label Studio's
+        return None
     if any(name.partition(".")[0] in whole for name in roles.mapped_names() if "." in name):
         return None
     values = list(whole.values())

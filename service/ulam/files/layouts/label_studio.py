@@ -1,6 +1,7 @@
 """Label Studio tasks: `data` as columns, one hypothesis a `model_version`, and the annotations."""
 
 import math
+from collections import Counter
 from collections.abc import Generator, Iterable
 from dataclasses import replace
 from typing import Any
@@ -22,11 +23,18 @@ _UNNAMED_ANNOTATOR = "label-studio"
 
 
 def read(table: Table, roles: Roles) -> Table | None:
-    if not table.records or not _is_task(table.records.first, roles):
+    if not table.records or not _is_task(_as_task(table.records.first), roles):
         return None
     unit = "task" if table.records.unit == "record" else table.records.unit
     batches = _TaskReader(roles, table.warnings).batches(table.records.all, unit)
     return Table("label-studio", table.encoding, batches, table.warnings)
+
+
+def _as_task(record: Record) -> Record:
+    """A target storage has a file for each annotation, with its task inside."""
+    if isinstance(record.get("task"), dict) and isinstance(record.get("result"), list):
+        return {**record["task"], "annotations": [record], "predictions": []}
+    return record
 
 
 def _is_task(record: Record, roles: Roles) -> bool:
@@ -50,16 +58,16 @@ class _TaskReader:
         self._unmet = {kind for kind, name in self._controls.items() if name}
         self._warnings, self._roles = warnings, roles
         self._other_controls: set[str] = set()  # whose choices are not the job's classes
-        self._unanswered = 0
+        self._left_out: Counter[str] = Counter()  # annotations, by the reason
         self._paths = [name for name in roles.mapped_names() if "." in name]
 
     def batches(self, tasks: Iterable[tuple[int, Record]], unit: str) -> Generator[Batch]:
         batcher = Batcher(unit)
         annotations: list[list[Annotation]] = []
         meta: list[Record] = []
-        for position, task in tasks:
+        for position, record in tasks:
             try:
-                row = self._row(task)
+                row = self._row(task := _as_task(record))
                 annotations.append(self._annotations(task))
             except TableError as error:
                 raise type(error)(f"At {unit} {position}: {error}") from None
@@ -79,10 +87,8 @@ class _TaskReader:
                 f"`columns` gives {quoted(self._controls[kind])}, but no {kind} result has that "
                 "from_name."
             )
-        if self._unanswered:
-            self._warnings.append(
-                f"Left out: {counted(self._unanswered, 'annotation')} with no choice and no skip."
-            )
+        for reason, count in self._left_out.items():
+            self._warnings.append(f"Left out: {counted(count, 'annotation')} {reason}.")
 
     def _row(self, task: Record) -> Record:
         if not isinstance(task.get("data"), dict):
@@ -138,14 +144,18 @@ class _TaskReader:
         annotations = []
         written = _objects(task, "annotations") or _objects(task, "completions")
         for number, annotation in enumerate(written, 1):
+            if _is_rejected(annotation):
+                self._left_out["that a reviewer rejected"] += 1
+                continue
             results = _objects(annotation, "result")
             skipped = flag(annotation.get("was_cancelled"))
             label = None if skipped else self._choice(results)
             if label is None and not skipped:
-                self._unanswered += 1
+                self._left_out["with no choice and no skip"] += 1
                 continue
             notes = (holder.get("ulam") for holder in (annotation, *results))
             own = next((one for one in notes if isinstance(one, dict)), {})
+            edited = annotation.get("updated_at") or annotation.get("created_at")
             annotations.append(
                 Annotation(
                     annotator=_annotator(own.get("annotator") or annotation.get("completed_by"))
@@ -154,7 +164,7 @@ class _TaskReader:
                     note=self._note(results),
                     note_vector=vector(own.get("note_vector")),
                     seconds=_seconds(annotation.get("lead_time")),
-                    answered_at=timestamp(own.get("answered_at") or annotation.get("created_at")),
+                    answered_at=timestamp(own.get("answered_at") or edited),
                     purpose=_storable(own.get("purpose"), MAX_NAME_LENGTH),
                     excluded=bool(flag(own.get("excluded"))),
                     machine=bool(flag(own.get("machine"))),
@@ -166,6 +176,15 @@ class _TaskReader:
         areas = self._results(results, "textarea")
         lines = [scalar_text(line) for area in areas for line in _value(area, "text")]
         return _storable("\n".join(filter(None, lines)), MAX_NOTE_LENGTH)
+
+
+def _is_rejected(annotation: Record) -> bool:
+    """The last action says so, unless the annotation has been mended since. Or the last review."""
+    if action := annotation.get("last_action"):
+        return bool(action == "rejected")
+    reviews = [one for one in annotation.get("reviews") or () if isinstance(one, dict)]
+    reviews.sort(key=lambda review: str(review.get("created_at")))
+    return bool(reviews) and reviews[-1].get("accepted") is False
 
 
 def _objects(holder: Record, key: str) -> list[Record]:

@@ -10,40 +10,37 @@ from ulam.files.labels import folded
 from ulam.files.roles import Roles
 
 # As it is written, and as pandas and readr name it on reading it again.
-_INDEX = re.compile(rf"{INDEX_HEADER}|unnamed: 0(\.[0-9]+)*|__index_level_0__|\.\.\.1")
-_NUMBER, _NAME = re.compile(r"[0-9]+"), re.compile(r"\S+( \S+){0,2}")
-_FROM_THE_INDEX = "The ids are the file's index, the column that has no name."
-_COUNTED_OTHERWISE = (
-    " pandas counts from 0, and a pool that had no ids from 1: for that, send the text too."
-)
+INDEX = re.compile(rf"{INDEX_HEADER}|unnamed: 0(\.[0-9]+)*|__index_level_0__|\.\.\.1")
+_NAME = re.compile(r"\S+( \S+){0,2}")
 
 
 def read(table: Table, roles: Roles) -> Table | None:
     named = set(map(folded, roles.mapped_names()))
-    headers = [h for h in table.headers() if _INDEX.fullmatch(folded(h)) and folded(h) not in named]
-    if not headers or (first := table.first()) is None:
+    headers = [h for h in table.headers() if INDEX.fullmatch(folded(h)) and folded(h) not in named]
+    if not headers or "id" not in roles.keys or (first := table.first()) is None:
         return None
-    key = "item" if "item" in roles.keys else "id"
-    keys = {*roles.mapped, *map(roles.key_of, first.columns), *map(folded, first.columns)}
-    # In a long table, or one of answers by several people, an index may only count the rows.
-    is_long = "hypotheses" not in keys and {"hypothesis", "prediction"} <= keys
-    lacks_id = keys.isdisjoint({key, "id"})
-    if lacks_id and (is_long or "annotator" in keys):
-        return None
+    keys = {*roles.mapped, *map(roles.key_of, first.columns)}
+    # In a long table an index may only count the rows.
+    lacks_id = "id" not in keys and (
+        "hypotheses" in keys or not {"hypothesis", "prediction"} <= keys
+    )
     dropped = []
     for header in reversed(headers):  # The last is the oldest.
         cells = [scalar_text(cell) or "" for cell in first.values(header)]
-        if lacks_id and all(map(_NAME.fullmatch, cells)) and len(set(cells)) == len(cells):
-            roles.give(header, key)
+        if lacks_id and are_names(cells):
+            roles.give(header, "id")
             table, lacks_id = replace(table, ids_are_index=True), False
-            table.warnings.append(_FROM_THE_INDEX + (_COUNTED_OTHERWISE if key == "item" else ""))
-        elif all(map(_NUMBER.fullmatch, cells)):
+            table.warnings.append("The ids are the file's index, the column that has no name.")
+        elif all(map(str.isdecimal, cells)):
             dropped.append(header)
-            if lacks_id:
-                table.warnings.append("The file's index repeats itself, and so was left out.")
+            table.warnings += ["The file's index repeats itself, and so was left out."] * lacks_id
         elif header == INDEX_HEADER:
             table.warnings.append("Column 1 has values but no header.")
     return replace(table, batches=_without(table.batches, dropped, roles))
+
+
+def are_names(cells: list[str]) -> bool:
+    return all(map(_NAME.fullmatch, cells)) and len(set(cells)) == len(cells)
 
 
 def _without(batches: Generator[Batch], headers: list[str], roles: Roles) -> Generator[Batch]:

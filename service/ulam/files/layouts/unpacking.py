@@ -6,7 +6,7 @@ from typing import Any
 from ulam.files.batch import Batch, scalar_text
 from ulam.files.cells.media import address
 from ulam.files.cells.values import nested
-from ulam.files.errors import TableError, check_limit, quoted
+from ulam.files.errors import check_limit, quoted
 from ulam.files.labels import is_missing
 from ulam.files.limits import MAX_COLUMNS
 from ulam.files.roles import Roles, own_name
@@ -69,12 +69,8 @@ def _chances(cell: object, any_numbers: bool) -> dict[Any, Any] | None:
 def _unpack(batch: Batch, header: str, key: str, roles: Roles, lengths: dict[str, int]) -> None:
     cells = [None if _is_empty(cell) else nested(cell) for cell in batch.values(header)]
     if key in ("image", "audio"):
-        for row, cell in enumerate(cells):
-            try:
-                cells[row] = address(cell)
-            except TableError as error:
-                raise batch.error(row, header, str(error)) from None
         batch.columns[header] = cells
+        batch.columns[header] = batch.converted(header, address)
         return
     name = own_name(header, key)
     prefix = {"features": f"feature:{name}.", "prediction": "prob:"}.get(key, f"prob:{name}:")

@@ -19,7 +19,7 @@ from ulam.files.cells.outputs import extractor
 from ulam.files.cells.probabilities import ProbabilityReader
 from ulam.files.cells.vocabularies import vocabulary_warnings
 from ulam.files.errors import TableError, check_limit, counted, listed, quoted
-from ulam.files.layouts.answers import annotation_rows
+from ulam.files.layouts.answers.rows import annotation_rows
 from ulam.files.layouts.strays import stray_warnings
 from ulam.files.model import AnswerRow, ColumnRole, PoolFile, Source
 from ulam.files.roles import ROLE_OF_KEY, Roles
@@ -70,7 +70,7 @@ class _PoolBuilder:
         self._lenient = source.unknown_labels == "abstain"
         self._outputs = OutputCoder(source) if source.free_text else None
         self._coder = LabelCoder(classes, source.labels)
-        self._extract = extractor(source.extract)
+        self._extract = extractor(source.extract, free_text=False)
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
         self._probabilities = ProbabilityReader(source, roles, self._coder, self._numbers)
         self._infers_classes = not classes

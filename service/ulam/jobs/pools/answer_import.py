@@ -31,6 +31,7 @@ def import_answers(
         matcher = ItemMatcher(parts.items_between(service.database, job.id, 0, job.outline.items))
         [source] = for_task([source], job.settings.task)
         file = files.read_answers(source, job.classes, matcher.shown_as)
+        matcher.check_numbers(file)
         rows = [_on_its_item(matcher, row) for row in file.rows]
         merge = Merge(service.database, job, rows)
         if dry_run:

@@ -6,7 +6,10 @@ from ulam.jobs.lifecycle import check_settings
 from ulam.store.jobs import JobRecord
 from ulam.store.records import LoggedCosts
 
-_WORDS = {"money": "price", "tokens": "tokens"}
+NOTICE = (
+    "`costs` are from the logs: each hypothesis's mean price for an item. "
+    "So the job also finds the cheapest that is good enough. Set `costs` to {} to do without."
+)
 
 
 def logged(job: JobRecord, file: files.PoolFile, replaces_pool: bool) -> LoggedCosts | None:
@@ -14,16 +17,14 @@ def logged(job: JobRecord, file: files.PoolFile, replaces_pool: bool) -> LoggedC
     before = None if job.is_draft else job.outline.costs
     if job.settings.costs != (before and before.amounts):
         return None
-    if not replaces_pool:
-        amounts = file.costs.get(before.unit, {}) if before else {}
+    if not replaces_pool:  # Earlier releases also took costs from tokens, which prices cannot join.
+        amounts = file.costs if before and before.unit == "money" else {}
         return before and LoggedCosts(unit=before.unit, amounts=amounts | before.amounts)
-    for unit, amounts in file.costs.items():
-        try:
-            check_settings(job.settings.model_copy(update={"costs": amounts}))
-        except Invalid:  # The job's target or strategy has no use for costs.
-            break
-        return LoggedCosts(unit=unit, amounts=amounts)
-    return None
+    try:
+        check_settings(job.settings.model_copy(update={"costs": file.costs}))
+    except Invalid:  # The job's target or strategy has no use for costs.
+        return None
+    return LoggedCosts(unit="money", amounts=file.costs) if file.costs else None
 
 
 def setting(job: JobRecord, new: LoggedCosts | None) -> dict[str, float] | None:
@@ -32,10 +33,3 @@ def setting(job: JobRecord, new: LoggedCosts | None) -> dict[str, float] | None:
     if job.settings.costs != (before and before.amounts):
         return job.settings.costs
     return new.amounts if new else None
-
-
-def notice(costs: LoggedCosts) -> str:
-    return (
-        f"`costs` are from the logs: each hypothesis's mean {_WORDS[costs.unit]} for an item. "
-        "So the job also finds the cheapest that is good enough. Set `costs` to {} to do without."
-    )

@@ -144,7 +144,7 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
     file, outline = edit.file, edit.outline
     if file and edit.columns and (logged := costs.logged(job, file, edit.replaces_pool)):
         outline = outline.model_copy(update={"costs": logged})
-        edit.warnings += [costs.notice(logged)] * edit.replaces_pool
+        edit.warnings += [costs.NOTICE] * edit.replaces_pool
     kept_hypotheses = 0 if edit.replaces_pool else job.outline.hypotheses
     change = PoolChange(
         items=outline.items,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ulam.errors import Invalid
-from ulam.files import plain_text, quoted
+from ulam.files import AnswerFile, plain_text, quoted
 from ulam.schemas.content import Content, readable
 from ulam.store.parts import StoredItem
 from ulam.wording import counted
@@ -35,6 +35,23 @@ class ItemMatcher:
             + f"belongs to {'several' if found else 'none'} of the job's items. If the ids are "
             "right, send the file without that column."
         )
+
+    def check_numbers(self, file: AnswerFile) -> None:
+        """Any table has a row 1, so numbers that are the job's ids may still not mean its items."""
+        if file.other_text and (self._by_text or self._by_image):
+            raise Invalid(
+                f"No text or image in the file is one of the job's, such as "
+                f"{quoted(file.other_text)}, so these answers seem to be about other items. If "
+                'the ids are right, say so with `columns`, as in {"item": "id"}.'
+            )
+        if not file.index or any(id != str(n) for n, id in enumerate(self._by_id, 1)):
+            return
+        if str(len(self._by_id)) not in (row.item for row in file.rows):
+            raise Invalid(
+                "The file's index may count from 0, as in pandas, and the job's items count from "
+                "1. Send each item's text too. If the index holds the job's ids, say so with "
+                f'`columns`: {{"item": {quoted(file.index)}}}.'
+            )
 
     def shown_as(self, cells: Iterable[object], header: str = "") -> str | None:
         """Whether these are the items' "text" or "image". Numbers could be anything."""

@@ -7,7 +7,8 @@ from typing import Any
 from ulam.files.batch import Record, scalar_text
 from ulam.files.errors import TableError, check_limit, counted, quoted
 from ulam.files.labels import folded, label_key, plain_text, shared_start
-from ulam.files.layouts.logs.base import Log, Sample
+from ulam.files.layouts.logs.base import Asked, Sample
+from ulam.files.layouts.logs.showing import shown
 from ulam.files.layouts.nested import dig
 from ulam.files.limits import MAX_ROWS, MAX_TOTAL_TEXT
 
@@ -22,6 +23,7 @@ class JoinedItems:
         self.varying: dict[str, None] = {}  # headers of metadata that is not the item's alone
         self._paths = paths  # which `columns` names, and a log's records may have
         self._contents: list[object] = []
+        self._mapped: dict[int, Record] = {}  # their values, until the item is described
         self._headers: dict[str, str] = {}  # the first spelling of each
         self._rows: dict[str, dict[str, int]] = {}  # by task, then by id
         self._other_texts: list[tuple[int, str]] = []  # in the file being read
@@ -72,19 +74,29 @@ class JoinedItems:
         else:
             raise self._clash(row, header, known, value)
 
-    def add_sample(self, row: int, sample: Sample, log: Log) -> None:
+    def is_news(self, row: int, sample: Sample) -> bool:
+        """Whether the sample says what its item is, in other words than any log before it."""
+        if sample.choices and not self.choices[row]:
+            self.choices[row] = [str(option) for option in sample.choices]
         if sample.content is None or sample.content == self._contents[row]:
-            return
-        fields = log.describe(sample)
+            return False
         if self._contents[row] is None:
             self._contents[row] = sample.content
-            for path in self._paths:
-                if path not in fields:
-                    fields[path] = dig(sample.record, path)
-        else:
-            fields = {name: value for name, value in fields.items() if _is_shown(name)}
-        for name, value in fields.items():
-            self.add_cell(row, self.header(name), name if _is_shown(name) else "metadata", value)
+            self._mapped[row] = {path: dig(sample.record, path) for path in self._paths}
+        return True
+
+    def describe(self, asked: dict[int, Asked], few_shot: bool, own_text: bool) -> None:
+        """`own_text` is for a user who has said what to show."""
+        for row, columns in zip(asked, shown(list(asked.values()), few_shot), strict=True):
+            is_new = row in self._mapped
+            for path, value in self._mapped.pop(row, {}).items():
+                columns.setdefault(path, dig(asked[row].fields, path) if value is None else value)
+            for name, value in columns.items():
+                if own_text and name.startswith(("field:", "messages")):
+                    name = name.removeprefix("field:") if ":" in name else "metadata:messages"
+                if is_new or (_is_shown(name) and name in self.fields[row]):
+                    role = name if _is_shown(name) else "metadata"
+                    self.add_cell(row, self.header(name), role, value)
 
     def option(self, row: int, choices: Sequence[str], index: int) -> int:
         """Runs may shuffle the options, so each is known by its text."""
@@ -132,9 +144,14 @@ def differing_texts(pairs: dict[Any, tuple[str, str]], prompts: bool) -> list[An
     """The keys of the pairs that differ by more than spacing or, in prompts, their templates."""
     left, right = ([plain_text(pair[side]) for pair in pairs.values()] for side in (0, 1))
     differing = [key for key, one, other in zip(pairs, left, right, strict=True) if one != other]
-    if differing and prompts and len(set(left)) > 1 and _cores(left) == _cores(right):
-        return []
+    if prompts and 2 * len(differing) > len(pairs) and min(len(set(left)), len(set(right))) > 1:
+        cores = zip(pairs, _cores(left), _cores(right), left, right, strict=True)
+        return [key for key, a, b, one, other in cores if not (_is_in(a, other) or _is_in(b, one))]
     return differing
+
+
+def _is_in(core: str, text: str) -> bool:
+    return bool(core) and all(word in text for word in re.findall(r"\w+", core) or [core])
 
 
 def _is_shown(header: str) -> bool:
@@ -142,11 +159,10 @@ def _is_shown(header: str) -> bool:
 
 
 def _cores(texts: list[str]) -> list[str]:
-    """Without the start and the end that all have."""
+    """Without the start and the end that all have. Of a text that is all of that, the whole."""
     start = shared_start(texts)
-    backwards = [text[start:][::-1] for text in texts]
-    end = shared_start(backwards)
-    return [text[end:] for text in backwards]
+    end = shared_start([text[start:][::-1] for text in texts])
+    return [text[start : len(text) - end] or text for text in texts]
 
 
 def natural_order(ids: Sequence[str]) -> list[int]:

@@ -3,10 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import PurePosixPath
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +12,9 @@ from numpy.typing import NDArray
 
 from ulam.files.batch import Batch, Cells, Record, Table, scalar_text
 from ulam.files.cells.free_text import output_text
-from ulam.files.cells.outputs import extractor, translator
+from ulam.files.cells.outputs import bare, extractor, translator
 from ulam.files.errors import TableError, listed, quoted
+from ulam.files.labels import label_key
 from ulam.files.layouts.joining import classes as log_classes
 from ulam.files.layouts.joining.items import JoinedItems, natural_order
 from ulam.files.layouts.joining.outputs import (
@@ -25,14 +24,15 @@ from ulam.files.layouts.joining.outputs import (
     Outputs,
     lacking_warnings,
 )
-from ulam.files.layouts.joining.tables import add_table
-from ulam.files.layouts.logs.base import Log, Sample
+from ulam.files.layouts.joining.tables import TableJoiner
+from ulam.files.layouts.logs.base import Asked, Log, Sample
 from ulam.files.layouts.nested import dig
 from ulam.files.limits import MAX_NAME_LENGTH
-from ulam.files.model import Annotation, Source
-from ulam.files.roles import Roles
+from ulam.files.model import Source
+from ulam.files.roles import HOW_TO_MAP, Roles
 
 _BATCH_CELLS = 200_000
+_TOO_MANY_FOR_CHANCE = 10
 _REFERENCE = "target"
 _NOT_GOLD = (
     'The references are kept as the metadata "target". If they are certain, make them gold '
@@ -52,15 +52,19 @@ class Join:
         self._output_path = roles.take("prediction")
         roles.take("hypothesis")
         self._items = JoinedItems(roles.mapped_names())
-        self._outputs = Outputs(_shortener(extractor(options.extract), options.free_text))
-        self._annotations: dict[int, list[Annotation]] = {}
+        self._outputs = Outputs(_shortener(options))
+        self._joiner = TableJoiner(self._items, self._outputs)
         self._models: dict[str, set[str]] = {}  # by run
         self._tables: list[Table] = []
         self._formats: dict[str, None] = {}
         self._warnings: list[str] = []
 
+    @property
+    def has_ids(self) -> bool:
+        return not self._joiner.numbers
+
     def add_table(self, name: str, table: Table, roles: Roles) -> None:
-        add_table(table, roles, PurePosixPath(name), self._items, self._outputs, self._annotations)
+        self._joiner.add(table, roles, PurePosixPath(name))
         self._tables.append(table)
         self._formats[table.format] = None
         self._warnings += (f"In {quoted(name, 200)}: {warning}" for warning in table.warnings)
@@ -92,11 +96,16 @@ class Join:
             raise TableError(
                 f"`columns` gives {quoted(self._output_path)} for prediction, but no file has it."
             )
+        if self._joiner.numbers and self.has_logs:
+            raise TableError("A table that is sent with logs needs the items' ids.")
+        if not self.has_logs and not ids and (unused := self._joiner.left_out):
+            raise TableError(f"No header is one of Ulam's: {listed(unused, 30)}. {HOW_TO_MAP}")
         if self.has_logs and (matrix == NO_OUTPUT).all():
             where = f" at {quoted(self._output_path)}" if self._output_path else ""
             raise TableError(
                 f"The logs have no outputs{where}. Send the files of results, in which some call "
-                "succeeded. lm-evaluation-harness writes them only with --log_samples."
+                "succeeded. lm-evaluation-harness writes them only with --log_samples, and HELM "
+                "in scenario_state.json."
             )
         self._warnings += lacking_warnings(headers, matrix, ids)
         options = self._spell_options(matrix)
@@ -117,10 +126,10 @@ class Join:
             any(table.decimal_comma_likely for table in self._tables),
         )
 
-    def costs(self, hypotheses: list[str]) -> dict[str, dict[str, float]]:
+    def costs(self, hypotheses: list[str]) -> dict[str, float]:
         """Once there is a table. A tool that knows no prices writes zeros."""
-        found = self._outputs.costs.items()
-        return {unit: own for unit, own in found if any(own.values()) and {*own} == {*hypotheses}}
+        costs = self._outputs.costs
+        return costs if any(costs.values()) and {*costs} == {*hypotheses} else {}
 
     def _note_references(self) -> None:
         roles = self._roles
@@ -134,13 +143,13 @@ class Join:
         items, by_id = self._items, self._items.rows_of(log.task, first)
         columns: dict[tuple[str, ...], OutputColumn] = {}
         rows: list[int] = []
+        asked: dict[int, Asked] = {}
         for sample in samples:
             if not (id := scalar_text(sample.id)):
                 raise TableError(f"Record {len(rows) + 1} has no id.")
             rows.append(row := items.row(by_id, id))
-            items.add_sample(row, sample, log)
-            if sample.choices and not items.choices[row]:
-                items.choices[row] = [str(option) for option in sample.choices]
+            if items.is_news(row, sample):
+                asked[row] = log.asked(sample)
             if sample.hypothesis:
                 if (column := columns.get(sample.hypothesis)) is None:
                     model, *details = map(str, sample.hypothesis)
@@ -148,26 +157,32 @@ class Join:
                     columns[sample.hypothesis] = column
                 column.rows.append(row)
                 column.codes.append(self._code(row, sample))
-                if sample.output is not None:
-                    for amounts, amount in zip(column.spent, log.spent(sample), strict=True):
-                        if type(amount) in (int, float):
-                            amounts.append(amount)
+                if sample.output is not None and type(sample.price) in (int, float):
+                    column.prices.append(sample.price)
+        if asked:
+            items.describe(asked, log.few_shot, own_text="text" in self._roles.mapped)
         return rows
 
     def _code(self, row: int, sample: Sample) -> int:
         """The tool's own reading of the output stands, unless the user asks for another."""
-        answer: Any = sample.answer
+        answer, choices = sample.answer, sample.choices
         output = dig(sample.record, self._output_path) if self._output_path else sample.output
-        if self._output_path or answer is None or (self._extracts and output is not None):
+        # The letters in an output mean nothing to people who see the options in another order.
+        as_written = self._free_text and list(choices) == list(self._items.choices[row])
+        extracts = self._extracts and (as_written or not self._free_text) and output is not None
+        if self._output_path or answer is None or extracts:
             if output is None:
                 return NO_OUTPUT
             nested = isinstance(output, dict | list)
             answer = json.dumps(output, ensure_ascii=False) if nested else scalar_text(output) or ""
         if isinstance(answer, str):
             label = self._outputs.shorten(answer)
-            if not sample.choices or (answer := log_classes.chosen(label, sample.choices)) is None:
+            lines = label.split("\n") if choices and not as_written else [""]
+            found = {log_classes.chosen(line, choices) for line in {lines[0], lines[-1]} - {""}}
+            if len(options := [index for index in found if index is not None]) != 1:
                 return self._outputs.code(label)
-        return FIRST_OPTION - self._items.option(row, sample.choices, answer)
+            [answer] = options
+        return FIRST_OPTION - self._items.option(row, choices, answer)
 
     def _name_hypotheses(self) -> None:
         for column in self._outputs.columns:
@@ -179,32 +194,47 @@ class Join:
     def _spell_options(self, matrix: NDArray[np.int32]) -> list[str]:
         """Give each chosen option and each reference its label, and return all such labels."""
         items = self._items
-        given = None if self._free_text else self.classes
-        lettered = log_classes.are_lettered(items.choices, given, self._translate)
+        lettered = self._free_text or log_classes.are_lettered(
+            items.choices, self.classes, self._translate
+        )
         labels: dict[str, None] = {}
+        places: list[int] = []
         for row, options in enumerate(items.choices):
             if not options:
                 continue
             fields = items.fields[row]
+            if isinstance(index := fields.get(_REFERENCE), str):
+                index = log_classes.chosen(index, options)
             if lettered:
                 letters = list(map(log_classes.letter, range(len(options))))
                 named = zip(map(self._translate, letters), options, strict=True)
-                fields[items.header("choices")], options = dict(named), letters
+                fields[items.header("choices")] = dict(named)
+                options = options if self._free_text else letters
             labels |= dict.fromkeys(options)
             codes, own = np.array(list(map(self._outputs.code, options))), matrix[row]
             own[own <= FIRST_OPTION] = codes[FIRST_OPTION - own[own <= FIRST_OPTION]]
-            if type(index := fields.get(_REFERENCE)) is int:
-                fields[_REFERENCE] = options[index] if index < len(options) else None
+            if index is not None:
+                fields[_REFERENCE] = options[index]
+                places.append(index)
+        if lettered and len(places) >= _TOO_MANY_FOR_CHANCE and len(set(places)) == 1:
+            self._warnings.append(
+                f"The reference is option {log_classes.letter(places[0])} of every item, which "
+                "annotators may notice. Shuffle the options in the task."
+            )
         return log_classes.distinct(map(self._translate, labels))
 
     def _classes_of_free_text(self, matrix: NDArray[np.int32]) -> list[str]:
-        counts = np.bincount(matrix[matrix >= 0], minlength=len(self._outputs.texts)).tolist()
-        outputs: Counter[str] = Counter()
-        for text, count in zip(self._outputs.texts, counts, strict=True):
-            outputs[self._translate(text)] += count
+        texts = [self._translate(text) for text in self._outputs.texts]
+        keys = [label_key(bare(text)) for text in texts]
+        outputs = Counter(
+            text
+            for row in matrix.tolist()
+            for text in {keys[code]: texts[code] for code in set(row) if code >= 0}.values()
+            if text
+        )
         references = [str(one[_REFERENCE]) for one in self._items.fields if _REFERENCE in one]
         translated = list(map(self._translate, references))
-        return log_classes.of_free_text(translated, +outputs, self._warnings)
+        return log_classes.of_free_text(translated, outputs, self._warnings)
 
     def _batches(
         self, ids: list[str], headers: list[str], matrix: NDArray[np.int32]
@@ -221,17 +251,19 @@ class Join:
             columns: dict[str, Cells] = {self._id_header: [ids[row] for row in rows]}
             columns |= {name: [fields[row].get(name) for row in rows] for name in names}
             columns |= zip(headers, map(texts.take, matrix[rows].T), strict=True)
-            batch = Batch(columns, start + 1 + np.arange(len(rows)), "item")
-            yield replace(batch, annotations=[self._annotations.get(row, ()) for row in rows])
+            written = [self._joiner.annotations.get(row, ()) for row in rows]
+            yield Batch(columns, start + 1 + np.arange(len(rows)), "item", annotations=written)
 
 
-def _shortener(extract: Callable[[str], str], free_text: bool) -> Callable[[str], str]:
-    """No class is longer than a name may be, so that much of an output is enough to report it."""
+def _shortener(options: Source) -> Callable[[str], str]:
+    """No class is longer than a name may be, so an output's start and last line are enough."""
+    extract = extractor(options.extract, options.free_text)
 
     def shorten(output: str) -> str:
         label = extract(output).strip()
         if len(label) > MAX_NAME_LENGTH:
-            label = label[:MAX_NAME_LENGTH] + "…"
+            last = label[label.rfind("\n") :]
+            label = f"{label[:MAX_NAME_LENGTH]}…" + last * (1 < len(last) <= MAX_NAME_LENGTH)
         return label if label.isascii() else label.encode(errors="replace").decode()
 
-    return (lambda output: output_text(extract(output))) if free_text else shorten
+    return (lambda output: output_text(extract(output))) if options.free_text else shorten

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +18,6 @@ from ulam.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_NAME_LENGTH, MAX_TOTAL
 # A code is the index of a text, or one of these.
 NO_OUTPUT = -1
 FIRST_OPTION = -2  # and downwards
-
-COST_UNITS = ("money", "tokens")
 
 _MOST_WARNINGS = 10
 _DETAIL_LENGTH = 60
@@ -36,7 +33,7 @@ class OutputColumn:
     run: str | None  # None for a table
     rows: "array[int]" = field(default_factory=lambda: array("i"))
     codes: "array[int]" = field(default_factory=lambda: array("i"))
-    spent: tuple[list[Any], list[Any]] = field(default_factory=lambda: ([], []))  # by COST_UNITS
+    prices: list[float] = field(default_factory=list)
 
 
 class Outputs:
@@ -46,7 +43,7 @@ class Outputs:
         self.columns: list[OutputColumn] = []
         self.texts: dict[str, int] = {}
         self.shorten = shorten
-        self.costs: dict[str, dict[str, float]] = {unit: {} for unit in COST_UNITS}  # by `matrix`
+        self.costs: dict[str, float] = {}  # which `matrix` fills in
 
     def add_column(self, column: OutputColumn) -> OutputColumn:
         self.columns.append(column)
@@ -70,7 +67,9 @@ class Outputs:
         check_shape(len(ids), len(named))
         matrix = np.full((len(ids), len(named)), NO_OUTPUT, np.int32, order="F")
         for index, (header, columns) in enumerate(named):
-            self._note_costs(_name(header).strip(), columns)
+            prices = [price for column in columns for price in column.prices]
+            if prices and 0 <= (mean := sum(prices) / len(prices)) < math.inf:
+                self.costs[_name(header).strip()] = float(f"{mean:.6g}")
             for column in columns:
                 rows = np.asarray(column.rows)
                 matrix[rows, index] = column.codes
@@ -81,12 +80,6 @@ class Outputs:
                         "Give each run a name of its own."
                     )
         return [header for header, _ in named], matrix
-
-    def _note_costs(self, name: str, columns: list[OutputColumn]) -> None:
-        for index, unit in enumerate(COST_UNITS):
-            amounts = [amount for column in columns for amount in column.spent[index]]
-            if amounts and 0 <= (mean := sum(amounts) / len(amounts)) < math.inf:
-                self.costs[unit][name] = float(f"{mean:.6g}")
 
 
 def _told_apart(columns: list[OutputColumn]) -> Iterator[tuple[str, list[OutputColumn]]]:

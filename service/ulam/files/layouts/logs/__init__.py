@@ -2,10 +2,10 @@
 
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.formats.json_text import first_object
-from ulam.files.layouts.logs import anthropic_batch, inspect_ai, lm_eval, openai_batch, promptfoo
+from ulam.files.layouts.logs import batches, helm, inspect_ai, lm_eval, promptfoo
 from ulam.files.layouts.logs.base import Log
 
-LOGS = (lm_eval.read, inspect_ai.read, promptfoo.read, openai_batch.read, anthropic_batch.read)
+LOGS = (lm_eval.read, inspect_ai.read, promptfoo.read, batches.read, helm.read)
 
 
 def read_log(file: OpenFile) -> Log | None:

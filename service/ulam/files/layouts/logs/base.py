@@ -1,7 +1,7 @@
 """What every log is read into."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ulam.files.batch import Record
@@ -18,21 +18,25 @@ class Sample(NamedTuple):
     output: Any = None  # None if the call failed
     answer: str | int | None = None  # what the tool made of the output, or the option's index
     choices: Sequence[str] = ()
+    price: Any = None
+
+
+@dataclass(slots=True)
+class Asked:
+    """What a model was asked about an item."""
+
+    prompt: Any  # a text or messages, as they were sent
+    fields: Record = field(default_factory=dict)  # of which a template may have made the prompt
+    reference: str | int | None = None  # a text, or the index of an option
+    choices: Sequence[str] = ()
 
 
 @dataclass
 class Log:
     format: str
     samples: Iterable[Sample] = ()
-    # An item's columns. Its reference is `target`: text, or the index of an option.
-    describe: Callable[[Sample], Record] = lambda sample: {}
-    # What a call that succeeded cost, in money and in tokens, each None if the log does not say.
-    spent: Callable[[Sample], tuple[Any, Any]] = lambda sample: (None, None)
+    asked: Callable[[Sample], Asked] = lambda sample: Asked(sample.content)
     task: str = ""  # within which the ids are unique
     run: str = ""  # shared with the file that names the model, if that is another
     model: str = ""  # given by that other file
-
-
-def tokens(usage: Record | None, *parts: str) -> float | None:
-    counts = [usage[part] for part in parts if usage and type(usage.get(part)) in (int, float)]
-    return sum(counts) if counts else None
+    few_shot: bool = False  # whether a prompt may start with worked examples

@@ -5,25 +5,28 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from string import ascii_uppercase
 from typing import Any
 
 import pyarrow as pa
 
 from ulam.files.batch import Record
+from ulam.files.cells.messages import words
+from ulam.files.cells.outputs import group_finder
 from ulam.files.errors import TableError, TooLarge, check_limit, quoted
 from ulam.files.formats.decoding import OpenFile
-from ulam.files.layouts.logs.base import Log, Sample, tokens
-from ulam.files.layouts.logs.showing import as_metadata, conversation, text_of
+from ulam.files.layouts.logs.base import Asked, Log, Sample
+from ulam.files.layouts.logs.batches import called
+from ulam.files.layouts.logs.showing import last_question
 from ulam.files.limits import MAX_BYTES, MAX_ROW_LENGTH
 
 _HEADERS = ("header.json", "_journal/start.json")  # An unfinished run has only the second.
 _ZSTANDARD = 93
 _USAGE = b'"model_usage":'
-_ANSWER = re.compile(r"ANSWER\s*:\s*([A-Za-z])\W*$")
-_LETTERS = {letter: index for index, letter in enumerate(ascii_uppercase)}
+_ANSWER = re.compile(r"(?i)ANSWER\W*:\W*([A-Z])\W*$")
+# Other scorers' answers are the whole output, or were found with the reference's help.
+_EXTRACTS = re.compile(r"(inspect_ai/)?(pattern|answer|choice)[0-9]*")
 
 
 def read(file: OpenFile, first: Record) -> Log | None:
@@ -37,57 +40,84 @@ def read(file: OpenFile, first: Record) -> Log | None:
 
 
 def _log(file: OpenFile, header: Record, records: Iterable[Record]) -> Log:
-    hypothesis = header["model"], header["task"]
+    hypothesis = header["model"], header["task"], json.dumps(header.get("task_args") or {})
+    answer_of = _answer_reader(header, bool(file.source.extract or file.source.free_text))
 
     def samples() -> Iterator[Sample]:
-        repeated = False
         for record in records:
             if record.get("epoch", 1) == 1:
-                yield _sample(record, hypothesis)
+                yield _sample(record, hypothesis, answer_of)
             else:
-                repeated = True
-        if repeated:
-            file.warnings.append("The samples were run several times. Only epoch 1 was read.")
+                file.warnings[:] = ["The samples were run several times. Only epoch 1 was read."]
 
-    return Log("inspect", samples(), _describe, _spent, header["task"])
+    return Log("inspect", samples(), _asked, header["task"])
 
 
-def _sample(record: Record, hypothesis: tuple[str, str]) -> Sample:
-    reply, choices = record.get("output") or {}, record.get("choices") or ()
-    output = reply.get("completion")
-    if not output and reply.get("choices"):
-        output = text_of(reply["choices"][0]["message"]["content"])
-    output = _attached(output, record) or None
-    answer = None
-    for scorer, score in (record.get("scores") or {}).items():
-        # Other scorers' answers are the whole output, or were found with the reference's help.
-        if scorer in ("pattern", "answer") or (choices and score.get("answer") in _LETTERS):
-            answer = answer or score.get("answer") or None
-    if choices and output and not answer and (stated := _ANSWER.search(output[-200:])):
-        answer = stated[1]
+def _answer_reader(header: Record, unused: bool) -> Callable[[Record, str], str | None]:
+    """Of several groups, `pattern` logs only one that is right. So such a pattern is run again."""
+    finder = None
+    for scorer in header.get("scorers") or ():
+        options = scorer.get("options") or {}
+        if _EXTRACTS.fullmatch(scorer["name"]) and scorer["name"].endswith("pattern"):
+            with suppress(TableError, KeyError):
+                finder = group_finder(
+                    "(?i)" * options.get("ignore_case", True) + options["pattern"]
+                )
+
+    def answer_of(record: Record, output: str) -> str | None:
+        for name, score in (record.get("scores") or {}).items():
+            answer = score.get("answer") or None
+            if "pattern" in name and finder and (len(found := finder(output)) > 1 or not answer):
+                return "\n".join(dict.fromkeys(filter(None, found))) or None
+            if "pattern" in name and not (answer or unused) and score.get("explanation") == output:
+                raise TableError(
+                    "The scorer `pattern` logged only the answers that were right. Give its "
+                    "pattern as `extract`, with one group."
+                )
+            if answer and (
+                _EXTRACTS.fullmatch(name) or (record.get("choices") and len(answer) == 1)
+            ):
+                return str(answer)
+        stated = record.get("choices") and _ANSWER.search(output[-200:])
+        return stated[1] if stated else None
+
+    return answer_of
+
+
+def _sample(
+    record: Record, hypothesis: tuple[str, ...], answer_of: Callable[[Record, str], str | None]
+) -> Sample:
+    reply = _attached(record.get("output") or {}, record)
+    message = reply["choices"][0]["message"] if reply.get("choices") else {}
+    calls = message.get("tool_calls") or []
+    output = reply.get("completion") or words(message.get("content"))
+    answer = answer_of(record, output) or called(calls)
     content = record["input"]
     if isinstance(content, list):  # whose messages have new ids in each run
         content = [message["content"] for message in content]
-    return Sample(record["id"], record, content, hypothesis, output, answer, choices)
+    # The model's own price, without that of a model that graded it.
+    usage = (record.get("model_usage") or {}).get(hypothesis[0]) or reply.get("usage") or {}
+    output, choices = words([output, *calls]) or None, record.get("choices") or ()
+    return Sample(
+        record["id"], record, content, hypothesis, output, answer, choices, usage.get("total_cost")
+    )
 
 
-def _describe(sample: Sample) -> Record:
+def _asked(sample: Sample) -> Asked:
+    """A solver may have put the input into a template, with some of the metadata."""
     record = sample.record
-    item = conversation(_attached(record["input"], record))
+    given, messages = _attached([record["input"], record.get("messages") or []], record)
+    replies = sum(one["role"] == "assistant" for one in given) if isinstance(given, list) else 0
+    generated = [at for at, one in enumerate(messages) if one["role"] == "assistant"][replies:]
+    own = (at for at in generated if messages[at].get("source") == "generate")
+    sent = messages[: next(own, generated[0] if generated else None)]
+    fields = dict(record.get("metadata") or {})
+    if not replies:
+        fields["input"] = last_question(given)
     target = record.get("target")
-    if isinstance(target, list):
-        target = ", ".join(target)
-    item["target"] = _LETTERS.get(target or "", target) if sample.choices else target
-    return as_metadata(record.get("metadata") or {}) | item
-
-
-def _spent(sample: Sample) -> tuple[float | None, float | None]:
-    """The model's own, without that of a model that graded it."""
-    record = sample.record
-    usage = (record.get("model_usage") or {}).get(sample.hypothesis[0])
-    usage = usage or record["output"].get("usage") or {}
-    count = tokens(usage, "total_tokens") or tokens(usage, "input_tokens", "output_tokens")
-    return usage.get("total_cost"), count
+    target = ", ".join(target) if isinstance(target, list) else target
+    is_whole = any(one["role"] == "user" for one in sent)
+    return Asked(sent if is_whole else given, fields, target, sample.choices)
 
 
 def _attached(value: Any, record: Record) -> Any:
@@ -150,7 +180,7 @@ def _before_events(data: bytes) -> Record | None:
     if found and b'"output":' in start:
         with suppress(ValueError):
             record: Record = json.loads(start + b'"events": []}')
-            if "attachment://" not in str((record["input"], record["output"])):
+            if b"attachment://" not in start:
                 if (at := rest.rfind(_USAGE)) >= 0:
                     after = rest[at + len(_USAGE) :].decode().lstrip()
                     record["model_usage"] = json.JSONDecoder().raw_decode(after)[0]

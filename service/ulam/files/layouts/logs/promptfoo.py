@@ -1,56 +1,110 @@
 """promptfoo's JSON or JSON Lines output. A hypothesis is a provider with a prompt."""
 
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
 from ulam.files.batch import Record
+from ulam.files.errors import TableError
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.formats.json_text import objects
-from ulam.files.layouts.logs.base import Log, Sample, tokens
-from ulam.files.layouts.logs.showing import named_fields
+from ulam.files.layouts.logs.base import Asked, Log, Sample
+from ulam.files.layouts.logs.showing import GIVES_AWAY
 
 _CALL_FAILED = 2  # 1 is a failed assertion, about an output that is still a prediction
 _NAMES_THE_ANSWER = ("equals", "contains", "icontains", "starts-with")
+_TABLE = re.compile(rb'(?s)[^\n]*,"?\[[^]\n]+\] .*?\n.*?,"?(\[(PASS|FAIL|ERROR)\]|(PASS|FAIL),)')
+_THINKING = re.compile(r"(?s)Thinking: .*\n\nSignature: \S+\n\n(.*)")
 
 
 def read(file: OpenFile, first: Record) -> Log | None:
-    inner = first.get("results")
-    if isinstance(inner, dict) and {"version", "timestamp"} <= inner.keys():
-        results = inner["results"]
-    elif {"testIdx", "promptIdx", "provider"} <= first.keys():
-        results = objects(file)
-    else:
-        return None
-    return Log("promptfoo", map(_sample, results), _describe, _spent)
+    match first:
+        case {"results": {"version": _, "results": list(results)}}:
+            pass
+        case {"version": _, "results": [{"prompt": _, "vars": _}, *_] as results}:
+            pass
+        case {"testIdx": _, "promptIdx": _, "provider": _}:
+            results = list(objects(file))
+        case _ if not first and _TABLE.match(file.start):
+            raise TableError(
+                "This is promptfoo's table, which mixes outputs with verdicts. Send its JSON: "
+                "`promptfoo eval -o results.json`, or `promptfoo export eval latest`."
+            )
+        case _:
+            return None
+    prompts = {_raw(result) for result in results}
+    # A provider of one's own gets the variables too, and may not need them in the prompt.
+    unquoted = len(prompts) < 0.8 * len({json.dumps(_variables(result)) for result in results})
+    return Log("promptfoo", _samples(file, results), partial(_asked, unquoted=unquoted))
 
 
-def _sample(result: Record) -> Sample:
-    provider, failed = result["provider"], result.get("failureReason") == _CALL_FAILED
-    hypothesis = (
-        provider.get("label") or provider["id"],
-        result["prompt"].get("label", ""),
-        f"prompt {result['promptIdx'] + 1}",
-    )
-    output = None if failed else (result.get("response") or {}).get("output")
-    return Sample(result["testIdx"], result, _variables(result), hypothesis, output)
+def _samples(file: OpenFile, results: list[Record]) -> Iterator[Sample]:
+    """--repeat makes a test of each repeat. Older versions number neither tests nor prompts."""
+    runs, counts, quotes = dict[str, int](), Counter[int](), Counter[int]()
+    for result in results:
+        name = str((result["provider"], _label(result)))
+        run = result.setdefault("promptIdx", runs.setdefault(name, len(runs)))
+        counts[run] += 1
+        result.setdefault("testIdx", counts[run] - 1)
+        quotes[run] += sum(str(value) in _raw(result) for value in _variables(result).values())
+    # The prompt that quotes the most is the one to show an item by.
+    results.sort(key=lambda one: (-quotes[one["promptIdx"]], one["promptIdx"], one["testIdx"]))
+    firsts, first_of = dict[str, int](), dict[int, int]()
+    for result in results:
+        if (test := result["testIdx"]) not in first_of:
+            key = json.dumps([_variables(result) or test, _raw(result)])
+            first_of[test] = firsts.setdefault(key, test)
+    step = 1
+    if len(firsts) < len(first_of):
+        step = math.gcd(*firsts.values()) or 1
+        file.warnings.append("Tests were repeated. Only the first run of each was read.")
+    for result in results:
+        if first_of[result["testIdx"]] == result["testIdx"]:
+            yield _sample(result["testIdx"] // step, result, file.source.free_text)
 
 
-def _spent(sample: Sample) -> tuple[float | None, float | None]:
-    response = sample.record.get("response") or {}
-    cost = sample.record.get("cost", response.get("cost"))
-    if response.get("cached"):  # which was free only this time
-        cost = cost or None
-    return cost, tokens(response.get("tokenUsage"), "total") or None
+def _sample(id: int, result: Record, free_text: bool) -> Sample:
+    provider, response = result["provider"], result.get("response") or {}
+    name = provider.get("label") or provider["id"]
+    output = None if result.get("failureReason") == _CALL_FAILED else response.get("output")
+    if isinstance(output, str) and output.startswith("Thinking: "):
+        # Only a signature marks the end of the thinking. Without one, a label comes last.
+        if signed := _THINKING.fullmatch(output):
+            output = signed[1]
+        elif not free_text or output.strip().count("\n\n") == 1:
+            output = output.strip().rpartition("\n\n")[2]
+    price = result.get("cost", response.get("cost"))
+    price = (price or None) if response.get("cached") else price  # It was free only this time.
+    hypothesis = name, _label(result), f"prompt {result['promptIdx'] + 1}"
+    return Sample(id, result, _variables(result), hypothesis, output, price=price)
+
+
+def _label(result: Record) -> str:
+    return str(result["prompt"].get("label") or result["prompt"].get("display", ""))
+
+
+def _raw(result: Record) -> str:
+    return str(result["prompt"].get("raw", ""))
 
 
 def _variables(result: Record) -> Record:
-    return result.get("testCase", {}).get("vars") or result.get("vars") or {}
+    """The result has those of files as they were loaded."""
+    given = (result.get("testCase", {}).get("vars") or {}) | (result.get("vars") or {})
+    return {name: one for name, one in given.items() if not name.startswith(("_", "sessionId"))}
 
 
-def _describe(sample: Sample) -> Record:
-    result = sample.record
+def _asked(sample: Sample, unquoted: bool) -> Asked:
+    result, variables, prompt = sample.record, _variables(sample.record), _raw(sample.record)
     checks = result.get("testCase", {}).get("assert") or ()
     values = [check.get("value") for check in checks if check.get("type") in _NAMES_THE_ANSWER]
     target = str(values[0]) if len(values) == 1 else None
     if target and target.startswith("{{"):
-        target = str(_variables(result).get(target.strip("{} "), "")) or None
-    return named_fields(_variables(result), result["prompt"].get("raw", ""), target) | {
-        "target": target
-    }
+        target = str(variables.get(target.strip("{} "), "")) or None
+    for name, value in variables.items() if unquoted else ():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        if text not in prompt and text != target and not GIVES_AWAY.fullmatch(name):
+            prompt += f"\n\n{text}"
+    return Asked(prompt, variables, target)
