@@ -1,4 +1,4 @@
-"""Servers that tests share, and the rules for skipping."""
+"""Servers that tests share, which tests are slow, and the rules for skipping."""
 
 import os
 
@@ -43,6 +43,13 @@ def database_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'ulam.db'}"
     return request.getfixturevalue("postgres").new_database()
+
+
+def pytest_collection_modifyitems(items):
+    """Each of these tests starts a browser or several servers, so only a few can run every time."""
+    for item in items:
+        if item.path.parent.name in ("browser", "faults") and not item.get_closest_marker("quick"):
+            item.add_marker("slow")
 
 
 def _fail_if_forbidden_skip(report):

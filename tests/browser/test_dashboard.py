@@ -32,6 +32,7 @@ def test_disputes_show_their_notes_and_an_annotator_can_be_excluded(page, job, n
     expect(page.locator("#confidence-chart")).to_contain_text("After 20 answers")
 
 
+@pytest.mark.quick
 def test_an_invitation_made_on_the_dashboard_opens_the_labelling_page(new_page, job):
     page, annotator = new_page(), new_page()
     page.goto(job.dashboard)
@@ -134,6 +135,7 @@ def test_an_annotator_is_refused_the_dashboard(page, job):
     shown(page)
 
 
+@pytest.mark.quick
 def test_a_job_is_made_from_a_file_with_its_own_headers(page, server):
     rows = [
         {"ticket": f"00{n}", "body": f"Ticket {n}", "rules": "spam", "llm [v2]": label}

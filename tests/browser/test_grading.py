@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.jobs import Job, as_csv
@@ -19,6 +20,7 @@ def test_a_grade_job_is_made_and_says_that_it_cannot_train(page, server):
     expect(page.locator("#downloads")).not_to_contain_text("Label Studio")
 
 
+@pytest.mark.quick
 def test_two_outputs_of_one_item_are_graded_in_turn(page, server):
     job = Job(server, ROWS, task="grade", classes=None)
     page.goto(job.invite()["link"])

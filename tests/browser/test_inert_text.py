@@ -15,6 +15,7 @@ def test_every_page_has_a_strict_policy(server, path):
     assert headers["referrer-policy"] == "no-referrer"
 
 
+@pytest.mark.quick
 def test_markup_in_users_text_is_shown_as_text(page, server):
     rows = pool_rows(text=MARKUP, about=MARKUP, **{f"pred:{MARKUP}": "neg"})
     settings = {"name": MARKUP, "instructions": MARKUP, "classes": ["neg", "pos", MARKUP]}

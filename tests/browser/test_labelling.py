@@ -10,6 +10,7 @@ from tests.browser.labelling import press, select, shown, start, type_note, unti
 SQUARE = b'<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"><path d="M0 0h8v8z"/></svg>'
 
 
+@pytest.mark.quick
 def test_one_key_answers_and_brings_the_next_item(page, server):
     job = Job(server, instructions="Was the diner pleased?")
     item = start(page, job)
@@ -82,6 +83,7 @@ def test_a_skipped_item_is_not_answered(page, job):
     assert job.answers() == []
 
 
+@pytest.mark.quick
 def test_undo_withdraws_answers_and_shows_their_items_again(page, job):
     start(page, job)
     page.locator("#note").fill("too salty")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.jobs import Job
@@ -7,6 +8,7 @@ from tests.support import Server
 ANSWERS = "**/v1/queries/*/answer"
 
 
+@pytest.mark.quick
 def test_an_answer_given_offline_is_kept_and_sent_once(page, job):
     item = start(page, job)
     page.context.set_offline(True)

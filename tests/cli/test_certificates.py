@@ -57,6 +57,7 @@ def test_an_estimate_offers_certification_and_then_is_certified(cli, job):
     assert "Certified: 'good'" in cli("verify", "certificate.json").out
 
 
+@pytest.mark.slow
 def test_an_audit_shows_its_progress_and_fails_the_watch_if_it_is_cut_short(cli, job):
     cli("change", job, "--certify", "--tolerance", 0)
     while not (now := cli("status", job, "--json"))["certificate"]:

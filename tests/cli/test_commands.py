@@ -120,6 +120,7 @@ def test_users_and_members(cli, job):
     assert "second person" in again.err
 
 
+@pytest.mark.slow
 def test_a_job_moves_by_archive_and_a_server_by_backup(cli, job, tmp_path):
     answer_everything(cli, job)
     cli("export", job, "archive", "-o", "job.zip")

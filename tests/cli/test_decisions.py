@@ -63,6 +63,7 @@ def test_a_gate_that_cannot_run_is_not_taken_for_an_answer(run):
     run("gate", "job", "a", "--baseline", "b", code=8)
 
 
+@pytest.mark.slow
 def test_a_job_is_certified_in_its_metric_and_retiring_the_winner_starts_the_audit_again(cli, pool):
     job = pool.stem
     assert "not one of the classes" in cli("create", pool, "--metric", "f1:spam", code=6).err
@@ -125,6 +126,7 @@ def recipe(language):
     return re.search(rf"```{language}\n(.*?)```", RECIPES.read_text(), re.DOTALL)[1]
 
 
+@pytest.mark.slow
 def test_the_recipes_gate_a_pipeline_and_log_to_mlflow(cli, pool, server, tmp_path, monkeypatch):
     pl.read_csv(pool, infer_schema=False).select("id", prediction="pred:good").write_csv(
         "predictions.csv"

@@ -10,6 +10,7 @@ from tests.client.pools import judge, reviews, true_label
 from ulam.verify import check
 
 
+@pytest.mark.slow
 def test_a_function_labels_a_job_to_a_winner_and_a_model(job, client, tmp_path):
     with ThreadPoolExecutor() as threads:
         runs = [threads.submit(job.labeller(job.invite(n).token).run, judge) for n in "ab"]

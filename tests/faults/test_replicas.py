@@ -22,6 +22,7 @@ def test_replicas_that_start_together_migrate_once_and_make_one_admin(running, d
     assert not any('"level": "error"' in server.log for server in servers)
 
 
+@pytest.mark.quick
 def test_a_lone_server_on_sqlite_is_killed_mid_answer(running):
     [server] = running(Server())
     with Crowd(server.admin, [server.url]) as crowd:

@@ -27,6 +27,7 @@ def store_name(url, name):
         return users.load(database, "one").name
 
 
+@pytest.mark.slow
 def test_labelling_goes_through_pgbouncer_in_transaction_mode(postgres):
     with (
         PgBouncer(postgres) as pooler,

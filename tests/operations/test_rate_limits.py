@@ -2,6 +2,8 @@ import secrets
 import signal
 import time
 
+import pytest
+
 from tests.support import Server, wait_until
 
 
@@ -25,6 +27,7 @@ def test_a_token_over_its_limit_is_told_when_to_return(guarded_server):
     assert statuses([guarded_server], 1) == [401]
 
 
+@pytest.mark.slow
 def test_waiting_for_retry_after_is_enough():
     with Server(env={"ULAM_RATE_LIMIT": "1/2 seconds"}) as server:
         replies = (server.admin.get("/v1/me") for _ in range(100))
@@ -33,6 +36,7 @@ def test_waiting_for_retry_after_is_enough():
         assert server.admin.get("/v1/me").status_code == 200
 
 
+@pytest.mark.slow
 def test_replicas_share_a_limit_and_outlive_redis(redis):
     options = {"redis_url": redis.url, "env": {"ULAM_RATE_LIMIT": "4/hour"}}
     shared, separate = [401] * 4 + [429] * 6, [401] * 8 + [429] * 2

@@ -30,9 +30,9 @@ def receiver():
     ("source", "database"),
     [
         ("data folder", "sqlite"),
-        ("dump", "postgresql"),
-        ("backup", "sqlite"),
-        ("backup", "postgresql"),
+        pytest.param("dump", "postgresql", marks=pytest.mark.slow),
+        pytest.param("backup", "sqlite", marks=pytest.mark.slow),
+        pytest.param("backup", "postgresql", marks=pytest.mark.slow),
     ],
 )
 def test_a_database_opens_whole_and_goes_on(

@@ -114,6 +114,7 @@ def test_nobody_can_touch_another_persons_query(new_job):
     assert first.query() == query
 
 
+@pytest.mark.slow
 def test_the_first_start_prints_a_token_once_and_stores_only_its_hash():
     with Server(env={"ULAM_ADMIN_TOKEN": None}) as server:
         token = re.search(r"ulam_[\w-]+", server.log)[0]

@@ -6,6 +6,7 @@ import zipfile
 from collections import Counter
 from contextlib import closing
 
+import pytest
 from sqlalchemy import select, update
 
 from tests.release.facts import RELEASES, recorded
@@ -71,6 +72,7 @@ def test_an_answer_has_the_purpose_of_the_asking_that_it_answered(new_job):
     assert [answer["purpose"] for answer in job.lines("answers")] == [second]
 
 
+@pytest.mark.slow
 def test_only_what_ulam_drew_is_a_fair_sample(server, postgres_server):
     job = Driver.create(server, one_clear_winner(), train_after=100)
     job.annotator().work(parity)

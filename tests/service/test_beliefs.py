@@ -40,6 +40,7 @@ def test_the_stored_belief_is_the_librarys_and_has_the_last_answer(new_job, targ
         assert {name: served[name] for name in vars(report)} == pytest.approx(vars(report))
 
 
+@pytest.mark.slow
 def test_a_restart_serves_the_ranking_and_annotators_without_a_search(database_url):
     with Server(database_url=database_url) as server:
         job = Driver.create(server, on_converged="continue")

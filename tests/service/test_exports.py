@@ -75,6 +75,7 @@ def test_labels_and_ranking(new_job):
     assert len(job.get("labels", format="label-studio")) == 4
 
 
+@pytest.mark.slow
 def test_a_whole_job_moves_to_another_server(server, postgres_server):
     job = Driver.create(server, one_clear_winner(), train_after=30, instructions="Be fair")
     annotator = job.annotator()

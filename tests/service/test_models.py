@@ -1,3 +1,5 @@
+import pytest
+
 import ulam
 from tests.service.drivers import TINY, one_clear_winner, parity, refusal, table
 from tests.support.jobs import checked
@@ -30,6 +32,7 @@ def test_a_converged_job_teaches_then_trains_by_itself(new_job, tmp_path):
     refusal(annotator.client.post(f"{url}/predict", json={"items": REVIEWS}), 403)
 
 
+@pytest.mark.slow
 def test_models_are_retrained_as_labels_grow_and_name_their_answers(new_sqlite_job):
     job = new_sqlite_job(one_clear_winner(), train_after=20, on_converged="continue")
 
@@ -52,6 +55,7 @@ def test_models_are_retrained_as_labels_grow_and_name_their_answers(new_sqlite_j
     assert job.finished_models()[0]["method"] == "svm"
 
 
+@pytest.mark.slow
 def test_a_failed_run_says_why(new_sqlite_job):
     job = new_sqlite_job("id,text,pred:m1,pred:m2\na,,pos,neg\nb,,neg,pos\n")
     checked(job.upload("answers", "item,annotator,label\na,x,pos\nb,x,neg\n"))

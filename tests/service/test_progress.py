@@ -102,6 +102,7 @@ def test_events_follow_the_answers_and_end_with_the_job(new_job):
     refusal(job.admin.get(job.path), 404)
 
 
+@pytest.mark.slow
 def test_a_restart_gives_the_same_convergence_and_open_query(database_url):
     with Server(database_url=database_url) as server:
         job = Driver.create(server, on_converged="continue")

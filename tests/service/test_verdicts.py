@@ -42,6 +42,7 @@ def test_a_claim_that_later_answers_refute_is_withdrawn(new_job, then):
     assert side_with("B", range(50, 200))["converged"] == {"leader": "B", "answers": 200}
 
 
+@pytest.mark.slow
 def test_a_confidence_that_sags_in_teaching_sends_the_job_back_to_searching(new_sqlite_job):
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=800)

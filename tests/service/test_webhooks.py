@@ -36,6 +36,7 @@ def site(postgres):
         yield server
 
 
+@pytest.mark.slow
 def test_a_jobs_whole_story_arrives_signed(site):
     job = Driver.create(
         site, one_clear_winner(), name="<!channel> @all", certify=True, train_after=20
