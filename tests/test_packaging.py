@@ -35,6 +35,7 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_an_installed_copy_migrates_and_serves(source, tmp_path):
     if source is git_url and not shutil.which("git"):

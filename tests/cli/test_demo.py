@@ -39,6 +39,7 @@ def start(tmp_path):
         process.communicate()
 
 
+@pytest.mark.slow
 def test_the_demo_finds_a_good_classifier_hosts_a_visitor_and_cleans_up(start, tmp_path):
     demo = start("-m", "ulam", "demo", "--stay", "--json")
     result = json.loads(demo.stdout.readline())
@@ -60,6 +61,7 @@ def test_the_demo_finds_a_good_classifier_hosts_a_visitor_and_cleans_up(start, t
     assert not (tmp_path / "real.db").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_its_server_cannot_outlive_it(start, ending):
     program = (

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support import Server
 
 
+@pytest.mark.slow
 def test_local_commands_outlive_the_admins_token_and_old_links_do_not(run, tmp_path):
     with Server(tmp_path) as server:
         address, _, token = run("link", "--json")["link"].partition("#token=")

@@ -1,8 +1,11 @@
+import pytest
+
 from tests.service.drivers import Driver
 from tests.support import Server, wait_until
 from tests.support.receiver import Receiver
 
 
+@pytest.mark.slow
 def test_a_webhook_is_added_tried_and_removed(run, monkeypatch):
     with Server(env={"ULAM_WEBHOOK_NETWORKS": "127.0.0.1"}) as server, Receiver() as receiver:
         monkeypatch.setenv("ULAM_URL", server.url)

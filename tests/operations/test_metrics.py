@@ -32,6 +32,7 @@ def used():
         yield server, answers
 
 
+@pytest.mark.slow
 def test_the_metrics_count_what_happened(used):
     server, answers = used
     assert server.metric("ulam_answers_total", action="answer") == answers
@@ -56,11 +57,13 @@ def test_a_metrics_token_closes_the_route(guarded_server):
     assert guarded_server.client("scraper").get("/metrics").status_code == 200
 
 
+@pytest.mark.slow
 def test_promtool_accepts_the_metrics(used):
     exposition = used[0].anonymous.get("/metrics").content
     subprocess.run([find_program("promtool"), "check", "metrics"], input=exposition, check=True)
 
 
+@pytest.mark.slow
 def test_the_dashboard_and_alerts_ask_only_for_what_is_exported(used):
     exposition = used[0].anonymous.get("/metrics").text
     panels = json.loads((MONITORING / "dashboard.json").read_text())["panels"]
@@ -73,6 +76,7 @@ def test_the_dashboard_and_alerts_ask_only_for_what_is_exported(used):
         assert label in exposition
 
 
+@pytest.mark.slow
 def test_the_first_failure_of_all_fires_the_alert(used, tmp_path):
     server = used[0]
 

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.service.drivers import Annotator, Driver, one_clear_winner, parity
 from tests.support import Server
 from tests.support.jobs import checked
@@ -25,6 +27,7 @@ def test_every_operation_is_described(server):
             assert ("security" in operation) == path.startswith("/v1"), path
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_crash_and_no_reply_outside_the_schema(postgres, tmp_path):
     """On PostgreSQL, which is the stricter about what it will store."""
     with Server(database_url=postgres.new_database()) as server:
