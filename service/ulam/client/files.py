@@ -8,6 +8,9 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias, TypedDict
 
+import httpx
+
+from ulam.client.errors import Unreachable
 from ulam.client.transport import SLOW, Parsed, Transport, as_json
 from ulam.files.folders import name_with_folder, named_files
 from ulam.schemas.jobs import Gate
@@ -140,8 +143,14 @@ def download(transport: Transport, path: str, to: Destination, **params: Any) ->
         replacing(Path(to)) if isinstance(to, str | os.PathLike) else nullcontext(to) as file,
         transport.stream(path, params=params, timeout=SLOW) as reply,
     ):
-        for chunk in reply.iter_bytes():
-            file.write(chunk)
+        try:
+            for chunk in reply.iter_bytes():
+                file.write(chunk)
+        except httpx.TransportError as error:
+            raise Unreachable(
+                f"{transport.url} broke off the download, as it does when the job is deleted, its "
+                "pool is replaced or the server stops. What had arrived is incomplete."
+            ) from error
 
 
 @contextmanager
@@ -158,6 +167,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     try:
         with draft.open("xb") as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())  # or a crash could leave the name on an empty file
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from sqlalchemy import Connection, MetaData, NullPool, Table, create_engine, exc, func, inspect
 
 from ulam.errors import Conflict, Invalid, NotFound
-from ulam.store.database import Database
+from ulam.store.database import Database, is_disk_full
 from ulam.store.inserting import insert_many
 from ulam.store.migrate import revision_of, upgrade
 
@@ -27,7 +27,7 @@ def backup(database_url: str, path: Path | str) -> None:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
             draft = Path(folder) / "backup"
             draft.touch(mode=0o600)
-            with _snapshot(database_url) as source, _open_file(draft, "rw") as target:
+            with _snapshot(database_url) as source, _new_file(draft, path) as target:
                 _copy(source, target, "The database")
                 target.commit()
             draft.replace(path)
@@ -73,6 +73,17 @@ def _open_file(path: Path, mode: str) -> Iterator[Connection]:
     )
     with engine.connect() as connection:
         yield connection
+
+
+@contextmanager
+def _new_file(draft: Path, name: Path) -> Iterator[Connection]:
+    try:
+        with _open_file(draft, "rw") as connection:
+            yield connection
+    except (exc.OperationalError, sqlite3.OperationalError) as error:
+        if not is_disk_full(getattr(error, "orig", error)):
+            raise
+        raise Invalid(f"Cannot write {name}: its disk may be full. Nothing was saved.") from error
 
 
 def _check_file(path: Path) -> None:

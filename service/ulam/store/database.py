@@ -129,7 +129,7 @@ class Database:
         cause = first_line(error)
         log.warning("The database is unavailable: %s", cause)
         # The driver's message may name hosts and accounts, which are not the caller's business.
-        if any(sign in cause for sign in ("disk is full", "No space", "disk I/O error")):
+        if is_disk_full(error):
             self.was_full = True
             return Unavailable("The database cannot write: its disk may be full. Try again later.")
         return Unavailable("The database is unavailable. Try again shortly.")
@@ -149,6 +149,10 @@ def fetch(source: Readable, statement: Executable, **parameters: Any) -> Sequenc
 def first_line(error: BaseException | None) -> str:
     """Of a driver's message, whose later lines may quote data."""
     return str(error).partition("\n")[0]
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    return any(sign in first_line(error) for sign in ("disk is full", "No space", "disk I/O error"))
 
 
 def new_id() -> str:

@@ -153,6 +153,12 @@ def items_between(database: Database, job_id: str, start: int, stop: int) -> Ite
         yield from (StoredItem(*row) for row in rows)
 
 
+def first_of(source: Readable, job_id: str) -> int | None:
+    """The part with the job's first item. It stays as a pool grows, and no other pool has it."""
+    first = select(items.c.part_id).where(_OF_JOB, items.c.position == 0)
+    return next((part for (part,) in fetch(source, first, job=job_id)), None)
+
+
 def positions_by_id(source: Readable, job_id: str) -> dict[str, int]:
     return dict(fetch(source, select(items.c.id, items.c.position).where(_OF_JOB), job=job_id))
 

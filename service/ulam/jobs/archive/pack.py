@@ -1,9 +1,9 @@
 """Writing an archive."""
 
+import io
 import json
-import tempfile
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -12,21 +12,44 @@ from pydantic import BaseModel
 from ulam.auth.access import Access
 from ulam.jobs.archive import layout
 from ulam.jobs.live import LiveJob
-from ulam.jobs.pools.columns import with_classes
+from ulam.jobs.pools.columns import Array, with_classes
+from ulam.jobs.reports.moment import of_one_moment
 from ulam.jobs.service import Service
 from ulam.store import answers, asks, beliefs, models, outputs, parts, shuffles
 from ulam.store.jobs import JobRecord
 
+_CHUNK_BYTES = 1 << 16
 
+
+class _Outbox:
+    """Takes a zip's bytes until they are sent. With no temporary file, it needs no free disk."""
+
+    def __init__(self) -> None:
+        self.held = bytearray()
+
+    def write(self, data: bytes, /) -> int:
+        self.held += data
+        return len(data)
+
+    def flush(self) -> None: ...
+    def close(self) -> None: ...
+
+
+@of_one_moment
 def export_archive(service: Service, access: Access) -> Iterator[bytes]:
-    """Built whole on disk first, so that a failure is an error and not half a file."""
-    file = tempfile.TemporaryFile()  # noqa: SIM115 - closed once it has been sent
-    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        _write(service, access.job.id, archive)
-    return _send(file)
+    outbox = _Outbox()
+    with ZipFile(outbox, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, pieces in _members(service, access.job.id):
+            with archive.open(name, "w", force_zip64=True) as member:
+                for piece in pieces:
+                    member.write(piece)
+                    if len(outbox.held) >= _CHUNK_BYTES:
+                        yield bytes(outbox.held)
+                        outbox.held.clear()
+    yield bytes(outbox.held)
 
 
-def _write(service: Service, job_id: str, archive: ZipFile) -> None:
+def _members(service: Service, job_id: str) -> Iterator[tuple[str, Iterable[bytes]]]:
     database = service.database
     # The models are read first, so that the log holds every answer that they name.
     ready = {
@@ -40,35 +63,35 @@ def _write(service: Service, job_id: str, archive: ZipFile) -> None:
     }
     with service.live(job_id) as (job, live):
         manifest = _manifest(job, live, list(ready.values()))
-    archive.writestr(layout.MANIFEST, manifest.model_dump_json())
+    # These two can grow while the job's revision stays, so they are read before anything is sent.
+    asked, history = asks.log(database, job), beliefs.load_history(database, job_id)
+    yield layout.MANIFEST, [manifest.model_dump_json().encode()]
     if job.shuffle is not None:
-        archive.writestr(layout.SHUFFLE, shuffles.load(database, job))
+        yield layout.SHUFFLE, [shuffles.load(database, job).encode()]
     for name in layout.ARRAYS:
-        with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-            np.save(member, getattr(live.columns, name), allow_pickle=False)
+        yield f"{name}.npy", _array(getattr(live.columns, name))
     if (sums := live.columns.probabilities).size:
-        with archive.open(layout.PROBABILITIES, "w", force_zip64=True) as member:
-            np.save(member, with_classes(sums, len(job.classes)), allow_pickle=False)
+        yield layout.PROBABILITIES, _array(with_classes(sums, len(job.classes)))
     items = (
         item._asdict()
         | {name: json.loads(getattr(item, name) or "null") for name in ("metadata", "content")}
         for item in parts.items_between(database, job_id, 0, manifest.items)
     )
-    _write_lines(archive, layout.ITEMS, layout.ArchivedItem, items)
+    yield layout.ITEMS, _lines(layout.ArchivedItem, items)
     if manifest.outputs:
         texts = (output._asdict() for output in outputs.first(database, job_id, manifest.outputs))
-        _write_lines(archive, layout.OUTPUTS, layout.ArchivedOutput, texts)
+        yield layout.OUTPUTS, _lines(layout.ArchivedOutput, texts)
     log = (
         entry._asdict() for page in answers.pages(database, job, standing=False) for entry in page
     )
-    _write_lines(archive, layout.LOG, layout.LogRow, log)
-    events = ({**event._asdict(), "repeat": repeat} for event, repeat in asks.log(database, job))
-    _write_lines(archive, layout.ASKS, layout.AskRow, events)
-    history = beliefs.load_history(database, job_id).items()
-    points = ({"revision": at, "point": point.model_dump_json()} for at, point in history)
-    _write_lines(archive, layout.HISTORY, layout.HistoryRow, points)
+    yield layout.LOG, _lines(layout.LogRow, log)
+    events = ({**event._asdict(), "repeat": repeat} for event, repeat in asked)
+    yield layout.ASKS, _lines(layout.AskRow, events)
+    by_then = ((at, point) for at, point in history.items() if at <= job.revision)
+    points = ({"revision": at, "point": point.model_dump_json()} for at, point in by_then)
+    yield layout.HISTORY, _lines(layout.HistoryRow, points)
     for model_id, model in ready.items():
-        archive.writestr(layout.model_file(model.version), models.file_of(database, model_id))
+        yield layout.model_file(model.version), [models.file_of(database, model_id)]
 
 
 def _manifest(job: JobRecord, live: LiveJob, ready: list[layout.ArchivedModel]) -> layout.Manifest:
@@ -89,17 +112,17 @@ def _manifest(job: JobRecord, live: LiveJob, ready: list[layout.ArchivedModel]) 
     )
 
 
-def _write_lines(
-    archive: ZipFile, name: str, kind: type[BaseModel], rows: Iterable[dict[str, Any]]
-) -> None:
-    with archive.open(name, "w", force_zip64=True) as member:
-        for row in rows:
-            fields = {field: row[field] for field in kind.model_fields}
-            member.write(json.dumps(fields, ensure_ascii=False).encode() + b"\n")
+def _lines(kind: type[BaseModel], rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    names = list(kind.model_fields)
+    for row in rows:
+        yield json.dumps({name: row[name] for name in names}, ensure_ascii=False).encode() + b"\n"
 
 
-def _send(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        while chunk := file.read(1 << 20):
-            yield chunk
+def _array(array: Array) -> Iterator[bytes]:
+    """As a .npy file."""
+    array, header = np.ascontiguousarray(array), io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
+    yield header.getvalue()
+    cells = array.ravel()
+    for start in range(0, cells.size, _CHUNK_BYTES):
+        yield cells[start : start + _CHUNK_BYTES].tobytes()

@@ -11,6 +11,7 @@ from ulam.auth.access import Access
 from ulam.files import folded
 from ulam.jobs import capabilities
 from ulam.jobs.pools.columns import asked_about, load_columns, metadata_text, whole_items
+from ulam.jobs.reports.moment import of_one_moment
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
 from ulam.schemas.content import Content, readable
@@ -38,6 +39,7 @@ _ROLE_HEADERS = ("id", "text", "image", "audio", "messages", "choices", "gold", 
 _POSTERIOR_NAME = "ulam-posterior"
 
 
+@of_one_moment
 def export_answers(
     service: Service, access: Access, format: Format, revisions: Collection[int] | None = None
 ) -> Iterator[bytes]:
@@ -64,6 +66,7 @@ def export_answers(
     return files.write_table(_ANSWER_FIELDS | _output_fields(job), rows(), format)
 
 
+@of_one_moment
 def export_labels(
     service: Service, access: Access, format: Format, with_metadata: bool = False
 ) -> Iterator[bytes]:
@@ -107,6 +110,7 @@ def export_labels(
     return files.write_table(fields | dict.fromkeys(headers, str), rows, format)
 
 
+@of_one_moment
 def export_ranking(service: Service, access: Access, format: TableFormat) -> Iterator[bytes]:
     fields = dict.fromkeys(Hypothesis.model_fields, float) | {"name": str}
     fields |= dict.fromkeys(("contender", "retired"), bool)
@@ -115,6 +119,7 @@ def export_ranking(service: Service, access: Access, format: TableFormat) -> Ite
     return files.write_table({"rank": int, **fields}, rows, format)
 
 
+@of_one_moment
 def export_pool(service: Service, access: Access, format: Format) -> Iterator[bytes]:
     """As a table that uploads again; as Label Studio tasks, with the answers too."""
     job = access.job

@@ -2,6 +2,7 @@
 
 from ulam.auth.access import Access
 from ulam.jobs.pools.columns import whole_items
+from ulam.jobs.reports.moment import pool_guard
 from ulam.jobs.service import Service
 from ulam.schemas.pools import Items
 from ulam.schemas.reports import PoolReport
@@ -13,7 +14,12 @@ _PAGE_BYTES = 32 << 20  # roughly, and whatever the caller's limit
 def list_items(service: Service, access: Access, start: int, limit: int) -> Items:
     if access.job.is_draft:
         return Items(items=[], next_cursor=None)
-    with service.live(access.job.id) as (job, live):
+    with pool_guard(service.database, access.job.id)():
+        return _page(service, access.job.id, start, limit)
+
+
+def _page(service: Service, job_id: str, start: int, limit: int) -> Items:
+    with service.live(job_id) as (job, live):
         columns = live.columns
     outline, page, size = job.outline, [], 0
     stop = min(start + limit, outline.items)
