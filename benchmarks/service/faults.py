@@ -44,7 +44,7 @@ class Site:
     def __init__(self, stack, rng):
         self.rng, self.crowd, self.refused_when_full = rng, None, 0
         self.postgres, self.redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
-        self.disk = stack.enter_context(SmallDisk(self.postgres, megabytes=256))
+        self.disk = stack.enter_context(SmallDisk(256, self.postgres))
         self.sql(f"CREATE TABLESPACE small LOCATION '{self.disk.path}/tables'")
         database = self.postgres.new_database("TABLESPACE small")
         shared = {"database_url": database, "redis_url": self.redis.url}

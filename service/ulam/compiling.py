@@ -1,6 +1,7 @@
 """The one way that loops are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, update_wrapper
 from typing import Any, TypeVar, cast
 
@@ -22,9 +23,17 @@ class _Loop:
         import numba
 
         try:
-            return numba.njit(cache=True, nogil=True, **self._options)(self._function)
+            loop = numba.njit(cache=True, nogil=True, **self._options)(self._function)
         except RuntimeError:  # no folder can be written, so each process compiles for itself
             return numba.njit(nogil=True, **self._options)(self._function)
+        save = loop._cache.save_overload
+
+        def save_if_there_is_room(*compiled: Any) -> None:
+            with suppress(OSError):
+                save(*compiled)
+
+        loop._cache.save_overload = save_if_there_is_room
+        return loop
 
     @property
     def _numba_type_(self) -> Any:

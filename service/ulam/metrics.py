@@ -17,6 +17,9 @@ REFIT_SECONDS = Histogram("ulam_refit_seconds", "Time to update a posterior.", b
 REPLAYED = Counter("ulam_replayed_answers", "Stored answers told to a search to catch it up.")
 CONVERGED = Counter("ulam_converged", "Searches that reached their job's confidence.")
 LIVE_JOBS = Gauge("ulam_live_jobs", "Jobs whose search is held in this process's memory.")
+WRITER_SECONDS = Histogram(
+    "ulam_sqlite_writer_seconds", "How long each turn as SQLite's writer took.", buckets=_SECONDS
+)
 
 # These two come from the database, so every replica reports the same: take max, not sum.
 MODELS = Gauge("ulam_models", "Models in each state.", ["state"])

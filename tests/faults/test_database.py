@@ -2,14 +2,13 @@
 
 import shutil
 import signal
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from tests.faults.audit import audit
 from tests.faults.crowd import Crowd
-from tests.support import Postgres, Server, find_program, wait_until
+from tests.support import Postgres, Server, wait_until
+from tests.support.disk import ServerOnSmallDisk, SmallDisk
 from tests.support.jobs import checked
 
 
@@ -40,25 +39,10 @@ def check_is_alive_but_not_ready(server, job):
         assert reply.headers["retry-after"]
 
 
-class ServerOnSmallDisk(Server):
-    """Its data folder is a file system of 16 MB, which only this server has mounted."""
-
-    def command(self):
-        self.data_dir.mkdir(exist_ok=True)
-        private = [find_program("unshare"), "--user", "--map-root-user", "--mount"]
-        mounted = [*private, "sh", "-c", 'mount -t tmpfs -o size=16m disk "$0" && exec "$@"']
-        if subprocess.run([*mounted, self.data_dir, "true"], capture_output=True).returncode:
-            pytest.skip("this system does not let a user mount a private file system")
-        return [*mounted, self.data_dir, *super().command()]
-
-    @property
-    def disk(self):
-        return Path(f"/proc/{self.pid}/root{self.data_dir}")
-
-
 def test_the_disk_under_sqlite_fills_up(running):
-    [server] = running(ServerOnSmallDisk())
-    ballast = server.disk / "ballast"
+    [disk] = running(SmallDisk(16))
+    [server] = running(ServerOnSmallDisk(disk))
+    ballast = disk.path / "ballast"
     with Crowd(server.admin, [server.url]) as crowd:
         crowd.wait_for_answers(10)
         with pytest.raises(OSError, match="No space left"):
@@ -74,8 +58,8 @@ def test_the_disk_under_sqlite_fills_up(running):
     assert not crowd.setbacks["no reply"]
     wait_until(lambda: server.anonymous.get("/readyz").is_success, "readiness to return")
 
-    # The small disk ends with its server, so the audit is of the files as a crash leaves them.
+    # The audit is of the files as a crash leaves them.
     server.send_signal(signal.SIGSTOP)
     successor = Server()
-    shutil.copytree(server.disk, successor.data_dir)
+    shutil.copytree(disk.path, successor.data_dir)
     audit(crowd, *running(successor))

@@ -1,6 +1,13 @@
 import pytest
 
+from tests.operations.in_process import InProcess
 from tests.support import Server
+
+
+@pytest.fixture
+def ulam(tmp_path):
+    with InProcess(tmp_path) as ulam:
+        yield ulam
 
 
 @pytest.fixture(scope="session")

@@ -5,71 +5,29 @@ import logging
 import random
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import numpy as np
 import psycopg
 import pytest
 
+from tests.operations.in_process import take_turn
 from tests.search.pools import engine_of
 from tests.service.drivers import TINY, Driver, refusal
 from tests.support import wait_until
-from tests.support.jobs import CLASSES, ENDLESS, checked, made_up_pool
+from tests.support.jobs import checked, made_up_pool
 from ulam import Search, files
-from ulam.auth import access, accounts
 from ulam.errors import Unavailable
-from ulam.jobs import lifecycle, members
+from ulam.jobs import members
 from ulam.jobs.labelling.batching import Submission
-from ulam.jobs.labelling.rounds import take_turn
-from ulam.jobs.pools import importing
 from ulam.jobs.reports.ranking import ranking
-from ulam.jobs.service import Service
 from ulam.jobs.upkeep import Upkeep
 from ulam.kinds.classify.scores import JointScores
-from ulam.schemas.jobs import JobSettings
 from ulam.schemas.queries import Answer
 from ulam.schemas.reports import Convergence
 from ulam.schemas.users import NewInvitation
 from ulam.search.engine import Engine
 from ulam.search.ledger import AnswerTable
-from ulam.settings import Settings
 from ulam.store import jobs
-from ulam.store.migrate import migrate
-
-
-class InProcess:
-    """The use cases without HTTP, so that a test can see inside them."""
-
-    def __init__(self, service, folder):
-        self.service, self._file = service, folder / "pool"
-        migrate(service.database)
-        self._token = accounts.ensure_admin(service.database, None)
-
-    def access(self, job):
-        return access.check(self.service.database, self._token, "manage", "job", job)
-
-    def create(self, pool, **settings):
-        admin = access.authenticate(self.service.database, self._token)
-        settings = JobSettings(classes=CLASSES, seed=0, **ENDLESS | settings)
-        job = lifecycle.create_job(self.service, admin, settings).id
-        self._file.write_bytes(pool.file)
-        sources = [files.Source(self._file, "pool.parquet")]
-        return job, importing.put_pool(self.service, self.access(job), sources, dry_run=False)
-
-    def work(self, job, name, answers):
-        turn = take_turn(self.service, job, name)
-        while answers and turn.status == "query":
-            submission = Submission(turn.query.id, "answer", Answer(label="pos"))
-            turn, answers = take_turn(self.service, job, name, submission), answers - 1
-        return turn
-
-
-@pytest.fixture
-def ulam(tmp_path):
-    with closing(
-        Service(Settings(data_dir=tmp_path, database_url=None, redis_url=None))
-    ) as service:
-        yield InProcess(service, tmp_path)
 
 
 @pytest.mark.parametrize("target", ["best", "exact"])

@@ -10,6 +10,7 @@ from fastapi import FastAPI
 
 import ulam
 from ulam.api import openapi, operations, pages, problems, sign_in
+from ulam.api.admission import Admission
 from ulam.api.routes import (
     convergence,
     decisions,
@@ -26,7 +27,7 @@ from ulam.api.routes import (
 from ulam.jobs.service import Service
 from ulam.worker import background
 
-# Annotators wait for their job's refit in a thread each, and must not crowd out other jobs.
+# Requests that wait for a busy job must leave threads for the other jobs.
 _THREADS = 128
 
 
@@ -50,6 +51,7 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
+    app.state.admission = Admission()
     app.state.stopping = asyncio.Event()
     # Routes are tried in order, so the busiest come first.
     for module in (

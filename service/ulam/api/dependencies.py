@@ -1,11 +1,12 @@
 """What routes ask for: the service, the caller, and the caller's access to a job."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
 from fastapi.security import HTTPBearer
 
+from ulam.api.admission import Admission
 from ulam.auth import access
 from ulam.auth.access import Access, Right
 from ulam.errors import Forbidden, Unauthenticated
@@ -33,8 +34,22 @@ async def _service(request: Request) -> Service:
     return service
 
 
+async def _admission(request: Request) -> Admission:
+    admission: Admission = request.app.state.admission
+    return admission
+
+
 Token = Annotated[str, Depends(_Bearer(scheme_name="token"))]
 Ulam = Annotated[Service, Depends(_service)]
+Admitting = Annotated[Admission, Depends(_admission)]
+
+
+async def _import_turn(admission: Admitting, token: Token) -> AsyncIterator[None]:
+    async with admission.imports.taken(token):
+        yield
+
+
+ImportTurn = Annotated[None, Depends(_import_turn, scope="function")]
 
 
 def _caller(service: Ulam, token: Token) -> User:

@@ -27,7 +27,8 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 
 def install(app: FastAPI) -> None:
-    for kind in (UlamError, TableError, LearningError, HTTPException, RequestValidationError):
+    refusals = UlamError, TableError, LearningError, HTTPException, RequestValidationError
+    for kind in (*refusals, MemoryError):
         app.add_exception_handler(kind, _handle)
 
 
@@ -35,6 +36,8 @@ async def _handle(_: Request, error: Exception) -> Response:
     match error:
         case UlamError():
             return problem(error.status, str(error))
+        case MemoryError():
+            return problem(503, "The server lacks the memory for this just now. Try again later.")
         case HTTPException():
             return problem(error.status_code, error.detail, error.headers)
         case RequestValidationError():

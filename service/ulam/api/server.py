@@ -5,7 +5,9 @@ import gc
 import os
 import platform
 import socket
+import sys
 import threading
+from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
@@ -23,22 +25,27 @@ from ulam.store.migrate import migrate
 
 _SECONDS_TO_FINISH_REQUESTS = 10
 _SECONDS_BEFORE_WARMING = 0.5  # it would compete with the rest of the start
+# An answer gives up the GIL hundreds of times. Beside an import, each would cost the default 5 ms.
+_SECONDS_BEFORE_SWITCHING = 0.0005
 _M_ARENA_MAX = -8  # from malloc.h
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
     _share_one_heap()
+    sys.setswitchinterval(_SECONDS_BEFORE_SWITCHING)
     configure_logging(settings)
     listener = _listen(host, port)
     service = Service(settings)
-    migrate(service.database)
     configured = settings.admin_token.get_secret_value() if settings.admin_token else None
     app = create_app(service)  # first, as it may refuse a setting, and the token shows only once
-    new_token = accounts.ensure_admin(service.database, configured)
     url = _url(host, listener.getsockname()[1])
-    publish(service, url)
-    print(f"Ulam is listening on {url}", flush=True)
+    service.database.keep_reserve()
+    with service.database.with_reserve():
+        migrate(service.database)
+        new_token = accounts.ensure_admin(service.database, configured)
+        publish(service, url)
+        print(f"Ulam is listening on {url}", flush=True)
     if new_token:
         print(f"The admin's token, which is shown only this once: {new_token}")
         print(f"Sign in at {url}/#token={new_token}", flush=True)
@@ -62,7 +69,8 @@ def _share_one_heap() -> None:
 def _warm_up(app: FastAPI, service: Service) -> None:
     # Refits' matrices are small, and BLAS threads would only take CPU from the requests.
     one_thread.hold()
-    warm_up()
+    with suppress(OSError):  # it writes a small file, and the disk may be full
+        warm_up()
     for route in app.routes:  # FastAPI prepares a route when it is first tried
         route.matches({"type": "http", "method": "GET", "path": "/", "headers": []})
     gc.collect()

@@ -1,12 +1,12 @@
 """Multipart uploads. The form is read by hand, so that the token is checked before the file."""
 
-import shutil
+import os
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import IO, Annotated, Any, Generic, Literal, TypeVar
 
 from fastapi import Depends, Request
 from pydantic import Field, Json, ValidationError
@@ -15,12 +15,14 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.types import Message, Receive
 
+from ulam.api.dependencies import Admitting, Token
 from ulam.api.problems import describe
-from ulam.errors import Invalid
+from ulam.errors import Invalid, Unavailable
 from ulam.files import Source, limits
 from ulam.schemas import base
 from ulam.schemas.choices import Task
 from ulam.schemas.jobs import Gate
+from ulam.store import disk
 
 
 class TableForm(base.Request):
@@ -69,6 +71,7 @@ class PreviewForm(TableForm):
 
 
 _TAIL_BYTES = 4096
+_MOVED_AT_ONCE = 1 << 20
 _SEVERAL = "For a pool, items or hypotheses, give it once for each file."
 
 One = TypeVar("One")
@@ -100,24 +103,46 @@ def documented(form: type[base.Request]) -> dict[str, Any]:
 @asynccontextmanager
 async def _received(request: Request) -> AsyncIterator[tuple[dict[Path, str], dict[str, Any]]]:
     """The files on disk with their names, and the other fields, from the form or the query."""
-    whole = Request(request.scope, _to_the_last_boundary(request))
-    async with whole.form(max_files=limits.MAX_FILES, max_fields=40) as form:
-        fields: dict[str, Any] = {**request.query_params, **form}
-        fields.pop("file", None)
-        sent = [file for file in form.getlist("file") if isinstance(file, UploadFile)]
-        if not sent or len(sent) < len(form.getlist("file")):
-            raise Invalid("Send the file as multipart/form-data, in a part named `file`.")
-        for name, value in fields.items():
-            if isinstance(value, UploadFile):  # as some clients send JSON
-                fields[name] = await value.read(1 << 20)
-        with tempfile.TemporaryDirectory(prefix="ulam-") as folder:
-            names = {}
+    async with AsyncExitStack() as stack:
+        with _temporary_folder_checked(int(request.headers.get("content-length", 0))):
+            whole = Request(request.scope, _to_the_last_boundary(request))
+            form = await stack.enter_async_context(
+                whole.form(max_files=limits.MAX_FILES, max_fields=20)
+            )
+            fields: dict[str, Any] = {**request.query_params, **form}
+            fields.pop("file", None)
+            sent = [file for file in form.getlist("file") if isinstance(file, UploadFile)]
+            if not sent or len(sent) < len(form.getlist("file")):
+                raise Invalid("Send the file as multipart/form-data, in a part named `file`.")
+            for name, value in fields.items():
+                if isinstance(value, UploadFile):  # as some clients send JSON
+                    fields[name] = await value.read(1 << 20)
+            folder, names = stack.enter_context(tempfile.TemporaryDirectory(prefix="ulam-")), {}
             for number, file in enumerate(sent):
-                with (path := Path(folder, str(number))).open("wb") as copy:
-                    await run_in_threadpool(shutil.copyfileobj, file.file, copy, 1 << 20)
-                await file.close()
+                await run_in_threadpool(_move, file.file, path := Path(folder, str(number)))
                 names[path] = (file.filename or "").replace("\\", "/")
-            yield names, {k: v for k, v in fields.items() if v != ""}
+        yield names, {k: v for k, v in fields.items() if v != ""}
+
+
+@contextmanager
+def _temporary_folder_checked(size: int) -> Iterator[None]:
+    try:
+        disk.check_room(Path(tempfile.gettempdir()), size, "in the server's temporary folder")
+        yield
+    except OSError as error:
+        raise Unavailable(
+            "The server cannot write the upload to its temporary folder, whose disk may be full. "
+            "Nothing was stored."
+        ) from error
+
+
+def _move(spooled: IO[bytes], path: Path) -> None:
+    """Starlette's file has no name. It is moved from its end, so that no byte is on disk twice."""
+    with spooled, path.open("wb") as named:
+        for start in reversed(range(0, spooled.seek(0, os.SEEK_END), _MOVED_AT_ONCE)):
+            named.seek(spooled.seek(start))
+            named.write(spooled.read())
+            spooled.truncate(start)
 
 
 def _to_the_last_boundary(request: Request) -> Receive:
@@ -144,20 +169,24 @@ def _only(files: list[One]) -> One:
 
 
 def _table(kind: type[Form]) -> Any:
-    async def receive(request: Request) -> AsyncIterator[Upload[Form]]:
+    async def receive(
+        request: Request, admission: Admitting, token: Token
+    ) -> AsyncIterator[Upload[Form]]:
+        turns = admission.gates if kind is GateForm else admission.imports
         async with _received(request) as (names, fields):
             try:
                 form = kind.model_validate(fields)
             except ValidationError as error:
                 raise Invalid(describe(error.errors())) from error
             options = form.model_dump(exclude={*Gate.model_fields, "dry_run", "classes", "task"})
-            yield Upload([Source(path, name, **options) for path, name in names.items()], form)
+            async with turns.taken(token):
+                yield Upload([Source(path, name, **options) for path, name in names.items()], form)
 
     return Depends(receive, scope="function")
 
 
-async def _file(request: Request) -> AsyncIterator[Path]:
-    async with _received(request) as (names, _):
+async def _file(request: Request, admission: Admitting, token: Token) -> AsyncIterator[Path]:
+    async with _received(request) as (names, _), admission.imports.taken(token):
         yield _only(list(names))
 
 

@@ -17,6 +17,9 @@ _MAY_CREATE: dict[Role, set[Role]] = {
 
 def ensure_admin(database: Database, configured: str | None) -> str | None:
     """Give the first admin the configured token. With none, make one if needed, and return it."""
+    held = users.token_hashes(database, FIRST_ADMIN.id, local=False)
+    if held == {token_hash(configured)} if configured else held:
+        return None  # without a write, which a full disk would refuse
     with database.write() as connection:
         users.save(connection, FIRST_ADMIN, None)
         if configured:

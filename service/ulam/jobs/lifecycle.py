@@ -18,7 +18,7 @@ from ulam.jobs.service import Service
 from ulam.schemas.base import on_one_line
 from ulam.schemas.jobs import Job, JobBrief, JobSettings
 from ulam.schemas.users import User
-from ulam.store import jobs, parts, shuffles
+from ulam.store import jobs, shuffles, sweeping
 from ulam.store.jobs import JobRecord
 from ulam.store.records import Settings
 
@@ -112,13 +112,9 @@ def set_paused(service: Service, access: Access, paused: bool) -> Job:
 
 
 def delete_job(service: Service, access: Access) -> None:
-    with service.database.write() as connection:
-        job = jobs.load(connection, access.job.id, lock=True)
-        parts.detach(connection, job.id, grace=0)
-        jobs.delete(connection, job.id)
-    service.cache.forget(job.id)
-    service.events.publish(job.id)
-    parts.sweep(service.database)
+    sweeping.delete_job(service.database, access.job.id)
+    service.cache.forget(access.job.id)
+    service.events.publish(access.job.id)
 
 
 def check_settings(settings: Settings) -> None:

@@ -34,6 +34,7 @@ def add_member(service: Service, access: Access, user_id: str) -> str:
 
 def invite(service: Service, access: Access, invitation: NewInvitation) -> Invitation:
     with service.database.write() as connection:
+        jobs.load(connection, access.job.id, lock=True)
         user = insert_user(connection, access.user, NewUser(**invitation.model_dump()))
         name = _admit(connection, access.job.id, user)
     page = "label" if user.role == "annotator" else "dashboard"

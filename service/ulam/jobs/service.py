@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from ulam.learn.model import TrainedModel
 
 _MODELS_KEPT_LOADED = 4
-_IMPORTS_AT_ONCE = 2  # each holds a whole pool in memory
 
 
 class Service:
@@ -27,7 +26,6 @@ class Service:
         self.database = Database(settings.database)
         self.events = Events(settings.redis_url)
         self.cache = JobCache(self.database, settings.cache_megabytes << 20)
-        self.import_slots = threading.Semaphore(_IMPORTS_AT_ONCE)
         self.training_due = threading.Event()
         self.loaded_model = lru_cache(_MODELS_KEPT_LOADED)(self._load_model)
 

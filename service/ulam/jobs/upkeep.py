@@ -8,12 +8,20 @@ from ulam import metrics
 from ulam.errors import NotFound, Unavailable
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.service import Service
-from ulam.store import asks, jobs, models, parts
+from ulam.store import asks, holding, jobs, models, sweeping
+from ulam.store.database import Database
 
 log = logging.getLogger(__name__)
 
 _FIRST_PAUSE_SECONDS = 15
 _LONGEST_PAUSE_SECONDS = 3600
+
+
+def tidy(database: Database) -> None:
+    """Apart from `Upkeep`, which may be waiting for a job that this frees."""
+    holding.end_abandoned(database)
+    sweeping.sweep(database)
+    database.keep_reserve()
 
 
 class Upkeep:
@@ -25,7 +33,6 @@ class Upkeep:
     def __call__(self) -> None:
         self._refresh_forsaken_summaries()
         self._expire_leases()
-        parts.sweep(self._database)
         self._count_models()
 
     def _refresh_forsaken_summaries(self) -> None:

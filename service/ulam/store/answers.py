@@ -10,12 +10,14 @@ from sqlalchemy import bindparam, case, exists, func, null, select
 
 from ulam.store import jobs
 from ulam.store.database import Connection, Database, Readable, fetch
-from ulam.store.inserting import insert_many
+from ulam.store.inserting import ROWS_A_SLICE, insert_many
 from ulam.store.jobs import JobRecord
 from ulam.store.schema import answers, asks, leases, queries
+from ulam.store.schema import jobs as job_rows
 
 Action = Literal["answer", "undo", "skip"]
 _PAGE = 1000
+_ENTRY_BYTES = 300  # with its query and their indexes
 # Version 0.1.0 stored any time that a file gave, even one that rounds to the year 10000.
 _LAST_TIME = 253_402_214_400.0
 
@@ -68,7 +70,10 @@ _LOG = (
     .where(_OF_JOB)
 )
 _IS_LATEST = (answers.c.job_id == queries.c.job_id) & (answers.c.revision == queries.c.revision)
-_STANDING = _LOG.where(_IS_LATEST, answers.c.action == "answer")
+# The log of a job that is held runs on past its revision, and those entries do not count yet.
+_REVISION = select(job_rows.c.revision).where(job_rows.c.id == bindparam("job")).scalar_subquery()
+_COUNTING = case((queries.c.revision > _REVISION, queries.c.previous), else_=queries.c.revision)
+_STANDING = _LOG.where(answers.c.revision == _COUNTING, answers.c.action == "answer")
 _LATEST = select(
     func.coalesce(queries.c.revision, 0),
     *queries.c["id", "item", "annotator"],
@@ -85,11 +90,12 @@ _LAST = (
 )
 _POINT_AT = (
     queries.update()
-    .values(revision=_LAST.c.revision)
+    .values(revision=_LAST.c.revision, previous=queries.c.revision)
     .where(queries.c.id == _LAST.c.query_id, queries.c.revision.is_distinct_from(_LAST.c.revision))
 )
 _RELEASE = leases.delete().where(
-    leases.c.job_id == bindparam("job"), leases.c.query_id.in_(_APPENDED)
+    leases.c.job_id == bindparam("job"),
+    exists().where(queries.c.id == leases.c.query_id, queries.c.revision > bindparam("after")),
 )
 
 
@@ -106,14 +112,39 @@ def append(
 
     The queries named in `new` are created. `job` is brought up to date, and its `note_width` saved.
     """
-    numbered = [Entry(n, *entry[1:]) for n, entry in enumerate(entries, job.revision + 1)]
-    insert(connection, job.id, numbered, [entry for entry in numbered if entry.query_id in new])
-    if any(entry.query_id not in new for entry in numbered):
-        for statement in _POINT_AT, _RELEASE:
-            connection.execute(statement, {"job": job.id, "after": job.revision})
-    job.revision += len(entries)
-    jobs.update(connection, job.id, revision=job.revision, note_width=job.note_width)
+    numbered = write_after(connection, job.id, job.revision, entries, new)
+    reveal(connection, job, job.revision + len(entries))
     return numbered
+
+
+def write_after(
+    connection: Connection, job_id: str, after: int, entries: Sequence[Entry], new: Collection[str]
+) -> list[Entry]:
+    """The first half of `append`, which no reader sees."""
+    numbered = [Entry(n, *entry[1:]) for n, entry in enumerate(entries, after + 1)]
+    insert(connection, job_id, numbered, [entry for entry in numbered if entry.query_id in new])
+    if any(entry.query_id not in new for entry in numbered):
+        connection.execute(_POINT_AT, {"job": job_id, "after": after})
+    return numbered
+
+
+def reveal(connection: Connection, job: JobRecord, revision: int) -> None:
+    """The second half."""
+    connection.execute(_RELEASE, {"job": job.id, "after": job.revision})
+    job.revision = revision
+    jobs.update(connection, job.id, revision=revision, note_width=job.note_width)
+
+
+def drop_unrevealed(connection: Connection, job: JobRecord) -> bool:
+    """Take out a slice of the entries past a job's revision. False if none was left."""
+    of_job = answers.c.job_id == job.id
+    last = connection.scalar(select(func.max(answers.c.revision)).where(of_job)) or 0
+    dropped = of_job & (answers.c.revision > max(job.revision, last - ROWS_A_SLICE))
+    theirs = queries.c.id.in_(select(answers.c.query_id).where(dropped))
+    was_asked = exists().where(asks.c.job_id == job.id, asks.c.query_id == queries.c.id)
+    connection.execute(queries.delete().where(theirs, queries.c.previous.is_(None), ~was_asked))
+    connection.execute(queries.update().where(theirs).values(revision=queries.c.previous))
+    return bool(connection.execute(answers.delete().where(dropped)).rowcount)
 
 
 def insert(
@@ -122,11 +153,26 @@ def insert(
     """Write numbered entries, and a new query for each entry of `latest`."""
     insert_many(connection, answers, [(job_id, *entry[:-2]) for entry in entries])
     now = time.time()
-    if rows := [
-        (e.query_id, job_id, e.item, e.annotator, e.repeat, e.purpose, now, e.revision or None)
+    rows = [
+        (
+            e.query_id,
+            job_id,
+            e.item,
+            e.annotator,
+            e.repeat,
+            e.purpose,
+            now,
+            e.revision or None,
+            None,
+        )
         for e in latest
-    ]:
-        insert_many(connection, queries, rows)
+    ]
+    insert_many(connection, queries, rows)
+
+
+def stored_bytes(entry: Entry) -> int:
+    """Roughly."""
+    return _ENTRY_BYTES + len(entry.note or "") + len(entry.note_vector or "")
 
 
 def latest(source: Readable, job_id: str, ids: list[str] | None = None) -> dict[str, Entry]:
@@ -228,7 +274,8 @@ def _stood_at(revision: int) -> Any:
     return case(
         (queries.c.revision == answers.c.revision, True),
         (queries.c.revision <= revision, False),
-        else_=~overruled_by_then,  # only for the few that have changed since
+        (queries.c.previous <= revision, queries.c.previous == answers.c.revision),
+        else_=~overruled_by_then,  # only for the few that have changed twice since
     )
 
 

@@ -4,6 +4,7 @@ import logging
 import secrets
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
@@ -13,7 +14,9 @@ from typing import Any
 from sqlalchemy import URL, Executable, Table, TextClause, create_engine, event, exc, make_url, text
 from sqlalchemy import Connection as Connection
 
+from ulam import metrics
 from ulam.errors import Invalid, Unavailable
+from ulam.store import disk
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +24,13 @@ _SQLITE_SETUP = (
     "PRAGMA journal_mode = WAL",
     "PRAGMA synchronous = FULL",
     "PRAGMA foreign_keys = ON",
+    # With these three, little room is needed to read or to delete, and a long log gives its back.
+    "PRAGMA temp_store = MEMORY",
+    "PRAGMA secure_delete = FAST",
+    f"PRAGMA journal_size_limit = {5 << 20}",
 )
+_PAGES_FREED_AT_ONCE = 512
+_MOST_IN_THE_LOG = 8 << 20  # of a long write, before SQLite copies it to the database's file
 _POSTGRES_DEFAULTS = {
     "connect_timeout": "3",
     "tcp_user_timeout": "15000",
@@ -52,11 +61,28 @@ def database_url(address: str) -> URL:
     raise Invalid("The database must be postgresql://… or an SQLite file, sqlite:///PATH.")
 
 
+class _Writer:
+    """A turn as SQLite's one writer. SQLite's own way to wait is to sleep and try again."""
+
+    def __init__(self) -> None:
+        self._next, self._turn, self._began = threading.Lock(), threading.Lock(), 0.0
+
+    def __enter__(self) -> None:
+        with self._next:  # so whoever has just had a turn cannot pass one who waits
+            self._turn.acquire()
+        self._began = time.perf_counter()
+
+    def __exit__(self, *_: object) -> None:
+        metrics.WRITER_SECONDS.observe(time.perf_counter() - self._began)
+        self._turn.release()
+
+
 class Database:
     def __init__(self, url: str) -> None:
         parsed = database_url(url)
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
         self.was_full = False  # until a probe finds room again
+        self.holds: dict[object, str] = {}  # this process's, each with the id of its job
         self.engine = create_engine(
             parsed,
             isolation_level="AUTOCOMMIT",  # a read is one round trip; `write` says BEGIN itself
@@ -67,16 +93,18 @@ class Database:
             pool_use_lifo=True,
             hide_parameters=True,
         )
-        # SQLite's own way to wait for the writer is to sleep and try again; a lock is prompter.
         self._writer: AbstractContextManager[Any] = nullcontext()
+        self._reserve: disk.Reserve | None = None
         if self.is_sqlite:
             if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
                 raise Invalid(
                     f"Ulam needs SQLite 3.35 or later, and Python has {sqlite3.sqlite_version}. "
                     "Use a newer Python, or set ULAM_DATABASE_URL to a PostgreSQL database."
                 )
-            Path(parsed.database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._writer = threading.Lock()
+            self._folder = Path(parsed.database or "").parent
+            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self._writer = _Writer()
+            self.engine.update_execution_options(writer=self._writer)
         event.listen(self.engine, "connect", _set_up_sqlite if self.is_sqlite else _set_up_postgres)
 
     @contextmanager
@@ -103,9 +131,37 @@ class Database:
     def write(self) -> Iterator[Connection]:
         """One transaction, durable once the block has ended."""
         with self._writer, self.read() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _POSTGRES_BEGIN)
+            _begin(connection)
             yield connection
             connection.commit()
+
+    def keep_reserve(self) -> None:
+        """A server does, from its start. PostgreSQL's disk is out of Ulam's sight."""
+        if self.is_sqlite:
+            self._reserve = self._reserve or disk.Reserve(
+                Path(f"{self.engine.url.database}-reserve")
+            )
+            self._reserve.refill()
+
+    def with_reserve(self) -> AbstractContextManager[None]:
+        """Around work that has to succeed on a full disk."""
+        return self._reserve.lent(surely_full=self.was_full) if self._reserve else nullcontext()
+
+    def check_room(self, size: int) -> None:
+        """Refuse an upload of which this many bytes are still to be stored, unless they fit."""
+        if self.is_sqlite:
+            [(page_bytes,)] = fetch(self, text("PRAGMA page_size"))
+            size += min(size, _MOST_IN_THE_LOG)
+            disk.check_room(self._folder, size, "in the database", self._free_pages() * page_bytes)
+
+    def shrink(self) -> None:
+        """Give the disk SQLite's free pages. A file from before 0.3.0 keeps them for new rows."""
+        if not self.is_sqlite:
+            return
+        can_shrink = fetch(self, text("PRAGMA auto_vacuum"))[0][0]
+        for _ in range(0, self._free_pages() if can_shrink else 0, _PAGES_FREED_AT_ONCE):
+            self._maintain(f"PRAGMA incremental_vacuum({_PAGES_FREED_AT_ONCE})")
+        self._maintain("PRAGMA wal_checkpoint(PASSIVE)")
 
     def check_writable(self) -> None:
         if not self.is_sqlite and fetch(self, text("SHOW transaction_read_only"))[0][0] == "on":
@@ -113,6 +169,14 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _free_pages(self) -> int:
+        return int(fetch(self, text("PRAGMA freelist_count"))[0][0])
+
+    def _maintain(self, pragma: str) -> None:
+        with self._writer, self.read() as connection:
+            # As a script, because `execute` would stop a vacuum after one page.
+            connection.connection.cursor().executescript(pragma)
 
     def _connect(self) -> Connection:
         try:
@@ -136,6 +200,24 @@ class Database:
 
 
 Readable = Database | Connection
+
+
+@contextmanager
+def writer_released(connection: Connection) -> Iterator[None]:
+    """Within `write`: commit, let others write during the block, and begin again."""
+    writer = connection.get_execution_options().get("writer") or nullcontext()
+    connection.commit()
+    writer.__exit__(None, None, None)
+    try:
+        yield
+    finally:
+        writer.__enter__()
+    _begin(connection)
+
+
+def _begin(connection: Connection) -> None:
+    is_sqlite = connection.dialect.name == "sqlite"
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if is_sqlite else _POSTGRES_BEGIN)
 
 
 def fetch(source: Readable, statement: Executable, **parameters: Any) -> Sequence[Any]:
@@ -178,6 +260,8 @@ def upsert(table: Table, *updated: str) -> TextClause:
 
 
 def _set_up_sqlite(connection: Any, _: object) -> None:
+    if connection.execute("PRAGMA page_count").fetchall() == [(0,)]:  # only a new file takes it
+        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
     for statement in _SQLITE_SETUP:
         connection.execute(statement)
     connection.commit()

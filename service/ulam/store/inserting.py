@@ -1,8 +1,8 @@
 """Inserting several rows, by the fastest way that each driver has."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import Table
 
@@ -10,6 +10,22 @@ from ulam.store.database import Connection
 
 _ROWS_A_STATEMENT = 500
 _FEWEST_TO_STREAM = 64
+# What one transaction writes of something large, so that on SQLite nobody waits long for it.
+ROWS_A_SLICE, BYTES_A_SLICE = 2_000, 2 << 20
+
+Row = TypeVar("Row")
+
+
+def slices(rows: Iterable[Row], size: Callable[[Row], int]) -> Iterator[list[Row]]:
+    some, total = list[Row](), 0
+    for row in rows:
+        some.append(row)
+        total += size(row)
+        if len(some) == ROWS_A_SLICE or total >= BYTES_A_SLICE:
+            yield some
+            some, total = [], 0
+    if some:
+        yield some
 
 
 def insert_rows(
@@ -36,11 +52,13 @@ def insert_many(connection: Connection, table: Table, rows: Iterable[Sequence[An
     """Rows that give every column in order. They may be large, so few are held at once."""
     cursor: Any = connection.connection.cursor()
     names = table.columns.keys()
-    if connection.dialect.name == "sqlite":
+    is_sqlite = connection.dialect.name == "sqlite"
+    # `executemany` gives up the GIL at each row, and then waits for any busy thread.
+    if isinstance(rows, list) and (is_sqlite or len(rows) < _FEWEST_TO_STREAM):
+        insert_rows(connection, table, names, rows)
+    elif is_sqlite:
         marks = ", ".join("?" * len(names))
         cursor.executemany(f"INSERT INTO {_into(table, names)} VALUES ({marks})", rows)
-    elif isinstance(rows, list) and len(rows) < _FEWEST_TO_STREAM:
-        insert_rows(connection, table, names, rows)
     else:
         with cursor.copy(f"COPY {_into(table, names)} FROM STDIN") as copy:
             for row in rows:

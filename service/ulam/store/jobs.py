@@ -8,14 +8,16 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import bindparam, select
 
-from ulam.errors import Conflict, NotFound
+from ulam.errors import Conflict, NotFound, Unavailable
 from ulam.schemas.choices import State
 from ulam.store import schema
-from ulam.store.database import Connection, Readable, fetch, new_id
+from ulam.store.database import Connection, Readable, fetch, new_id, writer_released
 from ulam.store.records import Claim, Outline, Settings, Summary
 from ulam.store.schema import jobs, members
 
-_JOB = select(jobs).where(jobs.c.id == bindparam("job"))
+VISIBLE = jobs.c.hidden_until.is_(None)
+_SECONDS_TO_WAIT_FOR_A_HOLD = 30
+_JOB = select(jobs).where(jobs.c.id == bindparam("job"), VISIBLE)
 _LOCKED_JOB = _JOB.with_for_update(key_share=True)  # on SQLite the transaction is the lock
 _UPDATE = jobs.update().where(jobs.c.id == bindparam("job"))
 
@@ -43,6 +45,8 @@ class JobRecord:
     shuffle: int | None
     audits: int
     convergence: str | None
+    held_at: float | None
+    hidden_until: float | None
 
     @cached_property
     def settings(self) -> Settings:
@@ -86,6 +90,21 @@ def no_such_job(job_id: str) -> NotFound:
 
 
 def load(source: Readable, job_id: str, *, lock: bool = False) -> JobRecord:
+    """Take the lock before writing anything: waiting for a job that is held commits."""
+    job, deadline = peek(source, job_id, lock=lock), time.monotonic() + _SECONDS_TO_WAIT_FOR_A_HOLD
+    while lock and job.held_at is not None:
+        assert isinstance(source, Connection)
+        with writer_released(source):
+            while peek(source, job_id).held_at is not None:
+                if time.monotonic() > deadline:
+                    raise Unavailable("The job is taking in many answers. Try again shortly.")
+                time.sleep(0.05)
+        job = peek(source, job_id, lock=True)
+    return job
+
+
+def peek(source: Readable, job_id: str, *, lock: bool = False) -> JobRecord:
+    """As `load`, whether or not the job is held."""
     for row in fetch(source, _LOCKED_JOB if lock else _JOB, job=job_id):
         return JobRecord(*row)
     raise no_such_job(job_id)
@@ -97,19 +116,23 @@ def of_user(source: Readable, user_id: str, *, every: bool) -> list[tuple[JobRec
     chosen = select(members.c.admitted, jobs).select_from(jobs).outerjoin(members, membership)
     if not every:
         chosen = chosen.where((jobs.c.owner_id == user_id) | members.c.admitted)
-    rows = fetch(source, chosen.order_by(jobs.c.created_at.desc()))
+    rows = fetch(source, chosen.where(VISIBLE).order_by(jobs.c.created_at.desc()))
     return [(JobRecord(*job), bool(admitted)) for admitted, *job in rows]
 
 
 def lagging(source: Readable) -> set[tuple[str, int]]:
     """The jobs whose summary is out of date, each with the revision that it has got to."""
-    behind = (jobs.c.summary_revision < jobs.c.revision) & jobs.c.outline.is_not(None)
+    behind = (jobs.c.summary_revision < jobs.c.revision) & jobs.c.outline.is_not(None) & VISIBLE
     return set(map(tuple, fetch(source, select(jobs.c.id, jobs.c.summary_revision).where(behind))))
 
 
 def due_for_recheck(source: Readable) -> set[str]:
-    due = select(jobs.c.id).where(jobs.c.recheck_at < time.time())
+    due = select(jobs.c.id).where(jobs.c.recheck_at < time.time(), VISIBLE)
     return {row.id for row in fetch(source, due)}
+
+
+def held_since(source: Readable, before: float) -> list[str]:
+    return [row.id for row in fetch(source, select(jobs.c.id).where(jobs.c.held_at < before))]
 
 
 def insert(connection: Connection, owner_id: str, settings: Settings) -> JobRecord:
@@ -143,8 +166,19 @@ def forget_queries(connection: Connection, job_id: str) -> None:
         connection.execute(table.delete().where(table.c.job_id == job_id))
 
 
-def delete(connection: Connection, job_id: str) -> None:
-    connection.execute(jobs.delete().where(jobs.c.id == job_id))
+def hide(connection: Connection, job_id: str, *, until: float) -> None:
+    update(connection, job_id, hidden_until=until)
+
+
+def give_up_if_hidden(connection: Connection, job_id: str) -> None:
+    """A commit that seemed to fail may have revealed it after all."""
+    connection.execute(jobs.update().where(jobs.c.id == job_id, ~VISIBLE).values(hidden_until=0))
+
+
+def reveal(connection: Connection, job_id: str) -> None:
+    unswept = jobs.update().where(jobs.c.id == job_id, jobs.c.hidden_until > time.time())
+    if not connection.execute(unswept.values(hidden_until=None)).rowcount:
+        raise Unavailable("Storing the job took too long. Upload it again.")
 
 
 def _as_stored(**values: Any) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, select
 
 from ulam.store.database import Readable, fetch
+from ulam.store.parts import Pool, in_pool
 from ulam.store.schema import outputs, parts
 
 _AT_ONCE = 2_000
@@ -18,8 +19,8 @@ class StoredOutput(NamedTuple):
 
 
 _OF_JOB = outputs.c.part_id.in_(select(parts.c.id).where(parts.c.job_id == bindparam("job")))
-_OUTPUTS = select(*(outputs.c[name] for name in StoredOutput._fields)).where(_OF_JOB)
-_AT = _OUTPUTS.where(outputs.c.position.in_(bindparam("positions", expanding=True)))
+_FIELDS = select(*(outputs.c[name] for name in StoredOutput._fields))
+_AT = _FIELDS.where(_OF_JOB, outputs.c.position.in_(bindparam("positions", expanding=True)))
 
 
 def at(source: Readable, job_id: str, positions: Collection[int]) -> dict[int, StoredOutput]:
@@ -31,9 +32,10 @@ def at(source: Readable, job_id: str, positions: Collection[int]) -> dict[int, S
     }
 
 
-def first(source: Readable, job_id: str, count: int) -> Iterator[StoredOutput]:
+def first(source: Readable, pool: Pool, count: int) -> Iterator[StoredOutput]:
     """In order. No connection is held while the caller works on them."""
+    chosen = _FIELDS.where(in_pool(outputs, pool)).order_by(outputs.c.position)
     for start in range(0, count, _AT_ONCE):
-        page = _OUTPUTS.where(outputs.c.position.between(start, min(start + _AT_ONCE, count) - 1))
-        rows = fetch(source, page.order_by(outputs.c.position), job=job_id)
+        page = chosen.where(outputs.c.position.between(start, min(start + _AT_ONCE, count) - 1))
+        rows = fetch(source, page)
         yield from (StoredOutput(*row) for row in rows)

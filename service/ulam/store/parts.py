@@ -5,23 +5,35 @@ Each write here is a short transaction of its own, so other jobs carry on during
 
 import io
 import time
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Table, Update, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Table, Update, bindparam, insert, select, update
 
 from ulam.errors import Unavailable
+from ulam.store import jobs
 from ulam.store.database import Database, Readable, fetch
-from ulam.store.inserting import insert_columns, insert_many
+from ulam.store.inserting import BYTES_A_SLICE, insert_columns, insert_many
+from ulam.store.jobs import JobRecord
+from ulam.store.records import Outline, Settings
 from ulam.store.schema import chunks, items, outputs, parts
+from ulam.store.sweeping import sweep
 
 _ROWS_AT_ONCE = 10_000
 _CHUNK_BYTES = 4 << 20
 _STAGING_SECONDS = 3600
+
+
+Pool = str | list[int]  # a job's id, or the parts of a pool that no job has yet
+
+
+def in_pool(table: Table, pool: Pool) -> ColumnElement[bool]:
+    of_job = select(parts.c.id).where(parts.c.job_id == pool) if isinstance(pool, str) else pool
+    return table.c.part_id.in_(of_job)
 
 
 class StoredItem(NamedTuple):
@@ -39,19 +51,39 @@ _ITEMS_AT = _ITEMS.where(items.c.position.in_(bindparam("positions", expanding=T
 
 
 class Staging:
-    """Writes parts that no job sees until `attach`. If the block fails, they are given up."""
+    """Writes parts, and perhaps a job, that nobody sees yet. If the block fails, they go again."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._parts: list[int] = []
+        self._job_id: str | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure and self._parts:
-            with suppress(Unavailable), self._database.write() as connection:
-                connection.execute(self._update().values(keep_until=0))
+            with suppress(Unavailable), self._database.with_reserve():
+                with self._database.write() as connection:
+                    connection.execute(self._update().values(keep_until=0))
+                    if self._job_id:
+                        jobs.give_up_if_hidden(connection, self._job_id)
+                sweep(self._database)
+
+    def add_job(self, owner_id: str, settings: Settings, outline: Outline) -> JobRecord:
+        with self._database.write() as connection:
+            self._job_id = jobs.insert(connection, owner_id, settings).id
+            jobs.update(connection, self._job_id, outline=outline)
+            job = jobs.load(connection, self._job_id)
+            jobs.hide(connection, job.id, until=time.time() + _STAGING_SECONDS)
+        return job
+
+    @contextmanager
+    def writing(self, size: int) -> Iterator[Connection]:
+        """A transaction for about this many bytes, if they leave room for other jobs' answers."""
+        self._database.check_room(size)
+        with self._database.write() as connection:
+            yield connection
 
     def add_items(self, rows: Iterable[tuple[Any, ...]]) -> None:
         """Each row has the fields of `StoredItem`."""
@@ -65,8 +97,12 @@ class Staging:
         part, cells, width = self._new_part(), chain.from_iterable(rows), len(table.columns) - 1
         while batch := list(islice(cells, width * _ROWS_AT_ONCE)):
             columns = [batch[column::width] for column in range(width)]
-            with self._database.write() as connection:
-                insert_columns(connection, table, [[part] * len(columns[0]), *columns])
+            count, size = len(columns[0]), sum(map(text_bytes, columns))
+            step = -(-count // (1 + size // BYTES_A_SLICE))
+            for start in range(0, count, step):
+                some = [column[start : start + step] for column in columns]
+                with self.writing(size * step // count) as connection:
+                    insert_columns(connection, table, [[part] * len(some[0]), *some])
 
     def add_arrays(self, arrays: dict[str, NDArray[Any]]) -> int:
         part = self._new_part()
@@ -76,14 +112,21 @@ class Staging:
             data = file.getbuffer()
             for position, start in enumerate(range(0, len(data), _CHUNK_BYTES)):
                 chunk = part, name, position, data[start : start + _CHUNK_BYTES]
-                with self._database.write() as connection:
+                with self.writing(len(chunk[-1])) as connection:
                     insert_many(connection, chunks, [chunk])
         return part
+
+    def pool_with(self, job_id: str | None) -> Pool:
+        """These parts, with those that this job has."""
+        kept = select(parts.c.id).where(parts.c.job_id == job_id)
+        return self._parts + [part for (part,) in (fetch(self._database, kept) if job_id else ())]
 
     def attach(self, connection: Connection, job_id: str) -> None:
         unswept = self._update().where(parts.c.keep_until > time.time())
         if connection.execute(unswept.values(job_id=job_id)).rowcount != len(self._parts):
             raise Unavailable("Storing the pool took too long. Upload it again.")
+        if self._job_id:
+            jobs.reveal(connection, self._job_id)
 
     def _update(self) -> Update:
         return update(parts).where(parts.c.id.in_(self._parts))
@@ -95,23 +138,18 @@ class Staging:
         return self._parts[-1]
 
 
+def text_bytes(column: Sequence[Any]) -> int:
+    """Roughly what a column of texts or of numbers takes in the database."""
+    is_text = isinstance(next(filter(None, column), None), str)
+    return 4 * len(column) + (sum(map(len, filter(None, column))) if is_text else 0)
+
+
 def detach(connection: Connection, job_id: str, *, grace: float, only: int | None = None) -> None:
     """Give up a job's parts, leaving `grace` seconds to whoever is still reading them."""
     chosen = parts.c.job_id == job_id if only is None else parts.c.id == only
     connection.execute(
         update(parts).where(chosen).values(job_id=None, keep_until=time.time() + grace)
     )
-
-
-def sweep(database: Database) -> None:
-    """Delete the parts that were given up, and those of imports that never finished."""
-    abandoned = parts.c.job_id.is_(None) & (parts.c.keep_until <= time.time())
-    for (part,) in fetch(database, select(parts.c.id).where(abandoned)):
-        _empty(database, items, part, _ROWS_AT_ONCE)
-        _empty(database, outputs, part, _ROWS_AT_ONCE)
-        _empty(database, chunks, part, 4)
-        with database.write() as connection:
-            connection.execute(delete(parts).where(parts.c.id == part))
 
 
 def probe(database: Database) -> None:
@@ -159,15 +197,5 @@ def first_of(source: Readable, job_id: str) -> int | None:
     return next((part for (part,) in fetch(source, first, job=job_id)), None)
 
 
-def positions_by_id(source: Readable, job_id: str) -> dict[str, int]:
-    return dict(fetch(source, select(items.c.id, items.c.position).where(_OF_JOB), job=job_id))
-
-
-def _empty(database: Database, table: Table, part: int, at_once: int) -> None:
-    in_part = table.c.part_id == part
-    some = select(table.c.position).where(in_part).limit(at_once)
-    while True:
-        with database.write() as connection:
-            deleted = connection.execute(delete(table).where(in_part, table.c.position.in_(some)))
-        if not deleted.rowcount:
-            return
+def positions_by_id(source: Readable, pool: Pool) -> dict[str, int]:
+    return dict(fetch(source, select(items.c.id, items.c.position).where(in_pool(items, pool))))

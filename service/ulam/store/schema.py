@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0009"  # the migration that leads to these
+REVISION = "0010"  # the migration that leads to these
 
 metadata = MetaData(
     naming_convention={
@@ -87,6 +87,9 @@ jobs = Table(
     Column("shuffle", BigInteger),  # the revision of the current one
     _required("audits", Integer, server_default="0"),  # shuffles under which `certify` was ever on
     Column("convergence", Text),  # the reply to a poll, as of `summary_revision`; null if none yet
+    Column("held_at", Double),  # between the transactions of a long append: see `holding`
+    # It is being imported or deleted. Nobody sees it, and after this time it is swept away.
+    Column("hidden_until", Double),
 )
 
 # Appended to, never changed. A shuffle's seed is drawn by the server, so nobody can choose it.
@@ -169,6 +172,7 @@ queries = Table(
     _required("purpose", Text),
     _required("asked_at", Double),
     Column("revision", BigInteger),  # of its latest row in `answers`
+    Column("previous", BigInteger),  # what `revision` was before its last change
     UniqueConstraint("job_id", "annotator", "item", "repeat"),
 )
 

@@ -8,7 +8,7 @@ from sqlalchemy import Select, bindparam, null, select
 from ulam.errors import NotFound
 from ulam.schemas.users import User
 from ulam.store.database import Connection, Readable, fetch, upsert
-from ulam.store.jobs import JobRecord
+from ulam.store.jobs import VISIBLE, JobRecord
 from ulam.store.schema import jobs, members, models, queries, tokens, users
 
 Target = Literal["nothing", "job", "summary", "model", "query"]
@@ -32,7 +32,7 @@ def _with_job(holder: Select[*tuple[Any, ...]], job_id: Any, *wanted: Any) -> An
     membership = (members.c.job_id == jobs.c.id) & (members.c.user_id == users.c.id)
     return (
         holder.add_columns(members.c.name, members.c.admitted, jobs.c.owner_id, *wanted)
-        .outerjoin(jobs, jobs.c.id == job_id)
+        .outerjoin(jobs, (jobs.c.id == job_id) & VISIBLE)
         .outerjoin(members, membership)
     )
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from typing import Protocol
 
 from ulam.jobs.service import Service
-from ulam.jobs.upkeep import Upkeep
+from ulam.jobs.upkeep import Upkeep, tidy
 from ulam.store import models
 from ulam.worker.chores import repeating
 from ulam.worker.local import LocalTrainer
@@ -24,6 +24,7 @@ def running(service: Service) -> Iterator[None]:
         closing(_trainer(service)) as trainer,
         repeating(lambda: trainer.dispatch(models.due(service.database)), service.training_due),
         repeating(Upkeep(service), threading.Event()),
+        repeating(lambda: tidy(service.database), threading.Event()),
         repeating(Outbox(service), threading.Event()),
     ):
         yield

@@ -7,6 +7,8 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import cached_property
+from typing import IO
 
 from ulam.errors import Unavailable
 from ulam.settings import Settings
@@ -27,8 +29,12 @@ class LocalTrainer:
             {"database_url": settings.database, "log_level": settings.log_level, "redis_url": None}
         )
         self._child: subprocess.Popen[str] | None = None
-        self._runs = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - a line as each run starts
         self._started = 0.0
+
+    @cached_property
+    def _runs(self) -> IO[bytes]:
+        """A line as each run starts. It is made late, so that a server can start on a full disk."""
+        return tempfile.TemporaryFile(buffering=0)
 
     def dispatch(self, due: list[str]) -> None:
         if self._child:
@@ -47,8 +53,8 @@ class LocalTrainer:
                 pipe.write(self._orders)
 
     def close(self) -> None:
-        with self._runs, suppress(Unavailable):
-            if self._child:
+        if self._child:
+            with suppress(Unavailable):
                 status = self._child.poll()
                 self._child.kill()
                 self._child.wait()
@@ -56,10 +62,10 @@ class LocalTrainer:
 
     def _end(self, *, blameless: bool) -> None:
         """Unlike a crash, a shutdown does not count as one of the model's failed attempts."""
-        self._runs.seek(0)
-        started = [line for line in self._runs.read().splitlines() if line.startswith(b'["')]
-        self._runs.seek(0)
-        self._runs.truncate()
+        with self._runs as runs:
+            runs.seek(0)
+            started = [line for line in runs.read().splitlines() if line.startswith(b'["')]
+        del self._runs
         self._child = None
         if blameless and started:
             models.give_back(self._database, TrainingRun(*json.loads(started[-1])))

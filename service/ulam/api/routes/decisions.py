@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 from fastapi.responses import HTMLResponse
 
-from ulam.api.dependencies import Ulam, Verifier, Watcher
+from ulam.api.dependencies import Admitting, Ulam, Verifier, Watcher
 from ulam.api.uploads import GateForm, GateUpload, documented
 from ulam.jobs.reports import breakdowns, comparing, summary
 from ulam.schemas.base import Name
@@ -48,14 +48,17 @@ def gate_file(service: Ulam, access: Verifier, upload: GateUpload) -> GateResult
 
 
 @router.get("/classes")
-def read_classes(service: Ulam, access: Watcher, hypothesis: Name | None = None) -> ClassReport:
+async def read_classes(
+    service: Ulam, admission: Admitting, access: Watcher, hypothesis: Name | None = None
+) -> ClassReport:
     """Each class's precision and recall, and the confusion matrix, of the leader or another."""
-    return breakdowns.class_report(service, access, hypothesis)
+    return await admission.analyses.shared(breakdowns.class_report, service, access, hypothesis)
 
 
 @router.get("/summary", response_class=HTMLResponse)
-def read_summary(
+async def read_summary(
     service: Ulam,
+    admission: Admitting,
     access: Watcher,
     by: Annotated[
         list[Name], Query(default_factory=list, max_length=10, description="Metadata to slice by.")
@@ -63,4 +66,5 @@ def read_summary(
 ) -> HTMLResponse:
     """The result as one self-contained HTML page."""
     name = {"Content-Disposition": f'attachment; filename="summary-{access.job.id}.html"'}
-    return HTMLResponse(summary.summary_page(service, access, by), headers=_OF_THE_SUMMARY | name)
+    page = await admission.analyses.shared(summary.summary_page, service, access, by)
+    return HTMLResponse(page, headers=_OF_THE_SUMMARY | name)

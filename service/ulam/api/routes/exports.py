@@ -1,8 +1,9 @@
+import asyncio
 from typing import get_args
 
 from fastapi import APIRouter, Response
 
-from ulam.api.dependencies import Manager, Ulam, Verifier, Watcher
+from ulam.api.dependencies import Admitting, Manager, Ulam, Verifier, Watcher
 from ulam.api.downloads import download, serves
 from ulam.errors import Invalid
 from ulam.jobs.archive import pack
@@ -31,16 +32,20 @@ def export_labels(
 
 
 @router.get("/ranking", **serves(*get_args(TableFormat)))
-def export_ranking(
-    service: Ulam, access: Watcher, format: TableFormat = "jsonl", by: Name | None = None
+async def export_ranking(
+    service: Ulam,
+    admission: Admitting,
+    access: Watcher,
+    format: TableFormat = "jsonl",
+    by: Name | None = None,
 ) -> Response:
     """Every hypothesis, best first. With `by`, it is the JSON of `GET …/hypotheses?by=`."""
     if by is not None:
         if format != "jsonl":
             raise Invalid("by: a ranking with slices comes as JSON alone. Leave out `format`.")
-        sliced = breakdowns.sliced_ranking(service, access, by)
+        sliced = await admission.analyses.shared(breakdowns.sliced_ranking, service, access, by)
         return Response(sliced.model_dump_json(), media_type="application/json")
-    content = exports.export_ranking(service, access, format)
+    content = await asyncio.to_thread(exports.export_ranking, service, access, format)
     return download(content, f"ranking-{access.job.id}", format)
 
 

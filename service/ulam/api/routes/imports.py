@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 
 from ulam.api import batches
-from ulam.api.dependencies import Creator, Manager, Ulam
+from ulam.api.dependencies import Creator, ImportTurn, Manager, Ulam
 from ulam.api.uploads import (
     AnswersForm,
     AnswersUpload,
@@ -30,18 +30,18 @@ _TABLE = documented(TableForm)
 
 
 @router.post("/previews", openapi_extra=documented(PreviewForm))
-def preview_pool(service: Ulam, _: Creator, upload: PreviewUpload) -> Preview:
+def preview_pool(_: Creator, upload: PreviewUpload) -> Preview:
     """Show how a file is read, before there is a job. Nothing is stored."""
-    return previews.preview(service, upload.sources, upload.form.classes, upload.form.task)
+    return previews.preview(upload.sources, upload.form.classes, upload.form.task)
 
 
 @router.post("/headers", openapi_extra=documented(AnswersForm))
-def read_headers(service: Ulam, _: Creator, upload: AnswersUpload) -> RawColumns:
+def read_headers(_: Creator, upload: AnswersUpload) -> RawColumns:
     """A file's headers and first values, to map its columns by when a preview is refused.
 
     Of the options, only `encoding`, `header` and `sheet` count. An evaluation log has no headers.
     """
-    return previews.headers(service, upload.source)
+    return previews.headers(upload.source)
 
 
 @router.put("/jobs/{job}/pool", openapi_extra=_TABLE)
@@ -67,7 +67,9 @@ def add_hypotheses(service: Ulam, access: Manager, upload: TableUpload) -> PoolC
 
 
 @router.post("/jobs/{job}/halfspaces", openapi_extra=batches.documented(Halfspaces))
-def add_halfspaces(service: Ulam, access: Manager, body: batches.HalfspacesBatch) -> PoolChange:
+def add_halfspaces(
+    service: Ulam, access: Manager, body: batches.HalfspacesBatch, _: ImportTurn
+) -> PoolChange:
     """More hypotheses, as weights and a bias over the pool's features."""
     return importing.add_halfspaces(service, access, body.halfspaces)
 
@@ -79,7 +81,7 @@ def import_answers(service: Ulam, access: Manager, upload: AnswersUpload) -> Ans
 
 
 @router.delete("/jobs/{job}/imports/{id}")
-def undo_import(service: Ulam, access: Manager, id: int) -> ImportUndone:
+def undo_import(service: Ulam, access: Manager, id: int, _: ImportTurn) -> ImportUndone:
     """Withdraw an import's answers, and restore those that it corrected. Later changes stay."""
     return import_undoing.undo(service, access, id)
 

@@ -1,45 +1,46 @@
 """The busiest routes. Each checks access and builds its JSON itself, saving two thread switches."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
 from ulam.api.dependencies import Answerer, Id, Token, Ulam
 from ulam.auth import access
-from ulam.jobs.labelling.batching import Submission
+from ulam.jobs.labelling.batching import Submission, Ticket
 from ulam.jobs.labelling.own_answers import own_answers
 from ulam.jobs.labelling.rounds import take_turn
 from ulam.jobs.members import own_name
 from ulam.jobs.service import Service
 from ulam.schemas.base import WITHOUT_NUL, Reply
 from ulam.schemas.queries import Answer, Next, OwnAnswers, Turn
+from ulam.store.users import Target
 
 router = APIRouter(prefix="/v1", tags=["labelling"])
 
 
 @router.post("/jobs/{job}/queries", response_model=Turn)
-def ask(service: Ulam, token: Token, job: Id) -> Response:
+async def ask(service: Ulam, token: Token, job: Id) -> Response:
     """Lease the next item. Asking again returns the caller's open query."""
-    granted = access.check(service.database, token, "answer", "job", job)
-    return _json(take_turn(service, job, own_name(service, granted)))
+    return _json(await _turn(service, token, "job", job))
 
 
 @router.put("/queries/{query}/answer", response_model=Next)
-def answer(service: Ulam, token: Token, query: Id, given: Answer) -> Response:
+async def answer(service: Ulam, token: Token, query: Id, given: Answer) -> Response:
     """Answer a query, even if it has expired. Sending a different body corrects the answer."""
-    return _submit(service, token, Submission(query, "answer", given))
+    return await _submit(service, token, Submission(query, "answer", given))
 
 
 @router.delete("/queries/{query}/answer", response_model=Next)
-def undo(service: Ulam, token: Token, query: Id) -> Response:
+async def undo(service: Ulam, token: Token, query: Id) -> Response:
     """Withdraw the answer. The query can be answered again."""
-    return _submit(service, token, Submission(query, "undo"))
+    return await _submit(service, token, Submission(query, "undo"))
 
 
 @router.post("/queries/{query}/skip", response_model=Next)
-def skip(service: Ulam, token: Token, query: Id) -> Response:
+async def skip(service: Ulam, token: Token, query: Id) -> Response:
     """The caller will not get the item again, but others may."""
-    return _submit(service, token, Submission(query, "skip"))
+    return await _submit(service, token, Submission(query, "skip"))
 
 
 @router.get("/jobs/{job}/my-answers")
@@ -55,10 +56,19 @@ def list_own_answers(
     return own_answers(service, access, limit, query)
 
 
-def _submit(service: Service, token: str, submission: Submission) -> Response:
-    granted = access.check(service.database, token, "answer", "query", submission.query_id)
-    turn = take_turn(service, granted.job.id, own_name(service, granted), submission)
-    return _json(Next(next=turn))
+async def _submit(service: Service, token: str, submission: Submission) -> Response:
+    return _json(Next(next=await _turn(service, token, "query", submission.query_id, submission)))
+
+
+async def _turn(
+    service: Service, token: str, target: Target, id: str, submission: Submission | None = None
+) -> Turn:
+    def hand_in() -> Ticket:
+        granted = access.check(service.database, token, "answer", target, id)
+        return take_turn(service, granted.job.id, own_name(service, granted), submission)
+
+    ticket = await asyncio.to_thread(hand_in)
+    return ticket.result() if ticket.done() else await asyncio.wrap_future(ticket)
 
 
 def _json(reply: Reply) -> Response:

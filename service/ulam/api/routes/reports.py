@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from ulam.api.dependencies import Manager, Ulam, Watcher
+from ulam.api.dependencies import Admitting, Manager, Ulam, Watcher
 from ulam.jobs import members
 from ulam.jobs.reports import annotators, breakdowns, pool, ranking
 from ulam.schemas.base import Name
@@ -26,9 +26,12 @@ def read_history(service: Ulam, access: Watcher) -> History:
 
 
 @router.get("/hypotheses")
-def list_hypotheses(service: Ulam, access: Watcher, by: Name | None = None) -> SlicedRanking:
+async def list_hypotheses(
+    service: Ulam, admission: Admitting, access: Watcher, by: Name | None = None
+) -> SlicedRanking:
     """Every hypothesis, best first. With `by`, also within each value of that metadata column."""
-    return breakdowns.sliced_ranking(service, access, by)
+    lane = admission.tallies if by is None else admission.analyses
+    return await lane.shared(breakdowns.sliced_ranking, service, access, by)
 
 
 @router.get("/items")
@@ -43,9 +46,11 @@ def list_items(
 
 
 @router.get("/annotators")
-def list_annotators(service: Ulam, access: Watcher) -> Annotators:
+async def list_annotators(service: Ulam, admission: Admitting, access: Watcher) -> Annotators:
     """Each annotator's answers, estimated error, agreement and speed."""
-    return Annotators(annotators=annotators.annotators(service, access))
+    return Annotators(
+        annotators=await admission.tallies.shared(annotators.annotators, service, access)
+    )
 
 
 @router.patch("/annotators/{name:path}", status_code=204)
@@ -58,20 +63,26 @@ def change_annotator(service: Ulam, access: Manager, name: Name, change: Annotat
 
 
 @router.get("/disputes")
-def list_disputes(
-    service: Ulam, access: Watcher, limit: Annotated[int, Query(ge=1, le=200)] = 10
+async def list_disputes(
+    service: Ulam,
+    admission: Admitting,
+    access: Watcher,
+    limit: Annotated[int, Query(ge=1, le=200)] = 10,
 ) -> Disputes:
     """The items on which annotators differ most, then those whose answer is probably wrong."""
-    return Disputes(disputes=annotators.disputes(service, access, limit))
+    return Disputes(
+        disputes=await admission.tallies.shared(annotators.disputes, service, access, limit)
+    )
 
 
 @router.get("/report")
-def read_pool_report(
+async def read_pool_report(
     service: Ulam,
+    admission: Admitting,
     access: Watcher,
     alpha: Annotated[
         float | None, Query(ge=0, lt=0.5, description="A bound on the annotators' error.")
     ] = None,
 ) -> PoolReport:
     """The pool's structure, and what Nowak's Theorem 2 guarantees for it."""
-    return pool.pool_report(service, access, alpha)
+    return await admission.analyses.shared(pool.pool_report, service, access, alpha)

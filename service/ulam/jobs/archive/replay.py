@@ -9,13 +9,16 @@ from ulam.jobs.labelling.recording import checked_width, stored_vector
 from ulam.store import answers, asks, members
 from ulam.store.answers import Entry
 from ulam.store.asks import AskEvent
-from ulam.store.database import Connection
+from ulam.store.inserting import slices
 from ulam.store.jobs import JobRecord
 from ulam.store.members import Member
+from ulam.store.parts import Staging
+
+_ROW_BYTES = 200  # of a query or an ask, with its indexes
 
 
 def replay(
-    connection: Connection,
+    staging: Staging,
     job: JobRecord,
     manifest: Manifest,
     log: list[LogRow],
@@ -45,9 +48,17 @@ def replay(
     people = (
         Member(n, excluded=n in manifest.excluded, machine=n in manifest.machines) for n in names
     )
-    members.save(connection, job.id, people)
-    answers.insert(connection, job.id, entries, latest.values())
-    asks.append(connection, job.id, asked)
+    with staging.writing(0) as connection:
+        members.save(connection, job.id, people)
+    for some in slices(entries, answers.stored_bytes):
+        with staging.writing(sum(map(answers.stored_bytes, some))) as connection:
+            answers.insert(connection, job.id, some, ())
+    for some in slices(latest.values(), lambda _: _ROW_BYTES):
+        with staging.writing(len(some) * _ROW_BYTES) as connection:
+            answers.insert(connection, job.id, (), some)
+    for some_asks in slices(asked, lambda _: _ROW_BYTES):
+        with staging.writing(len(some_asks) * _ROW_BYTES) as connection:
+            asks.append(connection, job.id, some_asks)
     return width
 
 

@@ -27,17 +27,19 @@ from ulam.schemas.jobs import Job, JobSettings
 from ulam.schemas.users import User
 from ulam.search.outputs import check_size
 from ulam.store import beliefs, jobs, models, parts, shuffles
+from ulam.store.inserting import slices
 from ulam.store.models import Trained
 from ulam.store.outputs import StoredOutput
 from ulam.store.records import Outline, Summary
 
 Line = TypeVar("Line", bound=BaseModel)
 _MOST_BYTES_READ_WHOLE = 256 << 20
+_POINT_BYTES = 500  # of history, with its ten hypotheses
 
 
 def import_archive(service: Service, caller: User, path: Path) -> Job:
     try:
-        with service.import_slots, ZipFile(path) as archive:
+        with ZipFile(path) as archive:
             job_id = _unpack(service, caller, archive)
     except TooLarge:
         raise
@@ -51,9 +53,10 @@ def import_archive(service: Service, caller: User, path: Path) -> Job:
 
 
 def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
-    if sum(member.file_size for member in archive.infolist()) > limits.MAX_BYTES:
+    if (size := sum(member.file_size for member in archive.infolist())) > limits.MAX_BYTES:
         raise TooLarge(f"The archive unpacks to more than {limits.MAX_BYTES:,} bytes.")
     manifest = _manifest(archive)
+    service.database.check_room(size)
     log = list(_lines(archive, layout.LOG, layout.LogRow))
     points = {row.revision: row.point for row in _lines(archive, layout.HISTORY, layout.HistoryRow)}
     if manifest.format == 1:
@@ -74,18 +77,20 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
         )
         shuffle = _shuffle(archive, manifest, outline)
         staging.add_items(_items(archive, manifest))
-        with service.database.write() as connection:
-            job_id = jobs.insert(connection, caller.id, manifest.settings).id
-            staging.attach(connection, job_id)
-            jobs.update(connection, job_id, outline=outline)
-            note_width = replay(connection, jobs.load(connection, job_id), manifest, log, events)
-            beliefs.add_history(connection, job_id, points)
-            for version, (created_at, trained) in ready.items():
+        job = staging.add_job(caller.id, manifest.settings, outline)
+        job_id, note_width = job.id, replay(staging, job, manifest, log, events)
+        for some in slices(points.items(), lambda _: _POINT_BYTES):
+            with staging.writing(len(some) * _POINT_BYTES) as connection:
+                beliefs.add_history(connection, job_id, dict(some))
+        for version, (created_at, trained) in ready.items():
+            with staging.writing(len(trained.file)) as connection:
                 models.insert_ready(connection, job_id, version, created_at, trained)
-            revision = max([0, *points, *(row.revision for row in (*log, *events))]) + 1
-            left_out = {*manifest.excluded, *manifest.machines}
-            counted = (r for r in log if r.action != "skip" and r.annotator not in left_out)
-            last_change = max((row.revision for row in counted), default=0)
+        revision = max([0, *points, *(row.revision for row in (*log, *events))]) + 1
+        left_out = {*manifest.excluded, *manifest.machines}
+        counted = (r for r in log if r.action != "skip" and r.annotator not in left_out)
+        last_change = max((row.revision for row in counted), default=0)
+        with service.database.write() as connection:
+            staging.attach(connection, job_id)
             jobs.update(
                 connection,
                 job_id,

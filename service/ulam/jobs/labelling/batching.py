@@ -24,6 +24,7 @@ class Ticket(Future[Turn]):
 
     def __init__(self, annotator: str, submission: Submission | None) -> None:
         super().__init__()
+        self.set_running_or_notify_cancel()  # a caller who leaves cannot cancel it
         self.annotator, self.submission = annotator, submission
 
 
@@ -32,14 +33,16 @@ class RoundQueue:
         lock = threading.Lock()
         self._freed, self._arrived = threading.Condition(lock), threading.Condition(lock)
         self._busy = False
+        self._next_has_thread = False  # whether some thread waits to serve the next batch
         self._waiting: list[Ticket] = []
         self._expected = 0  # how many the last round served or kept waiting
         self._linger_until = 0.0
 
     @contextmanager
     def join(self, ticket: Ticket) -> Iterator[list[Ticket]]:
-        """Wait, and yield the batch that this thread is to serve: empty if another has served it.
+        """Yield the batch that this thread is to serve: empty, and at once, if another will.
 
+        So however many wait for a job, they take two threads.
         An error in serving goes to every ticket that is still open.
         """
         batch = self._wait_for_batch(ticket)
@@ -55,7 +58,7 @@ class RoundQueue:
                     unserved.set_exception(error)
         finally:
             ended = time.monotonic()
-            self._expected = len(batch) + len(self._waiting)
+            self._expected = len({ticket.annotator for ticket in (*batch, *self._waiting)})
             self._linger_until = ended + min(2 * (ended - began), _LONGEST_LINGER)
             self._leave()
 
@@ -75,15 +78,16 @@ class RoundQueue:
             self._waiting.append(ticket)
             if len(self._waiting) >= self._expected:
                 self._arrived.notify()
-            self._freed.wait_for(lambda: ticket.done() or not self._busy)
-            if ticket.done():
+            if self._next_has_thread:
                 return []
+            self._next_has_thread = True
+            self._freed.wait_for(lambda: not self._busy)
             self._busy = True
             # When rounds follow on each other's heels, give the last one's callers time to return.
             # Otherwise fast annotators settle into two groups, and pay for two refits.
             if (patience := self._linger_until - time.monotonic()) > 0:
                 self._arrived.wait_for(lambda: len(self._waiting) >= self._expected, patience)
-            batch, self._waiting = self._waiting, []
+            batch, self._waiting, self._next_has_thread = self._waiting, [], False
             return batch
 
     def _leave(self) -> None:

@@ -22,14 +22,14 @@ _ATTEMPTS = 10
 
 def take_turn(
     service: Service, job_id: str, annotator: str, submission: Submission | None = None
-) -> Turn:
-    """Record the answer, undo or skip, if there is one, and say what comes next. Safe to repeat."""
+) -> Ticket:
+    """Record any answer, undo or skip. The ticket's result is what comes next. Safe to repeat."""
     cached, ticket = service.cache[job_id], Ticket(annotator, submission)
     with cached.queue.join(ticket) as batch:
         if batch:
             with service.cache.using(cached):
                 play_round(service, cached, job_id, batch)
-    return ticket.result()
+    return ticket
 
 
 def refresh(

@@ -1,6 +1,8 @@
 """Answers that were collected elsewhere. Importing the same ones again changes nothing."""
 
 from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from ulam import files, metrics
@@ -16,7 +18,7 @@ from ulam.jobs.pools.previews import for_task
 from ulam.jobs.service import Service
 from ulam.schemas.pools import AnswersImport, AnswersPreview, PreviewedAnswer
 from ulam.store import answers, jobs, members, parts
-from ulam.store.database import Connection
+from ulam.store.holding import Hold, holding
 from ulam.store.members import Member
 
 _PREVIEWED_ANSWERS = 5
@@ -27,24 +29,27 @@ def import_answers(
 ) -> AnswersImport:
     job = access.job
     job.check_started()
-    with service.import_slots:
-        matcher = ItemMatcher(parts.items_between(service.database, job.id, 0, job.outline.items))
-        [source] = for_task([source], job.settings.task)
-        file = files.read_answers(source, job.classes, matcher.shown_as)
-        matcher.check_numbers(file)
-        rows = [_on_its_item(matcher, row) for row in file.rows]
-        merge = Merge(service.database, job, rows)
-        if dry_run:
-            known, outcome = members.by_name(service.database, job.id), merge.outcome
-            _to_exclude(known, merge)
-            known |= _newcomers(known, merge.rows)
-            added = (e for e in merge.entries if e.label is not None and e.replaces is None)
-            outcome.answers = job.summary.answers + sum(known[e.annotator].counts for e in added)
-            outcome.preview = _preview(file, merge.rows, job.classes)
-        else:
-            with service.database.write() as connection:
-                outcome = store(connection, job.id, rows, merge)
-            outcome.answers = rounds.refresh(service, job.id).summary.answers
+    matcher = ItemMatcher(parts.items_between(service.database, job.id, 0, job.outline.items))
+    [source] = for_task([source], job.settings.task)
+    file = files.read_answers(source, job.classes, matcher.shown_as)
+    matcher.check_numbers(file)
+    rows = [_on_its_item(matcher, row) for row in file.rows]
+    merge = Merge(service.database, job, rows)
+    if dry_run:
+        known, outcome = members.by_name(service.database, job.id), merge.outcome
+        _to_exclude(known, merge)
+        known |= _newcomers(known, merge.rows)
+        added = (e for e in merge.entries if e.label is not None and e.replaces is None)
+        outcome.answers = job.summary.answers + sum(known[e.annotator].counts for e in added)
+        outcome.preview = _preview(file, merge.rows, job.classes)
+    else:
+        service.database.check_room(sum(map(answers.stored_bytes, merge.entries)))
+        with holding(service.database, job.id) as hold:
+            with hold.paused():
+                if not merge.still_holds(hold.connection, hold.job):
+                    merge = Merge(hold.connection, hold.job, rows)
+            outcome = store(hold, merge)
+        outcome.answers = rounds.refresh(service, job.id).summary.answers
     outcome.warnings[:0] = file.warnings + matcher.warnings()
     return outcome
 
@@ -76,22 +81,25 @@ def _on_its_item(matcher: ItemMatcher, row: files.AnswerRow) -> files.AnswerRow:
 
 
 def store(
-    connection: Connection, job_id: str, rows: list[files.AnswerRow], merge: Merge | None = None
+    hold: Hold,
+    merge: Merge,
+    switching_pool: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> AnswersImport:
-    """A merge that was worked out before the lock was taken is used, if it still holds."""
-    job = jobs.load(connection, job_id, lock=True)
-    if merge is None or not merge.still_holds(connection, job):
-        merge = Merge(connection, job, rows)
-    known = members.by_name(connection, job.id)
-    newcomers = _newcomers(known, merge.rows)
+    """Answers that come with a new pool, or with more of one, appear in the same transaction."""
+    connection, job_id = hold.connection, hold.job.id
+    with hold.paused():
+        known = members.by_name(connection, job_id)
+        newcomers, to_exclude = _newcomers(known, merge.rows), _to_exclude(known, merge)
+    first, hold.job.note_width = hold.job.revision + 1, merge.note_width
+    with switching_pool():
+        hold.append(merge.entries, merge.new_queries)
+    job = jobs.load(connection, job_id)
     members.save(connection, job.id, newcomers.values())
     if merge.entries:
-        job.note_width = merge.note_width
-        answers.append(connection, job, merge.entries, merge.new_queries)
-        merge.outcome.id = import_undoing.remember(connection, job, len(merge.entries))
+        merge.outcome.id = import_undoing.remember(connection, job, first, len(merge.entries))
     if not all(member.counts for member in newcomers.values()):
         jobs.update(connection, job.id, epoch=job.epoch + 1)  # searches learn of such on loading
-    for member in _to_exclude(known, merge):
+    for member in to_exclude:
         save_change(
             connection, jobs.load(connection, job_id), member, member._replace(excluded=True)
         )

@@ -25,7 +25,16 @@ _SAME_TIME = 0.002  # exports round times
 
 
 class Merge:
-    def __init__(self, source: Readable, job: JobRecord, rows: list[AnswerRow]) -> None:
+    def __init__(
+        self,
+        source: Readable,
+        job: JobRecord,
+        rows: list[AnswerRow],
+        pool: parts.Pool | None = None,
+        *,
+        anew: bool = False,
+    ) -> None:
+        """`pool` is the one that the job is about to have, and `anew` says that it is another."""
         self._job, self._now = job, time.time()
         names, doubts = _spellings(
             {row.annotator: None for row in rows}, members.by_name(source, job.id)
@@ -45,9 +54,9 @@ class Merge:
         self._ignored: defaultdict[str, list[AnswerRow]] = defaultdict(list)  # by reason
         self._premises = self._premises_in(source, job)
 
-        incoming = self._by_annotator_and_item(rows, _units(source, job, rows))
+        incoming = self._by_annotator_and_item(rows, _units(source, job, rows, pool or job.id))
         existing = defaultdict(list)
-        for query in answers.latest(source, job.id).values():
+        for query in () if anew else answers.latest(source, job.id).values():
             existing[query.annotator, query.item].append(query)
         for (annotator, item), group in incoming.items():
             self._merge(item, group, existing[annotator, item])
@@ -182,15 +191,15 @@ def _spellings(
     return names, warnings
 
 
-def _units(source: Readable, job: JobRecord, rows: list[AnswerRow]) -> list[int]:
+def _units(source: Readable, job: JobRecord, rows: list[AnswerRow], pool: parts.Pool) -> list[int]:
     """The unit that each row is about."""
-    by_id, kind = parts.positions_by_id(source, job.id), capabilities.kind(job.settings)
+    by_id, kind = parts.positions_by_id(source, pool), capabilities.kind(job.settings)
     if lost := next((row for row in rows if row.item not in by_id), None):
         raise Invalid(f"The job has no item {quoted(lost.item)} ({lost.place}).")
     items, outputs = [by_id[row.item] for row in rows], []
     for column, _ in kind.outputs:
         texts = [getattr(row, column) or "" for row in rows]
-        outputs.append(found := free_text.positions_of(source, job, items, texts))
+        outputs.append(found := free_text.positions_of(source, job, pool, items, texts))
         if -1 in found:
             lost, text = rows[found.index(-1)], texts[found.index(-1)]
             raise Invalid(

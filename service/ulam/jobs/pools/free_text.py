@@ -103,11 +103,13 @@ def numbered(
     return position[predictions], list(added)
 
 
-def positions_of(source: Readable, job: JobRecord, items: list[int], texts: list[str]) -> list[int]:
+def positions_of(
+    source: Readable, job: JobRecord, pool: parts.Pool, items: list[int], texts: list[str]
+) -> list[int]:
     """Of each item's output with that text, or -1."""
     keys = [(item, _key(job, text)) for item, text in zip(items, texts, strict=True)]
     found = dict.fromkeys(keys, -1)
-    for position, item, text in outputs.first(source, job.id, job.outline.outputs):
+    for position, item, text in outputs.first(source, pool, job.outline.outputs):
         if (key := (item, _key(job, text))) in found:
             found[key] = position
     return [found[key] for key in keys]

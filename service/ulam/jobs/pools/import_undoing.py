@@ -8,15 +8,15 @@ from ulam.schemas.pools import ImportUndone
 from ulam.store import answers, jobs
 from ulam.store.answers import Entry
 from ulam.store.database import Connection
+from ulam.store.holding import holding
 from ulam.store.jobs import JobRecord
 
 _REMEMBERED = 20
 
 
-def remember(connection: Connection, job: JobRecord, entries: int) -> int:
+def remember(connection: Connection, job: JobRecord, first: int, entries: int) -> int:
     """Note the entries just appended as one import, and return its id: its first revision."""
-    first = job.revision - entries + 1
-    imports = [*job.outline.imports.items(), (first, job.revision)][-_REMEMBERED:]
+    imports = [*job.outline.imports.items(), (first, first + entries - 1)][-_REMEMBERED:]
     jobs.update(
         connection, job.id, outline=job.outline.model_copy(update={"imports": dict(imports)})
     )
@@ -24,17 +24,17 @@ def remember(connection: Connection, job: JobRecord, entries: int) -> int:
 
 
 def undo(service: Service, access: Access, first: int) -> ImportUndone:
-    with service.database.write() as connection:
-        job = jobs.load(connection, access.job.id, lock=True)
+    with holding(service.database, access.job.id) as hold:
+        connection, job = hold.connection, hold.job
         last = job.outline.imports.get(first) if not job.is_draft else None
         if last is None:
             raise NotFound(f"The job has no import {first} among its last {_REMEMBERED}.")
-        latest = answers.latest(connection, job.id).values()
-        standing = [e for e in latest if first <= e.revision <= last and e.action == "answer"]
-        before = answers.overruled_by(connection, job.id, first, last)
-        entries = [_reversed(entry, before.get(entry.query_id)) for entry in standing]
-        if entries:
-            answers.append(connection, job, entries)
+        with hold.paused():
+            latest = answers.latest(connection, job.id).values()
+            standing = [e for e in latest if first <= e.revision <= last and e.action == "answer"]
+            before = answers.overruled_by(connection, job.id, first, last)
+            entries = [_reversed(entry, before.get(entry.query_id)) for entry in standing]
+        hold.append(entries)
     restored = sum(entry.action == "answer" for entry in entries)
     return ImportUndone(
         answers=rounds.refresh(service, job.id).summary.answers,

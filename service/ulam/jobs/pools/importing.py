@@ -1,8 +1,9 @@
 """Putting a pool into a job, and adding items or hypotheses to it. Each is all or nothing."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from ulam.jobs.labelling import progress, rounds
 from ulam.jobs.lifecycle import FIXED_BY_A_POOL, check_settings
 from ulam.jobs.live import FreshSearch
 from ulam.jobs.pools import answer_import, costs, free_text, merging
+from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.pools.columns import (
     Columns,
     Header,
@@ -27,11 +29,13 @@ from ulam.jobs.pools.columns import (
 from ulam.jobs.pools.previews import Sources, for_task, nothing_shown, preview_of
 from ulam.jobs.service import Service
 from ulam.schemas.pools import (
+    AnswersImport,
     Halfspace,
     PoolChange,
 )
 from ulam.store import answers, jobs, parts
 from ulam.store.database import Connection, Readable
+from ulam.store.holding import Hold, holding
 from ulam.store.jobs import JobRecord
 from ulam.store.outputs import StoredOutput
 from ulam.store.parts import StoredItem
@@ -55,77 +59,69 @@ class _Edit:
 def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
     job, sources = access.job, for_task(sources, access.job.settings.task)
     inferred = job.settings.classes is None if job.is_draft else job.outline.classes_inferred
-    with service.import_slots:
-        digest = _digest(sources)
-        if not job.is_draft and job.outline.uploads[:1] == [digest]:
-            same = _Edit(job.outline, warnings=["This file is already the job's pool."])
-            if dry_run:
-                same.file = files.read_pool(sources, job.classes)
-            return _apply(service, job, same, dry_run)
-        _check_unanswered(service.database, job)
-        file = files.read_pool(sources, None if inferred else job.classes)
-        file = free_text.with_cases_joined(job, file)
-        _check_pool(file, job)
-        warnings = progress.too_few_hypotheses(len(file.hypotheses))
-        warnings += nothing_shown(file, job.settings.show)
-        outline = Outline(
-            arrays=0,
-            items=len(file.ids),
-            hypotheses=len(file.hypotheses),
-            features=file.feature_names,
-            has_text=file.texts is not None,
-            classes_inferred=inferred,
-            uploads=[digest],
-        )
-        edit = _Edit(outline, columns_of(file), file, range(len(file.ids)), True, warnings)
-        return _apply(service, job, edit, dry_run)
+    digest = _digest(sources)
+    if not job.is_draft and job.outline.uploads[:1] == [digest]:
+        same = _Edit(job.outline, warnings=["This file is already the job's pool."])
+        if dry_run:
+            same.file = files.read_pool(sources, job.classes)
+        return _apply(service, job, same, dry_run)
+    _check_unanswered(service.database, job)
+    file = files.read_pool(sources, None if inferred else job.classes)
+    file = free_text.with_cases_joined(job, file)
+    _check_pool(file, job)
+    warnings = progress.too_few_hypotheses(len(file.hypotheses))
+    warnings += nothing_shown(file, job.settings.show)
+    outline = Outline(
+        arrays=0,
+        items=len(file.ids),
+        hypotheses=len(file.hypotheses),
+        features=file.feature_names,
+        has_text=file.texts is not None,
+        classes_inferred=inferred,
+        uploads=[digest],
+    )
+    edit = _Edit(outline, columns_of(file), file, range(len(file.ids)), True, warnings)
+    return _apply(service, job, edit, dry_run)
 
 
 def add_items(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
     job, outline = access.job, access.job.outline
     sources = for_task(sources, job.settings.task)
-    with service.import_slots:
-        digest, file = _digest(sources), files.read_pool(sources, job.classes)
-        if digest in outline.uploads:
-            again = _Edit(outline, warnings=["This file has been added before."])
-            return _apply(service, job, replace(again, file=file if dry_run else None), dry_run)
-        old = load_columns(service.database, outline)
-        old, file = free_text.in_common_codes(service.database, job, old, file)
-        file, new_rows, columns = merging.with_items(
-            old, outline, _stored_items(service, job), file
-        )
-        grown = {"items": len(columns.gold), "uploads": [*outline.uploads, digest]}
-        edit = _Edit(outline.model_copy(update=grown), columns, file, new_rows)
-        if not new_rows:
-            edit = _Edit(outline, file=file)
-        if known := len(file.ids) - len(new_rows):
-            edit.warnings.append(f"Left out {counted(known, 'row')} that the job already has.")
-        return _apply(service, job, edit, dry_run)
+    digest, file = _digest(sources), files.read_pool(sources, job.classes)
+    if digest in outline.uploads:
+        again = _Edit(outline, warnings=["This file has been added before."])
+        return _apply(service, job, replace(again, file=file if dry_run else None), dry_run)
+    old = load_columns(service.database, outline)
+    old, file = free_text.in_common_codes(service.database, job, old, file)
+    file, new_rows, columns = merging.with_items(old, outline, _stored_items(service, job), file)
+    grown = {"items": len(columns.gold), "uploads": [*outline.uploads, digest]}
+    edit = _Edit(outline.model_copy(update=grown), columns, file, new_rows)
+    if not new_rows:
+        edit = _Edit(outline, file=file)
+    if known := len(file.ids) - len(new_rows):
+        edit.warnings.append(f"Left out {counted(known, 'row')} that the job already has.")
+    return _apply(service, job, edit, dry_run)
 
 
 def add_hypotheses(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
     job, sources = access.job, for_task(sources, access.job.settings.task)
-    with service.import_slots:
-        old = load_columns(service.database, job.outline)
-        file = files.read_pool(sources, job.classes, named_by_file=True)
-        old, file = free_text.in_common_codes(service.database, job, old, file)
-        new = merging.aligned(file, _stored_items(service, job))
-        header = Header(hypotheses=file.hypotheses)
-        edit = _widened(
-            job, merging.with_hypotheses(old, header, new.predictions, new.probabilities)
-        )
-        edit.file = replace(file, answers=new.answers, warnings=new.warnings)
-        return _apply(service, job, edit, dry_run)
+    old = load_columns(service.database, job.outline)
+    file = files.read_pool(sources, job.classes, named_by_file=True)
+    old, file = free_text.in_common_codes(service.database, job, old, file)
+    new = merging.aligned(file, _stored_items(service, job))
+    header = Header(hypotheses=file.hypotheses)
+    edit = _widened(job, merging.with_hypotheses(old, header, new.predictions, new.probabilities))
+    edit.file = replace(file, answers=new.answers, warnings=new.warnings)
+    return _apply(service, job, edit, dry_run)
 
 
 def add_halfspaces(service: Service, access: Access, halfspaces: list[Halfspace]) -> PoolChange:
     job = access.job
     job.check_started()
     capabilities.require(job, "halfspaces")
-    with service.import_slots:
-        old = load_columns(service.database, job.outline)
-        columns = merging.with_halfspaces(old, job.outline.features, halfspaces)
-        return _apply(service, job, _widened(job, columns), dry_run=False)
+    old = load_columns(service.database, job.outline)
+    columns = merging.with_halfspaces(old, job.outline.features, halfspaces)
+    return _apply(service, job, _widened(job, columns), dry_run=False)
 
 
 def _stored_items(service: Service, job: JobRecord) -> list[StoredItem]:
@@ -159,6 +155,7 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
             change.preview = preview_of(file)
             change.added_answers = sum(row.label is not None for row in file.answers)
         return change
+    service.database.check_room(_stored_bytes(edit, new_outputs))
     with parts.Staging(service.database) as staging, ThreadPoolExecutor(1) as helper:
         trial = None
         if edit.columns is not None:
@@ -170,12 +167,8 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
         if new_outputs:
             staging.add_outputs(new_outputs)
         fresh = trial.result() if trial else None
-        with service.database.write() as connection:
-            if edit.columns is not None:
-                _switch(connection, job, outline, edit)
-                staging.attach(connection, job.id)
-            if file and file.answers:
-                outcome = answer_import.store(connection, job.id, file.answers)
+        with holding(service.database, job.id) as hold:
+            if outcome := _commit(hold, staging, job, outline, edit):
                 change.added_answers = outcome.added
                 change.warnings += outcome.warnings
     try:  # `job` is as it was before the upload, which began the next epoch
@@ -184,6 +177,16 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
         warnings = [f"The upload is stored, but the job has not taken it in yet. {error}"]
     change.warnings += [warning for warning in warnings if warning not in change.warnings]
     return change
+
+
+def _stored_bytes(edit: _Edit, new_outputs: list[StoredOutput]) -> int:
+    arrays = vars(edit.columns).values() if edit.columns else ()
+    size = sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
+    if (file := edit.file) and edit.new_rows:
+        fields = file.ids, file.texts, file.images, file.metadata, file.contents
+        whole = sum(parts.text_bytes(field) for field in fields if field)
+        size += whole * len(edit.new_rows) // len(file.ids)
+    return size + parts.text_bytes([output.text for output in new_outputs])
 
 
 def _tried(settings: Settings, columns: Columns) -> FreshSearch:
@@ -223,18 +226,49 @@ def _number_outputs(service: Service, job: JobRecord, edit: _Edit) -> list[Store
     return new
 
 
-def _switch(connection: Connection, before: JobRecord, outline: Outline, edit: _Edit) -> None:
-    job = jobs.load(connection, before.id, lock=True)
+def _commit(
+    hold: Hold, staging: parts.Staging, before: JobRecord, outline: Outline, edit: _Edit
+) -> AnswersImport | None:
+    connection, job = hold.connection, hold.job
+
+    @contextmanager
+    def switching() -> Iterator[None]:
+        if edit.replaces_pool:  # first, as the file's answers may take the old queries' places
+            jobs.forget_queries(connection, job.id)
+        yield
+        if edit.columns is not None:
+            _switch(connection, jobs.load(connection, job.id), outline, edit)
+            staging.attach(connection, job.id)
+
+    if edit.columns is not None:
+        _check_unchanged(job, before, outline)
+    if edit.replaces_pool:
+        _check_unanswered(connection, job)
+    if not (edit.file and edit.file.answers):
+        with switching():
+            return None
+    with hold.paused():
+        pool, coming = None, job
+        if edit.columns is not None:
+            pool = staging.pool_with(None if edit.replaces_pool else job.id)
+            settings = _settings(job, outline, edit).model_dump_json()
+            coming = replace(job, outline_json=outline.model_dump_json(), settings_json=settings)
+        merge = Merge(connection, coming, edit.file.answers, pool, anew=edit.replaces_pool)
+    return answer_import.store(hold, merge, switching)
+
+
+def _check_unchanged(job: JobRecord, before: JobRecord, outline: Outline) -> None:
     if job.outline_json != before.outline_json or job.classes != before.classes:
         raise Conflict("The job's pool or classes changed during this upload. Send it again.")
     if any(getattr(job.settings, n) != getattr(before.settings, n) for n in FIXED_BY_A_POOL):
         raise Conflict("The job's task changed during this upload. Send it again.")
     if _changes_costs(job, outline) and job.settings != before.settings:
         raise Conflict("The job's settings changed during this upload. Send it again.")
+
+
+def _switch(connection: Connection, job: JobRecord, outline: Outline, edit: _Edit) -> None:
     values: dict[str, object] = {"outline": outline, "settings": _settings(job, outline, edit)}
     if edit.replaces_pool:
-        _check_unanswered(connection, job)
-        jobs.forget_queries(connection, job.id)
         parts.detach(connection, job.id, grace=_GRACE_SECONDS)
         values["trained_items"] = 0
     else:

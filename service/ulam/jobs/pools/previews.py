@@ -10,7 +10,6 @@ from ulam.jobs.pools.columns import (
     columns_of,
     rows_of,
 )
-from ulam.jobs.service import Service
 from ulam.kinds import kind_of
 from ulam.schemas.choices import Task
 from ulam.schemas.pools import (
@@ -32,10 +31,9 @@ _NO_HYPOTHESES = (
 )
 
 
-def preview(service: Service, sources: Sources, classes: list[str] | None, task: Task) -> Preview:
+def preview(sources: Sources, classes: list[str] | None, task: Task) -> Preview:
     classes = list(kind_of(task).classes) or classes
-    with service.import_slots:
-        file = files.read_pool(for_task(sources, task), classes)
+    file = files.read_pool(for_task(sources, task), classes)
     if not file.hypotheses:
         file.warnings.append(_NO_HYPOTHESES)
     file.warnings.extend(nothing_shown(file, ()))
@@ -46,9 +44,8 @@ def for_task(sources: Sources, task: Task) -> Sources:
     return [replace(source, free_text=bool(kind_of(task).outputs)) for source in sources]
 
 
-def headers(service: Service, source: files.Source) -> RawColumns:
-    with service.import_slots:
-        found = files.read_headers(source)
+def headers(source: files.Source) -> RawColumns:
+    found = files.read_headers(source)
     return RawColumns(
         columns=[RawColumn(header=name, role=role, values=values) for name, role, values in found]
     )

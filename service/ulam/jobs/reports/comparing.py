@@ -67,9 +67,8 @@ def _read(
 ) -> tuple[Array, list[str]]:
     job.check_started()
     capabilities.require(job, "gate-file")
-    with service.import_slots:
-        file = files.read_pool(sources, job.classes, named_by_file=True)
-        stored = list(parts.items_between(service.database, job.id, 0, job.outline.items))
-        file = merging.aligned(file, stored)
+    file = files.read_pool(sources, job.classes, named_by_file=True)
+    stored = list(parts.items_between(service.database, job.id, 0, job.outline.items))
+    file = merging.aligned(file, stored)
     column = column_of(name, file.hypotheses, "candidate") if len(file.hypotheses) > 1 else 0
     return file.predictions[:, column], file.warnings
