@@ -5,7 +5,6 @@ from collections.abc import Collection
 from itertools import islice
 
 from ulam.files.limits import MAX_NESTING
-from ulam.wording import counted as counted
 
 
 class TableError(ValueError):

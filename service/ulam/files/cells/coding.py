@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ulam.files.batch import Batch, flaw, too_long
 from ulam.files.cells.outputs import bare, translator
-from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
+from ulam.files.errors import TableError, TooLarge, listed, quoted
 from ulam.files.labels import (
     class_matcher,
     class_name,
@@ -21,6 +21,7 @@ from ulam.files.labels import (
     unlisted,
 )
 from ulam.files.limits import MAX_CLASSES, MAX_NAME_LENGTH
+from ulam.wording import counted
 
 NO_LABEL = -1
 _UNKNOWN = -2

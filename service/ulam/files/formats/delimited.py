@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ulam.files.batch import Batch, Table
-from ulam.files.errors import TableError, check_limit, counted, quoted
+from ulam.files.errors import TableError, check_limit, quoted
 from ulam.files.escape import FORMULA_START, unescaped
 from ulam.files.formats import dialect as dialects
 from ulam.files.formats import grid
@@ -20,6 +20,7 @@ from ulam.files.formats.dialect import SEPARATORS, Dialect, first_rows, without_
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_LINES, MAX_ROW_LENGTH
 from ulam.files.roles import Roles
+from ulam.wording import counted
 
 _FOR_REVIEW = {"Approve", "Reject"}  # which Mechanical Turk has only in the header
 _EXCEL_HINT = re.compile(r'"?sep=([,;\t|:^~])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE | re.ASCII)

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ulam.files.batch import Batch, scalar_text
-from ulam.files.errors import TableError, check_limit, counted, quoted
+from ulam.files.errors import TableError, check_limit, quoted
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_COLUMNS
 from ulam.files.model import Source
 from ulam.files.roles import Roles, is_prefixed
+from ulam.wording import counted
 
 HEAD_ROWS = 40  # the header is looked for among this many rows that are not empty
 INDEX_HEADER = "unnamed column 1"

@@ -9,13 +9,14 @@ from typing import Any
 from ulam.files.batch import Batch, Record, Table, flaw, scalar_text, too_long
 from ulam.files.cells.times import timestamp
 from ulam.files.cells.values import flag, vector
-from ulam.files.errors import TableError, TooLarge, counted, listed, quoted
+from ulam.files.errors import TableError, TooLarge, listed, quoted
 from ulam.files.formats.records import Batcher, check_nesting
 from ulam.files.labels import folded
 from ulam.files.layouts.nested import dig
 from ulam.files.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from ulam.files.model import Annotation
 from ulam.files.roles import Roles
+from ulam.wording import counted
 
 _PARTS = ("predictions", "annotations", "completions")
 _UNNAMED_MODEL = "model"

@@ -18,11 +18,12 @@ from ulam.files.cells.numbers import NumberReader
 from ulam.files.cells.outputs import extractor
 from ulam.files.cells.probabilities import ProbabilityReader
 from ulam.files.cells.vocabularies import vocabulary_warnings
-from ulam.files.errors import TableError, check_limit, counted, listed, quoted
+from ulam.files.errors import TableError, check_limit, listed, quoted
 from ulam.files.layouts.answers.rows import annotation_rows
 from ulam.files.layouts.strays import stray_warnings
 from ulam.files.model import AnswerRow, ColumnRole, PoolFile, Source
 from ulam.files.roles import ROLE_OF_KEY, Roles
+from ulam.wording import counted
 
 _NO_ANNOTATIONS = "The annotations were left out: they do not say which output they are about."
 _UNREAD_SHOWN = 5

@@ -13,7 +13,7 @@ from ulam.files.cells.free_text import output_text
 from ulam.files.cells.numbers import NumberReader
 from ulam.files.cells.times import duration, is_day_first, timestamp
 from ulam.files.cells.values import flag, vector
-from ulam.files.errors import TableError, check_limit, counted, listed, quoted
+from ulam.files.errors import TableError, check_limit, listed, quoted
 from ulam.files.labels import folded, is_missing, tidy_name
 from ulam.files.layouts import open_table, opened
 from ulam.files.layouts.answers import crowd, own_headers, tools
@@ -21,6 +21,7 @@ from ulam.files.layouts.answers.own_headers import ShownAs
 from ulam.files.layouts.answers.sheet import Sheet
 from ulam.files.model import ANONYMOUS, AnswerFile, AnswerRow, Source
 from ulam.files.roles import ANSWER_DETAILS, ANSWER_KEYS, Roles
+from ulam.wording import counted
 
 _Value = TypeVar("_Value")
 _LAYOUTS = (

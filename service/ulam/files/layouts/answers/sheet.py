@@ -6,9 +6,10 @@ from itertools import compress
 from typing import Any
 
 from ulam.files.batch import Batch, scalar_text
-from ulam.files.errors import TableError, counted, listed
+from ulam.files.errors import TableError, listed
 from ulam.files.labels import folded
 from ulam.files.roles import Roles
+from ulam.wording import counted
 
 
 class Sheet:

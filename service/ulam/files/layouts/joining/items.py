@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ulam.files.batch import Record, scalar_text
-from ulam.files.errors import TableError, check_limit, counted, quoted
+from ulam.files.errors import TableError, check_limit, quoted
 from ulam.files.labels import folded, label_key, plain_text, shared_start
 from ulam.files.layouts.logs.base import Asked, Sample
 from ulam.files.layouts.logs.showing import shown
 from ulam.files.layouts.nested import dig
 from ulam.files.limits import MAX_ROWS, MAX_TOTAL_TEXT
+from ulam.wording import counted
 
 
 class JoinedItems:

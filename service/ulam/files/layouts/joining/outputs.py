@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ulam.files.batch import check_shape
-from ulam.files.errors import TableError, check_limit, counted, listed, quoted
+from ulam.files.errors import TableError, check_limit, listed, quoted
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_NAME_LENGTH, MAX_TOTAL_TEXT
+from ulam.wording import counted
 
 # A code is the index of a text, or one of these.
 NO_OUTPUT = -1
