@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.best.common import FIRST_SEED, Sample, engine_of, ulam_search, verdict
 from benchmarks.claims.common import ERROR, arguments, pools
-from ulam.claims.gate import Pair
 from ulam.search import gating, slices
+from ulam.search.gating import Pair
 
 ITEMS, RACE, PAIRS, MARGIN, RISK = 1000, 50, 5, 0.01, 0.05
 STAKES = np.linspace(0.05, 0.95, 10)
@@ -32,8 +32,8 @@ def raced(sample, said):
 def gated(search, pair, said, seed):
     """The outcome, and the answers that it added, which are then taken back."""
     engine, asked = engine_of(search), []
-    gate = gating.gate_audit(engine, pair, engine.new_shuffle(seed, 1))
-    while (outcome := gate.outcome()) == "undecided":
+    gate = gating.gate_of(engine, pair, engine.new_shuffle(seed, 1))
+    while (outcome := gate.evidence().outcome) == "undecided":
         asked.append(item := gate.choose(0, np.ones(len(said), bool)))
         search.tell(item, said[item])
     for item in asked:

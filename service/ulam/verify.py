@@ -1,15 +1,15 @@
-"""Check a certificate. This file stands alone: `python verify.py FILE` needs only Python.
+"""Check a certificate. This stands alone: `python verify.py FILE [COMMITMENT]` needs only Python.
 
-The claim: had these people labelled every item once, no rival would agree with them on more than
+The claim: had these people labelled every item, no rival would agree with them on more than
 `tolerance` of the items beyond the leader. For each rival we bet against the opposite, on items
 in an order that was drawn before their labels were known. If the rival is too far ahead, each bet
-is fair at best, so the purse grows from 1 to 1 / risk with probability at most the risk (Ville's
-inequality). The guesses, trust and shares only shape the bets: any values keep them fair.
+is fair at best, so the wealth grows from 1 to 1 / risk with probability at most the risk (Ville's
+inequality). The guesses, trust and shares only shape the bets: any values keep them fair, provided
+that they were fixed before the draws. The commitment, which the job published then, shows that.
 
-A file with `outputs` is about free text. People then label each distinct output wrong (0) or right
-(1), a hypothesis scores the items on which its output is right, and it is outputs that are drawn.
-
+A *unit* is what one label is about: an item, or in a file with `outputs` one distinct output.
 A file with a `metric` is about the precision, recall or F1 of one class: see `_beaten_by_class`.
+A file with a `traffic_margin` also claims that for the traffic that the items were sampled from.
 """
 
 import bisect
@@ -17,13 +17,16 @@ import hashlib
 import json
 import math
 import sys
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-FORMAT, VERSION = "ulam-certificate", 1
-# Shares of the largest stake that cannot go bankrupt, each with its part of the purse.
+FORMAT, VERSION = "ulam-certificate", 2  # 1 had no commitment, traffic or late hypotheses
+# Shares of the largest stake that cannot go bankrupt, each with its part of the wealth.
 BETS = {0.03: 0.03, 0.1: 0.07, 0.35: 0.3, 0.65: 0.3, 0.95: 0.3}
+TRAFFIC_STAKES, SCORE_STEPS = (0.05, 0.15, 0.35, 0.65, 0.95), 256
 MOST_TRUST = 70  # percent
 FIRST_ATTEMPT = 0.95  # its part of the risk. Attempt n gets 1 / (n (n - 1)) of the rest
 RECALL_WEIGHTS = {"precision": 0, "f1": 0.5, "recall": 1}
@@ -35,19 +38,46 @@ class NotCertified(Exception):
     """The file does not show what it claims. The message says why."""
 
 
-def check(text: bytes) -> Json:
-    """The certificate, if it holds."""
+class Difference(NamedTuple):
+    """A unit whose label matters between two hypotheses."""
+
+    item: int
+    unit: int
+    low: float
+    high: float
+    gain: Callable[[int], float]  # the rival's, by label
+
+    def gained(self, labels: list[int | None]) -> float:
+        """A unit without a label counts for the rival."""
+        return self.high if (label := labels[self.unit]) is None else self.gain(label)
+
+
+def check(text: bytes, published: str | None = None) -> Json:
+    """The certificate, if it holds, and if it matches the commitment that its job `published`."""
     try:
         file: Json = json.loads(text)
         _check_form(file)
+        _check_commitment(file, published)
         _check_duels(file)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         raise NotCertified(f"This is not a whole certificate ({error!r}).") from None
+    except RecursionError:
+        raise NotCertified("This is not a certificate of Ulam's.") from None
     return file
 
 
 def canonical(value: Json) -> bytes:
     return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+
+
+def commitment(file: Json) -> str:
+    """Of all that shapes the bets. Items that are added later have no guess, and leave it as is."""
+    guesses = zip(file["guesses"], file["trust"], strict=True)
+    fixed = {name: file[name] for name in ("seed", "attempt", "known")} | {
+        "guesses": [(unit, *guess) for unit, guess in enumerate(guesses) if guess[1]],
+        "shares": {hypothesis["name"]: hypothesis["share"] for hypothesis in file["hypotheses"]},
+    }
+    return hashlib.sha256(canonical(fixed)).hexdigest()
 
 
 def _require(holds: bool, otherwise: str) -> None:
@@ -57,7 +87,7 @@ def _require(holds: bool, otherwise: str) -> None:
 
 def _check_form(file: Json) -> None:
     _require(file.get("format") == FORMAT, "This is not a certificate of Ulam's.")
-    _require(file["version"] == VERSION, f"Only version {VERSION} can be checked here.")
+    _require(file["version"] in (1, VERSION), f"Only versions up to {VERSION} can be checked here.")
     hypotheses, n_items = file["hypotheses"], len(file["items"])
     fields = {name: value for name, value in file.items() if name not in ("hypotheses", "digest")}
     digest = hashlib.sha256(canonical(fields))
@@ -80,137 +110,280 @@ def _check_form(file: Json) -> None:
     _require(set(file["guesses"]) <= labels - {None}, "A guess is not one of the classes.")
     _require(set(file["known"]) <= set(range(n_labels)), "A known item is not in the pool.")
     _require(set(file["trust"]) <= set(range(MOST_TRUST + 1)), "A guess is trusted too far.")
+    for name, count in (("draws", n_labels), ("groups", n_items)):
+        numbered = all(0 <= number < count + n_items for number in file.get(name, ()))
+        _require(numbered, f"Its {name} are not numbered from 0.")
     shares = [hypothesis["share"] for hypothesis in hypotheses]
     _require(min(shares) >= 0 and sum(shares) <= 1 + 1e-9, "The shares exceed the risk.")
-    _require(0 < file["risk"] < 1 and 0 <= file["tolerance"] < 1, "Its limits are out of range.")
+    limits = file["risk"], file["tolerance"], file.get("traffic_margin", 0)
+    _require(limits[0] > 0 and all(0 <= one <= 1 for one in limits), "Its limits are out of range.")
     _require(isinstance(file["attempt"], int) and file["attempt"] >= 1, "Attempts count from 1.")
 
 
-def _votes(file: Json, predictions: list[int]) -> list[int]:
-    """The labels that it would agree with. Of outputs, it calls its own right and others wrong."""
-    if "outputs" not in file:
-        return predictions
-    own = set(predictions)
-    return [int(output in own) for output in range(len(file["outputs"]))]
+def _check_commitment(file: Json, published: str | None) -> None:
+    found, what = commitment(file), "Its seed, guesses or shares are not those"
+    _require(file["version"] == 1 or file["commitment"] == found, f"{what} of its commitment.")
+    same = published is None or published.strip().lower() == found
+    _require(same, f"{what} that the job committed to before it drew.")
 
 
 def _check_duels(file: Json) -> None:
+    """A hypothesis that is `late` may have been fitted to the items `seen_by` that many or fewer.
+
+    A late leader must also win on the other items. A later rival is also beaten if it is behind on
+    the items that it had not seen.
+    """
     hypotheses, attempt = file["hypotheses"], file["attempt"]
-    [ours] = [h["predictions"] for h in hypotheses if h["name"] == file["leader"]]
-    share = sum(h["share"] for h in hypotheses if h["predictions"] == ours)
+    [leader] = [h for h in hypotheses if h["name"] == file["leader"]]
+    ours, late = leader["predictions"], leader.get("late", -1)
+    rivals = {tuple(h["predictions"]): h for h in hypotheses if h["predictions"] != ours}.values()
     part = FIRST_ATTEMPT if attempt == 1 else (1 - FIRST_ATTEMPT) / (attempt * (attempt - 1))
-    ours, risk = _votes(file, ours), file["risk"] * part * share
-    keys = hashlib.shake_256(file["seed"].encode()).digest(8 * len(ours))
-    order = sorted(range(len(ours)), key=lambda item: keys[8 * item : 8 * item + 8])
-    duels = _beaten_by_class if "metric" in file else _beaten_by_agreement
-    rivals = (_votes(file, rival["predictions"]) for rival in hypotheses)
-    results = duels(file | {"order": order}, ours, rivals, risk)
-    for rival, beaten in zip(hypotheses, results, strict=True):
-        _require(beaten, f"The labels do not rule out that {rival['name']!r} is too far ahead.")
+    risk = file["risk"] * part
+    share = sum(h["share"] for h in hypotheses if h["predictions"] == ours)
+    by_class, margin = "metric" in file, file.get("traffic_margin", 1)
+    file = file | {"known": set(file["known"])} | (_marked(file) if by_class else {})
+
+    def unseen(arrival: int) -> list[int]:
+        seen_by = file.get("seen_by", [0] * len(ours))
+        return [item for item in range(len(ours)) if seen_by[item] > arrival]
+
+    def beaten(theirs: list[int], arrival: int, tolerance: float) -> bool:
+        duel = _beaten_by_class if by_class else _beaten_by_agreement
+        items = unseen(arrival)
+        return bool(items) and duel(file, items, ours, theirs, tolerance, risk * share)
+
+    for rival in rivals:
+        name, theirs, later = rival["name"], rival["predictions"], rival.get("late", -1)
+        won = all(beaten(theirs, arrival, file["tolerance"]) for arrival in {-1, late})
+        won = won or (later > late and beaten(theirs, later, -1e-8))
+        _require(won, f"The labels do not rule out that {name!r} is too far ahead.")
+    within = _within_by_class if by_class else _within_by_agreement
+    for items, rival in product(map(unseen, {-1, late} if margin < 1 else ()), rivals):
+        shown = within(file, items, ours, rival["predictions"], risk / len(rivals))
+        _require(shown, f"The labels do not show the margin on traffic against {rival['name']!r}.")
+
+
+def _differences(
+    file: Json, items: list[int], ours: list[int], theirs: list[int]
+) -> list[Difference]:
+    found = []
+    for item in items:
+        our, their = ours[item], theirs[item]
+        if our != their and "outputs" not in file:
+            by_label = {our: -1, their: 1}
+            found.append(Difference(item, item, -1, 1, defaultdict(int, by_label).__getitem__))
+        elif our != their:  # an output earns its author the item if it is right
+            found += [Difference(item, our, -1, 0, (0, -1).__getitem__)] * (our >= 0)
+            found += [Difference(item, their, 0, 1, (0, 1).__getitem__)] * (their >= 0)
+    return found
+
+
+def _in_order(file: Json, numbers: Iterable[int]) -> list[int]:
+    """Each number has its own eight bytes of the seed's SHAKE-256."""
+    numbers = sorted(set(numbers))
+    keys = hashlib.shake_256(file["seed"].encode()).digest(8 * (max(numbers, default=0) + 1))
+    return sorted(numbers, key=lambda number: keys[8 * number : 8 * number + 8])
 
 
 def _beaten_by_agreement(
-    file: Json, ours: list[int], rivals: Iterator[list[int]], risk: float
-) -> Iterator[bool]:
-    lead = math.floor(file["tolerance"] * len(file["items"]) + 1e-9) + 1
-    for theirs in rivals:
-        # An output gains its author 1 if right, and loses it 1 if wrong.
-        too_far = 2 * lead - (sum(theirs) - sum(ours)) if "outputs" in file else lead
-        yield _beaten(file, ours, theirs, too_far, risk)
+    file: Json, items: list[int], ours: list[int], theirs: list[int], tolerance: float, risk: float
+) -> bool:
+    differences = _differences(file, items, ours, theirs)
+    too_far = math.floor(tolerance * len(items) + 1e-9) + 1
+    return not _refuted(file, differences, too_far) and _beaten(file, differences, too_far, risk)
 
 
-def _beaten_by_class(
-    file: Json, ours: list[int], rivals: Iterator[list[int]], risk: float
-) -> Iterator[bool]:
-    """A score is hits / size. Given the leader's, "too far ahead" is a gain on "this class or not".
-
-    Half of the risk bounds the leader's hits and misses, by duels with "never" and "always".
-    """
-    name, _, of = file["metric"].partition(":")
-    weight, label = RECALL_WEIGHTS[name], file["classes"].index(of)
-
-    def marks(labels: list[Any]) -> list[Any]:
-        return [None if each is None else int(each == label) for each in labels]
-
-    def size(labelled: int, predicted: int) -> float:
-        return weight * max(labelled, 1) + (1 - weight) * max(predicted, 1)
-
-    def most_right(first: list[int], second: list[int]) -> int:
-        """On how many of the items where they differ the second can be right, at most."""
-        count = sum(a != b for a, b in zip(first, second, strict=True))
-        return bisect.bisect_left(
-            range(1, count + 1),
-            True,
-            key=lambda n: _beaten(file, first, second, 2 * n - count, risk / 8),
-        )
-
-    file = file | {"labels": marks(file["labels"]), "guesses": marks(file["guesses"])}
-    ours, never, always = marks(ours), [0] * len(ours), [1] * len(ours)
-    predicted = sum(ours)
-    hits = predicted - most_right(ours, never), most_right(never, ours)
-    misses = len(ours) - predicted - most_right(always, ours), most_right(ours, always)
-    scores = [h / size(h + m, predicted) for h in hits for m in misses]
-    for theirs in map(marks, rivals):
-        other = sum(theirs)
-        ahead = min(
-            (score + file["tolerance"]) * size(labelled, other) - score * size(labelled, predicted)
-            for score in scores
-            for labelled in (min(hits) + min(misses), max(hits) + max(misses))
-        )
-        too_far = math.floor(predicted - other + 2 * ahead + 1e-9) + 1
-        yield _beaten(file, ours, theirs, too_far, risk / 2)
+def _refuted(file: Json, differences: list[Difference], too_far: float) -> bool:
+    """Whether the labelled draws suggest, by a standard error, that the rival is too far ahead."""
+    labels, draws = file["labels"], _draws(file, differences)
+    least = sum(d.low if labels[d.unit] is None else d.gained(labels) for d in differences)
+    seen = [d for draw in draws for d in draw if labels[d.unit] is not None]
+    rest = sum(d.high - d.low for draw in draws for d in draw if labels[d.unit] is None)
+    width = sum(d.high - d.low for d in seen) or 1e-9
+    error = math.sqrt(_reach(draws) * rest * (rest + width) / width / 2)
+    likely = least + rest * sum(d.gained(labels) - d.low for d in seen) / width - error
+    return max(least, likely) >= too_far + 1e-9 * (least < too_far)
 
 
-def _beaten(file: Json, ours: list[int], theirs: list[int], too_far: int, risk: float) -> bool:
-    """Whether the labels rule out that `theirs` gains `too_far` where the two differ."""
+def _draws(file: Json, differences: list[Difference]) -> list[list[Difference]]:
+    """The units that were not known, in order. Those with one number are drawn together."""
+    numbers, draws = file.get("draws", range(len(file["labels"]))), defaultdict(list)
+    for one in differences:
+        if one.unit not in file["known"]:
+            draws[numbers[one.unit]].append(one)
+    return [draws[number] for number in _in_order(file, draws)]
 
-    def gain(item: int, label: int | None) -> int:
-        """The rival's. An item without a label counts for it."""
-        return 1 if label is None else (theirs[item] == label) - (ours[item] == label)
 
-    labels, known = file["labels"], set(file["known"])
-    differing = [item for item in file["order"] if theirs[item] != ours[item]]
-    draws = [item for item in differing if item not in known]
-    if sum(gain(item, labels[item]) for item in differing) < too_far:
+def _reach(draws: list[list[Difference]]) -> float:
+    return max((sum(d.high - d.low for d in draw) / 2 for draw in draws), default=0)
+
+
+def _beaten(file: Json, differences: list[Difference], too_far: float, risk: float) -> bool:
+    """Whether the labels rule out that the rival gains `too_far`."""
+    labels, draws = file["labels"], _draws(file, differences)
+    if sum(one.gained(labels) for one in differences) < too_far:
         return True  # whatever the missing labels are
+
+    def expected(one: Difference) -> float:
+        middle, guessed = (one.low + one.high) / 2, one.gain(file["guesses"][one.unit])
+        return float(middle + file["trust"][one.unit] / 100 * (guessed - middle))
+
     # What the rival must gain on the draws, beyond what the guesses give it.
-    guessed = {
-        item: file["trust"][item] * gain(item, file["guesses"][item]) / 100 for item in draws
-    }
-    room = too_far - sum(gain(item, labels[item]) for item in differing if item in known)
-    lacking, most = room - math.fsum(guessed.values()), 1 + MOST_TRUST / 100
-    purse = dict(BETS)
-    for drawn, item in enumerate(draws):
-        needed, surprise = lacking / (len(draws) - drawn), gain(item, labels[item]) - guessed[item]
-        for bet in purse if needed < most else ():
-            purse[bet] *= 1 + bet * (needed - surprise) / (most - needed)
-        if sum(purse.values()) * risk >= 1 - 1e-9:
+    lacking = too_far - sum(one.gained(labels) for one in differences if one.unit in file["known"])
+    lacking -= math.fsum(expected(one) for draw in draws for one in draw)
+    wealth, most = dict(BETS), (1 + MOST_TRUST / 100) * _reach(draws)
+    for drawn, draw in enumerate(draws):
+        needed = lacking / (len(draws) - drawn)
+        surprise = sum(one.gained(labels) - expected(one) for one in draw)
+        for bet in wealth if needed < most - 1e-9 else ():
+            wealth[bet] *= 1 + bet * (needed - surprise) / (most - needed)
+        if sum(wealth.values()) * risk >= 1 - 1e-9:
             return True
         lacking -= surprise
     return False
 
 
-def statement(file: Json) -> str:
+def _marked(file: Json) -> Json:
+    """The labels and guesses as 1 for the metric's class and 0 for any other."""
+    name, _, of = file["metric"].partition(":")
+    label = file["classes"].index(of)
+    marked = {key: _marks(file[key], label) for key in ("labels", "guesses")}
+    return marked | {"class": label, "weight": RECALL_WEIGHTS[name]}
+
+
+def _marks(labels: list[Any], label: int) -> list[Any]:
+    return [None if each is None else int(each == label) for each in labels]
+
+
+def _beaten_by_class(
+    file: Json, items: list[int], ours: list[int], theirs: list[int], tolerance: float, risk: float
+) -> bool:
+    """A score is hits / size. Given the leader's, "too far ahead" is a gain on "this class or not".
+
+    Half of the risk bounds the leader's hits and misses, by duels with "never" and "always".
+    """
+
+    def size(labelled: int, predicted: int) -> float:
+        return float(file["weight"] * max(labelled, 1) + (1 - file["weight"]) * max(predicted, 1))
+
+    def most_right(first: list[int], second: list[int]) -> int:
+        """On how many of the items where they differ the second can be right, at most."""
+        count = len(differences := _differences(file, items, first, second))
+        return bisect.bisect_left(
+            range(1, count + 1),
+            True,
+            key=lambda n: _beaten(file, differences, 2 * n - count, risk / 8),
+        )
+
+    ours, theirs = _marks(ours, file["class"]), _marks(theirs, file["class"])
+    predicted, other = (sum(said[item] for item in items) for said in (ours, theirs))
+    if (key := f"bounds of {len(items)}") not in file:  # they serve every rival
+        never, always, rest = [0] * len(ours), [1] * len(ours), len(items) - predicted
+        hits = predicted - most_right(ours, never), most_right(never, ours)
+        file[key] = hits, (rest - most_right(always, ours), most_right(ours, always))
+    hits, misses = file[key]
+    ahead = min(
+        (score + tolerance) * size(labelled, other) - score * size(labelled, predicted)
+        for score in (h / size(h + m, predicted) for h in hits for m in misses)
+        for labelled in (min(hits) + min(misses), max(hits) + max(misses))
+    )
+    differences = _differences(file, items, ours, theirs)
+    too_far = math.floor(predicted - other + 2 * ahead + 1e-9) + 1
+    refuted = _refuted(file, differences, too_far)
+    return not refuted and _beaten(file, differences, too_far, risk / 2)
+
+
+def _positive(file: Json, items: list[int], returns: Sequence[float], risk: float) -> bool:
+    """Whether betting on each group's mean, in order, shows that they are positive on average."""
+    groups, totals = file.get("groups", range(len(file["items"]))), defaultdict[int, float](float)
+    for item, value in zip(items, returns, strict=True):
+        totals[groups[item]] += value
+    wealth, sizes = dict.fromkeys(TRAFFIC_STAKES, 1.0), Counter(groups[item] for item in items)
+    for group in _in_order(file, totals):
+        for stake in wealth:
+            wealth[stake] *= 1 + stake * totals[group] / sizes[group]
+        if sum(wealth.values()) / len(wealth) * risk >= 1 - 1e-9:
+            return True
+    return False
+
+
+def _within_by_agreement(
+    file: Json, items: list[int], ours: list[int], theirs: list[int], risk: float
+) -> bool:
+    margin, gains = file["traffic_margin"], dict.fromkeys(items, 0.0)
+    for one in _differences(file, items, ours, theirs):
+        gains[one.item] += one.gained(file["labels"])
+    return _positive(file, items, [(margin - gain) / (1 - margin) for gain in gains.values()], risk)
+
+
+def _within_by_class(
+    file: Json, items: list[int], ours: list[int], theirs: list[int], risk: float
+) -> bool:
+    """If the leader scores s, hit - s * size has a mean of 0, and the rival's at s + margin less.
+
+    That is linear in s, so it is shown at both ends of a range that half of the risk buys.
+    """
+    ours, theirs = _marks(ours, file["class"]), _marks(theirs, file["class"])
+
+    def excess(said: int, label: int, score: float) -> float:
+        return float(said * label - score * (file["weight"] * label + (1 - file["weight"]) * said))
+
+    def positive(value: Callable[[int, int], float], risk: float) -> bool:
+        labels = ((0, 1) if file["labels"][i] is None else [file["labels"][i]] for i in items)
+        worst = [min(value(i, y) for y in ys) for i, ys in zip(items, labels, strict=True)]
+        return _positive(file, items, worst, risk)
+
+    def end(sign: int) -> float:
+        def ruled_out(score: float) -> bool:
+            return positive(lambda item, label: sign * excess(ours[item], label, score), risk / 4)
+
+        scores = [step / SCORE_STEPS for step in range(SCORE_STEPS + 1)][::-sign]
+        return scores[bisect.bisect_left(scores, True, hi=SCORE_STEPS, key=ruled_out)]
+
+    def shown(score: float) -> bool:
+        ahead = score + file["traffic_margin"]
+        return positive(
+            lambda i, label: excess(ours[i], label, score) - excess(theirs[i], label, ahead),
+            risk / 2,
+        )
+
+    if (key := f"range of {len(items)}") not in file:
+        file[key] = end(1), end(-1)
+    return all(map(shown, file[key]))
+
+
+def statement(file: Json, published: str | None = None) -> str:
     """What a certificate that holds says, with names quoted so that they stay text."""
     labelled = sum(label is not None for label in file["labels"])
     everything = f"labelled all {len(file['items']):,} items"
     if "outputs" in file:
-        everything = f"graded all {len(file['outputs']):,} outputs of {len(file['items']):,} items"
+        everything = f"judged all {len(file['outputs']):,} outputs of {len(file['items']):,} items"
     metric = f" in {file['metric']!r}" if "metric" in file else ""
+    people = "the experts" if file.get("labels_by") == "experts" else "these people"
+    traffic = "It shows nothing about other items."
+    if "traffic_margin" in file:
+        points = f"{100 * file['traffic_margin']:.4g}"
+        traffic = f"On traffic like these items, none is more than {points} in 100 ahead."
+    fixed = "The seed, guesses and shares are those that the job committed to before it drew."
+    if published is None:
+        fixed = (
+            "Nor did it check that the seed, guesses and shares were fixed before the draws. For "
+            f"that, give the commitment that the job published, which must be {commitment(file)}."
+        )
     return (
         f"Certified: {file['leader']!r}, of {len(file['hypotheses']):,} hypotheses.\n"
-        f"If these people had {everything} once, no rival would be "
-        f"more than {100 * file['tolerance']:.4g} in 100 ahead{metric}.\n"
-        f"The chance of certifying that falsely is at most {100 * file['risk']:.4g} %. "
+        f"If {people} had {everything}, no rival would be "
+        f"more than {100 * file['tolerance']:.4g} in 100 ahead{metric}.\n{traffic}\n"
+        f"The chance that a claim is false is at most {100 * file['risk']:.4g} %. "
         f"It rests on {labelled:,} labels.\n"
-        "It does not show that the labels are true, that other items would give the same result, "
-        "or who made this file.\n"
-        f"SHA-256 of its content: {file['digest']}"
+        "This cannot check that the labels are true or as they were given, that the items are a "
+        "fair sample of traffic, that the job has not withdrawn it since, or who made this file.\n"
+        f"{fixed}\nSHA-256 of its content: {file['digest']}"
     )
 
 
 if __name__ == "__main__":
     try:
-        print(statement(check(Path(sys.argv[1]).read_bytes())))
+        print(statement(check(Path(sys.argv[1]).read_bytes(), *sys.argv[2:3]), *sys.argv[2:3]))
     except NotCertified as reason:
         sys.exit(f"Not certified. {reason}")

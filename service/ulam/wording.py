@@ -1,6 +1,12 @@
-"""Numbers as messages state them."""
+"""Numbers and phrases as messages state them."""
 
 import math
+
+WHOSE_LABELS = {"experts": "the experts' labels", "annotators": "these annotators' labels"}
+BECOME_THE_EXPERT = (
+    "If you label alone and trust your labels, mark yourself as the expert: "
+    "`ulam mark-expert JOB NAME`, or `expert=True` in Python."
+)
 
 
 def counted(count: int, noun: str) -> str:

@@ -14,10 +14,11 @@ import ulam
 from tests.search.best_pools import accuracies, families, with_errors
 from tests.search.pools import engine_of, unmet
 from ulam import verify
-from ulam.claims import duels
+from ulam.claims import duels, traffic
 from ulam.claims.scoring import Names
 from ulam.claims.shuffle import Shuffle
 from ulam.kinds.classify.scoring import Agreement
+from ulam.kinds.classify.traffic import SCORE_STEPS
 from ulam.search import certifying
 from ulam.search.options import Goal
 from ulam.search.pool import Pool
@@ -50,7 +51,8 @@ def file_of(search, predictions, n_classes=2):
 
 
 def resealed(file):
-    """As a forger would write it, with the digest mended."""
+    """As a forger would write it, with the commitment and the digest mended."""
+    file = file | {"commitment": verify.commitment(file)}
     fields = {name: value for name, value in file.items() if name not in ("hypotheses", "digest")}
     parts = map(verify.canonical, [fields, *file["hypotheses"]])
     return json.dumps(file | {"digest": hashlib.sha256(b"".join(parts)).hexdigest()}).encode()
@@ -59,7 +61,9 @@ def resealed(file):
 def wins(orders, labels, guesses, trust, room, risk):
     """Per order of the draws: whether a leader that always says 0 beats a rival that says 1."""
     pool, rival = Pool(np.tile(np.array([0, 1], np.int8), (len(labels), 1)), 2), np.array([1])
-    duel = duels.Duels(Agreement(pool.votes, pool.cell_of), np.arange(len(labels)), guesses, trust)
+    duel = duels.Duels(
+        Agreement(pool.votes, pool.cell_of), *[np.arange(len(labels))] * 2, guesses, trust
+    )
     draws, totals = duel.draws(0, rival, labels, len(labels)), duel.totals_of(0, rival)
     in_order = (duels.Draws(*(each[order] for each in draws)) for order in orders)
     return [duels.bet(one, totals, np.array([room], float), 1 / risk)[0] >= 0 for one in in_order]
@@ -125,9 +129,9 @@ def test_a_favourite_that_the_labels_refute_gives_way_to_the_winner():
     assert search.certified == search.leader == 1
 
 
-def test_only_the_first_answer_to_an_item_counts_and_gold_comes_before_it():
+def test_the_label_that_people_agree_on_counts_and_gold_comes_before_it():
     predictions = np.tile([0, 1], (40, 1))
-    for gold, winner in ((None, 0), (np.ones(40), 1)):
+    for gold, winner in ((None, 1), (np.zeros(40), 0)):
         search = ulam.Search(predictions, certify=True, gold=gold)
         for name, label in (("first", 0), ("second", 1), ("third", 1)):
             for item in range(40):
@@ -183,6 +187,7 @@ def test_settings_that_cannot_combine_are_refused(other, wanted):
 
 def test_the_verifier_bets_as_the_audit_does():
     assert dict(zip(duels.BETS, duels.WEIGHTS, strict=True)) == verify.BETS
+    assert tuple(traffic.STAKES) == verify.TRAFFIC_STAKES and SCORE_STEPS == verify.SCORE_STEPS
     assert duels.WEIGHTS.sum() == pytest.approx(1) and duels.MOST_TRUST == verify.MOST_TRUST
 
 
@@ -242,7 +247,7 @@ def test_any_change_to_the_file_is_noticed(issued, change):
         (lambda file: file["trust"].__setitem__(0, 500), "trusted too far"),
         (lambda file: file.update(attempt=0), "count from 1"),
         (lambda file: file.update(leader="nobody"), "not a whole certificate"),
-        (lambda file: file.update(version=2), "version"),
+        (lambda file: file.update(version=3), "version"),
     ],
 )
 def test_a_mended_digest_does_not_make_a_false_claim_hold(issued, change, reason):

@@ -9,40 +9,39 @@ from tests.search.best_pools import answer
 from tests.search.pools import classifiers, engine_of, fraud, unmet
 from tests.search.test_metrics import truly
 from ulam import verify
-from ulam.claims.gate import Pair
 from ulam.claims.shuffle import Shuffle
 from ulam.search import gating, slices
+from ulam.search.gating import Pair
 from ulam.search.requirements import ByDraws
 
 AUDITABLE = ["accuracy", "f1:1", "precision:1", "recall:1"]
 
 
 def play_gate(search, pair, truth, shuffle, at_once=1):
-    """Its outcome, polled as the answers come."""
+    """Its outcome, polled as an expert's answers come."""
     engine = engine_of(search)
-    gate = gating.gate_audit(engine, pair, shuffle)
-    while gate.outcome() == "undecided":
-        for item in gate._to_pass.needed(
-            pair.candidate, shuffle.order[~engine.ledger.labelled[shuffle.order]]
-        )[:at_once]:
-            search.tell(item, truth[item])
-    return gate.outcome()
+    gate = gating.gate_of(engine, pair, shuffle)
+    while not gate.met(0):
+        queue = np.concatenate([*gate.queue(engine.ledger.consensus().current)])
+        if not len(queue):
+            break
+        for item in queue[:at_once]:
+            search.tell(item, truth[item], expert=True)
+    return gate.evidence().outcome
 
 
 @pytest.mark.parametrize("name", AUDITABLE)
-def test_with_every_label_the_gate_is_exact_at_any_margin(name):
+def test_with_every_label_a_gate_on_the_pool_is_exact_at_any_margin(name):
     for seed in range(12):
         predictions, truth = classifiers([0.1, 0.4], 12, seed=seed, abstain=0.2)
         predictions[:, 1] *= seed % 4 > 0  # it never predicts the class
-        search = ulam.Search(predictions, gold=truth * (seed != 5), metric=name)
+        search = ulam.Search(predictions, gold=truth * (seed != 5), metric=name, scope="pool")
         scores = truly(name, predictions, truth * (seed != 5))
         for candidate, baseline in ((0, 1), (1, 0), (0, 0)):
             gap = scores[baseline] - scores[candidate]
             for margin in {0, 0.1, abs(gap), max(abs(gap) - 1e-4, 0)}:
-                outcome = gating.gate_audit(
-                    engine_of(search), Pair(candidate, baseline, margin), None
-                ).outcome()
-                assert outcome == ("passed" if gap <= margin + 1e-12 else "failed")
+                gate = gating.gate_of(engine_of(search), Pair(candidate, baseline, margin), None)
+                assert gate.evidence().outcome == ("passed" if gap <= margin + 1e-12 else "failed")
 
 
 @pytest.mark.parametrize("name", AUDITABLE)
@@ -55,21 +54,22 @@ def test_a_gate_that_is_polled_seldom_passes_a_candidate_just_past_the_margin(na
         (predictions[:, pair.candidate] == truth) & (predictions[:, pair.baseline] != truth)
     )[:8]
     for seed in range(25):
-        search = ulam.Search(predictions, metric=name)
+        search = ulam.Search(predictions, metric=name, scope="pool")
         for item in flattering:
-            search.tell(item, truth[item])
+            search.tell(item, truth[item], expert=True)
         shuffle = engine_of(search).new_shuffle(str(seed), 1)
         passes += play_gate(search, pair, truth, shuffle, 12) == "passed"
     assert passes <= 3
 
 
+@pytest.mark.parametrize("scope", ["pool", "traffic"])
 @pytest.mark.parametrize("name", AUDITABLE)
-def test_a_gate_decides_a_clear_case_either_way_long_before_the_pool_runs_out(name):
+def test_a_gate_decides_a_clear_case_either_way_long_before_the_pool_runs_out(name, scope):
     predictions, truth = classifiers([0.05, 0.3], 3000)
     for pair, outcome in ((Pair(0, 1, 0.01), "passed"), (Pair(1, 0, 0.01), "failed")):
-        search = ulam.Search(predictions, metric=name)
+        search = ulam.Search(predictions, metric=name, scope=scope)
         shuffle = engine_of(search).new_shuffle("a", 1)
-        assert search.gate(*pair).answers_needed > 0
+        assert search.gate(*pair[:3]).answers_needed > 0
         assert play_gate(search, pair, truth, shuffle, 5) == outcome
         assert len(engine_of(search).ledger) < 250
 
@@ -95,7 +95,7 @@ def test_a_gate_that_skips_hold_up_brings_no_idle_questions():
     for item in np.flatnonzero(predictions[:, 1] != predictions[:, 2]):
         search.skip(item, "shy")
     engine = engine_of(search)
-    gate = gating.gate_audit(engine, Pair(1, 2, 0), engine.new_shuffle("a", 1))
+    gate = gating.gate_of(engine, Pair(1, 2, 0), engine.new_shuffle("a", 1))
     engine.request([ByDraws("audit", gate)])
     assert engine.question("shy") is None and engine.question("bold").purpose == "audit"
 
@@ -107,8 +107,8 @@ def test_a_pairs_risk_is_shared_among_the_shuffles_that_held_both():
     shuffles = [two]
     for _ in range(20):
         shuffles.append(Shuffle.from_json(three.following(shuffles[-1]).to_json()))
-    assert 0.049 < sum(shuffle.risk_of_pair(0, 1, 0.05) for shuffle in shuffles) <= 0.05
-    assert 0.049 < sum(shuffle.risk_of_pair(2, 0, 0.05) for shuffle in shuffles[1:]) <= 0.05
+    assert 0.98 < sum(shuffle.of_pair(0, 1, traffic=False)[1] for shuffle in shuffles) <= 1
+    assert 0.98 < sum(shuffle.of_pair(2, 0, traffic=False)[1] for shuffle in shuffles[1:]) <= 1
 
 
 def test_a_certified_hypothesis_that_is_retired_is_certified_no_more():

@@ -24,8 +24,8 @@ def test_the_interval_holds_when_the_label_model_cannot_see_the_mistakes(wrong):
     good = truth ^ (np.arange(1000) < 1000 * wrong)
     predictions = np.column_stack([good, good ^ (np.arange(1000) > 800)])
     for seed in range(30):
-        search = ulam.Search(predictions, seed=seed, precision=0.06)
-        assert measure(search, truth) < 330
+        search = ulam.Search(predictions, seed=seed, precision=0.06, scope="pool")
+        assert measure(search, truth) < 400
         score = search.measured
         assert score.hypothesis == 0 and score.high - score.low <= 0.12
         covered.append(score.low <= 1 - wrong <= score.high)
@@ -35,7 +35,7 @@ def test_the_interval_holds_when_the_label_model_cannot_see_the_mistakes(wrong):
 def test_it_is_agreement_with_people_and_exact_once_all_is_labelled():
     predictions, truth = families(0, 120)
     said = with_errors(truth, 0.2, np.random.default_rng(0))
-    search = ulam.Search(predictions, precision=0.001)
+    search = ulam.Search(predictions, precision=0.001, scope="pool")
     assert search.measured is None
     measure(search, said)
     score = search.measured

@@ -8,7 +8,6 @@ import pytest
 
 from tests.kinds.examples import BEST, EXAMPLES, N_ITEMS
 from ulam import verify
-from ulam.claims.gate import Pair
 from ulam.claims.scoring import Names
 from ulam.kinds import KINDS, kind_of
 from ulam.schemas.choices import Capability, Task
@@ -236,7 +235,7 @@ def test_its_gate_decides_both_ways_or_it_refuses_to_gate(job):
     engine, names = job.engine(), gating.PairNames("new", "old", "accuracy")
 
     def outcome(candidate, baseline):
-        return gating.gate(engine, Pair(candidate, baseline, 0.01), names, None).outcome
+        return gating.gate(engine, gating.Pair(candidate, baseline, 0.01), names, None).outcome
 
     if job.refused("gate", lambda: outcome(BEST, 0)):
         return

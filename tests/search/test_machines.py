@@ -7,12 +7,9 @@ from scipy.stats import binomtest
 import ulam
 from tests.search.best_pools import accuracies, answer, families, with_errors
 from tests.search.pools import engine_of
-from ulam.search.machines import machine_question, machine_reports
+from ulam.search.agreement import agreements
+from ulam.search.machines import machine_question
 from ulam.search.options import Goal
-
-
-def reports_of(engine):
-    return machine_reports(engine.ledger, engine.fair_sample())
 
 
 def tell_as_machine(search, labels, name="judge"):
@@ -73,15 +70,17 @@ def test_agreement_with_people_is_on_the_fair_sample_once_there_is_one():
     said, search = with_errors(truth, 0.2, np.random.default_rng(0)), ulam.Search(predictions)
     tell_as_machine(search, said)
     engine = engine_of(search)
-    assert reports_of(engine)[0].agreement is None
+    assert agreements(engine) == {}
     answer(search, truth, 10)
-    assert reports_of(engine)[0][:4] == ("judge", 300, 10, False)
+    assert agreements(engine)["judge"].overall.items == 10 and not agreements(engine)["judge"].fair
     engine.aim(Goal(), engine.new_shuffle("seed", 1))
     for _ in range(50):
         search.tell(item := engine.fair_draw("a", []), truth[item], "a")
-    [report], drawn = reports_of(engine), engine.fair_sample()
-    oracle = binomtest(int((said == truth)[drawn].sum()), 50)
-    assert report.fair and report[4:] == pytest.approx((oracle.statistic, *oracle.proportion_ci()))
+    report = agreements(engine)["judge"]
+    drawn = engine.shuffle.whole_order[: report.overall.items]
+    oracle = binomtest(int((said == truth)[drawn].sum()), len(drawn))
+    assert len(drawn) >= 50 and report.fair
+    assert report.overall[1:] == pytest.approx((oracle.statistic, *oracle.proportion_ci()))
 
 
 def test_a_machine_is_given_disputed_items_first_and_each_once():

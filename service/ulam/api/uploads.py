@@ -57,9 +57,16 @@ class AnswersForm(TableForm):
     """Whose answers these are, if the file does not say."""
     dates: Literal["day-first", "month-first"] | None = None
     """For dates such as 03/04/2025, if no other in the file shows the order."""
+    expert: bool = False
+    """They are all experts' answers."""
 
 
-class GateForm(TableForm, Gate):
+class HypothesesForm(TableForm):
+    untuned: bool = False
+    """It was made without this job's labels, so they may prove it."""
+
+
+class GateForm(HypothesesForm, Gate):
     """`candidate` picks one of the file's hypotheses, or names its only one."""
 
 
@@ -70,6 +77,7 @@ class PreviewForm(TableForm):
     """As the job would have it."""
 
 
+_NOT_ABOUT_READING = {*Gate.model_fields, "dry_run", "classes", "task", "untuned", "expert"}
 _TAIL_BYTES = 4096
 _MOVED_AT_ONCE = 1 << 20
 _SEVERAL = "For a pool, items or hypotheses, give it once for each file."
@@ -178,7 +186,7 @@ def _table(kind: type[Form]) -> Any:
                 form = kind.model_validate(fields)
             except ValidationError as error:
                 raise Invalid(describe(error.errors())) from error
-            options = form.model_dump(exclude={*Gate.model_fields, "dry_run", "classes", "task"})
+            options = form.model_dump(exclude=_NOT_ABOUT_READING)
             async with turns.taken(token):
                 yield Upload([Source(path, name, **options) for path, name in names.items()], form)
 
@@ -192,6 +200,7 @@ async def _file(request: Request, admission: Admitting, token: Token) -> AsyncIt
 
 TableUpload = Annotated[Upload[TableForm], _table(TableForm)]
 AnswersUpload = Annotated[Upload[AnswersForm], _table(AnswersForm)]
+HypothesesUpload = Annotated[Upload[HypothesesForm], _table(HypothesesForm)]
 GateUpload = Annotated[Upload[GateForm], _table(GateForm)]
 PreviewUpload = Annotated[Upload[PreviewForm], _table(PreviewForm)]
 FileUpload = Annotated[Path, Depends(_file, scope="function")]

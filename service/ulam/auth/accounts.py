@@ -49,6 +49,8 @@ def insert_user(connection: Connection, caller: User, new: NewUser) -> UserWithT
         raise Forbidden(f"The role {caller.role} cannot create users with the role {new.role}.")
     if new.machine and new.role != "annotator":
         raise Invalid(f"machine: only an annotator can be one, not the role {new.role}.")
+    if new.expert and (new.machine or new.role == "viewer"):
+        raise Invalid("expert: only a person who labels can be one, and no machine or viewer.")
     user = User(id=new_id(), **new.model_dump())
     users.save(connection, user, caller.id)
     return issue_token(connection, user)

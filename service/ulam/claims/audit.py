@@ -1,106 +1,110 @@
 """A risk-limiting audit of the leader, after Stark's SHANGRLA (2020).
 
-It certifies: if these people had labelled every unit once, no rival would be more than the
-tolerance ahead. That is one assertion for each rival. All must be shown, so the risk is not
-divided among them. The result depends on the pool, the shuffle and the labels alone.
+It certifies: if these people had labelled every unit, no rival would be more than the tolerance
+ahead. That is one assertion for each rival. All must be shown, so the risk is not divided among
+them. The result depends on the pool, the shuffle and the labels alone.
 """
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ulam.arrays import Floats, Indices, Mask
 from ulam.claims.duels import Duels
-from ulam.claims.scoring import Labels, Scoring, deciding, total_range
+from ulam.claims.labels import Reading
+from ulam.claims.scoring import Scoring, Shows, Terms, deciding, total_range
 from ulam.claims.shuffle import Shuffle
-
-
-class Terms(NamedTuple):
-    """What an audit is to show."""
-
-    rivals: Mask  # the hypotheses that the leader must not be behind
-    tolerance: float
-    risk_of: Callable[[int], float]  # by leader
 
 
 class Standing(NamedTuple):
     """How one leader's duels stand."""
 
     rivals: Indices  # those not yet beaten
-    refuted: bool  # a rival is too far ahead, whatever the other labels are
+    ahead: Indices  # those of them that are too far ahead, whatever the other labels are
+
+
+class Gains(NamedTuple):
+    """Per hypothesis: what it gains on the leader over the whole pool."""
+
+    low: Floats
+    high: Floats
+    likely: Floats  # one standard error below what the labelled draws suggest
 
 
 class Audit:
-    def __init__(self, scoring: Scoring, labels: Labels, shuffle: Shuffle, terms: Terms) -> None:
-        self._scoring, self._labels, self._shuffle, self._terms = scoring, labels, shuffle, terms
-        self._duels = Duels(scoring, shuffle.order, shuffle.guesses, shuffle.trust)
-        self._standings = lru_cache(4)(lambda leader, _version: self._stand(leader, labels.first))
+    _DUELS_PART = 1.0  # of the risk
 
-    def standing(self, leader: int) -> Standing:
-        return self._standings(leader, self._labels.version)
+    def __init__(self, scoring: Scoring, shuffle: Shuffle) -> None:
+        self._scoring, self._shuffle = scoring, shuffle
+        self._duels = Duels(scoring, shuffle.order, shuffle.items, shuffle.guesses, shuffle.trust)
+        self.order = np.append(shuffle.known, shuffle.order)  # a known label may be withdrawn
 
-    def met(self, leader: int) -> bool:
-        return not len(self.standing(leader).rivals)
+    def standing(self, terms: Terms, labels: Indices) -> Standing:
+        """A duel that was won is open again if the labels since then suggest that it was wrong."""
+        (needed, enough), gains = self._too_far(terms, labels), self._gains(terms.leader, labels)
+        rivals = terms.rivals[(gains.high >= needed)[terms.rivals] & (terms.rivals != terms.leader)]
+        unbeaten = (gains.likely >= needed)[rivals]
+        ends = self._play(terms._replace(rivals=rivals[~unbeaten]), needed, labels)
+        unbeaten[~unbeaten] = ends < 0
+        return Standing(rivals[unbeaten], rivals[(gains.low >= enough)[rivals]])
 
-    def choose(self, leader: int, askable: Mask) -> int | None:
-        """The first unit that an open duel lacks. A known label that was withdrawn comes before."""
-        wanted, order = askable & (self._labels.first < 0), self._shuffle.order
-        for units in (self._shuffle.known, *np.split(order, range(512, len(order), 512))):
-            if len(found := self.needed(leader, units[wanted[units]])):
-                return int(found[0])
-        return None
+    def duels(self, terms: Terms, reading: Reading) -> Iterator[Shows]:
+        def shows(rival: int, tolerance: float) -> bool:
+            if rival == terms.leader:
+                return tolerance >= 0
+            one = terms._replace(rivals=np.array([rival]), tolerance=tolerance)
+            return not len(self.standing(one, reading[0]).rivals)
 
-    def needed(self, leader: int, units: Indices) -> Indices:
-        """Those of these units on which the leader differs from a rival that is not yet beaten."""
-        return units.compress(deciding(self._scoring, leader, self.standing(leader).rivals, units))
+        return (partial(shows, rival) for rival in terms.rivals.tolist())
 
-    def candidate(self, favourite: int) -> int:
-        """The favourite or, once that is refuted, whoever does best by the labels so far."""
-        if not self.standing(favourite).refuted:
-            return favourite
-        return int(np.where(self._terms.rivals, self._merits(favourite), -np.inf).argmax())
+    def queue(self, terms: Terms, labels: Indices) -> Iterator[Indices]:
+        """The units whose labels these duels lack, the most wanted first, a few at a time."""
+        for start in range(0, len(self.order), 512):
+            units = self.order[start : start + 512]
+            units = units[labels[units] < 0]
+            yield units[deciding(self._scoring, terms.leader, terms.rivals, units)]
 
-    def units_needed(self, leader: int, labels: Indices) -> Mask:
-        """The units that the audit would ask about, were these the labels of all."""
-        order, rivals = self._shuffle.order, self.standing(leader).rivals
-        room = self._too_far(leader, labels)[0] - self._on_known(leader, labels)[1]
-        ends = self._duels.play(leader, rivals, room[rivals], labels, self._terms.risk_of(leader))
+    def merits(self, leader: int, labels: Indices) -> Floats:
+        """How well each hypothesis does by the labels so far."""
+        gains = self._gains(leader, labels)
+        return gains.low + gains.high
+
+    def units_needed(self, terms: Terms, seen: Mask, labels: Indices) -> Mask:
+        """The units that it would ask about after those `seen`, were these the labels of all."""
+        ends = self._play(terms, self._too_far(terms, labels)[0], labels)
         needed = np.zeros(self._scoring.n_units, bool)
         for end in np.unique(ends).tolist():
-            read = order[: None if end < 0 else end]
-            needed[read] |= deciding(self._scoring, leader, rivals[ends == end], read)
+            read = self._shuffle.order[: None if end < 0 else end]
+            needed[read] |= deciding(self._scoring, terms.leader, terms.rivals[ends == end], read)
         return needed
 
-    def _too_far(self, leader: int, labels: Indices) -> tuple[Floats, Floats]:
+    def _too_far(self, terms: Terms, labels: Indices) -> tuple[Floats, Floats]:
         """Per rival: a gain that it needs to be too far ahead, and one that is enough for that."""
-        gain = np.full(self._scoring.n_hypotheses, self._scoring.too_far(self._terms.tolerance))
+        gain = np.full(self._scoring.n_hypotheses, self._scoring.too_far(terms.tolerance))
         return gain, gain
 
-    def _merits(self, leader: int) -> Floats:
-        return np.asarray(self._on_all(leader, self._labels.first).mean(0))
-
-    def _stand(self, leader: int, labels: Indices) -> Standing:
-        (needed, enough), (low, high) = self._too_far(leader, labels), self._on_all(leader, labels)
-        rivals = np.flatnonzero(self._terms.rivals & (high >= needed))
-        rivals = rivals[rivals != leader]
-        if (low >= enough)[rivals].any():
-            return Standing(rivals, refuted=True)
+    def _play(self, terms: Terms, needed: Floats, labels: Indices) -> Indices:
+        leader, rivals, risk, _ = terms
         room = (needed - self._on_known(leader, labels)[1])[rivals]
-        ends = self._duels.play(leader, rivals, room, labels, self._terms.risk_of(leader))
-        return Standing(rivals[ends < 0], refuted=False)
+        return self._duels.play(leader, rivals, room, labels, risk * self._DUELS_PART)
 
     def _on_known(self, leader: int, labels: Indices) -> Floats:
         """The least and the most that each hypothesis gains on the units that are not drawn."""
         known = self._shuffle.known
         return total_range(self._scoring, leader, known, labels[known])
 
-    def _on_all(self, leader: int, labels: Indices) -> Floats:
-        """The same on the whole pool, of which only the labelled units need be read."""
+    def _gains(self, leader: int, labels: Indices) -> Gains:
+        """Only the labelled units need be read."""
         order, totals = self._shuffle.order, self._duels.totals(leader)
         drawn = order[labels[order] >= 0]
-        seen = total_range(self._scoring, leader, drawn, labels[drawn])
-        unseen = total_range(self._scoring, leader, drawn, np.full(len(drawn), -1))
-        drawable: Floats = np.array([totals.low, totals.high]) + seen - unseen
-        return self._on_known(leader, labels) + drawable
+        seen = total_range(self._scoring, leader, drawn, labels[drawn])[0]
+        least, most = total_range(self._scoring, leader, drawn, np.full(len(drawn), -1))
+        known = self._on_known(leader, labels)
+        low, high = known + seen + [totals.low - least, totals.high - most]
+        # The draws lean this far from the middle of their bounds, and the rest may do the same.
+        width, rest = np.maximum(most - least, 1e-9), (totals.high - totals.low) - (most - least)
+        error = np.sqrt(totals.reach * rest.clip(0) * (rest + width) / width / 2)
+        likely = low + rest * (seen - least) / width - error
+        return Gains(low, high, np.maximum(likely, low))

@@ -1,72 +1,45 @@
 """The certificate as a file: all that `ulam/verify.py` needs, and nothing that it must trust."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ulam.arrays import Indices, Mask
-from ulam.claims.scoring import Names, Scoring
+from ulam import verify
+from ulam.arrays import Mask
 from ulam.claims.shuffle import Shuffle
-from ulam.verify import FORMAT, VERSION, canonical
 
 
-class Statement(NamedTuple):
-    """What is certified, by column of the predictions."""
+class Sealed(NamedTuple):
+    """A certificate without the predictions, which are large, and which its pool keeps."""
 
-    leader: int
-    running: Mask  # the columns that it is compared with. The file holds no others
-    hypothesis_of: Indices
-    tolerance: float
-    risk: float
+    fields: dict[str, Any]
+    hypotheses: list[dict[str, Any]]
+
+    def file(self, predictions_of: Callable[[str], list[int]]) -> Iterator[bytes]:
+        """Canonical JSON, a hypothesis at a time. The pool may have grown since."""
+        digest = hashlib.sha256(head := verify.canonical(self.fields))
+        yield head[:-1] + b',"hypotheses":['
+        for place, hypothesis in enumerate(self.hypotheses):
+            predictions = predictions_of(hypothesis["name"])[: len(self.fields["items"])]
+            digest.update(text := verify.canonical(hypothesis | {"predictions": predictions}))
+            yield b"," * bool(place) + b"\n" + text
+        yield f'],\n"digest":"{digest.hexdigest()}"}}\n'.encode()
 
 
-def certificate_file(
-    scoring: Scoring,
-    statement: Statement,
-    shuffle: Shuffle,
-    labels: Indices,
-    labelled_by: list[str | None],
-    names: Names,
-) -> Iterator[bytes]:
-    """Canonical JSON, a hypothesis at a time. The labels are read before this returns."""
-    leader, running, hypothesis_of, tolerance, risk = statement
+def committed(shuffle: Shuffle, running: Mask, names: Sequence[str]) -> Sealed:
+    """The part that is fixed before the first draw. It holds only the columns that are running."""
     fields = {
-        "format": FORMAT,
-        "version": VERSION,
-        "job": names.job,
-        "leader": names.hypotheses[leader],
-        "tolerance": tolerance,
-        "risk": risk,
+        "format": verify.FORMAT,
+        "version": verify.VERSION,
         "attempt": shuffle.attempt,
         "seed": shuffle.seed,
-        "classes": list(names.classes),
-        "items": list(names.items),
-        "labels": [None if label < 0 else label for label in labels.tolist()],
-        "labelled_by": labelled_by,
         "known": shuffle.known.tolist(),
         "guesses": shuffle.guesses.tolist(),
         "trust": shuffle.trust.tolist(),
-        **scoring.to_json(names),
     }
-    shares = shuffle.shares.copy()
-    shares[leader] += shares[~running & (hypothesis_of == hypothesis_of[leader])].sum()
-    hypotheses = (
-        {
-            "name": names.hypotheses[column],
-            "share": shares[column],
-            "predictions": scoring.predictions(hypothesis_of[column]),
-        }
-        for column in np.flatnonzero(running).tolist()
-    )
-    return _with_digest(fields, hypotheses)
-
-
-def _with_digest(fields: dict[str, Any], hypotheses: Iterator[dict[str, Any]]) -> Iterator[bytes]:
-    digest = hashlib.sha256(head := canonical(fields))
-    yield head[:-1] + b',"hypotheses":['
-    for place, hypothesis in enumerate(hypotheses):
-        digest.update(text := canonical(hypothesis))
-        yield b"," * bool(place) + b"\n" + text
-    yield f'],\n"digest":"{digest.hexdigest()}"}}\n'.encode()
+    columns = np.flatnonzero(running).tolist()
+    hypotheses = [{"name": names[column], "share": shuffle.shares[column]} for column in columns]
+    fields["commitment"] = verify.commitment(fields | {"hypotheses": hypotheses})
+    return Sealed(fields, hypotheses)

@@ -1,50 +1,187 @@
-"""Whether a candidate is no more than a margin behind a baseline: an audit of each claim.
+"""Whether a candidate is no more than a margin behind a baseline.
 
 Like a certificate, it depends on the shuffle and the labels alone. So it holds whatever race the
-answers were chosen for, and however often it is looked at.
+answers were chosen for, and however often it is looked at. The outcome and the interval are two
+readings of the same duels.
 """
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from ulam.arrays import Indices, Mask
-from ulam.claims.audit import Audit, Terms
+from ulam.claims.labels import Labels, Reading
+from ulam.claims.scoring import Scoring, Shows, Terms, deciding
+from ulam.claims.shuffle import first_among
+from ulam.claims.traffic import least_margin
 
 Outcome = Literal["passed", "failed", "undecided"]
+CANDIDATE, BASELINE = 0, 1
+CHECK_EVERY = 3  # of the draws, every third gets a second opinion when the margin needs them
 _A_TIE = 1e-8  # less than one item's worth: exactly the margin behind is not worse
 
 
-class Pair(NamedTuple):
-    candidate: int
-    baseline: int
-    margin: float
+class Test(Protocol):
+    """An `Audit` of the pool, or a `Traffic`."""
+
+    order: Indices
+
+    def duels(self, terms: Terms, reading: Reading) -> Iterator[Shows]: ...
+
+    def queue(self, terms: Terms, labels: Indices) -> Iterator[Indices]: ...
 
 
-class GateAudit:
+class Trial:
+    """The candidate and the baseline on one set of items."""
+
     def __init__(
-        self, audit_of: Callable[[Terms], Audit], n_hypotheses: int, pair: Pair, risk: float
+        self, test: Test, scoring: Scoring, pair: tuple[int, int], units: Indices, risk: float
     ) -> None:
-        def against(rival: int, tolerance: float) -> Audit:
-            return audit_of(Terms(np.arange(n_hypotheses) == rival, tolerance, lambda _: risk))
+        """`units` has the number of each of its units in the whole pool."""
+        self._test, self._scoring, self._pair, self.units = test, scoring, pair, units
+        self._terms = [Terms(ours, np.array([theirs]), risk) for ours, theirs in (pair, pair[::-1])]
 
-        self._pair = pair
-        self._to_pass = against(pair.baseline, pair.margin)
-        self._to_fail = against(pair.candidate, -pair.margin - _A_TIE)
+    @cached_property
+    def differing(self) -> Indices:
+        """Its units on which the two differ, in the order in which they are drawn."""
+        order, (candidate, baseline) = self._test.order, self._pair
+        return order[deciding(self._scoring, candidate, np.array([baseline]), order)]
 
+    def signal(self, labels: Labels) -> float:
+        samples = self.differing, self.differing[::CHECK_EVERY]
+        return max(labels.signal(self._scoring, *self._pair, units) for units in samples)
+
+    def duel(self, side: int, labels: Labels, share: float) -> Shows:
+        """For this side. Only the `share` of a margin counts, unless it holds with no label."""
+        leader, rival = self._pair[side], self._pair[1 - side]
+        readings = [(np.full(len(self.units), -1),), *labels.readings(self._scoring, leader, rival)]
+        blind, *duels = (next(self._test.duels(self._terms[side], one)) for one in readings)
+        return lambda margin: all(d(min(margin, share * margin)) for d in duels) or blind(margin)
+
+    def picked(self, labels: Labels) -> bool:
+        """Whether second looks went mostly to the candidate's losses. The labels are the pool's."""
+        return len(labels.part(self.units).readings(self._scoring, *self._pair)) > 1
+
+    def queue(self, labels: Indices) -> Iterator[Indices]:
+        return self._test.queue(self._terms[CANDIDATE], labels)
+
+    def lead(self, labels: Labels, drawn: Mask) -> float | None:
+        """The candidate's, if enough of the units where they differ were `drawn` at random."""
+        scoring, units, rival = self._scoring, self.differing, np.array(self._pair[BASELINE:])
+        labelled = labels.current[units] >= 0
+        sample = drawn[units] & np.logical_and.accumulate(labelled)
+        if not labelled.all() and sample.sum() < 10:
+            return None
+        middle = np.mean(scoring.bounds(self._pair[CANDIDATE], rival, units), axis=0)[:, 0]
+        gains = [
+            scoring.gains(self._pair[CANDIDATE], rival, units, said[units].clip(0))[:, 0]
+            for said in (labels.current, labels.tied)
+        ]
+        sides = np.mean(gains, axis=0) - middle
+        usual = sides[sample].sum() / max(sample.sum(), 1)
+        return -float((middle + np.where(labelled, sides, usual)).sum()) / scoring.n_items
+
+
+class Lateness(NamedTuple):
+    """A hypothesis that came after some labels may have been fitted to them."""
+
+    unseen: Trial | None  # on the other items, if there are any
+    late: tuple[bool, ...]  # whether the candidate, and the baseline, came after those labels
+
+
+class Evidence:
+    """What one set of labels shows. `credulous` takes them for true."""
+
+    def __init__(self, gate: "Gate", labels: Labels, credulous: bool = False) -> None:
+        self._gate, self._margin = gate, gate.margin
+        self._labels = {trial: labels.part(trial.units) for trial in gate.trials}
+        self.signal = 1.0 if credulous else gate.whole.signal(self._labels[gate.whole])
+        self._shows = [self._duel(CANDIDATE), self._duel(BASELINE)]
+
+    def _duel(self, side: int) -> Shows:
+        gate = self._gate
+        whole = gate.whole.duel(side, self._labels[gate.whole], self.signal)
+        if gate.lateness is None:
+            return whole
+        unseen, late = gate.lateness
+        if unseen is None:
+            return (lambda _: False) if late[side] else whole
+        # Leaving out the seen items leaves out their part of a gap.
+        share = self.signal * (len(unseen.differing) + 1) / (len(gate.whole.differing) + 1)
+        fresh = unseen.duel(side, self._labels[unseen], share)
+        combine = all if late[side] else any
+        return lambda margin: combine(shows(margin) for shows in (whole, fresh))
+
+    @cached_property
     def outcome(self) -> Outcome:
-        if self._to_pass.met(self._pair.candidate):
+        if self._shows[CANDIDATE](self._margin):
             return "passed"
-        return "failed" if self._to_fail.met(self._pair.baseline) else "undecided"
+        return "failed" if self._shows[BASELINE](-self._margin - _A_TIE) else "undecided"
+
+    def interval(self) -> tuple[float, float]:
+        """For the candidate's lead. Each end holds at the gate's risk."""
+        behind, ahead = map(least_margin, self._shows)
+        low, high, limit = *sorted([0.0 - behind, ahead]), 0.0 - self._margin
+        # The ends are rounded outwards, which must not carry them over the margin.
+        if self.outcome == "passed":
+            return max(low, limit), max(high, limit)
+        if self.outcome == "failed":
+            return min(low, limit - _A_TIE), min(high, limit - _A_TIE)
+        return min(low, limit - _A_TIE), max(high, limit)
+
+
+class Gate:
+    def __init__(
+        self, whole: Trial, lateness: Lateness | None, labels: Callable[[], Labels], margin: float
+    ) -> None:
+        self.whole, self.lateness, self.margin = whole, lateness, margin
+        self.trials = [lateness.unseen, whole] if lateness and lateness.unseen else [whole]
+        self._labels = labels
+        self._evidence = lru_cache(2)(lambda now, credulous: Evidence(self, now, credulous))
+
+    def evidence(self, credulous: bool = False) -> Evidence:
+        return self._evidence(self._labels(), credulous)
 
     def met(self, leader: int) -> bool:
-        return self.outcome() != "undecided"
+        return self.evidence().outcome != "undecided"
+
+    def lacks_second_opinions(self) -> bool:
+        """Whether the candidate would pass, if only the labels were known to be sound."""
+        evidence = self.evidence()
+        doubted = evidence.outcome == "undecided" and evidence.signal < 1
+        return doubted and self.evidence(credulous=True).outcome == "passed"
+
+    def unchecked(self) -> Indices:
+        """The draws that have one person's answer, those of the regular sample first."""
+        labels, units = self._labels(), self.whole.units[self.whole.differing]
+        units = np.append(units[::CHECK_EVERY], np.delete(units, np.s_[::CHECK_EVERY]))
+        lone = (labels.opinions[0, units] >= 0) & (labels.opinions[1, units] < 0)
+        return units.compress(lone & ~labels.true[units])
 
     def choose(self, leader: int, askable: Mask) -> int | None:
-        """Both audits read the same units, and under a metric by class nearly the same."""
-        return self._to_pass.choose(self._pair.candidate, askable)
+        if self.lateness and self.lateness.late[CANDIDATE] and not self.lateness.unseen:
+            return None
+        unchecked = self.unchecked() if self.lacks_second_opinions() else np.zeros(0, np.intp)
+        sampled = np.isin(unchecked, self.whole.units[self.whole.differing[::CHECK_EVERY]])
+        for units in ([unchecked[sampled]], self.queue(self._labels().current), [unchecked]):
+            for block in units:
+                if (unit := first_among(block, askable)) is not None:
+                    return unit
+        return None
 
-    def units_needed(self, labels: Indices) -> Mask:
-        to_pass = self._to_pass.units_needed(self._pair.candidate, labels)
-        return min(to_pass, self._to_fail.units_needed(self._pair.baseline, labels), key=np.sum)
+    def queue(self, labels: Indices) -> Iterator[Indices]:
+        """The units without a label that it would ask about, in order, a few at a time."""
+        for units in self.whole.queue(labels[self.whole.units]):
+            yield self.whole.units[units]
+
+    def play(self, said: Indices) -> tuple[int, Evidence]:
+        """How many more labels it would take, were these the labels of all, and what they show."""
+        labels, count = self._labels().current.copy(), 0
+        while True:
+            evidence = Evidence(self, Labels.of(labels), credulous=True)
+            batch = np.concatenate([np.zeros(0, np.intp), *self.queue(labels)])[: 5 + count // 3]
+            if evidence.outcome != "undecided" or not len(batch):
+                return count, evidence
+            labels[batch], count = said[batch], count + len(batch)

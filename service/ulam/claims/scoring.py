@@ -1,10 +1,10 @@
-"""All that a claim may know: what labels are worth to hypotheses, and which labels there are.
+"""All that a claim may know of a kind of job: what labels are worth to hypotheses.
 
 A *unit* is what one question is about, such as an item to classify or an output to grade. A
 hypothesis's score is the sum of its credit over the units, divided by the number of items.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -22,6 +22,18 @@ class Names(NamedTuple):
     hypotheses: Sequence[str]
     classes: Sequence[str]
     outputs: Sequence[str] = ()  # the texts, where predictions are free text
+
+
+class Terms(NamedTuple):
+    """What is to be shown: that no rival is more than the tolerance ahead of the leader."""
+
+    leader: int
+    rivals: Indices
+    risk: float
+    tolerance: float = 0.0
+
+
+Shows = Callable[[float], bool]  # whether a duel shows that at this tolerance
 
 
 class Scoring(Protocol):
@@ -51,18 +63,6 @@ class Scoring(Protocol):
 
     def to_json(self, names: Names) -> dict[str, Any]:
         """What else that file needs to work out the gains."""
-
-
-class Labels(Protocol):
-    """The labels that claims rest on."""
-
-    @property
-    def version(self) -> int:
-        """It changes whenever they do."""
-
-    @property
-    def first(self) -> Indices:
-        """Per unit: its label, or -1."""
 
 
 def gain_range(

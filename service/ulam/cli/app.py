@@ -31,7 +31,7 @@ HELP = """Find the best of your models, prompts, LLM judges or rules, with few l
 
 \b
   ulam serve                        start a server, in another terminal
-  ulam create pool.csv --certify    upload predictions, get a link to label at
+  ulam create pool.csv              upload predictions, get a link to label at
   ulam watch pool                   follow the job until it has a winner
   ulam gate pool v2 --baseline v1   check that v2 is no worse than v1
   ulam export pool labels           save a label for every item
@@ -55,6 +55,7 @@ PANELS: dict[str, list[Command]] = {
         decisions.gate,
         certificates.certify,
         certificates.certificate,
+        certificates.certificates,
         certificates.verify,
         decisions.summary,
     ],
@@ -82,6 +83,7 @@ PANELS: dict[str, list[Command]] = {
     "People": [
         people.annotators,
         people.exclude,
+        people.mark_expert,
         people.mark_machine,
         label.my_answers,
         people.whoami,
@@ -93,8 +95,8 @@ FAMILIES: list[tuple[str, str, str, list[Command]]] = [
     (
         "Data",
         "add",
-        "Add hypotheses, items or answers to a job.",
-        [data.hypotheses, data.more_items, data.answers, data.pool, data.halfspaces],
+        "Add hypotheses, items, answers or gold to a job.",
+        [data.hypotheses, data.more_items, data.answers, data.gold, data.pool, data.halfspaces],
     ),
     (
         "People",

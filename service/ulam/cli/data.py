@@ -3,13 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ulam.cli.options import DryRun, PoolFiles, ReadingOptions, TableFile
+from ulam.cli.options import DryRun, PoolFiles, ReadingOptions, TableFile, Untuned
 from ulam.cli.session import JobName, Session
 from ulam.cli.terminal import cell, hint, percent, say, say_table, shortened, warn
 from ulam.cli.transfer import FormatOption, Output, chosen_format, uploading, writing
@@ -51,9 +52,29 @@ def hypotheses(
     job: JobName,
     file: PoolFiles,
     dry_run: DryRun = False,
+    untuned: Untuned = False,
 ) -> None:
-    """Add candidates: logs, or a table of id and pred:NAME. Earlier answers count for them too."""
-    _change_pool(session, session.job(job).add_hypotheses, file, reading, dry_run)
+    """Add candidates: logs, or a table of id and pred:NAME, for every item or for the newest.
+
+    The answers so far rank them. Only later ones can prove them, unless they are --untuned.
+    """
+    add = partial(session.job(job).add_hypotheses, untuned=untuned)
+    _change_pool(session, add, file, reading, dry_run)
+
+
+def gold(
+    session: Session,
+    reading: ReadingOptions,
+    job: JobName,
+    file: TableFile,
+    dry_run: DryRun = False,
+) -> None:
+    """Add true labels for items that the job has: a table of id and gold."""
+    with uploading(file) as table:
+        change = session.job(job).add_gold(table, dry_run=dry_run, **reading.given())
+    if not session.printed_json(change):
+        say(f"{'Would add' if dry_run else 'Added'} {counted(change.added_gold, 'gold label')}.")
+        warn(change.warnings)
 
 
 def halfspaces(
@@ -68,6 +89,7 @@ def halfspaces(
             help='A JSON list of {"name": ..., "weights": ..., "bias": ...}.',
         ),
     ],
+    untuned: Untuned = False,
 ) -> None:
     """Add linear candidates, as weights and a bias over the pool's features."""
     try:
@@ -77,7 +99,7 @@ def halfspaces(
     listed = given.get("halfspaces", [given]) if isinstance(given, dict) else given
     if not isinstance(listed, list):
         raise Invalid(f"{file} should hold a list of halfspaces.")
-    _say_change(session, session.job(job).add_halfspaces(listed), dry_run=False)
+    _say_change(session, session.job(job).add_halfspaces(listed, untuned=untuned), dry_run=False)
 
 
 def answers(
@@ -89,6 +111,9 @@ def answers(
     annotator: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose they are, if the file does not say.")
     ] = None,
+    expert: Annotated[
+        bool, typer.Option("--expert", help="They are all experts' answers, and so the truth.")
+    ] = False,
     dates: Annotated[
         Literal["day-first", "month-first"] | None,
         typer.Option(help="The order of 03/04/2025, if the file does not show it."),
@@ -98,7 +123,12 @@ def answers(
     remote = session.job(job)
     with uploading(file) as table:
         result = remote.add_answers(
-            table, dry_run=dry_run, annotator=annotator, dates=dates, **reading.given()
+            table,
+            dry_run=dry_run,
+            annotator=annotator,
+            expert=expert,
+            dates=dates,
+            **reading.given(),
         )
     if session.printed_json(result):
         return

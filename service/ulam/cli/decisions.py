@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ulam.cli.data import say_saved
-from ulam.cli.options import ReadingOptions
+from ulam.cli.options import ReadingOptions, Untuned
 from ulam.cli.results import ranking_table
 from ulam.cli.session import JobName, Session
 from ulam.cli.terminal import Exit, cell, chance, console, hint, say, say_table, warn
@@ -17,30 +17,39 @@ from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.schemas.decisions import Comparison, GateResult, Interval
+    from ulam.schemas.jobs import Gate
 
 Candidate = Annotated[str, typer.Argument(help="The hypothesis in question.")]
 Baseline = Annotated[str, typer.Option(metavar="NAME", help="The one to compare it with.")]
 Margin = Annotated[
     float, typer.Option(min=0, max=0.999, help="How far behind it may be, in the job's metric.")
 ]
+Where = Annotated[
+    str | None, typer.Option(metavar="COLUMN=VALUE", help="Only the items with this metadata.")
+]
 Column = Annotated[str, typer.Argument(metavar="COLUMN", help="A metadata column.")]
 
 _TOP_OF_A_SLICE = 5
 
 
-def _estimate(found: "Comparison") -> str:
+def _estimate(found: "Comparison", interval: str = "95% interval") -> str:
     points = [f"{100 * share:+z.1f}" for share in (found.difference, found.low, found.high)]
     return cell(
         f"{found.candidate} minus {found.baseline}, in {found.metric}: an estimated {points[0]} "
-        f"points (95% interval {points[1]} to {points[2]})."
+        f"points ({interval} {points[1]} to {points[2]})."
     )
 
 
 def compare(
-    session: Session, job: JobName, candidate: Candidate, baseline: Baseline, margin: Margin = 0.01
+    session: Session,
+    job: JobName,
+    candidate: Candidate,
+    baseline: Baseline,
+    margin: Margin = 0.01,
+    where: Where = None,
 ) -> None:
     """Estimate the difference between two hypotheses."""
-    found = session.job(job).compare(candidate, baseline, margin)
+    found = session.job(job).compare(candidate, baseline, margin, where=where)
     if not session.printed_json(found):
         say(_estimate(found), "bold")
         say(f"It is {chance(found.probability)} likely to be no more than {100 * margin:g} behind.")
@@ -57,10 +66,12 @@ def gate(
     candidate: Candidate,
     baseline: Baseline,
     margin: Margin = 0.01,
+    where: Where = None,
     file: Annotated[
         Path | None,
         typer.Option(exists=True, help="The candidate's predictions, which are not stored."),
     ] = None,
+    untuned: Untuned = False,
     collect: Annotated[
         bool, typer.Option("--collect", help="Set the job to ask for the labels that it lacks.")
     ] = False,
@@ -71,25 +82,34 @@ def gate(
     shown to be further behind, and with 3 if more labels are needed. Any other code means that the
     gate could not be run, such as 8 when no server answers. Running it repeatedly adds no risk.
     """
+    from ulam.schemas.jobs import Gate
+
+    if where is not None and "=" not in where[1:]:
+        raise typer.BadParameter(f"{where!r} is not COLUMN=VALUE.", param_hint="--where")
     if job.lower().endswith(".zip") and Path(job).is_file():
         if collect:
             raise Invalid("An archive cannot collect labels. Run the gate on the job itself.")
-        found = _on_archive(Path(job), candidate, baseline, margin, file, reading)
+        pair = Gate(candidate=candidate, baseline=baseline, margin=margin, where=where)
+        found = _on_archive(Path(job), pair, file, reading, untuned)
     elif file is None:
-        found = session.job(job).gate(candidate, baseline, margin, collect=collect)
+        found = session.job(job).gate(
+            candidate, baseline, margin, where=where, untuned=untuned, collect=collect
+        )
     else:
         with uploading(file) as table:
             found = session.job(job).gate(
                 candidate,
                 baseline,
                 margin,
+                where=where,
                 predictions=table,
+                untuned=untuned,
                 collect=collect,
                 **reading.given(),
             )
     if not session.printed_json(found):
         say(cell(found.text), "bold")
-        say(_estimate(found))
+        say(_estimate(found, "the labels allow"))
         warn(found.warnings)
         if found.outcome == "undecided" and (found.collecting or not collect):
             advice = "Add the candidate to the job" if file else "Run this on the job"
@@ -104,23 +124,16 @@ def gate(
 
 
 def _on_archive(
-    archive: Path,
-    candidate: str,
-    baseline: str,
-    margin: float,
-    file: Path | None,
-    reading: ReadingOptions,
+    archive: Path, pair: "Gate", file: Path | None, reading: ReadingOptions, untuned: bool
 ) -> "GateResult":
     from ulam.files import Source
     from ulam.jobs.archive.offline import opened
     from ulam.jobs.reports import comparing
-    from ulam.schemas.jobs import Gate
 
     paths = sorted(file.rglob("*.*")) if file and file.is_dir() else [file] if file else []
     sources = [Source(path, path.name, **reading.given()) for path in paths]
     with opened(archive) as (service, access):
-        pair = Gate(candidate=candidate, baseline=baseline, margin=margin)
-        return comparing.gate(service, access, pair, sources).model_copy(
+        return comparing.gate(service, access, pair, sources, untuned).model_copy(
             update={"collecting": False}
         )
 

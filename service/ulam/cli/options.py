@@ -34,6 +34,9 @@ PoolFiles = Annotated[list[Path], POOL_FILES]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show how the file is read, and store nothing.")
 ]
+Untuned = Annotated[
+    bool, typer.Option("--untuned", help="Made without this job's labels, so they may prove it.")
+]
 
 _ROLES_OF_MANY_COLUMNS = ("hypotheses", "probabilities", "features", "fields", "metadata")
 _SCALARS = {"boolean": bool, "integer": int, "number": float, "string": str}
@@ -50,6 +53,7 @@ _SETTING_SECTIONS = {
         "confidence",
         "certify",
         "precision",
+        "group",
         "budget",
     ),
     "Tuning the search (seldom needed)": (

@@ -12,8 +12,10 @@ from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.client.job import InvitationWithLink
-    from ulam.schemas.reports import Annotator
+    from ulam.schemas.reports import Annotator, Share
     from ulam.schemas.users import ListedUser, UserWithToken
+
+_CLASSES = 5  # the commonest, in a report on an annotator
 
 UserName = Annotated[str, typer.Argument(metavar="USER", help="A user's name or id.")]
 AnnotatorName = Annotated[
@@ -21,6 +23,9 @@ AnnotatorName = Annotated[
 ]
 Machine = Annotated[
     bool, typer.Option("--machine", help="A program, whose answers never count as a person's.")
+]
+Expert = Annotated[
+    bool, typer.Option("--expert", help="Their answers are the truth, and claims rest on them.")
 ]
 
 
@@ -31,6 +36,7 @@ def invite(
     role: Annotated[
         Literal["annotator", "viewer"], typer.Option(help="A viewer watches the dashboard.")
     ] = "annotator",
+    expert: Expert = False,
     machine: Machine = False,
 ) -> None:
     """Make a personal link for each annotator or viewer."""
@@ -38,7 +44,7 @@ def invite(
     invitations = []
     try:
         for name in names:
-            invitations.append(remote.invite(name, role, machine=machine))
+            invitations.append(remote.invite(name, role, machine=machine, expert=expert))
     finally:
         # A token is shown only once, so those made before a failure are still printed.
         if invitations and not session.printed_json(invitations):
@@ -53,7 +59,7 @@ def say_invitations(invitations: list["InvitationWithLink"]) -> None:
         if invitation.machine:
             say(f"Token for {cell(name)} (machine), shown only this once:")
         else:
-            say(f"Link for {cell(name)} ({invitation.role}):")
+            say(f"Link for {cell(name)} ({'expert' if invitation.expert else invitation.role}):")
         say(f"  {invitation.token if invitation.machine else invitation.link}", "cyan")
         if name != invitation.name:
             taken = f"{cell(invitation.name)} was taken, so this is a second person."
@@ -80,20 +86,25 @@ def annotators(session: Session, job: JobName) -> None:
         ]
         say_table(headers, map(_annotator_row, found), empty="No annotators yet.")
         for one in found:
-            if agreed := one.with_people:
-                sample = (
-                    "drawn at random" if agreed.fair else "not drawn at random: likely hard ones"
-                )
-                say(
-                    f"{cell(one.name)} agrees with people on {percent(agreed.value)} "
-                    f"({percent(agreed.low)} to {percent(agreed.high)}) of {agreed.items:,} "
-                    f"items, {sample}."
-                )
+            _say_agreement(one)
+
+
+def _say_agreement(one: "Annotator") -> None:
+    def share(found: "Share") -> str:
+        span = f"{percent(found.low)} to {percent(found.high)}"
+        return f"{percent(found.value)} ({span}) of {counted(found.items, 'item')}"
+
+    if agreed := one.with_experts or one.with_people:
+        whom = "the experts" if one.with_experts else "people"
+        sample = "drawn at random" if agreed.fair else "not drawn at random: likely hard ones"
+        say(f"{cell(one.name)} agrees with {whom} on {share(agreed)}, {sample}.")
+        for label, found in sorted(agreed.by_class.items(), key=lambda c: -c[1].items)[:_CLASSES]:
+            say(f"  Where {whom} said {cell(label)}: {share(found)}.")
 
 
 def _annotator_row(one: "Annotator") -> list[object]:
     doubted = one.flagged and not one.excluded
-    marks = {"machine": one.machine, "excluded": one.excluded, "may be guessing": doubted}
+    marks = one.model_dump(include={"expert", "machine", "excluded"}) | {"may be guessing": doubted}
     return [
         one.name,
         one.answers,
@@ -118,6 +129,18 @@ def exclude(
     session.job(job).exclude(name, not undo)
     if not session.printed_json({"name": name, "excluded": not undo}):
         say(f"{cell(name)}'s answers {'count again' if undo else 'no longer count'}.")
+
+
+def mark_expert(
+    session: Session,
+    job: JobName,
+    name: AnnotatorName,
+    undo: Annotated[bool, typer.Option("--undo", help="Count them as any annotator.")] = False,
+) -> None:
+    """Take one annotator's answers for the truth. Claims then rest on experts' labels alone."""
+    session.job(job).mark_expert(name, not undo)
+    if not session.printed_json({"name": name, "expert": not undo}):
+        say(f"{cell(name)} is {'no longer' if undo else 'now'} an expert in this job.")
 
 
 def mark_machine(
@@ -177,10 +200,11 @@ def create_user(
         Literal["admin", "engineer", "annotator", "viewer"],
         typer.Option(help="An engineer creates jobs. An admin may do everything."),
     ] = "annotator",
+    expert: Expert = False,
     machine: Machine = False,
 ) -> None:
     """Create a user, and print their token."""
-    _say_token(session, session.client.create_user(name, role, machine=machine))
+    _say_token(session, session.client.create_user(name, role, machine=machine, expert=expert))
 
 
 def replace_token(session: Session, user: UserName) -> None:
@@ -199,7 +223,12 @@ def revoke_token(session: Session, user: UserName) -> None:
 def _say_users(session: Session, users: list["ListedUser"]) -> None:
     if not session.printed_json(users):
         rows = [
-            (user.id, user.name, user.role + " (machine)" * user.machine, "revoked" * user.revoked)
+            (
+                user.id,
+                user.name,
+                user.role + " (machine)" * user.machine + " (expert)" * user.expert,
+                "revoked" * user.revoked,
+            )
             for user in users
         ]
         say_table(["Id", "Name", "Role", ""], rows, empty="Nobody.")

@@ -29,16 +29,19 @@ def findings(now: "Convergence") -> Iterator[str]:
             f"Audit of {cell(audit.leader)}: {counted(audit.rivals_left, 'rival')} left to rule "
             f"out after {counted(audit.answers, 'answer')}{skipped}."
         )
+        yield f"Its commitment, for `ulam verify --commitment`, is {audit.commitment}."
     elif now.answers_needed_high and now.state == "searching" and not audit:
         low, high = now.answers_needed_low, now.answers_needed_high
         yield f"An estimate should take {low:,} to {high:,} more answers."
     if measured:
         skipped = f", without {measured.skipped:,} that were skipped" if measured.skipped else ""
-        score = f"agrees with these annotators on {percent(measured.value, 1)} of the items"
+        whom = "the experts" if measured.labels_by == "experts" else "these annotators"
+        score = f"agrees with {whom} on {percent(measured.value, 1)} of the {measured.scope}"
         if measured.metric != "accuracy":
-            score = f"has {percent(measured.value, 1)} in {measured.metric} by these labels"
+            score = f"has {percent(measured.value, 1)} in {measured.metric} by {whom}"
         yield (
-            f"{cell(measured.hypothesis)} {cell(score)} (95% interval {100 * measured.low:.1f} to "
+            f"{cell(measured.hypothesis)} {cell(score)} "
+            f"({100 * measured.confidence:g}% interval {100 * measured.low:.1f} to "
             f"{100 * measured.high:.1f}, from {counted(measured.answers, 'random draw')}{skipped})."
         )
 
@@ -46,6 +49,10 @@ def findings(now: "Convergence") -> Iterator[str]:
 def next_steps(now: "Convergence", job: "Job") -> Iterator[str]:
     if verdict_of(now).kind == "certified":
         yield f"Save the certificate: ulam certificate {job.id} -o certificate.json"
+        margin = (now.certificate and now.certificate.traffic_margin) or 0
+        if job.traffic_margin is None and margin > job.tolerance:
+            narrower = f"--traffic-margin {max(margin / 2, job.tolerance):.2g}"
+            yield f"Narrow its margin on traffic: ulam change {job.id} {narrower}"
     elif now.answers_to_certify is not None and not job.certify:
         cost = now.answers_to_certify
         likely = f"about {counted(cost, 'more answer')}" if cost else "probably no more answers"

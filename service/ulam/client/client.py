@@ -182,13 +182,16 @@ class Client:
         """Every user for an admin, and for an engineer those that they created."""
         return self._transport.get(Users, route("users")).users
 
-    def create_user(self, name: str, role: Role, *, machine: bool = False) -> UserWithToken:
+    def create_user(
+        self, name: str, role: Role, *, machine: bool = False, expert: bool = False
+    ) -> UserWithToken:
         """Create a user who belongs to no job yet.
 
         Args:
             name: What others see them as.
             role: "admin", "engineer", "viewer" or "annotator".
             machine: Whether the annotator is a program, whose answers never count as a person's.
+            expert: Whether their answers are the truth, in each job that they join.
 
         Returns:
             The user, with a `token` that is shown only this once.
@@ -198,7 +201,7 @@ class Client:
             'ulam_...'
         """
         path = route("users")
-        body = {"name": name, "role": role, "machine": machine}
+        body = {"name": name, "role": role, "machine": machine, "expert": expert}
         return self._transport.call(UserWithToken, "POST", path, repeatable=False, json=body)
 
     def replace_token(self, user: str) -> UserWithToken:

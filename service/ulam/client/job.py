@@ -101,6 +101,7 @@ class RemoteJob(JobTables, JobResults, JobDecisions, JobWebhooks):
         role: Literal["annotator", "viewer"] = "annotator",
         *,
         machine: bool = False,
+        expert: bool = False,
     ) -> InvitationWithLink:
         """Create a user who belongs to this job.
 
@@ -108,6 +109,7 @@ class RemoteJob(JobTables, JobResults, JobDecisions, JobWebhooks):
             name: What the job's reports call them.
             role: "annotator", or "viewer" for the dashboard.
             machine: Whether the annotator is a program, whose answers never count as a person's.
+            expert: Whether their answers are the truth. The job's claims then rest on experts.
 
         Returns:
             The user, with their `token` and the `link` to send them.
@@ -117,7 +119,7 @@ class RemoteJob(JobTables, JobResults, JobDecisions, JobWebhooks):
             'http://.../label/...#token=...'
         """
         path = self._route("invitations")
-        body = {"name": name, "role": role, "machine": machine}
+        body = {"name": name, "role": role, "machine": machine, "expert": expert}
         reply = self._transport.call(users.Invitation, "POST", path, repeatable=False, json=body)
         return InvitationWithLink(**reply.model_dump(), link=self._transport.url + reply.path)
 
@@ -195,6 +197,24 @@ class RemoteJob(JobTables, JobResults, JobDecisions, JobWebhooks):
             2
         """
         path, body = self._route("annotators", annotator), {"machine": machine}
+        self._transport.send("PATCH", path, repeatable=True, json=body, timeout=SLOW)
+
+    def mark_expert(self, annotator: str, expert: bool = True) -> None:
+        """Take all of an annotator's answers in this job for the truth.
+
+        Once a job has an expert, the gate, the certificate and the score rest on experts' labels.
+
+        Args:
+            annotator: Their name in this job.
+            expert: False takes the mark back.
+
+        Example:
+            >>> invitation = job.invite("reviewer")
+            >>> job.mark_expert("reviewer")
+            >>> job.convergence().labels_by
+            'experts'
+        """
+        path, body = self._route("annotators", annotator), {"expert": expert}
         self._transport.send("PATCH", path, repeatable=True, json=body, timeout=SLOW)
 
     # Models

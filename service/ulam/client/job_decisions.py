@@ -16,13 +16,16 @@ class JobDecisions(JobHandle):
         given = {key: value for key, value in params.items() if value is not None}
         return self._transport.get(shape, self._route(name), params=given, timeout=SLOW)
 
-    def compare(self, candidate: str, baseline: str, margin: float = 0.01) -> Comparison:
+    def compare(
+        self, candidate: str, baseline: str, margin: float = 0.01, *, where: str | None = None
+    ) -> Comparison:
         """Estimate the difference between two hypotheses, in the job's metric.
 
         Args:
             candidate: The one in question.
             baseline: The one to compare it with.
             margin: `probability` is that of its being no more than this behind.
+            where: `COLUMN=VALUE`, to compare them on that slice alone.
 
         Example:
             >>> answers = job.labeller().run(judge)
@@ -30,7 +33,12 @@ class JobDecisions(JobHandle):
             True
         """
         return self._work_out(
-            Comparison, "compare", candidate=candidate, baseline=baseline, margin=margin
+            Comparison,
+            "compare",
+            candidate=candidate,
+            baseline=baseline,
+            margin=margin,
+            where=where,
         )
 
     def gate(
@@ -39,7 +47,9 @@ class JobDecisions(JobHandle):
         baseline: str,
         margin: float = 0.01,
         *,
+        where: str | None = None,
         predictions: files.Table | None = None,
+        untuned: bool = False,
         collect: bool = False,
         **reading: Unpack[files.Reading],
     ) -> GateResult:
@@ -49,7 +59,9 @@ class JobDecisions(JobHandle):
             candidate: The one that would ship.
             baseline: The one that it must not fall behind.
             margin: In the job's metric.
+            where: `COLUMN=VALUE`, to gate on that slice alone.
             predictions: A table with the candidate's, if the job lacks them. It is not stored.
+            untuned: Those were made without this job's labels. Otherwise they can only fail.
             collect: If it is undecided, set the job to ask for the labels that decide it.
             **reading: How to read the table.
 
@@ -59,16 +71,16 @@ class JobDecisions(JobHandle):
             >>> job.gate("good", "poor").outcome
             'passed'
         """
-        pair = {"candidate": candidate, "baseline": baseline, "margin": margin}
+        pair = {"candidate": candidate, "baseline": baseline, "margin": margin, "where": where}
         if predictions is not None:
             if collect:
                 raise Invalid(
                     "A job can collect labels only for a hypothesis that it holds. Add it first."
                 )
-            path = self._route("gate")
-            return files.upload(
-                self._transport, GateResult, "POST", path, predictions, pair | reading
-            )
+            path, form = self._route("gate"), {**pair, "untuned": untuned, **reading}
+            return files.upload(self._transport, GateResult, "POST", path, predictions, form)
+        if untuned:
+            raise Invalid("untuned goes with a file. To declare a hypothesis so, add it again.")
         result = self._work_out(GateResult, "gate", **pair)
         if collect and result.outcome == "undecided" and not result.collecting:
             self._change(gate=pair)

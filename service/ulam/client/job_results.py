@@ -51,23 +51,28 @@ class JobResults(JobHandle):
                 break
         return now
 
-    def download_certificate(self, to: files.Destination) -> None:
+    def download_certificate(self, to: files.Destination, number: int | None = None) -> None:
         """Save the file that `ulam verify` checks. It holds every prediction.
 
         Args:
             to: A path, which is replaced only by a whole file; or a binary file.
+            number: One of `certificates`, as it was issued. None is the one that stands now.
 
         Raises:
             ApiError: With the status 409 and the reason, while nothing is certified.
 
         Example:
-            >>> settings = job.change(certify=True)
             >>> answers = job.labeller().run(judge)
             >>> job.wait_for_convergence().verdict.kind
             'certified'
             >>> job.download_certificate("certificate.json")
         """
-        files.download(self._transport, self._route("certificate"), to)
+        path = ["certificate"] if number is None else ["certificates", str(number)]
+        files.download(self._transport, self._route(*path), to)
+
+    def certificates(self) -> list[reports.IssuedCertificate]:
+        """Every certificate that the job has issued, newest first, and why any no longer stands."""
+        return self._get(reports.IssuedCertificates, "certificates").certificates
 
     def history(self) -> list[reports.HistoryPoint]:
         """The leader and the confidence as the answers came in."""

@@ -46,7 +46,7 @@ class JobTables(JobHandle):
         """Add rows to the pool. Those that it already has are ignored.
 
         Args:
-            table: As for `set_pool`, with a column for each of the job's hypotheses and features.
+            table: As for `set_pool`, with a column for each feature and unretired hypothesis.
             dry_run: Say what would change, and store nothing.
             **reading: As for `set_pool`.
 
@@ -61,12 +61,18 @@ class JobTables(JobHandle):
         return self._upload(PoolChange, "POST", "items", table, dry_run=dry_run, **reading)
 
     def add_hypotheses(
-        self, table: Table, *, dry_run: bool = False, **reading: Unpack[Reading]
+        self,
+        table: Table,
+        *,
+        untuned: bool = False,
+        dry_run: bool = False,
+        **reading: Unpack[Reading],
     ) -> PoolChange:
-        """Add columns of predictions. The answers so far count for them too.
+        """Add columns of predictions. The answers so far rank them, and later ones prove them.
 
         Args:
-            table: As for `set_pool`, with a row for each item, matched by `id`.
+            table: As for `set_pool`, with a row for each item or for the newest, matched by `id`.
+            untuned: They were made without this job's labels, so those may prove them too.
             dry_run: Say what would change, and store nothing.
             **reading: As for `set_pool`.
 
@@ -78,7 +84,27 @@ class JobTables(JobHandle):
             >>> job.add_hypotheses({"id": ids, "pred:always": ["pos"] * len(ids)}).hypotheses
             4
         """
-        return self._upload(PoolChange, "POST", "hypotheses", table, dry_run=dry_run, **reading)
+        form = {"dry_run": dry_run, "untuned": untuned, **reading}
+        return self._upload(PoolChange, "POST", "hypotheses", table, **form)
+
+    def add_gold(
+        self, table: Table, *, dry_run: bool = False, **reading: Unpack[Reading]
+    ) -> PoolChange:
+        """Give true labels to items that the job already has. They cannot be changed later.
+
+        Args:
+            table: As for `set_pool`, with the columns `id` and `gold`.
+            dry_run: Say what would change, and store nothing.
+            **reading: As for `set_pool`.
+
+        Returns:
+            Counts of what changed, and warnings.
+
+        Example:
+            >>> job.add_gold({"id": ["001"], "gold": ["pos"]}).added_gold
+            1
+        """
+        return self._upload(PoolChange, "POST", "gold", table, dry_run=dry_run, **reading)
 
     def add_answers(
         self,
@@ -86,6 +112,7 @@ class JobTables(JobHandle):
         *,
         dry_run: bool = False,
         annotator: str | None = None,
+        expert: bool = False,
         dates: Literal["day-first", "month-first"] | None = None,
         **reading: Unpack[Reading],
     ) -> AnswersImport:
@@ -95,6 +122,7 @@ class JobTables(JobHandle):
             table: As for `set_pool`, with the columns `item`, `annotator`, `label` and `note`.
             dry_run: Say what would change, and store nothing.
             annotator: Whose answers they are, if the table does not say.
+            expert: They are all experts' answers. A column `expert` says so for each annotator.
             dates: The order of dates such as 03/04/2025, if the table does not show it.
             **reading: As for `set_pool`.
 
@@ -105,7 +133,13 @@ class JobTables(JobHandle):
             >>> job.add_answers({"item": ["001"], "annotator": ["vendor"], "label": ["pos"]}).added
             1
         """
-        form = {"dry_run": dry_run, "annotator": annotator, "dates": dates, **reading}
+        form = {
+            "dry_run": dry_run,
+            "annotator": annotator,
+            "expert": expert,
+            "dates": dates,
+            **reading,
+        }
         return self._upload(AnswersImport, "POST", "answers", table, **form)
 
     def undo_import(self, id: int) -> ImportUndone:
@@ -125,11 +159,14 @@ class JobTables(JobHandle):
         path = self._route("imports", str(id))
         return self._transport.call(ImportUndone, "DELETE", path, repeatable=True)
 
-    def add_halfspaces(self, halfspaces: Sequence[Mapping[str, Any]]) -> PoolChange:
+    def add_halfspaces(
+        self, halfspaces: Sequence[Mapping[str, Any]], *, untuned: bool = False
+    ) -> PoolChange:
         """Add linear hypotheses, which predict the second class where w · features + bias > 0.
 
         Args:
             halfspaces: Each has a `name`, a `bias`, and `weights`: w, in order or by feature name.
+            untuned: As for `add_hypotheses`.
 
         Returns:
             Counts of what changed, and warnings.
@@ -139,7 +176,7 @@ class JobTables(JobHandle):
             >>> job.add_halfspaces([{"name": "over 4", "weights": [1], "bias": -4}]).hypotheses
             3
         """
-        path, body = self._route("halfspaces"), {"halfspaces": list(halfspaces)}
+        path, body = self._route("halfspaces"), {"halfspaces": list(halfspaces), "untuned": untuned}
         return self._transport.call(
             PoolChange, "POST", path, repeatable=False, json=body, timeout=SLOW
         )

@@ -94,6 +94,7 @@ class AnswerRow:
     place: str = ""  # such as "line 7"
     excluded: bool = False
     machine: bool = False
+    expert: bool = False
     # What the annotator saw, if the file says.
     text: str | None = None
     image: str | None = None
@@ -151,6 +152,7 @@ class Annotation(NamedTuple):
     purpose: str | None = None
     excluded: bool = False
     machine: bool = False
+    expert: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,8 @@ POOL_KEYS = (
 LONG_KEYS = ("hypothesis", "prediction")
 ANSWER_KEYS = ("item", "annotator", "label", "note")
 ANSWER_DETAILS = (
-    "note_vector", "seconds", "answered_at", "purpose", "excluded", "machine", "text", "image",
+    "note_vector", "seconds", "answered_at", "purpose", "excluded", "machine", "expert", "text",
+    "image",
 )  # fmt: skip
 # A column's role is the name of its key, but for these.
 ROLE_OF_KEY: dict[str, Any] = {

@@ -15,7 +15,7 @@ def belief_of(live: LiveJob, job: JobRecord, *, whole: bool = False) -> Belief:
     engine, columns = live.engine, np.arange(len(live.hypotheses))
     if not whole and (foremost := ranking.foremost(engine, FOREMOST)) is not None:
         columns = np.union1d(foremost, np.argsort(-live.unread)[:FOREMOST])
-    errors = np.column_stack(engine.posterior.annotator_errors()).tolist()
+    errors = np.column_stack(engine.annotator_errors()).tolist()
     by_name = dict(zip(engine.ledger.names, errors, strict=True))
     records = ranking.records_of(engine, columns, live.unread)
     return Belief(job.revision, job.outline.arrays, records, by_name)

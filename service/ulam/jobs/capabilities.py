@@ -29,6 +29,8 @@ def refusals(job: JobRecord) -> Refusals:
         found["train"] = "The items have neither text nor feature: columns for a model to read"
     if not job.is_draft and not job.outline.features:
         found["halfspaces"] = "Halfspaces need a pool with feature: columns"
+    if kind(settings).outputs:
+        found["gold"] = "Gold is one label for an item. Import an expert's answers instead"
     found |= kind(settings).refusals(settings.strategy, settings.metric, len(job.classes))
     return {capability: f"{reason}." for capability, reason in found.items()}
 

@@ -23,11 +23,14 @@ from ulam.store.jobs import JobRecord
 from ulam.store.records import Settings
 
 FIXED_BY_A_POOL = {"task", "match_case"}
-_NAMING = {"prior", "costs", "retired", "gate", "focus"}
+_NAMING = {"prior", "costs", "retired", "gate", "focus", "group"}
+_TERMS_OF_AN_AUDIT = {"retired", "metric", "tolerance", "group"}
 
 
 def create_job(service: Service, caller: User, given: JobSettings) -> Job:
-    settings = Settings(**given.model_dump())
+    settings = _changed(
+        Settings(**given.model_dump(exclude={"certify"})), {"certify": given.certify}
+    )
     _check_without_pool(settings)
     check_settings(settings)
     _check_new_names(settings, settings.changed(name="", classes=None))
@@ -72,24 +75,24 @@ def change_settings(service: Service, access: Access, changes: dict[str, Any]) -
     if changes.get("task", old.task) != old.task and capabilities.kind(old).classes:
         changes = {"classes": None, **changes}
     _check_task_stays(access.job, changes)
-    check_settings(old.changed(**changes))
+    check_settings(_changed(old, changes))
     if changes.keys() & _NAMING:
-        _check_names(service, access.job, old.changed(**changes))
+        _check_names(service, access.job, _changed(old, changes))
     with service.database.write() as connection:
         job = jobs.load(connection, access.job.id, lock=True)
         _check_task_stays(job, changes)
-        new = job.settings.changed(**changes)
+        new = _changed(job.settings, changes)
         if job.settings != access.job.settings:
             check_settings(new)  # two changes may each be sound alone
         new = _with_its_classes(new)
         _check_new_names(new, job.settings)
-        changed = {name for name in changes if getattr(new, name) != getattr(job.settings, name)}
+        changed = {name for name, value in new if value != getattr(job.settings, name)}
         values: dict[str, Any] = {"settings": new}
         if "classes" in changed and not job.is_draft:
             _check_classes_only_grow(job.classes, new.classes or [])
             jobs.void_shuffle(connection, job.id)
             values["outline"] = job.outline.model_copy(update={"classes_inferred": False})
-        if "retired" in changed and job.audits:  # or a rival could go for being hard to beat
+        if changed & _TERMS_OF_AN_AUDIT and job.audits:  # or they could be tried until one suits
             jobs.void_shuffle(connection, job.id)
         elif new.certify:
             shuffles.count_audit(connection, job)
@@ -101,6 +104,17 @@ def change_settings(service: Service, access: Access, changes: dict[str, Any]) -
         elif changed:
             jobs.revise(connection, job, **values)
     return view(refresh(service, job.id))
+
+
+def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
+    """Until someone chooses, `certify` is on wherever the other settings allow an audit."""
+    if "certify" in changes:
+        chosen = changes["certify"]
+        changes = changes | {"certify": bool(chosen), "certify_by_default": chosen is None}
+    if (new := settings.changed(**changes)).certify_by_default:
+        refused = capabilities.kind(new).refusals(new.strategy, new.metric, len(new.classes or ()))
+        new.certify = "certify" not in refused
+    return new
 
 
 def set_paused(service: Service, access: Access, paused: bool) -> Job:

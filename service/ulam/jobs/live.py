@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from ulam import metrics
+from ulam.claims.certificate import committed
 from ulam.claims.shuffle import Shuffle
 from ulam.jobs import capabilities, naming
 from ulam.jobs.pools.columns import Array, Columns, load_columns
@@ -26,7 +28,7 @@ from ulam.store.jobs import JobRecord
 from ulam.store.records import Settings
 
 # The settings that a job's engine is made from. Changing one of them rebuilds it.
-ENGINE_SETTINGS = {"classes", "target", "retired", *Options._fields} - {"budget"}
+ENGINE_SETTINGS = {"classes", "target", "retired", "group", *Options._fields} - {"budget"}
 _GROWTH_TO_ESTIMATE_AGAIN = 1.25
 
 
@@ -34,12 +36,12 @@ def goal_of(settings: Settings) -> Goal:
     return Goal(**settings.model_dump(include=set(Goal._fields)))
 
 
-def new_engine(settings: Settings, columns: Columns) -> Engine:
+def new_engine(settings: Settings, columns: Columns, groups: Array | None = None) -> Engine:
     kind, names = capabilities.kind(settings), columns.header.hypotheses
     n_classes = max(len(settings.classes or ()), 2)
     options = Options(**settings.model_dump(include=set(Options._fields)))._replace(
         metric=naming.metric_of(settings, settings.classes),
-        prior=naming.prior_of(settings, names),
+        prior=naming.prior_of(settings, columns.header),
         costs=naming.costs_of(settings, names),
         # The job keeps its own budget. The engine needs it only to plan around.
         budget=settings.budget if settings.strategy == "agnostic" else None,
@@ -47,7 +49,7 @@ def new_engine(settings: Settings, columns: Columns) -> Engine:
     )
     gold = columns.gold.astype(np.intp) if (columns.gold >= 0).any() else None
     pool = kind.pool(columns.predictions, n_classes, gold)
-    return Engine(kind, pool, options, goal_of(settings))
+    return Engine(kind, pool, options, goal_of(settings), columns.origins(groups))
 
 
 class FreshSearch(NamedTuple):
@@ -59,8 +61,11 @@ class FreshSearch(NamedTuple):
     class_sizes: Array | None = None  # as expected, once it has been fitted
 
     @classmethod
-    def of(cls, settings: Settings, columns: Columns) -> "FreshSearch":
-        return cls(columns, new_engine(settings, columns), (columns.predictions < 0).mean(axis=0))
+    def of(cls, settings: Settings, columns: Columns, groups: Array | None = None) -> "FreshSearch":
+        engine, unread = new_engine(settings, columns, groups), (columns.predictions < 0).mean(0)
+        for column in (origins := engine.population.origins).absent:
+            unread[column] = (columns.predictions[origins.present(column), column] < 0).mean()
+        return cls(columns, engine, unread)
 
     def fitted(self) -> "FreshSearch":
         """With all the work done that a job's first round needs."""
@@ -69,7 +74,7 @@ class FreshSearch(NamedTuple):
 
 
 def _labels(engine: Engine) -> tuple[Array, Array]:
-    labels, probabilities = engine.posterior.labels()
+    labels, probabilities = engine.labels()
     if not engine.pool.n_hypotheses:
         labels = np.where(engine.ledger.labelled, labels, -1)
     return labels, probabilities
@@ -90,13 +95,19 @@ class LiveJob:
 
     def __init__(self, database: Database, job: JobRecord, fresh: FreshSearch | None) -> None:
         self.epoch = job.epoch
-        fresh = fresh or FreshSearch.of(job.settings, load_columns(database, job.outline))
+        if fresh is None or job.settings.group:  # which is known only once the items are stored
+            columns = load_columns(database, job.outline)
+            fresh = FreshSearch.of(job.settings, columns, naming.groups_of(database, job))
         self.columns, self.engine, self.unread, sizes = fresh
         self.revision = 0
         self.last_change = 0  # the revision of a person's latest answer or undo
         self.hypotheses = self.columns.header.hypotheses
-        self.excluded = members.excluded(database, job.id)
-        self.machines = members.machines(database, job.id)
+        people = members.by_name(database, job.id).values()
+        self.excluded = {person.name for person in people if person.excluded}
+        self.machines = {person.name for person in people if person.machine}
+        self.invited_experts = members.experts(people, answered=())
+        if any(person.expert for person in people):
+            self.engine.appoint(members.experts(people, answers.who_answered(database, job.id)))
         # Kept from the search, to which a skip means that people have come to the item.
         self._machine_skips: defaultdict[str, list[int]] = defaultdict(list)
         for skip in answers.skips_by(database, job.id, self.machines) if self.machines else ():
@@ -134,14 +145,22 @@ class LiveJob:
                     self._apply(entry)
         self.revision = job.revision
         if job.shuffle is not None and self.shuffle is None:  # only a new epoch can void it
-            self.shuffle = Shuffle.from_json(shuffles.load(database, job))
+            stored = Shuffle.from_json(shuffles.load(database, job))
+            self.shuffle = stored.extended(self.engine.pool.item_of)
         settings, certified = job.settings, job.summary.certified
         self.engine.aim(goal := goal_of(settings), self.shuffle, self.column_of(certified))
-        premises = settings.gate, settings.focus, job.shuffle, goal
+        premises = job.settings_json, job.shuffle, goal
         if self._requests[0] != premises:
             wanted = requirements(database, job, self.engine, self.hypotheses, self.shuffle)
             self._requests = premises, wanted
         self.engine.request(self._requests[1])
+
+    @cached_property
+    def commitment(self) -> str:
+        """Of the shuffle, which there must be."""
+        assert self.shuffle
+        sealed = committed(self.shuffle, self.engine.in_the_running, self.hypotheses)
+        return str(sealed.fields["commitment"])
 
     def column_of(self, name: str | None) -> int | None:
         return self.hypotheses.index(name) if name in self.hypotheses else None
@@ -183,9 +202,10 @@ class LiveJob:
             self.engine.eligibility.skip(item, name)
         elif not machine:
             self.last_change = entry.revision
-        # A new note keeps the answer's place, since an item's earliest is its label in an audit.
+        # A new note is no second look at the label.
         if entry.label != entry.replaces:
             if entry.replaces is not None:
-                self.engine.retract(item, entry.replaces, name, machine=machine)
+                forget = entry.undoes_an_import
+                self.engine.retract(item, entry.replaces, name, machine=machine, forget=forget)
             if entry.label is not None:
                 self.engine.tell([(item, entry.label, name)], machine=machine)

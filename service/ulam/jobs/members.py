@@ -1,7 +1,8 @@
 """Who takes part in a job."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, count
+from operator import attrgetter
 
 from ulam.auth.access import Access
 from ulam.auth.accounts import insert_user
@@ -29,7 +30,10 @@ def own_name(service: Service, access: Access) -> str:
 
 def add_member(service: Service, access: Access, user_id: str) -> str:
     with service.database.write() as connection:
-        return _admit(connection, access.job.id, users.load(connection, user_id))
+        name = _admit(connection, access.job.id, user := users.load(connection, user_id))
+    if user.expert:
+        refresh(service, access.job.id)
+    return name
 
 
 def invite(service: Service, access: Access, invitation: NewInvitation) -> Invitation:
@@ -37,6 +41,8 @@ def invite(service: Service, access: Access, invitation: NewInvitation) -> Invit
         jobs.load(connection, access.job.id, lock=True)
         user = insert_user(connection, access.user, NewUser(**invitation.model_dump()))
         name = _admit(connection, access.job.id, user)
+    if user.expert:
+        refresh(service, access.job.id)
     page = "label" if user.role == "annotator" else "dashboard"
     path = f"/{page}/{access.job.id}#token={user.token}"
     return Invitation(**user.model_dump(), path=path, name_in_job=name)
@@ -46,19 +52,17 @@ def remove_member(service: Service, access: Access, user_id: str) -> None:
     """Their answers stay, and still count."""
     with service.database.write() as connection:
         job = jobs.load(connection, access.job.id, lock=True)
-        for member in members.by_name(connection, job.id).values():
-            if member.user_id == user_id:
-                members.save(connection, job.id, [member._replace(admitted=False)])
-                asks.expire(connection, job, member.name)
-                jobs.revise(connection, job)
+        known = members.by_name(connection, job.id)
+        leaving = [one._replace(admitted=False) for one in known.values() if one.user_id == user_id]
+        save_changes(connection, job, known, leaving)
     refresh(service, job.id)
 
 
 def change_annotator(service: Service, access: Access, name: str, change: AnnotatorChange) -> None:
     with service.database.write() as connection:
         job = jobs.load(connection, access.job.id, lock=True)
-        member = members.by_name(connection, job.id).get(name)
-        if member is None:
+        known = members.by_name(connection, job.id)
+        if (member := known.get(name)) is None:
             raise NotFound(f"This job has no annotator named {name!r}.")
         changed = member._replace(**change.model_dump(exclude_none=True))
         if (
@@ -69,18 +73,36 @@ def change_annotator(service: Service, access: Access, name: str, change: Annota
             raise Conflict(
                 f"{name!r} has a machine's account, so its answers cannot be a person's."
             )
-        save_change(connection, job, member, changed)
+        if changed.expert and (changed.machine or member.role == "viewer"):
+            raise Conflict(f"{name!r} cannot be an expert and also a machine or a viewer.")
+        save_changes(connection, job, known, [changed])
     refresh(service, job.id)
 
 
-def save_change(connection: Connection, job: JobRecord, member: Member, changed: Member) -> None:
-    """In a job that is locked."""
-    if changed != member:
-        members.save(connection, job.id, [changed])
-        asks.expire(connection, job, member.name)
-        jobs.start_epoch(connection, job)
-        if changed.counts != member.counts and answers.any_given(connection, job.id, member.name):
-            jobs.void_shuffle(connection, job.id)
+def save_changes(
+    connection: Connection, job: JobRecord, known: dict[str, Member], people: list[Member]
+) -> None:
+    """In a job that is locked, and whose members are `known`. `job` is then out of date."""
+    if not (changed := [one for one in people if one != known.get(one.name)]):
+        return None
+    members.save(connection, job.id, changed)
+    pairs = [(known.get(one.name, Member(one.name)), one) for one in changed]
+    for before, after in pairs:
+        if before.admitted:
+            asks.expire(connection, job, after.name)
+    marks = attrgetter("excluded", "machine", "expert")
+    if not any(marks(before) != marks(after) or after.expert for before, after in pairs):
+        return jobs.revise(connection, job)  # warnings about too few annotators may have changed
+    jobs.start_epoch(connection, job)  # searches learn of marks on loading
+    answered, now = answers.who_answered(connection, job.id), known | {m.name: m for m in changed}
+    if _labellers(known.values(), answered) != _labellers(now.values(), answered) & known.keys():
+        jobs.void_shuffle(connection, job.id)
+    return None
+
+
+def _labellers(people: Collection[Member], answered: set[str]) -> set[str]:
+    """Those whose standing answers claims rest on."""
+    return answered & (members.experts(people, answered) or {p.name for p in people if p.counts})
 
 
 def _admit(connection: Connection, job_id: str, user: User) -> str:
@@ -94,7 +116,6 @@ def _admit(connection: Connection, job_id: str, user: User) -> str:
         names = chain([user.name] if user.name in known else alike, names)
         places = (known.get(name, Member(name, machine=user.machine)) for name in names)
         member = next(p for p in places if p.user_id is None and p.machine == user.machine)
-    members.save(connection, job_id, [member._replace(user_id=user.id, admitted=True)])
-    # Warnings about too few annotators may no longer hold. Searches learn of machines on loading.
-    jobs.revise(connection, job, epoch=job.epoch + (member.machine and member.name not in known))
+        member = member._replace(expert=member.expert or user.expert)
+    save_changes(connection, job, known, [member._replace(user_id=user.id, admitted=True)])
     return member.name

@@ -2,13 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from ulam.errors import Invalid
-from ulam.files import folded, listed, quoted
-from ulam.jobs.pools.columns import Array, metadata_text, prior_weights
+from ulam.files import folded, label_key, listed, quoted
+from ulam.jobs.pools.columns import Array, Header, metadata_text, prior_weights
 from ulam.store import parts
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
@@ -41,11 +41,18 @@ def metric_of(settings: Settings, classes: Sequence[str] | None) -> str:
     return f"{name}:{number}"
 
 
-def prior_of(settings: Settings, hypotheses: list[str]) -> Array | None:
-    """A retired hypothesis cannot win, but its votes still inform the label model."""
-    weights, retired = prior_weights(settings.prior, hypotheses), {*map(folded, settings.retired)}
-    running = np.array([folded(name) not in retired for name in hypotheses])
-    if running.all() or not running.any():  # the latter, if the pool has been replaced
+def prior_of(settings: Settings, header: Header) -> Array | None:
+    """One that is retired or lacks items cannot win, but its votes still inform the label model."""
+    names, retired = header.hypotheses, {*map(folded, settings.retired)}
+    weights = prior_weights(settings.prior, names)
+    lacking = np.array([sum(b - a for a, b in header.absent.get(name, ())) for name in names])
+    running = np.array([folded(name) not in retired for name in names], bool)
+    if not running.any():  # as when the pool has been replaced
+        return weights
+    whole = running & (lacking == 0)
+    # If all lack some, no race is fair, and the one that lacks fewest runs alone.
+    fullest = np.arange(len(names)) == np.where(running, lacking, np.inf).argmin()
+    if (running := whole if whole.any() else fullest).all():
         return weights
     return np.asarray(running * (1.0 if weights is None else weights))
 
@@ -55,23 +62,61 @@ def costs_of(settings: Settings, hypotheses: list[str]) -> Array | None:
     return np.array([costs.get(folded(name), np.nan) for name in hypotheses]) if costs else None
 
 
-def slices_of(database: Database, job: JobRecord, by: str) -> dict[str | None, Array]:
-    """The items under each value of a metadata column, the commonest first."""
-    slices: defaultdict[str | None, list[int]] = defaultdict(list)
-    headers: dict[str, bool] = {}
+def metadata_values(database: Database, job: JobRecord, by: str, field: str) -> list[str | None]:
+    """Each item's, in a metadata column."""
+    values, headers = [], dict[str, bool]()
     for item in parts.items_between(database, job.id, 0, job.outline.items):
         metadata = json.loads(item.metadata or "{}")
         headers |= {name: folded(name) == folded(by) for name in metadata.keys() - headers.keys()}
-        value = next((metadata_text(metadata[name]) for name in metadata if headers[name]), None)
-        slices[value].append(item.position)
-        if len(slices) > MOST_SLICES:
-            raise Invalid(f"by: {quoted(by)} has over {MOST_SLICES} values, too many to slice by.")
-    if not any(headers.values()):
+        values.append(next((metadata_text(metadata[n]) for n in metadata if headers[n]), None))
+    _require_column(by, headers, field)
+    return values
+
+
+def check_group(group: str | None, metadata: list[str] | None) -> None:
+    """Refuse a file whose items would all count as independent."""
+    if group and not any(position(group, [*json.loads(one)]) is not None for one in metadata or ()):
+        _require_column(group, json.loads(metadata[0]) if metadata else (), "group")
+
+
+def _require_column(name: str, headers: Collection[str], field: str) -> None:
+    if position(name, list(headers)) is None:
         has = f"only {listed(sorted(headers))}" if headers else "nor any other"
-        raise Invalid(f"by: the pool has no metadata column {quoted(by)}, {has}.")
+        raise Invalid(f"{field}: the pool has no metadata column {quoted(name)}, {has}.")
+
+
+def slices_of(database: Database, job: JobRecord, by: str) -> dict[str | None, Array]:
+    """The items under each value of a metadata column, the commonest first."""
+    slices: defaultdict[str | None, list[int]] = defaultdict(list)
+    for item, value in enumerate(metadata_values(database, job, by, "by")):
+        slices[value].append(item)
+    if len(slices) > MOST_SLICES:
+        raise Invalid(f"by: {quoted(by)} has over {MOST_SLICES} values, too many to slice by.")
     return {
         value: np.array(slices[value]) for value in sorted(slices, key=lambda v: -len(slices[v]))
     }
+
+
+def items_where(database: Database, job: JobRecord, where: str | None, field: str) -> Array | None:
+    """A mask, from `COLUMN=VALUE`. Case and 7.0 for 7 count only if some value is exactly that."""
+    if where is None:
+        return None
+    by, _, wanted = where.partition("=")
+    values = [value or "" for value in metadata_values(database, job, by.strip(), field)]
+    distinct = dict.fromkeys(values)
+    alike = {wanted} & distinct.keys() or {v for v in distinct if label_key(v) == label_key(wanted)}
+    if not alike:
+        raise Invalid(f"{field}: no item has {quoted(wanted)} there, only {listed(distinct)}.")
+    return np.array([value in alike for value in values])
+
+
+def groups_of(database: Database, job: JobRecord) -> Array | None:
+    """Each is numbered by its first item, so that more items change no number."""
+    if job.settings.group is None:
+        return None
+    values, firsts = metadata_values(database, job, job.settings.group, "group"), dict[str, int]()
+    keys = (value and label_key(value) for value in values)
+    return np.array([firsts.setdefault(key, at) if key else at for at, key in enumerate(keys)])
 
 
 def check_names(database: Database, job: JobRecord, new: Settings, hypotheses: list[str]) -> None:
@@ -87,6 +132,9 @@ def check_names(database: Database, job: JobRecord, new: Settings, hypotheses: l
     if new.gate and new.gate != old.gate:
         column_of(new.gate.candidate, hypotheses, "gate.candidate")
         column_of(new.gate.baseline, hypotheses, "gate.baseline")
+        items_where(database, job, new.gate.where, "gate.where")
+    if new.group and new.group != old.group:
+        metadata_values(database, job, new.group, "group")
     if new.focus and new.focus != old.focus:
         values = slices_of(database, job, new.focus.by)
         if new.focus.value not in values:

@@ -3,10 +3,11 @@
 from typing import NamedTuple, Protocol
 
 from ulam.arrays import Floats, Indices, Mask, Votes
-from ulam.claims.audit import Audit, Terms
-from ulam.claims.measurement import Measurement, Sample
-from ulam.claims.scoring import Labels, Scoring
+from ulam.claims.audit import Audit
+from ulam.claims.measurement import Aim, Measurement, Sample
+from ulam.claims.scoring import Scoring
 from ulam.claims.shuffle import Shuffle
+from ulam.claims.traffic import Rows, Traffic
 from ulam.schemas.choices import Capability, Target, Task
 from ulam.search.ledger import Ledger
 from ulam.search.metrics.base import Metric
@@ -62,11 +63,14 @@ class Kind(Protocol):
 
     def scoring(self, pool: Pool, metric: Metric) -> Scoring: ...
 
-    def audit(self, scoring: Scoring, labels: Labels, shuffle: Shuffle, terms: Terms) -> Audit:
-        return Audit(scoring, labels, shuffle, terms)
+    def audit(self, scoring: Scoring, shuffle: Shuffle) -> Audit:
+        return Audit(scoring, shuffle)
 
-    def measurement(self, scoring: Scoring, sample: Sample, precision: float) -> Measurement:
-        return Measurement(scoring, sample, precision)
+    def traffic(self, scoring: Scoring, rows: Rows) -> Traffic:
+        return Traffic(scoring, rows)
+
+    def measurement(self, scoring: Scoring, sample: Sample, aim: Aim) -> Measurement:
+        return Measurement(scoring, sample, aim)
 
     def ranking_kind(self) -> "Kind":
         """The kind that estimates how far apart the hypotheses of such a pool are."""

@@ -1,5 +1,6 @@
 """What every public search offers, whatever its questions look like."""
 
+import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,10 +11,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ulam.arrays import Floats, Indices, Votes
-from ulam.claims.gate import Pair
+from ulam.arrays import Floats, Indices, Mask, Votes
+from ulam.claims.certificate import committed
 from ulam.claims.measurement import MeasuredScore
 from ulam.claims.scoring import Names
+from ulam.claims.shuffle import Shuffle
 from ulam.kinds import Kind
 from ulam.notebook.names import Naming
 from ulam.schemas.decisions import GateResult
@@ -21,8 +23,10 @@ from ulam.search import certifying, gating, ranking, snapshot
 from ulam.search import validation as check
 from ulam.search.annotators import AnnotatorReport
 from ulam.search.engine import Engine
+from ulam.search.gating import Pair
 from ulam.search.options import Goal, Options
 from ulam.search.pool import Pool
+from ulam.search.population import Origins
 from ulam.search.posterior import Estimate
 from ulam.search.requirements import ByDraws
 from ulam.search.warnings import warnings
@@ -42,6 +46,25 @@ class Described(NamedTuple):
     outputs: Sequence[Any] = ()
     warnings: Sequence[str] = ()
     texts: Sequence[str] | None = None
+    metadata: Sequence[str] | None = None  # a JSON object for each item
+
+    def values(self, argument: str, column: Any) -> list[Any]:
+        """One for each item: those given, or those of the metadata column with that name."""
+        if isinstance(column, str):
+            rows = [json.loads(one) for one in self.metadata or ()]
+            if not any(column in row for row in rows):
+                raise ValueError(f"{argument}: the pool has no metadata column {column!r}")
+            return [row.get(column) for row in rows]
+        if len(column) != self.pool.n_items:
+            raise ValueError(f"{argument} needs a value for each of {self.pool.n_items} items")
+        return list(column)
+
+    def origins(self, group: Any) -> Origins:
+        origins, firsts = Origins.plain(self.pool.n_items), dict[str, int]()
+        for item, value in enumerate(() if group is None else self.values("group", group)):
+            if str(value) not in ("", "None", "nan", "<NA>"):
+                origins.groups[item] = firsts.setdefault(str(value), item)
+        return origins
 
 
 class Cheapest(NamedTuple):
@@ -50,13 +73,17 @@ class Cheapest(NamedTuple):
 
 
 class BaseSearch:
-    def __init__(self, kind: Kind, given: Described, options: Options, goal: Goal) -> None:
+    def __init__(
+        self, kind: Kind, given: Described, options: Options, goal: Goal, group: Any = None
+    ) -> None:
         spread = given.hypotheses.spread
         options = options._replace(
             prior=spread("prior", options.prior, 1), costs=spread("costs", options.costs, np.nan)
         )
-        self._engine, self._given = Engine(kind, given.pool, options, goal), given
+        self._engine = Engine(kind, given.pool, options, goal, given.origins(group))
+        self._given = given
         self._held: dict[str, int] = {}  # each annotator's open query
+        self._void: Shuffle | None = None  # the last, if the labels that count have changed since
 
     def __repr__(self) -> str:
         engine = self._engine
@@ -74,11 +101,24 @@ class BaseSearch:
         return self._engine
 
     def _shuffle(self) -> None:
-        engine = self._engine
-        engine.aim(engine.goal, engine.new_shuffle(f"{engine.settings.seed:016x}", attempt=1))
+        engine, last = self._engine, self._void
+        seed = f"{last.seed}+" if last else f"{engine.settings.seed:016x}"
+        shuffle = engine.new_shuffle(seed, attempt=last.attempt + 1 if last else 1)
+        engine.aim(engine.goal, shuffle.following(last) if last else shuffle)
 
-    def _ask(self, annotator: str, pending: Iterable[int] | None) -> int | None:
+    def _appoint(self, annotator: str) -> None:
+        engine, before = self._engine, self._engine.ledger.counted
+        engine.appoint(engine.ledger.experts | {annotator})
+        if engine.shuffle and (engine.ledger.counted != before).any():
+            self._void = engine.shuffle
+            engine.aim(engine.goal, None)
+
+    def _ask(
+        self, annotator: str, pending: Iterable[int] | None, expert: bool = False
+    ) -> int | None:
         self._held.pop(check.annotator_name(annotator), None)
+        if expert:
+            self._appoint(annotator)
         held, goal = self._held.values() if pending is None else pending, self._engine.goal
         ends = goal.certify or goal.precision is not None
         question = self._current.question(annotator, held, go_on=not ends)
@@ -86,7 +126,13 @@ class BaseSearch:
             self._held[annotator] = question.unit
         return question.unit if question else None
 
-    def _tell(self, unit: int, label: int, annotator: str, machine: bool) -> None:
+    def _tell(
+        self, unit: int, label: int, annotator: str, machine: bool, expert: bool = False
+    ) -> None:
+        if expert and machine:
+            raise ValueError("a machine cannot be an expert")
+        if expert and check.annotator_name(annotator) not in self._engine.ledger.experts:
+            self._appoint(annotator)
         self._engine.tell([(unit, label, check.annotator_name(annotator))], machine=machine)
         self._release(unit, annotator)
 
@@ -155,14 +201,28 @@ class BaseSearch:
     def certified(self) -> Any:
         """The hypothesis that the audit has certified, or None.
 
-        If these people had answered everything once, no other would be more than `tolerance`
-        ahead of it. The chance that this is false is at most 1 − `confidence`.
+        If the experts, or else these people, had answered everything, no other would be more than
+        `tolerance` ahead of it. The chance that this is false is at most 1 − `confidence`.
         """
         return self._given.hypotheses.name(self._current.certified)
 
     @property
+    def traffic_margin(self) -> float | None:
+        """Once one is certified: on traffic like the pool, no rival is further ahead than this."""
+        progress = certifying.audit_progress(self._current)
+        return progress.traffic_margin if progress else None
+
+    @property
+    def commitment(self) -> str | None:
+        """Once draws begin, a digest of what they depend on, for `ulam verify --commitment`."""
+        if (shuffle := self._current.shuffle) is None:
+            return None
+        sealed = committed(shuffle, self._engine.in_the_running, self._given.hypotheses.texts)
+        return str(sealed.fields["commitment"])
+
+    @property
     def measured(self) -> MeasuredScore | None:
-        """With `precision`, the leader's score by people's answers, once there are enough draws."""
+        """With `precision`, the leader's score by people's labels, once there are enough draws."""
         score = self._current.measured
         return score and replace(score, hypothesis=self.leader)
 
@@ -200,7 +260,13 @@ class BaseSearch:
         return table
 
     def gate(
-        self, candidate: Any, baseline: Any, margin: float = 0.01, *, collect: bool = False
+        self,
+        candidate: Any,
+        baseline: Any,
+        margin: float = 0.01,
+        *,
+        where: Any = None,
+        collect: bool = False,
     ) -> GateResult:
         """Whether the answers show that one hypothesis is no more than a margin behind another.
 
@@ -210,12 +276,13 @@ class BaseSearch:
             candidate: The hypothesis that you would ship.
             baseline: The one that it would replace.
             margin: How far behind it may be, in the search's metric.
+            where: Only these items: true or false for each, or a table's `COLUMN=VALUE`.
             collect: Have `ask` serve this gate first, until it is decided.
 
         Example:
             >>> search = ulam.Search({"old": ["a", "b"] * 200, "new": ["a"] * 400})
             >>> while search.gate("new", "old", collect=True).outcome == "undecided":
-            ...     search.tell(search.ask(), "b")
+            ...     search.tell(search.ask(), "b", expert=True)
             >>> search.gate("new", "old").outcome
             'failed'
         """
@@ -224,19 +291,30 @@ class BaseSearch:
             names.number("candidate", candidate),
             names.number("baseline", baseline),
             check.fraction("margin", margin, 1, zero=True),
+            None if where is None else self._where(where),
         )
         engine.require("gate")
+        if not gating.items_of(engine, pair)[engine.pool.item_of].any():
+            raise ValueError("where leaves no item to compare them on")
         if collect:
             if engine.shuffle is None:
                 self._shuffle()
-            audit = gating.gate_audit(engine, pair, engine.shuffle)
-            engine.request([ByDraws("audit", audit)])
+            engine.request([ByDraws("audit", gating.gate_of(engine, pair, engine.shuffle))])
         metric, _, label = engine.options.metric.partition(":")
         metric += f":{self._given.classes.texts[int(label)]}" if label else ""
         named = gating.PairNames(names.texts[pair.candidate], names.texts[pair.baseline], metric)
+        named = named._replace(where=where if isinstance(where, str) else None)
         result = gating.gate(engine, pair, named, engine.shuffle)
         result.collecting = collect and result.outcome == "undecided"
         return result
+
+    def _where(self, where: Any) -> Mask:
+        if isinstance(where, str):
+            column, _, wanted = where.partition("=")
+            return np.array([str(one) == wanted for one in self._given.values("where", column)])
+        if (chosen := np.array(self._given.values("where", where))).dtype != bool:
+            raise ValueError("where needs true or false for each item")
+        return chosen
 
     def save_certificate(self, path: str | os.PathLike[str], name: str = "Untitled job") -> None:
         """Write the file that `ulam verify` checks. It raises ValueError until one is certified.
@@ -321,7 +399,7 @@ class BaseSearch:
     def restore(self, data: bytes) -> None:
         """Go on from a snapshot of a search that was made with the same arguments.
 
-        `confidence`, `certify` and `precision` may differ, so a finished search can be certified.
+        What it is to show may differ, such as `certify`, so a finished search can be taken further.
 
         Args:
             data: What `to_bytes` gave.
@@ -334,4 +412,4 @@ class BaseSearch:
             1
         """
         snapshot.restore(self._engine, data)
-        self._held.clear()
+        self._held, self._void = {}, None

@@ -12,6 +12,7 @@ from ulam.kinds import kind_of
 from ulam.notebook import tables
 from ulam.notebook.base import BaseSearch, Described
 from ulam.notebook.names import Naming
+from ulam.schemas.choices import Scope
 from ulam.search import validation as check
 from ulam.search.options import Goal, Options
 from ulam.search.outputs import DistinctOutputs, first_spellings
@@ -40,6 +41,11 @@ class GradedSearch(BaseSearch):
         precision: Go on until the leader's score is measured to ± this much. See `measured`.
         costs: One for each hypothesis, in any unit, as a list or by name. See `cheapest`.
         match_case: Whether a table's outputs that differ only in case are different outputs.
+        scope: What the gate and `measured` are about: the `traffic` that the pool samples, or
+            the `pool` alone.
+        group: A value for each item, or a table's metadata column. Items with one value, such as
+            the turns of a conversation, are one draw from the traffic.
+        traffic_margin: With `certify`, go on until the margin on traffic is this narrow.
         **reading: How to read a table, as for an upload: `columns`, `extract` and the rest.
 
     Example:
@@ -67,13 +73,16 @@ class GradedSearch(BaseSearch):
         precision: float | None = None,
         costs: ArrayLike | Mapping[Any, float] | None = None,
         match_case: bool = False,
+        scope: Scope = "traffic",
+        group: Any = None,
+        traffic_margin: float | None = None,
         **reading: Any,
     ) -> None:
         kind, file = kind_of("grade"), None
         tables.check_options(reading, outputs)
         self._match_case = match_case
         if tables.is_table(outputs):
-            file = tables.read(outputs, kind.classes, free_text=True, **reading)
+            file = tables.read(outputs, kind.classes, group, free_text=True, **reading)
             outputs = file.predictions
             if not match_case:
                 outputs = first_spellings(outputs, file.outputs or [])
@@ -90,6 +99,7 @@ class GradedSearch(BaseSearch):
             self._written,
             file.warnings if file else (),
             file.texts if file else None,
+            file.metadata if file else None,
         )
         options = Options(
             noise=noise,
@@ -100,10 +110,15 @@ class GradedSearch(BaseSearch):
             budget=budget,
             costs=costs,
         )
-        super().__init__(kind, given, options, Goal(confidence, certify, precision))
+        goal = Goal(confidence, certify, precision, scope, traffic_margin)
+        super().__init__(kind, given, options, goal, group)
 
     def ask(
-        self, annotator: str = "", *, pending: Iterable[tuple[int, Any]] | None = None
+        self,
+        annotator: str = "",
+        *,
+        expert: bool = False,
+        pending: Iterable[tuple[int, Any]] | None = None,
     ) -> tuple[int, Any] | None:
         """The item and output to show this annotator, or None when nothing is left to ask them.
 
@@ -111,6 +126,7 @@ class GradedSearch(BaseSearch):
 
         Args:
             annotator: Who will answer.
+            expert: Make them an expert from now on, as for `tell`.
             pending: The questions that others are answering, if you track them yourself.
 
         Example:
@@ -118,11 +134,18 @@ class GradedSearch(BaseSearch):
             (1, 8)
         """
         held = None if pending is None else [self._unit(*question) for question in pending]
-        unit = self._ask(annotator, held)
+        unit = self._ask(annotator, held, expert)
         return None if unit is None else (int(self._outputs.item[unit]), self._written[unit])
 
     def tell(
-        self, item: int, output: Any, right: bool, annotator: str = "", *, machine: bool = False
+        self,
+        item: int,
+        output: Any,
+        right: bool,
+        annotator: str = "",
+        *,
+        machine: bool = False,
+        expert: bool = False,
     ) -> None:
         """Record a verdict, asked for or not.
 
@@ -133,6 +156,8 @@ class GradedSearch(BaseSearch):
             annotator: Who gave it.
             machine: Whether a program did, such as an LLM. Its verdicts are evidence, weighed by
                 how they agree with people's. They never end a search or enter an audit.
+            expert: Make them an expert, in all of their answers. Experts' labels are the truth:
+                once there is one, claims rest on those, and others' only guide the search.
 
         Example:
             >>> search = ulam.GradedSearch([[3, 8]])
@@ -140,12 +165,14 @@ class GradedSearch(BaseSearch):
             >>> search.leader
             1
         """
-        self._tell(*self._verdict(item, output, right), annotator, machine)
+        self._tell(*self._verdict(item, output, right), annotator, machine, expert)
 
     def retract(
         self, item: int, output: Any, right: bool, annotator: str = "", *, machine: bool = False
     ) -> None:
-        """Take back a verdict, as if it had never been given.
+        """Take back a verdict.
+
+        Unless it is among their last three, claims treat this as a later correction.
 
         Args:
             item: The item's row.
@@ -181,7 +208,7 @@ class GradedSearch(BaseSearch):
 
     def labels(self) -> tuple[Mask, Floats]:
         """As items × hypotheses: whether each is probably right, and the chance of that verdict."""
-        (label, chance), units = self._engine.posterior.labels(), self._outputs.row_of
+        (label, chance), units = self._engine.labels(), self._outputs.row_of
         return (label[units] == 1) & (units >= 0), np.where(units < 0, 1, chance[units])
 
     def _verdict(self, item: int, output: Any, right: bool) -> tuple[int, int]:

@@ -14,6 +14,7 @@ from ulam.kinds import Kind, kind_of
 from ulam.notebook import tables
 from ulam.notebook.base import BaseSearch, Described
 from ulam.notebook.names import Naming
+from ulam.schemas.choices import Scope
 from ulam.search import validation as check
 from ulam.search.options import Goal, Options
 from ulam.search.theory.bounds import TheoryReport, pool_report
@@ -53,6 +54,11 @@ class Search(BaseSearch):
         costs: One for each hypothesis, in any unit, as a list or by name. See `cheapest`.
         probabilities: Items × classes: the mean of those that the hypotheses state, or NaN.
             They are evidence for the label model of `best`. A table has `prob:` columns.
+        scope: What the gate and `measured` are about: the `traffic` that the pool samples, or
+            the `pool` alone.
+        group: A value for each item, or a table's metadata column. Items with one value, such as
+            the turns of a conversation, are one draw from the traffic.
+        traffic_margin: With `certify`, go on until the margin on traffic is this narrow.
         **reading: How to read a table, as for an upload: `columns`, `extract` and the rest.
 
     Example:
@@ -85,6 +91,9 @@ class Search(BaseSearch):
         metric: str = "accuracy",
         costs: ArrayLike | Mapping[Any, float] | None = None,
         probabilities: ArrayLike | None = None,
+        scope: Scope = "traffic",
+        group: Any = None,
+        traffic_margin: float | None = None,
         **reading: Any,
     ) -> None:
         kind, file = kind_of("classify", target), None
@@ -92,7 +101,7 @@ class Search(BaseSearch):
             n_classes = check.whole("n_classes", n_classes, 2, check.MOST_CLASSES)
         tables.check_options(reading, predictions)
         if tables.is_table(predictions):
-            file = _read(predictions, n_classes, classes, reading)
+            file = _read(predictions, n_classes, classes, reading | {"group": group})
             given = _from_table(kind, file, gold)
             probabilities = _stated(file) if probabilities is None else probabilities
         elif classes is not None:
@@ -105,7 +114,8 @@ class Search(BaseSearch):
         options = Options(
             strategy, noise, tolerance, reask, seed, prior, budget, metric, costs, probabilities
         )
-        super().__init__(kind, given, options, Goal(confidence, certify, precision))
+        goal = Goal(confidence, certify, precision, scope, traffic_margin)
+        super().__init__(kind, given, options, goal, group)
         for answer in file.answers if file else ():
             self._take(answer)
 
@@ -114,7 +124,13 @@ class Search(BaseSearch):
         if answer.label is None:
             self._skip(self._rows[answer.item], answer.annotator)
         elif not answer.excluded:
-            self._tell(self._rows[answer.item], answer.label, answer.annotator, answer.machine)
+            self._tell(
+                self._rows[answer.item],
+                answer.label,
+                answer.annotator,
+                answer.machine,
+                answer.expert,
+            )
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -125,13 +141,16 @@ class Search(BaseSearch):
         """Their names, or numbers."""
         return list(self._given.classes.names)
 
-    def ask(self, annotator: str = "", *, pending: Iterable[int] | None = None) -> int | None:
+    def ask(
+        self, annotator: str = "", *, expert: bool = False, pending: Iterable[int] | None = None
+    ) -> int | None:
         """The row to ask this annotator about, or None when nothing is left to ask them.
 
         With `certify` or `precision`, it is also None once all that was asked for is reached.
 
         Args:
             annotator: Who will answer.
+            expert: Make them an expert from now on, as for `tell`.
             pending: The items that others are answering, if you track open queries yourself.
                 Otherwise each item is kept from others until its annotator answers, skips or
                 asks again.
@@ -140,9 +159,18 @@ class Search(BaseSearch):
             >>> ulam.Search([[0, 1], [1, 1]]).ask("a")  # the one item that tells them apart
             0
         """
-        return self._ask(annotator, None if pending is None else [*map(self._item, pending)])
+        held = None if pending is None else [*map(self._item, pending)]
+        return self._ask(annotator, held, expert)
 
-    def tell(self, item: int, label: Any, annotator: str = "", *, machine: bool = False) -> None:
+    def tell(
+        self,
+        item: int,
+        label: Any,
+        annotator: str = "",
+        *,
+        machine: bool = False,
+        expert: bool = False,
+    ) -> None:
         """Record an answer, asked for or not. The refit waits for the next read.
 
         Args:
@@ -151,6 +179,8 @@ class Search(BaseSearch):
             annotator: Who gave it.
             machine: Whether a program did, such as an LLM. Its answers are evidence for the label
                 model of `best`. They never count as a person's, end a search or enter an audit.
+            expert: Make them an expert, in all of their answers. Experts' labels are the truth:
+                once there is one, claims rest on those, and others' only guide the search.
 
         Example:
             >>> search = ulam.Search([[0, 1], [1, 1]])
@@ -158,10 +188,12 @@ class Search(BaseSearch):
             >>> search.leader
             1
         """
-        self._tell(*self._answer(item, label), annotator, machine)
+        self._tell(*self._answer(item, label), annotator, machine, expert)
 
     def retract(self, item: int, label: Any, annotator: str = "", *, machine: bool = False) -> None:
-        """Take back an answer, as if it had never been given.
+        """Take back an answer.
+
+        Unless it is among their last three, claims treat this as a later correction.
 
         Args:
             item: The item's row.
@@ -212,7 +244,7 @@ class Search(BaseSearch):
 
     def labels(self) -> tuple[NDArray[Any], Floats]:
         """Each item's most probable label, and its probability."""
-        label, probability = self._engine.posterior.labels()
+        label, probability = self._engine.labels()
         return self._given.classes.of(label), probability.copy()
 
     def report(self, alpha: float | None = None, confidence: float = 0.95) -> TheoryReport:
@@ -271,7 +303,9 @@ def _from_table(kind: Kind, file: PoolFile, gold: Any) -> Described:
     matrix = file.predictions
     pool = kind.pool(matrix, len(file.classes), known)
     hypotheses = Naming(file.hypotheses)
-    return Described(pool, hypotheses, classes, file.ids, matrix, (), file.warnings, file.texts)
+    return Described(
+        pool, hypotheses, classes, file.ids, matrix, (), file.warnings, file.texts, file.metadata
+    )
 
 
 def _stated(file: PoolFile) -> Floats | None:

@@ -42,7 +42,9 @@ def check_options(reading: Mapping[str, Any], table: Any) -> None:
             raise ValueError(f"{name} says how to read a table, and this is an array")
 
 
-def read(table: Any, classes: Iterable[Any] | None, **reading: Any) -> files.PoolFile:
+def read(
+    table: Any, classes: Iterable[Any] | None, group: Any = None, **reading: Any
+) -> files.PoolFile:
     """Raises ValueError, as for any other bad argument."""
     names = None if classes is None else [str(name) for name in classes]
     try:
@@ -50,7 +52,7 @@ def read(table: Any, classes: Iterable[Any] | None, **reading: Any) -> files.Poo
             found = [named for path in paths for named in named_files(path)]
             file = files.read_pool([files.Source(at, name, **reading) for name, at in found], names)
         else:
-            file = _read_frame(table, names, **reading)
+            file = _read_frame(table, names, group, **reading)
     except files.TableError as error:
         raise ValueError(str(error)) from error
     if not file.hypotheses:
@@ -62,13 +64,16 @@ def read(table: Any, classes: Iterable[Any] | None, **reading: Any) -> files.Poo
 
 
 def _read_frame(
-    frame: Any, classes: list[str] | None, columns: Any = None, **reading: Any
+    frame: Any, classes: list[str] | None, group: Any, columns: Any = None, **reading: Any
 ) -> files.PoolFile:
     from ulam.files.frames import as_parquet, columns_of  # pyarrow is slow to import
 
     frame = frame.collect() if hasattr(frame, "collect") else frame
     index = [name for name in getattr(getattr(frame, "index", None), "names", ()) if name]
-    mapping = _completed(columns, [header for header, _ in columns_of(frame)], index)
+    headers = [header for header, _ in columns_of(frame)]
+    mapping = _completed(
+        columns, [h for h in headers if not isinstance(group, str) or h != group], index
+    )
     with TemporaryDirectory(prefix="ulam-") as folder:
         path = Path(folder, "frame.parquet")
         path.write_bytes(as_parquet(frame).getvalue())

@@ -9,5 +9,7 @@ State = Literal["draft", "searching", "teaching", "done", "paused"]
 Task = Literal["classify", "grade"]
 Capability = Literal[
     "certify", "measure", "gate", "gate-file", "costs", "metrics", "classes", "train",
-    "halfspaces", "guarantee", "label-studio",
+    "halfspaces", "guarantee", "label-studio", "gold",
 ]  # fmt: skip
+Scope = Literal["traffic", "pool"]
+LabelsBy = Literal["experts", "annotators"]

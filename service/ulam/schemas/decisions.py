@@ -5,20 +5,27 @@ from typing import Literal
 from pydantic import Field
 
 from ulam.schemas.base import Reply
+from ulam.schemas.choices import LabelsBy, Scope
 from ulam.schemas.reports import Hypothesis, Ranking
 
 
 class Comparison(Reply):
-    """The label model's estimate. Only the gate's `outcome` holds whatever that believes."""
+    """From `compare`, the label model's estimate. From the gate, what its random draws show."""
 
     candidate: str = Field(examples=["model-8"])
     baseline: str = Field(examples=["model-7"])
     metric: str = Field(examples=["accuracy"])
     margin: float = Field(examples=[0.01])
+    where: str | None = None
+    """The slice that it is about, as `COLUMN=VALUE`."""
+    items: int = Field(0, examples=[2000])
+    """How many it rests on: those of the slice that both hypotheses have predictions for."""
+    scope: Scope = "traffic"
+    labels_by: LabelsBy = "annotators"
     probability: float = Field(examples=[0.9])
     """That the candidate is no more than `margin` behind the baseline."""
     difference: float = Field(examples=[0.012])
-    """The candidate's score minus the baseline's, with its 95 % interval."""
+    """The candidate's score minus the baseline's, with an interval at 95 %, or a gate's risk."""
     low: float = Field(examples=[-0.02])
     high: float = Field(examples=[0.044])
     warnings: list[str] = []
@@ -31,6 +38,8 @@ class GateResult(Comparison):
     """The most that the chance of a false pass can be, however often the gate is run."""
     answers_needed: int | None
     """While undecided, about how many more it takes."""
+    items_needed: int | None = None
+    """If the pool is probably too small to decide, about how many more items would do."""
     collecting: bool
     """Whether the job's setting `gate` is this one, so that it asks for those answers."""
     text: str

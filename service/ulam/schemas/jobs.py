@@ -8,11 +8,12 @@ from pydantic import ConfigDict, Field, create_model, field_validator
 from pydantic_core import PydanticUseDefault
 
 from ulam.schemas.base import WITHOUT_NUL, Name, Reply, Request
-from ulam.schemas.choices import Capability, State, Strategy, Target, Task
+from ulam.schemas.choices import Capability, Scope, State, Strategy, Target, Task
 from ulam.schemas.choices import Method as Method
 
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Margin = Annotated[float, Field(ge=0, lt=1)]
+Where = Annotated[str, Field(max_length=10_000, pattern=r"^[^\x00]+=[^\x00]*$")]
 
 
 class Gate(Request):
@@ -20,6 +21,8 @@ class Gate(Request):
     baseline: Name
     margin: Margin = 0.01
     """How far behind the baseline the candidate may be, in the job's metric."""
+    where: Where | None = Field(None, examples=["week=12"])
+    """`COLUMN=VALUE`: only the items with this value in that metadata column."""
 
 
 class Focus(Request):
@@ -57,8 +60,18 @@ class JobSettings(Request):
     """Or `balanced-accuracy`, `macro-f1`, `f1:CLASS`, `precision:CLASS`, `recall:CLASS`."""
     tolerance: float = Field(0.01, ge=0, lt=1)
     """A difference in the metric that does not matter. `exact` ignores it."""
-    certify: bool = False
-    """Go on until an audit has certified a leader, at the risk 1 − `confidence`."""
+    certify: bool | None = None
+    """Go on until an audit has certified a leader. On by default, wherever an audit is possible."""
+    scope: Scope = "traffic"
+    """What the gate, `compare` and the score are about: future `traffic`, or this `pool` alone."""
+    group: Name | None = None
+    """A metadata column whose items belong together and are one draw, such as a conversation."""
+    traffic_margin: Margin | None = None
+    """Go on until the certificate's margin on traffic is this narrow, such as 0.03."""
+    review: bool = False
+    """Send the items on which annotators disagree to the experts."""
+    spot_checks: Count | None = None
+    """How many random items the experts should label, to score annotators and machines by."""
     precision: float | None = Field(None, gt=0, lt=0.5)
     """Go on until the leader's score is measured to ± this much, such as 0.03."""
     costs: dict[Name, Annotated[float, Field(ge=0)]] | None = None
@@ -90,7 +103,9 @@ class JobSettings(Request):
     show: list[Name] = Field([], max_length=100)
     """Metadata columns that annotators see."""
 
-    @field_validator("name", "instructions", "seed", "show", "metric", "retired", mode="before")
+    @field_validator(
+        "name", "instructions", "seed", "show", "metric", "retired", "scope", mode="before"
+    )
     @classmethod
     def _null_is_the_default(cls, value: object) -> object:
         if value is None:
@@ -143,6 +158,7 @@ class Job(JobSettings, Reply):
     model_config = ConfigDict(extra="ignore", json_schema_extra=None)
 
     id: str
+    certify: bool = False
     state: State
     reason: str | None
     """Why the search ended, once it has."""

@@ -68,6 +68,7 @@ class PoolChange(Reply):
     added_items: int
     added_hypotheses: int
     added_answers: int
+    added_gold: int = 0
     warnings: list[str]
     preview: Preview | None = None
     """Given for a dry run, which stores nothing."""
@@ -137,3 +138,5 @@ class Halfspaces(Request):
     """Each predicts the job's second class where weights · features + bias > 0."""
 
     halfspaces: list[Halfspace] = Field(min_length=1, fail_fast=True)
+    untuned: bool = False
+    """They were made without this job's labels, so those labels may prove them."""

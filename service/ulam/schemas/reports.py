@@ -1,11 +1,12 @@
 """What engineers and dashboards read."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
 
 from ulam.schemas.base import Reply, Request
-from ulam.schemas.choices import State
+from ulam.schemas.choices import LabelsBy, Scope, State
 from ulam.schemas.jobs import Verdict
 from ulam.schemas.queries import Output, ShownItem
 
@@ -41,7 +42,7 @@ class Claim(Reply):
 
 
 class Certificate(Reply):
-    """If these people had labelled every item once, no rival would be over `tolerance` ahead."""
+    """If these people had labelled every item, no rival would be over `tolerance` ahead."""
 
     state: Literal["auditing", "certified"]
     leader: str = Field(examples=["model-7"])
@@ -55,10 +56,39 @@ class Certificate(Reply):
     """Items that the audit still needs and that were skipped. They count against the leader."""
     attempt: int = 1
     """Each audit that has to start again gets less of the risk."""
+    traffic_margin: float | None = Field(None, examples=[0.032])
+    """Once certified: on traffic like the pool, no rival is further ahead than this."""
+    labels_by: LabelsBy = "annotators"
+    commitment: str | None = None
+    """A digest of what was fixed before the first draw, for `ulam verify --commitment`."""
+
+
+class IssuedCertificate(Reply):
+    number: int = Field(examples=[1])
+    state: Literal["standing", "withdrawn", "superseded"] | str = "standing"
+    """`withdrawn` if its labels no longer bear it out, and `superseded` if the job has moved on."""
+    ended: str | None = None
+    """Why it no longer stands."""
+    leader: str = Field(examples=["model-7"])
+    metric: str
+    tolerance: float
+    traffic_margin: float
+    risk: float
+    labels_by: LabelsBy
+    commitment: str
+    items: int
+    hypotheses: int
+    answers: int
+    issued_at: datetime
+
+
+class IssuedCertificates(Reply):
+    certificates: list[IssuedCertificate]
+    """Newest first."""
 
 
 class Measured(Reply):
-    """A hypothesis's score against people's labels, from random draws, with its 95 % interval."""
+    """A hypothesis's score against people's labels, from random draws, at the job's confidence."""
 
     hypothesis: str = Field(examples=["model-7"])
     value: float = Field(examples=[0.91])
@@ -68,7 +98,12 @@ class Measured(Reply):
     """The draws that it rests on."""
     metric: str = "accuracy"
     skipped: int = 0
-    """Draws that nobody labelled, which are taken to be like the others."""
+    """Draws that nobody labelled, for which the interval allows any label."""
+    confidence: float = 0.95
+    scope: Scope = "traffic"
+    labels_by: LabelsBy = "annotators"
+    items_needed: int | None = None
+    """If the pool is too small for the job's `precision`, about how many more items would do."""
 
 
 class Cheapest(Reply):
@@ -93,6 +128,8 @@ class Convergence(Reply):
     machine_answers: int = 0
     """Those of programs, which are not among `answers`."""
     labelled_items: int = 0
+    labels_by: LabelsBy = "annotators"
+    """Whose labels the gate, the certificate and the measured score rest on."""
     leader: str | None = Field(None, examples=["model-7"])
     confidence: float = Field(0.0, examples=[0.83])
     """The probability that the leader is within the tolerance of the best."""
@@ -102,6 +139,10 @@ class Convergence(Reply):
     """Null for a draft."""
     certificate: Certificate | None = None
     """Null until an audit has begun."""
+    certificates: list[IssuedCertificate] = []
+    """The last three that the job has issued, newest first."""
+    proved_tolerance: float | None = None
+    """For a job that ended without its certificate: the least tolerance that its labels prove."""
     measured: Measured | None = None
     """With `precision`, once there are enough draws."""
     cheapest: Cheapest | None = None
@@ -135,15 +176,20 @@ class History(Reply):
     points: list[HistoryPoint]
 
 
-class MachineAgreement(Reply):
-    """How often a program gives the label that people gave, with its 95 % interval."""
+class Share(Reply):
+    """How often someone gives the label that claims rest on, with its 95 % interval."""
 
     value: float = Field(examples=[0.87])
     low: float = Field(examples=[0.78])
     high: float = Field(examples=[0.93])
     items: int
+
+
+class Agreement(Share):
     fair: bool
     """Whether the items were drawn at random. If not, they are mostly the hardest."""
+    by_class: dict[str, Share] = {}
+    """On the items with each label. For `wrong`, 1 − `value` is a judge's false-pass rate."""
 
 
 class Annotator(Reply):
@@ -166,8 +212,11 @@ class Annotator(Reply):
     """Their answers look like guesses."""
     excluded: bool
     machine: bool = False
-    with_people: MachineAgreement | None = None
+    expert: bool = False
+    with_people: Agreement | None = None
     """For a machine, in place of `error` and `agreement`."""
+    with_experts: Agreement | None = None
+    """For annotators and machines, once experts have labelled some of their items."""
 
 
 class Annotators(Reply):
@@ -179,6 +228,8 @@ class AnnotatorChange(Request):
     """An excluded annotator's answers are kept but do not count, and they get no more queries."""
     machine: bool | None = None
     """Whether this annotator is a program, for all of their answers in the job."""
+    expert: bool | None = None
+    """Whether all of their answers in the job are the truth."""
 
 
 class Opinion(Reply):

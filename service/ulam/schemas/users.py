@@ -11,12 +11,17 @@ Machine = Annotated[
     bool,
     Field(description="An annotator that is a program. Its answers never count as a person's."),
 ]
+Expert = Annotated[
+    bool,
+    Field(description="Someone whose answers are the truth. A job's claims then rest on experts."),
+]
 
 
 class NewUser(Request):
     name: NewName = Field(examples=["annotator-1"])
     role: Role = Field(examples=["annotator"])
     machine: Machine = False
+    expert: Expert = False
 
 
 class User(Reply):
@@ -24,6 +29,7 @@ class User(Reply):
     name: str
     role: Role
     machine: bool = False
+    expert: bool = False
 
 
 class UserWithToken(User):
@@ -44,6 +50,7 @@ class NewInvitation(Request):
     name: NewName = Field(examples=["annotator-1"])
     role: Literal["annotator", "viewer"] = "annotator"
     machine: Machine = False
+    expert: Expert = False
 
 
 class Invitation(UserWithToken):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from ulam.arrays import Floats, Indices
 from ulam.search.posterior import Estimate
@@ -45,6 +46,13 @@ def annotator_reports(
         for who, name in sorted(enumerate(names), key=lambda pair: pair[1])
         if answers[who]
     ]
+
+
+def share_with_interval(hits: int, count: int) -> tuple[float, float, float]:
+    """The interval is the 95 % one of Clopper and Pearson (1934)."""
+    low = scipy.special.betaincinv(hits, count - hits + 1, 0.025) if hits else 0
+    high = scipy.special.betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1
+    return hits / max(count, 1), float(low), float(high)
 
 
 def _agreements(table: Indices, n_annotators: int, n_classes: int) -> list[float | None]:

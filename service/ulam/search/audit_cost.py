@@ -1,6 +1,6 @@
 """What an audit is likely to cost, found by auditing simulated labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -13,17 +13,21 @@ SIMULATIONS = 5
 
 def likely_answers(engine: Engine, units_needed: Callable[[Indices], Mask]) -> int:
     """The median number of further labels, over a few simulated sets of them."""
-    pool, ledger, posterior = engine.pool, engine.ledger, engine.posterior
-    rng, counts = np.random.default_rng(engine.settings.seed), []
-    labels, chance = posterior.labels()
-    errors = posterior.annotator_errors().mean[ledger.annotators]
+    lacking = engine.ledger.consensus().current < 0
+    counts = [np.count_nonzero(units_needed(said) & lacking) for said in simulated_labels(engine)]
+    return int(np.median(counts))
+
+
+def simulated_labels(engine: Engine) -> Iterator[Indices]:
+    """A few sets of labels for every unit, as those who count might give them."""
+    pool, ledger, rng = engine.pool, engine.ledger, np.random.default_rng(engine.settings.seed)
+    (labels, chance), given = engine.labels(), ledger.consensus().current
+    errors = engine.annotator_errors().mean[ledger.annotators[ledger.counted]]
     error = errors.mean() if len(errors) else 0
     for _ in range(SIMULATIONS):
         truth = _simulated_truth(pool, labels, chance, rng)
         slips = (rng.random(pool.n_units) < error) * rng.integers(1, pool.n_classes, pool.n_units)
-        said = np.where(ledger.labelled, ledger.first, (truth + slips) % pool.n_classes)
-        counts.append(np.count_nonzero(units_needed(said) & ~ledger.labelled))
-    return int(np.median(counts))
+        yield np.where(given < 0, (truth + slips) % pool.n_classes, given)
 
 
 def _simulated_truth(

@@ -1,15 +1,17 @@
 """A search's audit: how far it has come, what the rest will cost, and the file that proves it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ulam.claims.certificate import Statement, certificate_file
+from ulam.claims.certificate import Sealed, committed
 from ulam.claims.scoring import Names
 from ulam.search.audit_cost import likely_answers
 from ulam.search.engine import Engine
+from ulam.search.population import ON_TIME
 
 
 class AuditProgress(NamedTuple):
@@ -17,17 +19,20 @@ class AuditProgress(NamedTuple):
     rivals_left: int  # 0 once it is certified
     answers: int  # units labelled since the shuffle
     skipped: int  # units that it still needs, which were skipped and count against the leader
+    traffic_margin: float | None  # once it is certified
 
 
 def audit_progress(engine: Engine) -> AuditProgress | None:
     """None until an audit has begun."""
-    audit, leader, labelled = engine.requirements.audit, engine.lead.leader, engine.ledger.labelled
+    audit, leader = engine.requirements.audit, engine.lead.leader
     if audit is None or engine.shuffle is None:
         return None
+    labelled = engine.ledger.consensus().current >= 0
     rivals = np.isin(engine.pool.hypothesis_of, audit.standing(leader).rivals)
     skipped = audit.needed(leader, np.flatnonzero(engine.eligibility.skipped & ~labelled))
     answers = int(labelled[engine.shuffle.order].sum())
-    return AuditProgress(engine.column(leader), int(rivals.sum()), answers, len(skipped))
+    margin = audit.traffic_margin(leader) if audit.met(leader) else None
+    return AuditProgress(engine.column(leader), int(rivals.sum()), answers, len(skipped), margin)
 
 
 def answers_to_certify(engine: Engine, attempt: int) -> int | None:
@@ -41,16 +46,69 @@ def answers_to_certify(engine: Engine, attempt: int) -> int | None:
     return likely_answers(engine, partial(audit.units_needed, engine.lead.leader))
 
 
+def proved_tolerance(engine: Engine) -> float | None:
+    """The least tolerance at which the labels so far would certify the leader, if there is one."""
+    requirements = engine.requirements
+    if not requirements.compares or "certify" in engine.refusals:
+        return None
+    audit = requirements.audit
+    if audit is None:  # with no draws, only what holds whatever the other labels are
+        undrawn = replace(engine.new_shuffle("", 1), known=np.arange(engine.pool.n_units))
+        audit = requirements.audit_of(undrawn)
+    return audit.least_tolerance(engine.lead.leader)
+
+
+def sealed(engine: Engine, names: Names) -> Sealed | None:
+    """None while nothing is certified."""
+    ledger, population, leader = engine.ledger, engine.population, engine.certified
+    progress, shuffle, origins = audit_progress(engine), engine.shuffle, population.origins
+    if leader is None or shuffle is None or progress is None:
+        return None
+    fields, hypotheses = committed(shuffle, engine.in_the_running, names.hypotheses)
+    labels = ledger.consensus().current
+    fields |= {
+        "job": names.job,
+        "leader": names.hypotheses[leader],
+        "tolerance": engine.settings.tolerance,
+        "traffic_margin": progress.traffic_margin,
+        "risk": engine.goal.risk,
+        "classes": list(names.classes),
+        "items": list(names.items),
+        "labels": [None if label < 0 else label for label in labels.tolist()],
+        "labels_by": ledger.labels_by,
+        "labelled_by": _labelled_by(engine),
+        **population.scoring.to_json(names),
+    }
+    for name, numbers in (("draws", shuffle.items), ("groups", origins.groups)):
+        if (numbers != np.arange(len(numbers))).any():
+            fields[name] = numbers.tolist()
+    arrivals = population.arrivals[engine.pool.hypothesis_of[engine.in_the_running]]
+    for hypothesis, arrival in zip(hypotheses, arrivals.tolist(), strict=True):
+        if arrival != ON_TIME:
+            hypothesis["late"], fields["seen_by"] = arrival, origins.seen_by.tolist()
+    return Sealed(fields, hypotheses)
+
+
+def _labelled_by(engine: Engine) -> list[str | None]:
+    """For each unit without gold, the first of those who gave it its label."""
+    ledger, labelled_by = engine.ledger, list[str | None]([None] * engine.pool.n_units)
+    agreeing = ledger.counted & (ledger.labels == ledger.consensus().current[ledger.units])
+    for unit, _, who in (
+        ledger.table[:, agreeing & (engine.pool.gold[ledger.units] < 0)].T[::-1].tolist()
+    ):
+        labelled_by[unit] = ledger.names[who]
+    return labelled_by
+
+
 def certificate(engine: Engine, names: Names) -> Iterator[bytes] | None:
     """The file that `ulam verify` checks, or None while nothing is certified."""
-    pool, ledger, leader = engine.pool, engine.ledger, engine.certified
-    if leader is None or engine.shuffle is None:
-        return None
-    units, earliest = np.unique(ledger.units, return_index=True)
-    labelled_by: list[str | None] = [None] * pool.n_units
-    for unit, annotator in zip(units.tolist(), ledger.annotators[earliest].tolist(), strict=True):
-        labelled_by[unit] = ledger.names[annotator] if pool.gold[unit] < 0 else None
-    tolerance, risk = engine.settings.tolerance, engine.goal.risk
-    statement = Statement(leader, engine.in_the_running, pool.hypothesis_of, tolerance, risk)
-    scoring = engine.kind.scoring(pool, engine.settings.metric)
-    return certificate_file(scoring, statement, engine.shuffle, ledger.first, labelled_by, names)
+    found = sealed(engine, names)
+    return found and file_of(found, engine, names.hypotheses)
+
+
+def file_of(found: Sealed, engine: Engine, hypotheses: Sequence[str]) -> Iterator[bytes]:
+    scoring, of_name = (
+        engine.population.scoring,
+        dict(zip(hypotheses, engine.pool.hypothesis_of, strict=True)),
+    )
+    return found.file(lambda name: scoring.predictions(of_name[name]))

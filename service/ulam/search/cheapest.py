@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ulam.arrays import Floats, Mask
+from ulam.search.confidence import Confidence
+from ulam.search.options import Goal
 from ulam.search.strategies import Strategy
 from ulam.search.strategies.request import Purpose, QueryRequest
 
@@ -19,14 +21,16 @@ class CheapestChoice:
 
     purpose: Purpose = "search"
 
-    def __init__(self, strategy: Strategy, costs: Floats, goal: float) -> None:
+    def __init__(
+        self, strategy: Strategy, confidence: Confidence, costs: Floats, goal: Goal
+    ) -> None:
         """`costs` has one for each hypothesis, which is infinite if it is not known."""
-        self._strategy, self._costs, self._goal = strategy, costs, goal
+        self._strategy, self._costs, self._goal = strategy, costs, goal.confidence
+        self._chance = confidence.confidence_in
         self._priced = np.flatnonzero(np.isfinite(costs) & (strategy.settings.prior > 0))
 
     def _by_cost(self) -> list[Bargain]:
-        chance = self._strategy.posterior.confidence_in
-        options = [Bargain(h, chance(h)) for h in self._priced.tolist()]
+        options = [Bargain(h, self._chance(h)) for h in self._priced.tolist()]
         return sorted(options, key=lambda each: (self._costs[each.hypothesis], -each.probability))
 
     def bargain(self, leader: int) -> Bargain | None:
@@ -35,7 +39,7 @@ class CheapestChoice:
 
     def _deciding(self, leader: int) -> Mask:
         """The unlabelled units on which the cheapest that is undecided parts from the leader."""
-        pool, fresh = self._strategy.pool, ~self._strategy.ledger.labelled
+        pool, fresh = self._strategy.pool, self._strategy.ledger.consensus().current < 0
         for hypothesis, chance in self._by_cost():
             if chance >= self._goal or hypothesis == leader:
                 break
@@ -50,5 +54,5 @@ class CheapestChoice:
         return not self._deciding(leader).any()
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
-        askable = request.askable & self._deciding(leader)
+        askable = request.askable & self._deciding(leader) & request.counts
         return self._strategy.choose(request._replace(askable=askable)) if askable.any() else None

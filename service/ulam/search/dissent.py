@@ -27,7 +27,7 @@ def allow_for_dissent(lead: Lead, strategy: Strategy) -> Lead:
     pool, ledger = strategy.pool, strategy.ledger
     if len(ledger.names) < 2:
         return lead
-    answers = ledger.table[:, pool.gold[ledger.units] < 0]
+    answers = ledger.table[:, ledger.gold[ledger.units] < 0]
     (units, _, people), cells = answers, pool.cell_of[answers[0]]
     leaning = strategy.kind.leanings(pool, answers, len(ledger.names), lead.leader)
     split = (leaning.min(0) <= -SIDES_WITH) & (leaning.max(0) >= SIDES_WITH)
@@ -64,7 +64,7 @@ def _chance_of_rival(leaning: Floats, contrary: Floats) -> Floats:
 
 def _contrary(strategy: Strategy) -> Floats:
     """Per person: the chance that they read the task backwards, given their answers to gold."""
-    ledger, gold = strategy.ledger, strategy.pool.gold[strategy.ledger.units]
+    ledger, gold = strategy.ledger, strategy.ledger.gold[strategy.ledger.units]
     marks = np.where(ledger.labels == gold, 1, -1) * (gold >= 0)
     score, count = (np.bincount(ledger.annotators, w, len(ledger.names)) for w in (marks, marks**2))
     z = score / np.sqrt(np.maximum(count, 1))

@@ -14,15 +14,22 @@ GOLD_FIRST, GOLD_EVERY = 5, 10  # an annotator's 5th, 15th, 25th... answer is on
 class Eligibility:
     def __init__(self, pool: Pool, ledger: Ledger, reask: bool) -> None:
         self._pool, self._ledger, self._reask = pool, ledger, reask
-        self.skipped = np.zeros(pool.n_units, bool)  # by anybody
+        self.skipped = np.zeros(pool.n_units, bool)  # by anybody whose answer would count
         self._unskipped = np.ones(pool.n_units, bool)
         self._skips: defaultdict[str | None, set[int]] = defaultdict(set)  # None: everyone's
 
     def skip(self, unit: int, annotator: str | None) -> None:
         self._skips[annotator].add(unit)
-        self.skipped[unit] = True
+        self.skipped[unit] |= annotator is None or self._ledger.counts_for_claims(annotator)
         if annotator is None:
             self._unskipped[unit] = False
+
+    def recount_skips(self) -> None:
+        """For when the experts have changed."""
+        self.skipped[:] = False
+        for annotator, units in self.skips():
+            for unit in units:
+                self.skip(unit, annotator)
 
     def skips(self) -> list[tuple[str | None, list[int]]]:
         return [(annotator, list(units)) for annotator, units in self._skips.items()]
@@ -43,8 +50,8 @@ class Eligibility:
     def gold_due(self, annotator: str, pending: Indices) -> Indices:
         """The gold units that this annotator could be given, if it is time for one."""
         gold_units = self._pool.gold_units
-        if not len(gold_units):
-            return gold_units
+        if not len(gold_units) or annotator in self._ledger.experts:
+            return gold_units[:0]
         answered = self._ledger.units_of(annotator)
         owed = (len(answered) + 1 + GOLD_EVERY - GOLD_FIRST) // GOLD_EVERY
         if np.count_nonzero(self._pool.gold[answered] >= 0) >= owed:

@@ -15,14 +15,16 @@ from ulam.claims.measurement import MeasuredScore, fair_sample
 from ulam.claims.shuffle import Shuffle, first_among
 from ulam.schemas.choices import Capability
 from ulam.search import options as checks
-from ulam.search.annotators import AnnotatorReport, annotator_reports
+from ulam.search.annotators import AnnotatorReport, annotator_reports, share_with_interval
 from ulam.search.cheapest import Bargain
+from ulam.search.confidence import Confidence
 from ulam.search.eligibility import Eligibility
 from ulam.search.forecast import AnswersNeeded
 from ulam.search.ledger import Change, Ledger
 from ulam.search.metrics import ACCURACY
 from ulam.search.options import Goal, Options
 from ulam.search.pool import Pool
+from ulam.search.population import Origins, Population
 from ulam.search.posterior import CONTENDER, Estimate, Posterior, State
 from ulam.search.requirements import Question, Requirement, Requirements
 from ulam.search.strategies import STRATEGIES, Lead
@@ -39,13 +41,17 @@ class Engine:
     Every read takes in the latest answers first. Use one from one thread at a time.
     """
 
-    def __init__(self, kind: "Kind", pool: Pool, options: Options, goal: Goal) -> None:
+    def __init__(
+        self, kind: "Kind", pool: Pool, options: Options, goal: Goal, origins: Origins | None = None
+    ) -> None:
         self.kind, self.pool, self.options = kind, pool, options
         self.settings, self._column_shares = checks.settings(kind, pool, options)
         self.refusals = kind.refusals(options.strategy, options.metric, pool.n_classes)
         self.goal, self._costs = self._checked(goal), checks.costs(options.costs, pool.n_columns)
         if self._costs is not None:
             self.require("costs")
+        origins = origins or Origins.plain(pool.n_items)
+        self.population = Population(kind, pool, self.settings.metric, origins)
         self.begin(Ledger(pool))
 
     def require(self, capability: Capability) -> None:
@@ -69,14 +75,21 @@ class Engine:
         self._strategy = STRATEGIES[self.options.strategy](kind, pool, ledger, settings, posterior)
         self._changes: list[Change] = []
         self._fitted_at = ledger.stamp
-        self._requirements = self._requirements_with(None)
+        self._confidence = Confidence(self, self._strategy)
+        self._requirements = Requirements(self, self._strategy, self._confidence, None)
 
-    def _requirements_with(self, shuffle: Shuffle | None) -> Requirements:
-        costs = None
-        if self._costs is not None:
-            costs, kept = np.full(self.pool.n_hypotheses, np.inf), self.in_the_running
-            np.minimum.at(costs, self.pool.hypothesis_of[kept], self._costs[kept])
-        return Requirements(self._strategy, self.eligibility, self.goal, shuffle, costs)
+    @property
+    def costs_by_hypothesis(self) -> Floats | None:
+        if self._costs is None:
+            return None
+        costs, kept = np.full(self.pool.n_hypotheses, np.inf), self.in_the_running
+        np.minimum.at(costs, self.pool.hypothesis_of[kept], self._costs[kept])
+        return costs
+
+    def appoint(self, experts: Iterable[str]) -> None:
+        """Take these people's answers for the truth. A shuffle of others' labels must then go."""
+        self.ledger.appoint(experts)
+        self.eligibility.recount_skips()
 
     def tell(self, answers: Iterable[tuple[int, int, str]], *, machine: bool = False) -> None:
         """Each is a unit, a label and who gave it."""
@@ -85,11 +98,13 @@ class Engine:
         else:
             self._changes += self.ledger.extend(answers)
 
-    def retract(self, unit: int, label: int, annotator: str, *, machine: bool = False) -> None:
+    def retract(
+        self, unit: int, label: int, annotator: str, *, machine: bool = False, forget: bool = False
+    ) -> None:
         if machine:
             self.ledger.machines.remove(unit, label, annotator)
         else:
-            self._changes.append(self.ledger.remove(unit, label, annotator))
+            self._changes.append(self.ledger.remove(unit, label, annotator, forget=forget))
 
     def refit(self) -> None:
         if self._fitted_at != self.ledger.stamp:
@@ -121,7 +136,8 @@ class Engine:
         # Seeded by the moment, so that a restored search goes on as the original would have.
         who = zlib.crc32(annotator.encode(errors="replace"))
         rng = np.random.default_rng([settings.seed, answers, len(held), who])
-        request = QueryRequest(self.eligibility.askable(annotator, held), held, rng)
+        askable = self.eligibility.askable(annotator, held)
+        request = QueryRequest(askable, held, rng, self.ledger.counts_for_claims(annotator))
         question = self.requirements.question(request, go_on)
         checks_them = question and self._strategy.asks_gold and settings.noise is None
         if checks_them and len(gold := self.eligibility.gold_due(annotator, held)):
@@ -138,14 +154,16 @@ class Engine:
         return self.requirements.shuffle_due()
 
     def new_shuffle(self, seed: str, attempt: int) -> Shuffle:
-        p_best = self._by_column(self.requirements.confidence.lead().p_best)
-        return Shuffle.of(seed, attempt, self.ledger.labelled, p_best, self.posterior.labels())
+        confidence, labelled = self.requirements.confidence, self.ledger.consensus().current >= 0
+        p_best = self._by_column((confidence.lead().p_best + confidence.by_everyone().p_best) / 2)
+        shuffle = Shuffle.of(seed, attempt, self.pool.item_of, labelled, p_best, self.labels())
+        return replace(shuffle, had_experts=bool(self.ledger.experts))
 
     def aim(self, goal: Goal, shuffle: Shuffle | None, certified: int | None = None) -> None:
         """Take up this goal and shuffle, and the column that was last certified."""
         if goal != self.goal or shuffle is not self.shuffle:
             self.goal = self._checked(goal)
-            self._requirements = self._requirements_with(shuffle)
+            self._requirements = Requirements(self, self._strategy, self._confidence, shuffle)
         last = None if certified is None else int(self.pool.hypothesis_of[certified])
         self._requirements.last_certified = last
 
@@ -163,7 +181,7 @@ class Engine:
         """The labelled units that are a simple random sample of those unlabelled at the shuffle."""
         if self.shuffle is None:
             return np.zeros(0, np.intp)
-        order, labelled = self.shuffle.order, self.ledger.labelled
+        order, labelled = self.shuffle.order, self.ledger.consensus().current >= 0
         if self.pool.n_hypotheses:  # a measurement draws only what can earn the leader anything
             order = order[self.kind.scoring(self.pool, ACCURACY).scored(self.lead.leader)[order]]
         reached = fair_sample(order, labelled | self.eligibility.skipped)
@@ -254,6 +272,21 @@ class Engine:
         likely = self.posterior.answers_needed(self.ledger, self.confidence, confidence)
         return AnswersNeeded.about(likely) if likely else None
 
+    def labels(self) -> tuple[Indices, Floats]:
+        """Each unit's true label if that is known, or else its likeliest, and its probability."""
+        (labels, chance), gold = self.posterior.labels(), self.ledger.gold
+        return np.where(gold < 0, labels, gold), np.where(gold < 0, chance, 1.0)
+
+    def annotator_errors(self) -> Estimate:
+        """For all in `ledger.names`. An expert errs only where gold or other experts differ."""
+        ledger, errors = self.ledger, np.array(self.posterior.annotator_errors())
+        for who in (ledger.numbers[name] for name in ledger.experts & ledger.numbers.keys()):
+            units, labels, _ = ledger.table[:, ledger.annotators == who]
+            errors[:, who] = share_with_interval(
+                int((ledger.gold[units] != labels).sum()), len(units)
+            )
+        return Estimate(*errors)
+
     def annotators(self) -> list[AnnotatorReport]:
-        ledger, errors = self.ledger, self.posterior.annotator_errors()
+        ledger, errors = self.ledger, self.annotator_errors()
         return annotator_reports(ledger.table, ledger.names, errors, self.pool.n_classes)

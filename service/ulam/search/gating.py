@@ -1,85 +1,155 @@
 """Two columns against each other: the estimated difference, and the gate."""
 
+import math
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from ulam.claims.gate import GateAudit, Outcome, Pair
+from ulam.arrays import Mask
+from ulam.claims.gate import CANDIDATE, Gate, Lateness, Trial
 from ulam.claims.shuffle import Shuffle
 from ulam.schemas.decisions import Comparison, GateResult
 from ulam.search import slices
-from ulam.search.audit_cost import likely_answers
+from ulam.search.audit_cost import simulated_labels
 from ulam.search.engine import Engine
-from ulam.wording import counted, in_points
+from ulam.search.gate_wording import Obstacles, in_words
+from ulam.search.population import ON_TIME, Population
+from ulam.search.sampling import gaps_on_traffic
+
+MOST_GROWTH = 100  # how many times larger a pool is ever said to need to be
+
+
+class Pair(NamedTuple):
+    candidate: int  # a column
+    baseline: int
+    margin: float
+    where: Mask | None = None  # the items to compare them on, if not all
 
 
 class PairNames(NamedTuple):
     candidate: str
     baseline: str
     metric: str
+    where: str | None = None
+
+
+def items_of(engine: Engine, pair: Pair) -> Mask:
+    items = engine.population.origins.present(pair.candidate, pair.baseline)
+    return items if pair.where is None else items & pair.where
 
 
 def compare(engine: Engine, pair: Pair, names: PairNames) -> Comparison:
-    if engine.kind.ranking_kind() is not engine.kind:
-        engine = slices.with_answers(slices.of_pool(engine), engine.ledger)
-    gaps = engine.gaps(np.array([pair.baseline]), behind=pair.candidate)
+    """By the labels that count, on the items that neither can have been fitted to."""
+    population, items, warnings = engine.population, items_of(engine, pair), []
+    arrival = population.arrivals[engine.pool.hypothesis_of[list(pair[:2])]].max()
+    unseen = items & (population.origins.seen_by > arrival)
+    if unseen[engine.pool.item_of].any():
+        items = unseen
+    else:
+        warnings.append(
+            "Every item had a label before one of the two was added, so this flatters one that "
+            "was tuned on those labels."
+        )
+    side = engine
+    if not (items.all() and engine.ledger.counted.all()) or engine.kind.realizable:
+        part = slices.of_slice(engine, np.flatnonzero(items))
+        side = slices.with_answers(part, engine.ledger, counted=True)
+    gaps = side.gaps(np.array([pair.baseline]), behind=pair.candidate)
     assert gaps is not None
+    if engine.goal.on_traffic:
+        candidate, baseline = side.pool.hypothesis_of[list(pair[:2])].tolist()
+        gaps = gaps_on_traffic(gaps, side, np.array([baseline]), candidate)
     difference, low, high = (float(each[0]) for each in gaps)
-    deviation = max(high - difference, difference - low) / 1.96
-    probability = scipy.special.ndtr((difference + pair.margin + 1e-9) / (deviation + 1e-12))
     return Comparison(
         **names._asdict(),
         margin=pair.margin,
-        probability=float(probability),
+        probability=_probability(difference, low, high, pair.margin, 0.025),
         difference=difference,
         low=low,
         high=high,
+        scope=engine.goal.scope,
+        labels_by=engine.ledger.labels_by,
+        items=int(items.sum()),
+        warnings=warnings,
     )
 
 
-def gate_audit(engine: Engine, pair: Pair, shuffle: Shuffle | None) -> GateAudit:
-    """With no shuffle, only labels that leave no doubt at all can decide."""
-    pool = engine.pool
-    if shuffle is None:
-        shuffle = replace(engine.new_shuffle("", 1), known=np.arange(pool.n_units))
-    candidate, baseline = pool.hypothesis_of[[pair.candidate, pair.baseline]].tolist()
-    risk = shuffle.risk_of_pair(pair.candidate, pair.baseline, engine.goal.risk)
-    scoring = engine.kind.scoring(pool, engine.settings.metric)
-    audit_of = partial(engine.kind.audit, scoring, engine.ledger, shuffle)
-    return GateAudit(audit_of, pool.n_hypotheses, Pair(candidate, baseline, pair.margin), risk)
+def _probability(difference: float, low: float, high: float, margin: float, tail: float) -> float:
+    """Of being within the margin, by a normal curve that leaves this tail beyond each end."""
+    lead = difference + margin + 1e-9
+    reach = difference - low if lead > 0 else high - difference
+    return float(scipy.special.ndtr(-scipy.special.ndtri(tail) * lead / (reach + 1e-12)))
+
+
+def gate_of(engine: Engine, pair: Pair, shuffle: Shuffle | None) -> Gate:
+    """With no shuffle, the labels are read in a way that no order could change."""
+    goal, whole = engine.goal, engine.population.part(items_of(engine, pair))
+    if whole is None:
+        raise ValueError("no such item has a prediction from both hypotheses")
+    seed, part_of_risk = shuffle.of_pair(*pair[:2], goal.on_traffic) if shuffle else (None, 0.95)
+    if shuffle is None and not goal.on_traffic:
+        shuffle = replace(engine.new_shuffle("", 1), known=np.arange(engine.pool.n_units))
+
+    def trial(items: Population) -> Trial:
+        test = items.audit(shuffle) if shuffle and not goal.on_traffic else items.traffic(seed)
+        ours, theirs = items.pool.hypothesis_of[list(pair[:2])].tolist()
+        return Trial(test, items.scoring, (ours, theirs), items.units, goal.risk * part_of_risk)
+
+    arrivals, lateness = engine.population.arrivals[engine.pool.hypothesis_of[list(pair[:2])]], None
+    if arrivals.max() != ON_TIME and (unseen := whole.unseen(arrivals.max())) is not whole:
+        lateness = Lateness(trial(unseen) if unseen else None, tuple(arrivals == arrivals.max()))
+    return Gate(trial(whole), lateness, engine.ledger.consensus, pair.margin)
 
 
 def gate(engine: Engine, pair: Pair, names: PairNames, shuffle: Shuffle | None) -> GateResult:
     engine.require("gate")
-    comparison, needed = compare(engine, pair, names), None
-    outcome = gate_audit(engine, pair, shuffle).outcome()
-    if outcome == "undecided":
-        trial = gate_audit(engine, pair, shuffle or engine.new_shuffle("trial", 1))
-        needed = max(likely_answers(engine, trial.units_needed), 1)
-    return GateResult(
-        **comparison.model_dump(),
-        outcome=outcome,
+    found, comparison = gate_of(engine, pair, shuffle), compare(engine, pair, names)
+    evidence, labels = found.evidence(), engine.ledger.consensus()
+    (low, high), trial = evidence.interval(), found.trials[0]
+    lead = None
+    if not engine.settings.by_class:
+        drawn = np.full(len(trial.units), shuffle is not None)
+        lead = trial.lead(labels.part(trial.units), drawn)
+    difference = float(np.clip(comparison.difference if lead is None else lead, low, high))
+    result = GateResult(
+        **comparison.model_dump(exclude={"difference", "low", "high", "probability", "items"}),
+        difference=difference,
+        low=low,
+        high=high,
+        probability=_probability(difference, low, high, pair.margin, engine.goal.risk),
+        items=int(items_of(engine, pair).sum()),
+        outcome=evidence.outcome,
         risk=engine.goal.risk,
-        answers_needed=needed,
+        answers_needed=None,
         collecting=False,
-        text=_in_words(comparison, outcome, engine.goal.risk, needed or 0),
+        text="",
     )
-
-
-def _in_words(found: Comparison, outcome: Outcome, risk: float, needed: int) -> str:
-    behind = f"more than {in_points(found.margin)} behind" if found.margin else "behind"
-    claim = f"{behind} {found.baseline} in {found.metric}"
-    if outcome == "undecided":
-        return (
-            f"Undecided: the labels do not yet show whether {found.candidate} is {claim}. "
-            f"That should take about {counted(needed, 'more answer')}."
+    obstacles = Obstacles()
+    if result.outcome == "undecided":
+        ahead = found if shuffle else gate_of(engine, pair, engine.new_shuffle("trial", 1))
+        result.answers_needed, result.items_needed = _forecast(engine, ahead, result)
+        obstacles = Obstacles(
+            unchecked=found.lacks_second_opinions(),
+            lone=len(np.unique(engine.ledger.annotators)) < 2,
+            picked=found.whole.picked(labels),
+            late=bool(found.lateness and found.lateness.late[CANDIDATE]),
         )
-    said = (
-        f"Passed: {found.candidate} is not"
-        if outcome == "passed"
-        else f"Failed: {found.candidate} is"
-    )
-    return f"{said} {claim}, by these people's labels, at a risk of {100 * risk:.4g} %."
+    result.text = in_words(result, obstacles)
+    return result
+
+
+def _forecast(engine: Engine, found: Gate, result: GateResult) -> tuple[int, int | None]:
+    """The further answers that it is likely to take, and the further items if it lacks any."""
+    plays = sorted((found.play(said) for said in simulated_labels(engine)), key=lambda p: p[0])
+    answers, evidence = plays[len(plays) // 2]
+    if found.lacks_second_opinions():
+        return max(math.ceil(len(found.unchecked()) / 3), 1), None
+    if evidence.outcome != "undecided" or not engine.goal.on_traffic:
+        return max(answers, 1), None
+    # An interval narrows with the root of the items, until it is clear of the margin.
+    low, high = evidence.interval()
+    growth = ((high - low) / (abs(low + high + 2 * result.margin) + 1e-9)) ** 2
+    items = math.ceil(result.items * (min(max(growth, 1.1), MOST_GROWTH) - 1))
+    return max(answers + items * len(found.whole.differing) // result.items, 1), items

@@ -1,14 +1,24 @@
 """The standing answers, in the order they were given."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ulam.arrays import Indices, Mask
+from ulam.claims.labels import Labels
+from ulam.schemas.choices import LabelsBy
+from ulam.search.consensus import consensus, majority
 from ulam.search.pool import Pool
 
 _RETRACTIONS_TO_INDEX = 200
+# To take back one of a person's last few answers, and soon, is to mend a slip of the hand.
+SLIP_OF_OWN, SLIP_OF_ALL = 3, 100
+
+Derived = TypeVar("Derived")
 
 
 class Change(NamedTuple):
@@ -45,13 +55,13 @@ class AnswerTable:
         self._size = table.shape[1]
         self._table = np.concatenate([table, np.empty((3, 64), np.intp)], axis=1)
 
-    def copy_from(self, other: "AnswerTable", units: Indices) -> None:
+    def copy_from(self, other: "AnswerTable", units: Indices, only: Mask | bool = True) -> None:
         """Hold the other's answers to these units, which are counted from 0 here."""
         place = np.full(len(other.answers_on), -1)
         place[units] = np.arange(len(units))
         table = np.array([place[other.units], other.labels, other.annotators])
-        self.load(other.names, table[:, table[0] >= 0])
-        self.version = other.version
+        self.load(other.names, table := table[:, (table[0] >= 0) & only])
+        self.version = zlib.crc32(table.tobytes())  # so that other answers cause no refit
 
     def __len__(self) -> int:
         return self._size - len(self._retracted)
@@ -137,7 +147,86 @@ class Ledger(AnswerTable):
     def __init__(self, pool: Pool) -> None:
         super().__init__(pool.n_units)
         self._pool, self.machines = pool, AnswerTable(pool.n_units)
-        self._first: tuple[int, Indices] | None = None
+        self.experts: frozenset[str] = frozenset()
+        self.given = AnswerTable(pool.n_units)  # with those that were corrected, but no slips
+        self._recent: deque[Change] = deque(maxlen=SLIP_OF_ALL)
+        self._derived: dict[str, Any] = {}
+
+    def load(self, names: Iterable[str], table: Indices, given: Indices | None = None) -> None:
+        super().load(names, table)
+        self.given.load(self.names, table if given is None else given)
+        self._recent.clear()
+        self._recent += (
+            Change._make([*one, 1]) for one in self.given.table.T[-SLIP_OF_ALL:].tolist()
+        )
+
+    def extend(self, answers: Iterable[tuple[int, int, str]]) -> list[Change]:
+        changes = super().extend(answers := list(answers))
+        self.given.extend(answers)
+        self._recent += changes
+        return changes
+
+    def remove(self, unit: int, label: int, name: str, *, forget: bool = False) -> Change:
+        """Claims remember the answer, unless it was a slip or they are told to `forget` it."""
+        change = super().remove(unit, label, name)
+        own = [one for one in self._recent if one.annotator == change.annotator][-SLIP_OF_OWN:]
+        if slipped := (told := change._replace(sign=1)) in own:
+            self._recent[self._recent.index(told)] = change  # it keeps its place among the last
+        if slipped or forget:
+            self.given.remove(unit, label, name)
+        return change
+
+    def appoint(self, experts: Iterable[str]) -> None:
+        if (experts := frozenset(experts)) != self.experts:
+            self.experts, self.version = experts, self.version + 1
+
+    def counts_for_claims(self, name: str) -> bool:
+        return not self.experts or name in self.experts
+
+    @property
+    def counted(self) -> Mask:
+        """Per standing answer: whether claims rest on it."""
+        return self._counted(self)
+
+    def _counted(self, answers: AnswerTable) -> Mask:
+        people = np.fromiter(map(self.counts_for_claims, self.names), bool, len(self.names))
+        return people[answers.annotators]
+
+    @property
+    def labels_by(self) -> LabelsBy:
+        return (
+            "experts"
+            if self.experts or (len(self._pool.gold_units) and not len(self))
+            else "annotators"
+        )
+
+    def _cached(self, name: str, derive: Callable[[], Derived]) -> Derived:
+        if self._derived.get("version") != self.version:
+            self._derived = {"version": self.version}
+        if name not in self._derived:
+            self._derived[name] = derive()
+        found: Derived = self._derived[name]
+        return found
+
+    @property
+    def gold(self) -> Indices:
+        """Per unit: its true label, by the pool's gold or else the experts, or -1."""
+        known = self._pool.gold
+
+        def with_experts() -> Indices:
+            return np.where(known < 0, majority(self.table[:, self.counted], len(known))[0], known)
+
+        return self._cached("gold", with_experts) if self.experts else known
+
+    def consensus(self) -> Labels:
+        """The labels that claims rest on: gold, and what the experts or else everyone agree on."""
+
+        def agreed() -> Labels:
+            standing, given = (one.table[:, self._counted(one)] for one in (self, self.given))
+            labels = consensus(standing, given, self.names, self._pool.gold)
+            return replace(labels, true=self.gold >= 0)
+
+        return self._cached("consensus", agreed)
 
     @property
     def stamp(self) -> int:
@@ -150,24 +239,11 @@ class Ledger(AnswerTable):
         return (self.answers_on > 0) | (self._pool.gold >= 0)
 
     @property
-    def first(self) -> Indices:
-        """Per unit: its gold label, or else its earliest standing answer, or -1.
-
-        That choice pays no regard to what an answer says, so audits and measurements rest on it.
-        """
-        if self._first is None or self._first[0] != self.version:
-            pool, labels = self._pool, self._pool.gold.copy()
-            units, earliest = np.unique(self.units, return_index=True)
-            labels[units] = np.where(pool.gold[units] < 0, self.labels[earliest], labels[units])
-            self._first = self.version, labels
-        return self._first[1]
-
-    @property
     def class_counts(self) -> Indices:
         """Per class: the units whose gold label it is, or else whose commonest answer."""
-        pool, (units, labels, _) = self._pool, self.commonest(np.arange(self._pool.n_units))
-        labels = np.append(labels[pool.gold[units] < 0], pool.gold[pool.gold_units])
-        return np.bincount(labels, minlength=pool.n_classes)
+        gold, (units, labels, _) = self.gold, self.commonest(np.arange(self._pool.n_units))
+        labels = np.append(labels[gold[units] < 0], gold[gold >= 0])
+        return np.bincount(labels, minlength=self._pool.n_classes)
 
     def counts(self) -> Indices:
         """A row of unit, label and count for each distinct answer."""

@@ -1,57 +1,26 @@
-"""Programs that annotate: how far they agree with people, and who may be one unmarked."""
+"""Programs that annotate: what to ask them, and who may be one unmarked."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
 
 from ulam.arrays import Indices
-from ulam.claims.measurement import FEWEST_DRAWS
-from ulam.search.ledger import Ledger
 from ulam.search.theory.splitting import pick
 
 if TYPE_CHECKING:
     from ulam.search.engine import Engine
 
 FEWEST_COPIED, COPIED_SHARE = 12, 0.95
+# An honest person agrees with a good hypothesis on this share of disputed units, or as often as
+# other people, gold or the plurality of enough hypotheses do.
+HONEST_SHARE, FEWEST_VOTERS = 0.75, 5
+FALSE_ALARMS = 0.01  # the chance that anyone in a job is named wrongly
 COPIER = (
     "The answers of {!r} copy one hypothesis. If a program gave them, mark it as a machine: "
     "otherwise it is judging itself."
 )
-
-
-class MachineReport(NamedTuple):
-    name: str
-    answers: int
-    compared: int  # the items behind the agreement
-    fair: bool  # whether they were drawn at random. If not, they are mostly the hardest
-    agreement: float | None
-    low: float | None  # of its 95 % interval (Clopper and Pearson 1934)
-    high: float | None
-
-
-def machine_reports(ledger: Ledger, fair_sample: Indices) -> list[MachineReport]:
-    """One for each program with a standing answer, by name."""
-    reports, machines, people = [], ledger.machines, ledger.first
-    for name, number in sorted(machines.numbers.items()):
-        items, labels, _ = machines.table[:, machines.annotators == number]
-        said = np.full(len(people), -1)
-        said[items] = labels
-        # A program that answered only some of the draws may have been given the easy ones.
-        fair = bool(len(fair_sample) >= FEWEST_DRAWS and (said[fair_sample] >= 0).all())
-        both = fair_sample if fair else np.flatnonzero((said >= 0) & (people >= 0))
-        share = _share(int((said[both] == people[both]).sum()), len(both))
-        reports.append(MachineReport(name, len(items), len(both), fair, *share))
-    return [report for report in reports if report.answers]
-
-
-def _share(hits: int, count: int) -> tuple[float | None, float | None, float | None]:
-    if not count:
-        return None, None, None
-    low = scipy.special.betaincinv(hits, count - hits + 1, 0.025) if hits else 0
-    high = scipy.special.betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1
-    return hits / count, float(low), float(high)
 
 
 def machine_question(engine: "Engine", name: str, skipped: Iterable[int] = ()) -> int | None:
@@ -65,11 +34,31 @@ def machine_question(engine: "Engine", name: str, skipped: Iterable[int] = ()) -
 
 
 def copiers(engine: "Engine") -> list[str]:
-    """The annotators whose answers to disputed units are nearly all one hypothesis's."""
+    """Those who give one hypothesis's answers more often than an honest person could by chance."""
     pool, ledger, found = engine.pool, engine.ledger, []
-    units, labels, people = ledger.table[:, pool.decisive[ledger.units]]
-    for person in np.flatnonzero(np.bincount(people) >= FEWEST_COPIED):
-        latest = np.flatnonzero(people == person)[-200:]
-        if engine.kind.copied(pool, units[latest], labels[latest]).any():
+    answers = ledger.table[:, pool.decisive[ledger.units]]
+    suspects = np.flatnonzero(np.bincount(answers[2]) >= FEWEST_COPIED)
+    limit = FALSE_ALARMS / max(len(suspects) * pool.n_hypotheses, 1)
+    for person in (who for who in suspects.tolist() if ledger.names[who] not in ledger.experts):
+        own, others = answers[:2, answers[2] == person][:, -200:], answers[:2, answers[2] != person]
+        copied = np.flatnonzero(engine.kind.copied(pool, *own)).tolist()
+        if any(_by_chance(engine, hypothesis, own, others) < limit for hypothesis in copied):
             found.append(ledger.names[person])
     return sorted(found)
+
+
+def _by_chance(engine: "Engine", hypothesis: int, own: Indices, others: Indices) -> float:
+    """The chance of agreeing this often with a hypothesis that is simply good."""
+    pool, gold = engine.pool, engine.ledger.gold
+    # Nobody can have copied a hypothesis that came after their answer.
+    own = own[:, engine.population.origins.seen_by[pool.item_of[own[0]]] > pool.columns[hypothesis]]
+    known = np.flatnonzero(gold >= 0)
+    plurality = scipy.stats.mode(pool.votes_on(own[0]), axis=1).mode if own.size else own[1]
+
+    def agreeing(units: Indices, labels: Indices) -> int:
+        return int((pool.votes[pool.cell_of[units], hypothesis] == labels).sum())
+
+    witnesses = [(others[0], others[1]), (known, gold[known])]
+    witnesses += [(own[0], plurality)] * (pool.n_hypotheses >= FEWEST_VOTERS)
+    honest = max(HONEST_SHARE, *((agreeing(*w) + 1) / (len(w[0]) + 2) for w in witnesses))
+    return float(scipy.special.bdtrc(agreeing(*own) - 1, own.shape[1], honest))

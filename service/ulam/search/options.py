@@ -1,11 +1,12 @@
 """How a search is set up, and what it is asked to show. Bad values raise a ValueError."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ulam.arrays import Floats
+from ulam.schemas.choices import Scope
 from ulam.search import validation as check
 from ulam.search.metrics import ACCURACY, CLASS_METRICS, METRICS
 from ulam.search.metrics.base import Metric
@@ -36,16 +37,29 @@ class Goal(NamedTuple):
     confidence: float = 0.95
     certify: bool = False
     precision: float | None = None
+    scope: Scope = "traffic"
+    traffic_margin: float | None = None
+
+    @property
+    def on_traffic(self) -> bool:
+        return self.scope == "traffic"
 
     @property
     def risk(self) -> float:
         return round(1 - self.confidence, 15)
 
     def checked(self) -> "Goal":
-        precision = self.precision
-        if precision is not None:
-            precision = check.fraction("precision", precision, 0.5)
-        return Goal(check.fraction("confidence", self.confidence, 1), bool(self.certify), precision)
+        precision, margin = self.precision, self.traffic_margin
+        check.one_of("scope", self.scope, get_args(Scope))
+        if margin is not None and not self.certify:
+            raise ValueError("traffic_margin is part of a certificate, and so needs certify")
+        return Goal(
+            check.fraction("confidence", self.confidence, 1),
+            bool(self.certify),
+            None if precision is None else check.fraction("precision", precision, 0.5),
+            self.scope,
+            None if margin is None else check.fraction("traffic_margin", margin, 1, zero=True),
+        )
 
 
 def settings(kind: "Kind", pool: Pool, options: Options) -> tuple[SearchSettings, Floats]:

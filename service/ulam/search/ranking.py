@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from ulam.arrays import Floats, Indices
 from ulam.schemas.reports import Hypothesis
 from ulam.search.engine import Engine
+from ulam.search.posterior import Estimate
+from ulam.search.sampling import gaps_on_traffic, scores_on_traffic
 
 Records = NDArray[Any]  # best first: `column`, and the figures of a `Hypothesis`
 
@@ -24,7 +26,7 @@ def foremost(engine: Engine, count: int) -> Indices | None:
 
 def records_of(engine: Engine, columns: Indices, unread: Floats) -> Records:
     """`unread` has each column's share of abstentions."""
-    score = engine.posterior.scores(engine.pool.hypothesis_of[columns])
+    score, gaps = _estimates(engine, columns)
     running = engine.in_the_running[columns]
     figures: dict[str, NDArray[Any]] = {
         "column": columns.astype(np.int32),
@@ -33,13 +35,25 @@ def records_of(engine: Engine, columns: Indices, unread: Floats) -> Records:
         "retired": ~running,
         "unread": unread[columns],
     }
-    gaps = engine.gaps(columns) if len(columns) else None
     for name, estimate in (("score", score), ("gap", gaps)):
         figures |= zip((name, f"{name}_low", f"{name}_high"), estimate or (), strict=False)
     fields = [(name, values.dtype) for name, values in figures.items()]
     records = np.rec.fromarrays(list(figures.values()), fields)
     order = (-score.mean, -figures["p_best"], figures["retired"], columns != engine.leader)
     return records[np.lexsort(order)]
+
+
+def _estimates(engine: Engine, columns: Indices) -> tuple[Estimate, Estimate | None]:
+    """The scores, and the gaps to the leader."""
+    if (leader := engine.leader) is None:
+        return engine.posterior.scores(columns), None
+    by = engine.requirements.confidence.estimator(engine.lead.leader)
+    hypotheses = by.pool.hypothesis_of[columns]
+    scores, gaps = by.posterior.scores(hypotheses), by.gaps(columns, behind=leader)
+    if not engine.goal.on_traffic or engine.kind.realizable:
+        return scores, gaps
+    gaps = gaps and gaps_on_traffic(gaps, by, hypotheses, by.pool.hypothesis_of[leader])
+    return scores_on_traffic(scores, by.pool.n_items), gaps
 
 
 def ranking(records: Records, names: Sequence[str], costs: Floats | None) -> list[Hypothesis]:

@@ -1,20 +1,20 @@
 """The one rule that says what a search still has to show, and so when it ends."""
 
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from ulam.arrays import Floats
-from ulam.claims.audit import Audit, Terms
-from ulam.claims.gate import GateAudit
-from ulam.claims.measurement import Measurement, Sample
+from ulam.claims.gate import Gate
+from ulam.claims.measurement import Aim, Measurement, Sample
 from ulam.claims.shuffle import Shuffle
 from ulam.search.cheapest import CheapestChoice
-from ulam.search.dissent import allow_for_dissent
-from ulam.search.eligibility import Eligibility
-from ulam.search.options import Goal
+from ulam.search.confidence import Confidence
+from ulam.search.proof import Limits, Proof
 from ulam.search.strategies import Lead, Strategy
 from ulam.search.strategies.request import Purpose, QueryRequest
+
+if TYPE_CHECKING:
+    from ulam.search.engine import Engine
 
 # How many labels the search gets before the draws begin, unless it is sure sooner. An audit is
 # cheaper for a good guess at the winner. A measurement's draws help to find it.
@@ -43,85 +43,58 @@ class ByDraws(NamedTuple):
     """A claim as a requirement. It follows the shuffle, and has no choice of its own to make."""
 
     purpose: Purpose
-    claim: Audit | GateAudit | Measurement
+    claim: Proof | Gate | Measurement
 
     def met(self, leader: int) -> bool:
         return self.claim.met(leader)
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
-        return self.claim.choose(leader, request.askable)
+        return self.claim.choose(leader, request.askable) if request.counts else None
 
 
-class Confidence:
-    """The requirement that the posterior is sure of the leader."""
+class Narrowing(NamedTuple):
+    """The requirement that a certified leader's margin on traffic is at most this."""
 
-    purpose: Purpose = "search"
-
-    def __init__(self, strategy: Strategy, goal: float) -> None:
-        self._strategy, self._goal = strategy, goal
-        self._lead: tuple[int, Lead] | None = None
-
-    def lead(self) -> Lead:
-        strategy, version = self._strategy, self._strategy.ledger.stamp
-        if not strategy.pool.n_hypotheses:
-            return Lead(-1, 0, np.zeros(0))
-        if self._lead is None or self._lead[0] != version:
-            self._lead = version, allow_for_dissent(strategy.lead(), strategy)
-        return self._lead[1]
+    proof: Proof
+    margin: float
+    purpose: Purpose = "audit"
 
     def met(self, leader: int) -> bool:
-        # The hypotheses' word for each other is not enough: someone has to have looked.
-        lead = self.lead()
-        sure = lead.leader == leader and lead.confidence >= self._goal
-        return sure and bool(self._strategy.ledger.labelled.any())
+        return self.proof.met(leader) and self.proof.traffic_margin(leader) <= self.margin
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
-        pool, lead = self._strategy.pool, self.lead()
-        askable = request.askable & (
-            pool.gold < 0 if self._strategy.settings.by_class else pool.decisive
-        )
-        if lead.halted or not askable.any():
-            return None
-        if len(contested := lead.contested[askable[lead.contested]]):
-            askable = np.isin(np.arange(len(askable)), contested)
-        return self._strategy.choose(request._replace(askable=askable))
+        ready = request.counts and self.proof.met(leader) and not self.met(leader)
+        return self.proof.narrow(leader, request.askable) if ready else None
 
 
 class Requirements:
     """Those of one search. The posterior must be fitted before anything is read."""
 
     def __init__(
-        self,
-        strategy: Strategy,
-        eligibility: Eligibility,
-        goal: Goal,
-        shuffle: Shuffle | None,
-        costs: Floats | None,
+        self, engine: "Engine", strategy: Strategy, confidence: Confidence, shuffle: Shuffle | None
     ) -> None:
-        self._strategy, self._eligibility = strategy, eligibility
-        self.goal, self.shuffle = goal, shuffle
-        self._scoring = strategy.kind.scoring(strategy.pool, strategy.settings.metric)
-        self.confidence = Confidence(strategy, goal.confidence)
-        self.audit: Audit | None = None
+        self._engine, self._strategy, self.confidence = engine, strategy, confidence
+        self.goal = goal = engine.goal
+        self.shuffle: Shuffle | None = shuffle
+        self.audit: Proof | None = None
         self.measurement: Measurement | None = None
-        self.cheapest = None if costs is None else CheapestChoice(strategy, costs, goal.confidence)
+        costs = engine.costs_by_hypothesis
+        self.cheapest = None if costs is None else CheapestChoice(strategy, confidence, costs, goal)
         self.requests: list[Requirement] = []  # served first, though no claim waits for them
         self.last_certified: int | None = None
         if shuffle is not None and goal.certify and self.compares:
             self.audit = self.audit_of(shuffle)
         if shuffle is not None and goal.precision is not None and strategy.pool.n_hypotheses:
-            guess = strategy.posterior.chance_right
-            sample = Sample(strategy.ledger, shuffle.order, eligibility.skipped, guess)
-            self.measurement = strategy.kind.measurement(self._scoring, sample, goal.precision)
+            labels, guess = strategy.ledger.consensus, strategy.posterior.chance_right
+            sample = Sample(labels, shuffle.order, engine.eligibility.skipped, guess)
+            groups = engine.population.origins.groups[strategy.pool.item_of]
+            aim = Aim(goal.precision, goal.risk, groups if goal.on_traffic else None)
+            self.measurement = strategy.kind.measurement(engine.population.scoring, sample, aim)
 
-    def audit_of(self, shuffle: Shuffle) -> Audit:
-        strategy, settings = self._strategy, self._strategy.settings
-
-        def risk_of(leader: int) -> float:
-            return shuffle.risk_of(strategy.pool.hypothesis_of == leader, self.goal.risk)
-
-        terms = Terms(settings.prior > 0, settings.tolerance, risk_of)
-        return strategy.kind.audit(self._scoring, strategy.ledger, shuffle, terms)
+    def audit_of(self, shuffle: Shuffle) -> Proof:
+        engine = self._engine
+        limits = Limits(engine.in_the_running, engine.settings.tolerance, self.goal.risk)
+        return Proof(engine.population, engine.ledger.consensus, shuffle, limits)
 
     def lead(self) -> Lead:
         """The posterior's, unless the audit has certified another or refuted that one."""
@@ -131,8 +104,7 @@ class Requirements:
         leader = self.certified()
         leader = self.audit.candidate(lead.leader) if leader is None else leader
         if leader != lead.leader:
-            confidence = self._strategy.posterior.confidence_in(leader)
-            lead = lead._replace(leader=leader, confidence=confidence)
+            lead = lead._replace(leader=leader, confidence=self.confidence.confidence_in(leader))
         return lead._replace(halted=None)
 
     def certified(self) -> int | None:
@@ -152,6 +124,8 @@ class Requirements:
             return [self.confidence]
         if self.audit:
             wanted = [ByDraws("audit", self.audit)]
+        if self.audit and self.goal.traffic_margin is not None:
+            wanted.append(Narrowing(self.audit, self.goal.traffic_margin))
         if self.cheapest and self.compares:
             wanted.append(self.cheapest)
         if self.measurement:  # its draws serve an audit in full, and a search in part
@@ -163,11 +137,12 @@ class Requirements:
         return [request for request in self.requests if not request.met(self.lead().leader)]
 
     def question(self, request: QueryRequest, go_on: bool) -> Question | None:
-        """For the first unmet requirement that it can serve. `go_on` searches when all are met."""
+        """For the first unmet requirement that it can serve. `go_on` asks on when all are met."""
         requests = self.open_requests()
         requirements: list[Requirement] = [self.confidence]
         if self._needs_draws or self.cheapest or requests or not go_on:
-            requirements = [*requests, *self.unmet()] or (requirements if go_on else [])
+            further = [Narrowing(self.audit, 0), *requirements] if self.audit else requirements
+            requirements = [*requests, *self.unmet()] or (further if go_on else [])
         for requirement in requirements:
             if (unit := requirement.choose(self.lead().leader, request)) is not None:
                 return Question(unit, requirement.purpose)
@@ -180,8 +155,9 @@ class Requirements:
     def shuffle_due(self) -> bool:
         if self.shuffle is not None or not self._needs_draws:
             return False
-        decisive, lead = self._strategy.pool.decisive, self.confidence.lead()
-        reached = decisive & (self._strategy.ledger.labelled | self._eligibility.skipped)
+        engine, lead = self._engine, self.confidence.lead()
+        labelled, decisive = engine.ledger.consensus().current >= 0, engine.pool.decisive
+        reached = decisive & (labelled | engine.eligibility.skipped)
         enough = min(BEFORE_AUDIT if self.goal.certify else BEFORE_MEASUREMENT, decisive.sum())
         return bool(reached.sum() >= enough or lead.halted or self.confidence.met(lead.leader))
 

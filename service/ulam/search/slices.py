@@ -4,44 +4,70 @@ A slice gets its own label model, since the pool's would take a hypothesis to be
 elsewhere, which is the very thing in question.
 """
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ulam.arrays import Indices, Votes
-from ulam.search.engine import Engine
 from ulam.search.ledger import Ledger
 from ulam.search.options import Goal, Options
 from ulam.search.pool import Pool
+from ulam.search.population import Origins
 from ulam.search.strategies.request import Purpose, QueryRequest
+
+if TYPE_CHECKING:
+    from ulam.search.engine import Engine
 
 
 class Side(NamedTuple):
-    engine: Engine  # with no answers until `with_answers` copies them
+    engine: "Engine"  # with no answers until `with_answers` copies them
     units: Indices  # its units, as the first search numbers them
 
 
-def of_slice(source: Engine, items: Indices) -> Side:
+def of_slice(source: "Engine", items: Indices) -> Side:
     """`items` must be in order."""
-    return _side(source, *source.pool.part(items), source.options.metric)
-
-
-def of_pool(source: Engine, metric: str | None = None, more: Votes | None = None) -> Side:
-    """`more` is a further column of classes."""
     pool, units = source.pool, np.arange(source.pool.n_units)
-    if more is not None:
-        predictions = np.column_stack([pool.votes_on(units)[:, pool.hypothesis_of], more])
-        pool = source.kind.pool(predictions.astype(pool.votes.dtype), pool.n_classes, pool.gold)
-    return _side(source, pool, units, metric or source.options.metric)
+    if len(items) < pool.n_items:
+        pool, units = pool.part(items)
+    origins = replace(Origins.plain(len(items)), groups=source.population.origins.groups[items])
+    return _side(source, pool, units, source.options.metric, origins)
 
 
-def with_answers(side: Side, ledger: Ledger) -> Engine:
-    side.engine.ledger.copy_from(ledger, side.units)
+def of_pool(source: "Engine", metric: str) -> Side:
+    units = np.arange(source.pool.n_units)
+    return _side(source, source.pool, units, metric, source.population.origins)
+
+
+def with_candidate(source: "Engine", classes: Votes, origins: Origins) -> "Engine":
+    """With a further column, and all that claims remember of the answers."""
+    pool, units, ledger = source.pool, np.arange(source.pool.n_units), source.ledger
+    predictions = np.column_stack([pool.votes_on(units)[:, pool.hypothesis_of], classes])
+    pool = source.kind.pool(predictions.astype(pool.votes.dtype), pool.n_classes, pool.gold)
+    engine = with_answers(_side(source, pool, units, source.options.metric, origins), ledger)
+    engine.ledger.given.copy_from(ledger.given, units)
+    return engine
+
+
+def with_answers(side: Side, ledger: Ledger, *, counted: bool = False) -> "Engine":
+    """Everyone's, or only those that are `counted` for claims."""
+    side.engine.ledger.experts = ledger.experts
+    side.engine.ledger.copy_from(ledger, side.units, ledger.counted if counted else True)
+    side.engine.ledger.version += len(ledger.experts)
     side.engine.ledger.machines.copy_from(ledger.machines, side.units)
     return side.engine
 
 
-def _side(source: Engine, pool: Pool, units: Indices, metric: str) -> Side:
+def choose(side: Side, request: QueryRequest) -> int | None:
+    """What the side's own race would ask."""
+    engine, units = side
+    pending = np.flatnonzero(np.isin(units, request.pending))
+    within = request._replace(askable=request.askable[units], pending=pending)
+    unit = engine.requirements.confidence.choose_for_anyone(within)
+    return None if unit is None else int(units[unit])
+
+
+def _side(source: "Engine", pool: Pool, units: Indices, metric: str, origins: Origins) -> Side:
     settings, stated, prior = source.settings, source.settings.probabilities, None
     if not source.in_the_running.all():
         prior = np.ones(pool.n_columns)
@@ -54,8 +80,8 @@ def _side(source: Engine, pool: Pool, units: Indices, metric: str) -> Side:
         metric=metric,
         probabilities=None if stated is None else stated[units],
     )
-    goal = Goal(source.goal.confidence)
-    return Side(Engine(source.kind.ranking_kind(), pool, options, goal), units)
+    goal = Goal(source.goal.confidence, scope=source.goal.scope)
+    return Side(type(source)(source.kind.ranking_kind(), pool, options, goal, origins), units)
 
 
 class SliceFocus:
@@ -63,7 +89,7 @@ class SliceFocus:
 
     purpose: Purpose = "search"
 
-    def __init__(self, source: Engine, items: Indices, labelled_items: int) -> None:
+    def __init__(self, source: "Engine", items: Indices, labelled_items: int) -> None:
         self._ledger, self._side = source.ledger, of_slice(source, items)
         self._wanted = labelled_items
 
@@ -74,8 +100,7 @@ class SliceFocus:
         return bool(labelled.sum() >= self._wanted or labelled[telling].all())
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
-        engine, units = with_answers(self._side, self._ledger), self._side.units
-        askable, pending = request.askable & ~self._ledger.labelled, np.isin(units, request.pending)
-        within = QueryRequest(askable[units], np.flatnonzero(pending), request.rng)
-        unit = engine.requirements.confidence.choose(engine.lead.leader, within)
-        return None if unit is None else int(units[unit])
+        with_answers(self._side, self._ledger)
+        return choose(
+            self._side, request._replace(askable=request.askable & ~self._ledger.labelled)
+        )

@@ -13,7 +13,8 @@ from ulam.search.engine import Engine
 from ulam.search.ledger import Ledger
 from ulam.search.posterior import State
 
-TAG, VERSION = b"ULAMSRCH", 2  # version 1 had no shuffle or machines, and no beliefs under `best`
+# Version 2 had no experts or corrections. 1 had no shuffle, machines, or beliefs under `best`.
+TAG, VERSION = b"ULAMSRCH", 3
 _FRAME = struct.Struct("<8sII")  # tag, version, CRC-32 of the rest
 
 
@@ -21,11 +22,13 @@ def to_bytes(engine: Engine) -> bytes:
     ledger, shuffle = engine.ledger, engine.shuffle
     arrays = {f"fit.{name}": np.asarray(a) for name, a in engine.posterior.state().items()}
     arrays["answers"] = ledger.table.astype(np.int32)
+    arrays["given"] = ledger.given.table.astype(np.int32)
     arrays["machine_answers"] = ledger.machines.table.astype(np.int32)
     facts = {
         "of": _identity(engine),
         "skips": engine.eligibility.skips(),
         "names": ledger.names,
+        "experts": sorted(ledger.experts),
         "machines": ledger.machines.names,
         "shuffle": shuffle and shuffle.to_json(),
         "certified": engine.requirements.certified(),
@@ -38,7 +41,9 @@ def restore(engine: Engine, data: bytes) -> None:
     if different := [k for k, v in _identity(engine).items() if facts["of"].get(k) != v]:
         raise ValueError(f"the snapshot is of a search with other {', '.join(different)}")
     ledger = Ledger(engine.pool)
-    ledger.load(facts["names"], arrays["answers"].astype(np.intp))
+    standing, given = arrays["answers"], arrays.get("given", arrays["answers"])
+    ledger.load(facts["names"], standing.astype(np.intp), given.astype(np.intp))
+    ledger.appoint(facts.get("experts", ()))
     if "machines" in facts:
         ledger.machines.load(facts["machines"], arrays["machine_answers"].astype(np.intp))
     fit = {name.removeprefix("fit."): a for name, a in arrays.items() if name.startswith("fit.")}

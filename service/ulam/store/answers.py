@@ -45,6 +45,10 @@ class Entry(NamedTuple):
         assert self.label is not None
         return self.label
 
+    @property
+    def undoes_an_import(self) -> bool:
+        return self.action == "undo" and not self.created_at
+
 
 def _of_last_ask(column: Any, *conditions: Any) -> Any:
     of_query = (asks.c.job_id == queries.c.job_id) & (asks.c.query_id == queries.c.id)
@@ -55,7 +59,7 @@ def _of_last_ask(column: Any, *conditions: Any) -> Any:
 _OF_JOB = answers.c.job_id == bindparam("job")
 _BARE = answers.c[Entry._fields[:7]]  # without the notes, which can be long
 _BETWEEN = (
-    select(*_BARE)
+    select(*_BARE, null(), null(), null(), answers.c.created_at)
     .where(
         _OF_JOB, answers.c.revision > bindparam("after"), answers.c.revision <= bindparam("through")
     )
@@ -193,7 +197,7 @@ def overruled_by(source: Readable, job_id: str, first: int, last: int) -> dict[s
 
 
 def between(source: Readable, job_id: str, after: int, through: int) -> list[Entry]:
-    """Without notes or times."""
+    """Without notes or seconds."""
     if through <= after:
         return []
     return [
@@ -256,12 +260,22 @@ def activity(source: Readable, job_id: str) -> dict[str, tuple[int, int | None]]
     return {annotator: (count, revision) for annotator, count, revision in rows}
 
 
-def any_given(source: Readable, job_id: str, annotator: str | None = None) -> bool:
-    """Whether anyone, or this annotator, has ever answered."""
+def any_given(source: Readable, job_id: str) -> bool:
     given = select(answers.c.revision).where(_OF_JOB, answers.c.action == "answer")
-    if annotator is not None:
-        given = given.where(answers.c.annotator == annotator)
     return bool(fetch(source, given.limit(1), job=job_id))
+
+
+def who_answered(source: Readable, job_id: str) -> set[str]:
+    """Those with an answer that stands."""
+    people = _STANDING.with_only_columns(answers.c.annotator).distinct()
+    return {row.annotator for row in fetch(source, people, job=job_id)}
+
+
+def units_answered(source: Readable, job_id: str, but_by: Collection[str]) -> list[int]:
+    """At any time, by anyone but these."""
+    given = select(answers.c.item).distinct().where(_OF_JOB, answers.c.action == "answer")
+    rows = fetch(source, given.where(answers.c.annotator.not_in(but_by)), job=job_id)
+    return [row.item for row in rows]
 
 
 def _stood_at(revision: int) -> Any:

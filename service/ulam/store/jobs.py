@@ -156,13 +156,14 @@ def start_epoch(connection: Connection, job: JobRecord, **values: Any) -> None:
 
 
 def void_shuffle(connection: Connection, job_id: str) -> None:
-    """For a new epoch in which the items, the hypotheses or the labels that count are others."""
+    """For a new epoch in which the hypotheses, the terms or the labels that count are others."""
     update(connection, job_id, shuffle=None)
 
 
 def forget_queries(connection: Connection, job_id: str) -> None:
     """Drop all that refers to the items of a pool that is being replaced."""
-    for table in (schema.answers, schema.leases, schema.asks, schema.queries, schema.history):
+    logs = schema.answers, schema.leases, schema.asks, schema.queries
+    for table in (*logs, schema.history, schema.certificates):
         connection.execute(table.delete().where(table.c.job_id == job_id))
 
 

@@ -1,6 +1,6 @@
 """Who takes part in a job, and under what name."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
@@ -17,6 +17,7 @@ class Member(NamedTuple):
     admitted: bool = False
     excluded: bool = False
     machine: bool = False
+    expert: bool = False
     role: Role | None = None  # the user's
 
     @property
@@ -34,6 +35,11 @@ def by_name(source: Readable, job_id: str) -> dict[str, Member]:
     return {row.name: Member(*row) for row in rows}
 
 
+def experts(people: Iterable[Member], answered: Collection[str]) -> set[str]:
+    """Those whose labels claims rest on. One who left without answering is not waited for."""
+    return {p.name for p in people if p.expert and p.counts and (p.admitted or p.name in answered)}
+
+
 def excluded(source: Readable, job_id: str) -> set[str]:
     return {row.name for row in fetch(source, _MEMBERS.where(members.c.excluded), job=job_id)}
 
@@ -43,10 +49,12 @@ def machines(source: Readable, job_id: str) -> set[str]:
 
 
 def admitted_users(source: Readable, job_id: str) -> list[User]:
-    admitted = USERS.join(members).where(_OF_JOB, members.c.admitted)
-    return [as_user(row) for row in fetch(source, admitted, job=job_id)]
+    """Each is an expert if they are one in this job."""
+    admitted = USERS.add_columns(members.c.expert).join(members).where(_OF_JOB, members.c.admitted)
+    rows = fetch(source, admitted, job=job_id)
+    return [as_user(row).model_copy(update={"expert": row[-1]}) for row in rows]
 
 
 def save(connection: Connection, job_id: str, people: Iterable[Member]) -> None:
     if rows := [{"job_id": job_id, **member._asdict()} for member in people]:
-        connection.execute(upsert(members, "user_id", "admitted", "excluded", "machine"), rows)
+        connection.execute(upsert(members, *Member._fields[1:-1]), rows)

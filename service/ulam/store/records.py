@@ -4,17 +4,19 @@ These are stored formats, apart from the API's schemas so that either can change
 default is what a record that lacks it meant when it was written, and so never changes.
 """
 
+from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
-from ulam.schemas.choices import Method, State, Strategy, Target, Task
+from ulam.schemas.choices import LabelsBy, Method, Scope, State, Strategy, Target, Task
 
 
 class Gate(BaseModel):
     candidate: str
     baseline: str
     margin: float
+    where: str | None = None
 
 
 class Focus(BaseModel):
@@ -48,6 +50,12 @@ class Settings(BaseModel):
     match_case: bool = False
     metric: str = "accuracy"
     certify: bool = False
+    certify_by_default: bool = False  # so that `certify` follows what the other settings allow
+    scope: Scope = "traffic"
+    group: str | None = None
+    traffic_margin: float | None = None
+    review: bool = False
+    spot_checks: int | None = None
     precision: float | None = None
     costs: dict[str, float] | None = None
     retired: list[str] = []
@@ -68,6 +76,23 @@ class Audit(BaseModel):
     leader: str
 
 
+class Issued(BaseModel):
+    number: int
+    state: Literal["standing", "withdrawn", "superseded"]
+    ended: str | None
+    leader: str
+    metric: str
+    tolerance: float
+    traffic_margin: float
+    risk: float
+    labels_by: LabelsBy
+    commitment: str
+    items: int
+    hypotheses: int
+    answers: int
+    issued_at: datetime
+
+
 class Verdict(BaseModel):
     kind: str
     text: str
@@ -83,6 +108,7 @@ class Summary(BaseModel):
     machine_answers: int = 0
     converged: Claim | None = None
     certificate: Audit | None = None
+    certificates: list[Issued] = []
     verdict: Verdict | None = None
     warnings: list[str] = []
 

@@ -49,6 +49,7 @@ users = Table(
     Column("created_by", ForeignKey("users.id"), index=True),
     _required("created_at", Double),
     _required("machine", Boolean, server_default=false()),
+    _required("expert", Boolean, server_default=false()),
     CheckConstraint("role IN ('admin', 'engineer', 'annotator', 'viewer')", name="role"),
 )
 
@@ -83,7 +84,7 @@ jobs = Table(
     Column("recheck_at", Double),  # when the summary may change with nobody doing anything
     _required("trained_items", Integer, default=0),
     Column("trained_on", Text),
-    # Not derived. A shuffle is void once its pool or its annotators change, and then this is null.
+    # Not derived. A shuffle is void, and this null, once hypotheses, terms or labellers change.
     Column("shuffle", BigInteger),  # the revision of the current one
     _required("audits", Integer, server_default="0"),  # shuffles under which `certify` was ever on
     Column("convergence", Text),  # the reply to a poll, as of `summary_revision`; null if none yet
@@ -102,6 +103,15 @@ shuffles = Table(
     _required("data", Text),
 )
 
+certificates = Table(
+    "certificates",
+    metadata,
+    _belongs_to("job_id", "jobs.id", primary_key=True),
+    _required("number", Integer, primary_key=True),
+    _required("record", Text),  # an `Issued`, as JSON
+    _required("data", LargeBinary),  # its file without the predictions, as JSON under zlib
+)
+
 # Everyone who takes part in a job, under a name that is theirs alone in it.
 members = Table(
     "members",
@@ -112,6 +122,7 @@ members = Table(
     _required("admitted", Boolean),
     _required("excluded", Boolean, default=False),
     _required("machine", Boolean, server_default=false()),  # by their account, a file or a mark
+    _required("expert", Boolean, server_default=false()),  # likewise
     UniqueConstraint("user_id", "job_id"),
 )
 

@@ -13,7 +13,7 @@ from ulam.store.schema import jobs, members, models, queries, tokens, users
 
 Target = Literal["nothing", "job", "summary", "model", "query"]
 
-USERS = select(*users.c["id", "name", "role", "machine"]).order_by(users.c.created_at)
+USERS = select(*users.c["id", "name", "role", "machine", "expert"]).order_by(users.c.created_at)
 _HOLDER = USERS.order_by(None).join(tokens).where(tokens.c.hash == bindparam("hash"))
 
 
@@ -54,13 +54,13 @@ _CALLERS: dict[Target, Any] = {
 def caller(source: Readable, token_hash: str, target: Target, id: str) -> Caller | None:
     """In one statement, to keep a poll cheap. For a summary, nothing else of the job is read."""
     for row in fetch(source, _CALLERS[target], hash=token_hash, id=id):
-        job = JobRecord(*row[8:]) if row[8:] else None
-        return Caller(as_user(row), *row[4:8])._replace(job=job)
+        job = JobRecord(*row[9:]) if row[9:] else None
+        return Caller(as_user(row), *row[5:9])._replace(job=job)
     return None
 
 
 def as_user(row: Any) -> User:
-    return User(id=row[0], name=row[1], role=row[2], machine=row[3])
+    return User(id=row[0], name=row[1], role=row[2], machine=row[3], expert=row[4])
 
 
 def load(source: Readable, user_id: str) -> User:

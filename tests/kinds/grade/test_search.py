@@ -4,8 +4,6 @@ from scipy.special import expit
 
 from tests.search.pools import engine_of
 from ulam import GradedSearch
-from ulam.claims.audit import Audit, Terms
-from ulam.claims.shuffle import Shuffle
 from ulam.search.dissent import OPPOSITE_SIDES
 
 
@@ -187,11 +185,9 @@ def test_it_certifies_and_measures_a_leader_with_missing_outputs():
 def test_the_tolerance_is_a_share_of_items_however_many_outputs_each_wrote(lead, certified):
     """Column 1 wrote 30 more outputs, `lead` of them right, and the tolerance is two items."""
     outputs = np.column_stack([np.where(np.arange(40) < 10, 0, -1), np.zeros(40, int)])
-    engine = engine_of(GradedSearch(outputs))
-    shuffle = Shuffle.of("s", 1, engine.ledger.labelled, np.ones(2) / 2, engine.posterior.labels())
+    engine = engine_of(GradedSearch(outputs, tolerance=0.05, confidence=1 - 1e-12))
+    audit = engine.requirements.audit_of(engine.new_shuffle("s", 1))
     engine.tell((row, int(row < 10 + lead), "a") for row in range(40))
-    scoring = engine.kind.scoring(engine.pool, engine.settings.metric)
-    audit = Audit(scoring, engine.ledger, shuffle, Terms(np.ones(2, bool), 0.05, lambda _: 1e-12))
     assert {leader for leader in (0, 1) if audit.met(leader)} == certified
     assert audit.candidate(0) == min(certified)
 

@@ -8,7 +8,7 @@ from ulam.api.uploads import GateForm, GateUpload, documented
 from ulam.jobs.reports import breakdowns, comparing, summary
 from ulam.schemas.base import Name
 from ulam.schemas.decisions import ClassReport, Comparison, GateResult
-from ulam.schemas.jobs import Gate, Margin
+from ulam.schemas.jobs import Gate, Margin, Where
 
 router = APIRouter(prefix="/v1/jobs/{job}", tags=["decisions"])
 
@@ -18,8 +18,10 @@ _OF_THE_SUMMARY = {
 }
 
 
-async def _pair(candidate: Name, baseline: Name, margin: Margin = 0.01) -> Gate:
-    return Gate(candidate=candidate, baseline=baseline, margin=margin)
+async def _pair(
+    candidate: Name, baseline: Name, margin: Margin = 0.01, where: Where | None = None
+) -> Gate:
+    return Gate(candidate=candidate, baseline=baseline, margin=margin, where=where)
 
 
 Pair = Annotated[Gate, Depends(_pair)]
@@ -44,7 +46,7 @@ def read_gate(service: Ulam, access: Watcher, pair: Pair) -> GateResult:
 def gate_file(service: Ulam, access: Verifier, upload: GateUpload) -> GateResult:
     """The same, for a candidate whose predictions are in the file. Nothing is stored."""
     pair = Gate(**upload.form.model_dump(include=set(Gate.model_fields)))
-    return comparing.gate(service, access, pair, upload.sources)
+    return comparing.gate(service, access, pair, upload.sources, upload.form.untuned)
 
 
 @router.get("/classes")

@@ -1,7 +1,7 @@
 import asyncio
-from typing import get_args
+from typing import Annotated, get_args
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Path, Response
 
 from ulam.api.dependencies import Admitting, Manager, Ulam, Verifier, Watcher
 from ulam.api.downloads import download, serves
@@ -10,6 +10,7 @@ from ulam.jobs.archive import pack
 from ulam.jobs.reports import breakdowns, claims, exports
 from ulam.jobs.reports.exports import Format, TableFormat
 from ulam.schemas.base import Name
+from ulam.schemas.reports import IssuedCertificates
 
 router = APIRouter(prefix="/v1/jobs/{job}", tags=["files out"])
 _ANY_FORMAT = serves(*get_args(Format))
@@ -60,6 +61,21 @@ def export_certificate(service: Ulam, access: Verifier) -> Response:
     """All that `ulam verify` needs to check the audit, with no server. 409 until certified."""
     content = claims.certificate(service, access)
     return download(content, f"certificate-{access.job.id}", "certificate")
+
+
+@router.get("/certificates")
+def list_certificates(service: Ulam, access: Watcher) -> IssuedCertificates:
+    """Every certificate that the job has issued, and why any no longer stands."""
+    return claims.issued(service, access)
+
+
+@router.get("/certificates/{number}", **serves("certificate"))
+def export_issued_certificate(
+    service: Ulam, access: Verifier, number: Annotated[int, Path(ge=1, le=10**9)]
+) -> Response:
+    """One of those, as it was issued."""
+    content = claims.issued_file(service, access, number)
+    return download(content, f"certificate-{access.job.id}-{number}", "certificate")
 
 
 @router.get("/archive", **serves("archive"))

@@ -6,6 +6,8 @@ from ulam.api.uploads import (
     AnswersForm,
     AnswersUpload,
     FileUpload,
+    HypothesesForm,
+    HypothesesUpload,
     PreviewForm,
     PreviewUpload,
     TableForm,
@@ -56,14 +58,24 @@ def put_pool(service: Ulam, access: Manager, upload: TableUpload) -> PoolChange:
 
 @router.post("/jobs/{job}/items", openapi_extra=_TABLE)
 def add_items(service: Ulam, access: Manager, upload: TableUpload) -> PoolChange:
-    """More items, with a prediction from each of the job's hypotheses."""
+    """More items, with a prediction from each hypothesis that is not retired."""
     return importing.add_items(service, access, upload.sources, upload.form.dry_run)
 
 
-@router.post("/jobs/{job}/hypotheses", openapi_extra=_TABLE)
-def add_hypotheses(service: Ulam, access: Manager, upload: TableUpload) -> PoolChange:
-    """More hypotheses, as `id` and `pred:NAME` columns. The answers so far count for them too."""
-    return importing.add_hypotheses(service, access, upload.sources, upload.form.dry_run)
+@router.post("/jobs/{job}/hypotheses", openapi_extra=documented(HypothesesForm))
+def add_hypotheses(service: Ulam, access: Manager, upload: HypothesesUpload) -> PoolChange:
+    """More hypotheses, as `id` and `pred:NAME` columns, for every item or for the newest.
+
+    The answers so far rank them, but prove them only if they are `untuned`.
+    """
+    form = upload.form
+    return importing.add_hypotheses(service, access, upload.sources, form.dry_run, form.untuned)
+
+
+@router.post("/jobs/{job}/gold", openapi_extra=_TABLE)
+def add_gold(service: Ulam, access: Manager, upload: TableUpload) -> PoolChange:
+    """True labels for items that the job already has, as `id` and `gold` columns."""
+    return importing.add_gold(service, access, upload.source, upload.form.dry_run)
 
 
 @router.post("/jobs/{job}/halfspaces", openapi_extra=batches.documented(Halfspaces))
@@ -71,13 +83,14 @@ def add_halfspaces(
     service: Ulam, access: Manager, body: batches.HalfspacesBatch, _: ImportTurn
 ) -> PoolChange:
     """More hypotheses, as weights and a bias over the pool's features."""
-    return importing.add_halfspaces(service, access, body.halfspaces)
+    return importing.add_halfspaces(service, access, body)
 
 
 @router.post("/jobs/{job}/answers", openapi_extra=documented(AnswersForm))
 def import_answers(service: Ulam, access: Manager, upload: AnswersUpload) -> AnswersImport:
     """Labels collected elsewhere, as `item`, `annotator`, `label` and `note` columns."""
-    return answer_import.import_answers(service, access, upload.source, upload.form.dry_run)
+    form = upload.form
+    return answer_import.import_answers(service, access, upload.source, form.dry_run, form.expert)
 
 
 @router.delete("/jobs/{job}/imports/{id}")

@@ -55,7 +55,7 @@ async def list_annotators(service: Ulam, admission: Admitting, access: Watcher) 
 
 @router.patch("/annotators/{name:path}", status_code=204)
 def change_annotator(service: Ulam, access: Manager, name: Name, change: AnnotatorChange) -> None:
-    """Recompute the job without this annotator's answers, with them again, or as a machine's.
+    """Exclude an annotator, or mark them as a machine or an expert, or take any of that back.
 
     Spaces around the name are ignored, which lets a browser send the names `.` and `..`.
     """

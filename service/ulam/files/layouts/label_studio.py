@@ -169,6 +169,7 @@ class _TaskReader:
                     purpose=_storable(own.get("purpose"), MAX_NAME_LENGTH),
                     excluded=bool(flag(own.get("excluded"))),
                     machine=bool(flag(own.get("machine"))),
+                    expert=bool(flag(own.get("expert"))),
                 )
             )
         return annotations

@@ -40,6 +40,7 @@ def _annotation(shown: str, annotation: Annotation) -> dict[str, Any]:
         purpose=annotation.purpose,
         excluded=annotation.excluded or None,
         machine=annotation.machine or None,
+        expert=annotation.expert or None,
     )
     # Label Studio puts its own account and time on an annotation, and keeps only its results.
     results = _result(shown, annotation.label, annotation.note)

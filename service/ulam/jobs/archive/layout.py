@@ -9,10 +9,11 @@ from ulam.schemas.base import WITHOUT_NUL, Name, Request
 from ulam.schemas.content import Content
 from ulam.store.answers import Action
 from ulam.store.asks import Event, Purpose
-from ulam.store.records import Audit, Claim, HistoryPoint, Settings
+from ulam.store.records import Audit, Claim, HistoryPoint, Issued, Settings
 
 # 2 added ASKS; 3, SHUFFLE, `audits`, `certificate` and items' `content`; 4, `machines`;
-# 5, OUTPUTS and PROBABILITIES; 6, the purposes "teaching" and "measurement" in the log.
+# 5, OUTPUTS and PROBABILITIES; 6, the purposes "teaching" and "measurement" in the log,
+# `experts`, `certificates`, `untuned`, `absent`, `additions` and SEEN_BY.
 FORMAT = 6
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
 ASKS = "asks.jsonl"
@@ -20,6 +21,7 @@ SHUFFLE = "shuffle.json"  # if the job has one
 OUTPUTS = "outputs.jsonl"  # where predictions are free text, which they give positions in
 ARRAYS = ("predictions", "features", "gold")  # each as NAME.npy
 PROBABILITIES = "probabilities.npy"  # if the pool has any: their sums, for each item and class
+SEEN_BY = "seen_by.npy"  # if a hypothesis was added later: see `Columns`
 
 Text = Annotated[str, StringConstraints(pattern=WITHOUT_NUL)]
 Revision = Annotated[int, Field(ge=0, le=2**53)]
@@ -28,6 +30,10 @@ Timestamp = Annotated[float, Field(ge=-62_135_596_800, lt=253_402_300_800)]  # t
 
 def model_file(version: int) -> str:
     return f"models/{version}.ulam"
+
+
+def certificate_file(number: int) -> str:
+    return f"certificates/{number}.json"
 
 
 class ArchivedModel(Request):
@@ -52,6 +58,11 @@ class Manifest(Request):
     uploads: list[Text]
     excluded: list[Name]
     machines: list[Name] = Field(default_factory=list)
+    experts: list[Name] = Field(default_factory=list)
+    certificates: list[Issued] = Field(default_factory=list)
+    untuned: list[Name] = Field(default_factory=list)
+    absent: dict[Name, list[tuple[int, int]]] = Field(default_factory=dict)
+    additions: list[int] = Field(default_factory=list)
     trained_items: int = Field(ge=0, le=limits.MAX_ROWS)
     trained_on_all: bool
     models: list[ArchivedModel]

@@ -15,7 +15,7 @@ from ulam.jobs.live import LiveJob
 from ulam.jobs.pools.columns import Array, with_classes
 from ulam.jobs.reports.moment import of_one_moment
 from ulam.jobs.service import Service
-from ulam.store import answers, asks, beliefs, models, outputs, parts, shuffles
+from ulam.store import answers, asks, beliefs, certificates, models, outputs, parts
 from ulam.store.jobs import JobRecord
 
 _CHUNK_BYTES = 1 << 16
@@ -63,11 +63,16 @@ def _members(service: Service, job_id: str) -> Iterator[tuple[str, Iterable[byte
     }
     with service.live(job_id) as (job, live):
         manifest = _manifest(job, live, list(ready.values()))
+        manifest.certificates, shuffle = certificates.of_job(database, job_id), live.shuffle
     # These two can grow while the job's revision stays, so they are read before anything is sent.
     asked, history = asks.log(database, job), beliefs.load_history(database, job_id)
     yield layout.MANIFEST, [manifest.model_dump_json().encode()]
-    if job.shuffle is not None:
-        yield layout.SHUFFLE, [shuffles.load(database, job).encode()]
+    if shuffle:
+        yield layout.SHUFFLE, [shuffle.to_json().encode()]
+    for number in (issued.number for issued in manifest.certificates):
+        yield layout.certificate_file(number), [certificates.load(database, job_id, number)]
+    if len(live.columns.seen_by):
+        yield layout.SEEN_BY, _array(live.columns.origins().seen_by)
     for name in layout.ARRAYS:
         yield f"{name}.npy", _array(getattr(live.columns, name))
     if (sums := live.columns.probabilities).size:
@@ -103,9 +108,10 @@ def _manifest(job: JobRecord, live: LiveJob, ready: list[layout.ArchivedModel]) 
         certificate=job.summary.certificate,
         audits=job.audits,
         **job.outline.model_dump(include={"items", "outputs", "features", "has_text", "uploads"}),
-        **live.columns.header.model_dump(include={"hypotheses", "halfspaces"}),
+        **live.columns.header.model_dump(exclude={"format"}),
         excluded=sorted(live.excluded),
         machines=sorted(live.machines),
+        experts=sorted(live.engine.ledger.experts),
         trained_items=job.trained_items if ready else 0,
         trained_on_all=job.trained_on == live.evidence,
         models=ready,

@@ -46,7 +46,10 @@ def replay(
         latest[query.query_id] = entries[-1]
     names = {entry.annotator for entry in latest.values()}
     people = (
-        Member(n, excluded=n in manifest.excluded, machine=n in manifest.machines) for n in names
+        Member(
+            n, None, False, n in manifest.excluded, n in manifest.machines, n in manifest.experts
+        )
+        for n in names | {*manifest.experts}
     )
     with staging.writing(0) as connection:
         members.save(connection, job.id, people)

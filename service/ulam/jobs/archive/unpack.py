@@ -9,8 +9,9 @@ from typing import TypeVar
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from ulam.claims.certificate import Sealed
 from ulam.claims.duels import MOST_TRUST
 from ulam.claims.shuffle import Shuffle
 from ulam.errors import Invalid
@@ -26,11 +27,12 @@ from ulam.jobs.service import Service
 from ulam.schemas.jobs import Job, JobSettings
 from ulam.schemas.users import User
 from ulam.search.outputs import check_size
-from ulam.store import beliefs, jobs, models, parts, shuffles
+from ulam.search.population import NEVER
+from ulam.store import beliefs, certificates, jobs, models, parts, shuffles
 from ulam.store.inserting import slices
 from ulam.store.models import Trained
 from ulam.store.outputs import StoredOutput
-from ulam.store.records import Outline, Summary
+from ulam.store.records import Issued, Outline, Summary
 
 Line = TypeVar("Line", bound=BaseModel)
 _MOST_BYTES_READ_WHOLE = 256 << 20
@@ -65,6 +67,7 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
         events = list(_lines(archive, layout.ASKS, layout.AskRow))
     ready = {model.version: (model.created_at, _model(archive, model)) for model in manifest.models}
     require(len(ready) == len(manifest.models), "a model's version repeats")
+    issued = [(one, _certificate(archive, manifest, one)) for one in manifest.certificates]
     with parts.Staging(service.database) as staging:
         columns = _columns(archive, manifest)
         if manifest.outputs:
@@ -82,6 +85,9 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
         for some in slices(points.items(), lambda _: _POINT_BYTES):
             with staging.writing(len(some) * _POINT_BYTES) as connection:
                 beliefs.add_history(connection, job_id, dict(some))
+        for certificate, file in issued:
+            with staging.writing(len(file)) as connection:
+                certificates.save(connection, job_id, certificate, file)
         for version, (created_at, trained) in ready.items():
             with staging.writing(len(trained.file)) as connection:
                 models.insert_ready(connection, job_id, version, created_at, trained)
@@ -97,7 +103,11 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
                 paused=manifest.paused,
                 note_width=note_width,
                 revision=revision,
-                summary=Summary(state="draft", certificate=manifest.certificate),
+                summary=Summary(
+                    state="draft",
+                    certificate=manifest.certificate,
+                    certificates=manifest.certificates,
+                ),
                 audits=manifest.audits,
                 claim=manifest.claim,
                 trained_items=manifest.trained_items,
@@ -118,7 +128,7 @@ def _manifest(archive: ZipFile) -> Manifest:
     require(manifest.settings.classes is not None, "it names no classes")
     claimed = manifest.claim is None or manifest.claim.leader in manifest.hypotheses
     require(claimed, "its claim is about none of its hypotheses")
-    JobSettings.model_validate(manifest.settings.model_dump())
+    JobSettings.model_validate(manifest.settings.model_dump(exclude={"certify_by_default"}))
     kind = capabilities.kind(manifest.settings)
     require(bool(kind.outputs) == bool(manifest.outputs), "its outputs do not fit its task")
     fixed = list(kind.classes) or manifest.settings.classes
@@ -128,7 +138,18 @@ def _manifest(archive: ZipFile) -> Manifest:
     for name, plane in manifest.halfspaces.items():
         fits = name in manifest.hypotheses and len(plane) == len(manifest.features) + 1
         require(fits, f"the halfspace {name!r} does not fit the pool")
+    named = {*manifest.untuned, *manifest.absent} <= set(manifest.hypotheses)
+    spans = (span for spans in manifest.absent.values() for span in spans)
+    require(named and all(0 <= a < b <= manifest.items for a, b in spans), "it lacks what it names")
     return manifest
+
+
+def _certificate(archive: ZipFile, manifest: Manifest, issued: Issued) -> bytes:
+    data = _whole(archive, layout.certificate_file(issued.number))
+    fields, hypotheses = TypeAdapter(Sealed).validate_json(data)
+    named = all(one["name"] in manifest.hypotheses for one in hypotheses)
+    require(named and isinstance(fields["items"], list), "a certificate does not fit its pool")
+    return certificates.pack(data)
 
 
 def _columns(archive: ZipFile, manifest: Manifest) -> Columns:
@@ -142,7 +163,7 @@ def _columns(archive: ZipFile, manifest: Manifest) -> Columns:
     for labels, count in zip((predictions, gold), limit, strict=True):
         in_range = labels.min(initial=0) >= -1 and labels.max(initial=-1) < count
         require(in_range, "a label is none of the classes")
-    header = Header(hypotheses=manifest.hypotheses, halfspaces=manifest.halfspaces)
+    header = Header(**manifest.model_dump(include=Header.model_fields.keys() - {"format"}))
     sums = summed(rows, ())
     if layout.PROBABILITIES in archive.namelist():
         sums = _array(archive, layout.PROBABILITIES, (rows, n_classes), "f")
@@ -150,7 +171,11 @@ def _columns(archive: ZipFile, manifest: Manifest) -> Columns:
             bool(((sums >= 0) & (sums <= limits.MAX_HYPOTHESES)).all()),
             "a probability is out of range",
         )
-    return Columns(header, predictions, features, gold, sums)
+    seen_by = np.zeros(0, np.int32)
+    if layout.SEEN_BY in archive.namelist():
+        seen_by = _array(archive, layout.SEEN_BY, (rows,), "i")
+        require(0 <= seen_by.min() <= seen_by.max() <= NEVER, f"{layout.SEEN_BY} is out of range")
+    return Columns(header, predictions, features, gold, sums, seen_by)
 
 
 def _array(archive: ZipFile, name: str, shape: tuple[int, ...], kind: str) -> Array:
@@ -176,11 +201,14 @@ def _shuffle(archive: ZipFile, manifest: Manifest, outline: Outline) -> Shuffle 
     fits = (
         isinstance(shuffle.seed, str)
         and type(shuffle.attempt) is int
-        and shuffle.attempt - manifest.audits in (0, 1)
+        and (shuffle.attempt - manifest.audits in (0, 1) or shuffle.had_experts)
         and shuffle.attempt >= 1
-        and guesses.shape == trust.shape == (n_units,)
-        and shares.shape == shuffle.earlier.shape == (len(manifest.hypotheses),)
-        and (shuffle.earlier >= 0).all()
+        and guesses.shape == trust.shape == shuffle.items.shape == (n_units,)
+        and np.isin(shuffle.items, np.arange(n_units + manifest.items)).all()
+        and shares.shape == shuffle.earlier.shape == shuffle.retries.shape
+        and shares.shape == (len(manifest.hypotheses),) == (len(shuffle.seeds),)
+        and all(isinstance(seed, str) for seed in shuffle.seeds)
+        and (np.minimum(shuffle.earlier, shuffle.retries) >= 0).all()
         and np.array_equal(known, np.intersect1d(known, np.arange(n_units)))
         and np.isin(guesses, np.arange(len(manifest.settings.classes or []))).all()
         and np.isin(trust, np.arange(MOST_TRUST + 1)).all()

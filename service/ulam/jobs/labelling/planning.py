@@ -109,6 +109,8 @@ class Planner:
         if aim == "search":
             question = live.engine.question(annotator, pending)
             return Pick(*question) if question else None
+        if annotator in live.engine.ledger.experts and not live.engine.ledger.counted.all():
+            return None  # others can teach, and an expert's time is scarce
         available = live.engine.eligibility.open_units(annotator) & ~live.engine.ledger.labelled
         available[pending] = False
         lesson = choose_lesson(
@@ -147,10 +149,11 @@ class Planner:
         return self._able[aim, annotator]
 
     def _at_work(self, askers: list[str]) -> dict[str, float | None]:
-        """Who is at work, and until when: a lease's length, or for good if the last to be asked."""
+        """Who is at work, and until when: a lease's length, or for good if last or an expert."""
         last_asked = asks.last_asked(self._database, self._job.id)
         latest = sorted(last_asked, key=last_asked.__getitem__)[-1:]
         until = {name: at + self._job.settings.lease_seconds for name, at in last_asked.items()}
         recent = {name: end for name, end in until.items() if end > time.time()}
-        staying = {*latest, *askers, *self._open} - self._live.excluded - recent.keys()
+        staying = {*latest, *askers, *self._open, *self._live.invited_experts}
+        staying -= self._live.excluded | recent.keys()
         return {**recent, **dict.fromkeys(staying)}

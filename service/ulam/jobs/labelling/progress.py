@@ -6,15 +6,16 @@ import numpy as np
 
 from ulam import metrics
 from ulam.arrays import Floats
-from ulam.files import listed
+from ulam.files import folded, listed
 from ulam.jobs import beliefs
+from ulam.jobs.labelling import issuing
 from ulam.jobs.labelling.verdicts import verdict
 from ulam.jobs.live import LiveJob
 from ulam.jobs.naming import costs_of
 from ulam.jobs.reports import unread
 from ulam.schemas.choices import State
 from ulam.schemas.reports import Certificate, Cheapest, Claim, Convergence, Measured, Missing
-from ulam.search.certifying import audit_progress
+from ulam.search.certifying import audit_progress, proved_tolerance
 from ulam.search.forecast import AnswersNeeded
 from ulam.search.ranking import ranking
 from ulam.search.warnings import warnings
@@ -38,7 +39,9 @@ def refit(database: Database, job: JobRecord, live: LiveJob) -> tuple[Belief | N
         annotators = sum(p.admitted and p.counts and p.role != "viewer" for p in people) or 1
     with metrics.REFIT_SECONDS.time():
         belief = beliefs.belief_of(live, job)
-        return belief, _summary(live, job, belief, annotators)
+        summary = _summary(live, job, belief, annotators)
+        issuing.review(live, job, summary)
+        return belief, summary
 
 
 def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> Convergence:
@@ -49,6 +52,7 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         answers=live.answers,
         machine_answers=live.machine_answers,
         labelled_items=int(engine.ledger.labelled.sum()),
+        labels_by=engine.ledger.labels_by,
         labels_suffice=lacking is not None and lacking.suffices,
         warnings=too_few_hypotheses(len(live.hypotheses)) or warnings(engine, annotators),
     )
@@ -61,7 +65,7 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         summary.hypotheses = [one for one in top if not one.retired]
         summary.leader, summary.confidence = summary.hypotheses[0].name, engine.confidence
         summary.warnings += unread.warnings(belief, live.hypotheses, settings, engine.kind.words)
-        summary.warnings += _unpriced(live, costs)
+        summary.warnings += _unpriced(live, costs) + _partial(live, job)
         if summary.labelled_items and (bargain := engine.cheapest):
             name = live.hypotheses[bargain.hypothesis]
             summary.cheapest = Cheapest(name=name, probability=bargain.probability)
@@ -70,11 +74,12 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         summary.certificate = _certificate(live, job)
         if score := engine.measured:
             named = {**vars(score), "hypothesis": summary.leader}
-            summary.measured = Measured(**named, metric=settings.metric)
+            terms = settings.model_dump(include={"metric", "confidence", "scope"})
+            summary.measured = Measured(**named, **terms, labels_by=summary.labels_by)
             if score.skipped:
                 summary.warnings.append(
-                    f"The measured score leaves out {counted(score.skipped, 'skipped draw')}. If "
-                    "those are harder than the others, it is too high: have someone label them."
+                    f"The measured score leaves out {counted(score.skipped, 'skipped draw')}, "
+                    "which widens its interval. Have someone label them."
                 )
         needed = _forecast(live, job, summary) or (None, None, None)
         summary.answers_needed, summary.answers_needed_low, summary.answers_needed_high = needed
@@ -88,6 +93,13 @@ def _unpriced(live: LiveJob, costs: Floats | None) -> list[str]:
         live.hypotheses[c] for c in np.flatnonzero(np.isnan(costs) & live.engine.in_the_running)
     ]
     return [f"These have no cost, and so cannot be the cheapest: {listed(names)}."] * bool(names)
+
+
+def _partial(live: LiveJob, job: JobRecord) -> list[str]:
+    retired = set(map(folded, job.settings.retired))
+    names = [name for name in live.columns.header.absent if folded(name) not in retired]
+    lacking = f"These were not run on every item, and so cannot win: {listed(names)}."
+    return [f"{lacking} The gate compares them on the items that they share."] * bool(names)
 
 
 def _forecast(live: LiveJob, job: JobRecord, summary: Convergence) -> AnswersNeeded | None:
@@ -110,6 +122,8 @@ def _certificate(live: LiveJob, job: JobRecord) -> Certificate | None:
         risk=live.engine.goal.risk,
         tolerance=job.settings.tolerance,
         attempt=live.shuffle.attempt,
+        labels_by=live.engine.ledger.labels_by,
+        commitment=live.commitment,
     )
 
 
@@ -143,6 +157,10 @@ def conclude(live: LiveJob, job: JobRecord, summary: Convergence, reachable: lis
     state: State = "searching" if searching else "teaching" if reachable else "done"
     summary.state = "paused" if job.paused else state
     summary.reason = None if searching else _reason(live, job, summary, reachable)
+    if searching or not job.settings.certify or live.engine.certified is not None:
+        summary.proved_tolerance = None
+    elif summary.proved_tolerance is None and summary.labelled_items:
+        summary.proved_tolerance = proved_tolerance(live.engine)
     summary.verdict = verdict(live, job, summary, searching)
     has_result = summary.converged or (summary.labelled_items and not searching)
     if not has_result or summary.verdict.kind == "certified":

@@ -3,6 +3,7 @@
 import time
 
 from ulam import metrics
+from ulam.jobs.labelling import issuing
 from ulam.jobs.labelling.planning import Plan
 from ulam.jobs.live import LiveJob
 from ulam.jobs.service import Service
@@ -26,6 +27,7 @@ def commit_plan(
     is_news = before != (reply, job.revision, plan.exhausted, plan.recheck_at)
     if not (is_news or plan.picks or plan.machine_picks):
         return []
+    certificate = issuing.new_file(service.database, job, live, plan.summary)
     with service.database.write() as connection:
         locked = jobs.load(connection, job.id, lock=True)
         if _overtaken(job, locked, plan):
@@ -36,6 +38,7 @@ def commit_plan(
         if is_newest and is_news:
             summary = Summary.model_validate_json(reply)
             _store_summary(connection, job, plan, summary, reply)
+            issuing.keep(connection, job, summary, certificate)
             messages.queue_changes(connection, job, locked.summary, summary, reply)
         if is_newest and belief:
             beliefs.save_belief(connection, job.id, belief)
@@ -53,6 +56,8 @@ def _overtaken(job: JobRecord, locked: JobRecord, plan: Plan) -> bool:
     """Whether more than answers came in, or a replica that saw more disagrees about the state."""
     premises = ("epoch", "settings_json", "paused", "claim_json", "shuffle")
     if any(getattr(job, name) != getattr(locked, name) for name in premises):
+        return True
+    if job.summary.certificates != locked.summary.certificates:
         return True
     return locked.summary_revision > job.revision and locked.state != plan.summary.state
 

@@ -1,16 +1,20 @@
 """A job's verdict in plain words. It names hypotheses, so annotators never see it."""
 
+import math
+
 from ulam.jobs import capabilities
 from ulam.jobs.live import LiveJob
 from ulam.schemas.jobs import Verdict
 from ulam.schemas.reports import Certificate, Convergence
+from ulam.search.population import ON_TIME
 from ulam.store.jobs import JobRecord
-from ulam.wording import counted, in_percent, in_points
+from ulam.wording import BECOME_THE_EXPERT, WHOSE_LABELS, counted, in_percent, in_points
 
-_OF_A_CERTIFICATE = (
-    "It does not show that these people's labels are true, "
-    "or that other items would give the same result."
-)
+_OF_A_CERTIFICATE = {
+    "experts": "It takes the experts' labels for true, and the pool for a fair sample of traffic.",
+    "annotators": "It does not show that these people's labels are true: only an expert can reveal "
+    "a mistake that they share. It takes the pool for a fair sample of traffic.",
+}
 _OF_AN_ESTIMATE = (
     "This rests on a model of the labels and of people's mistakes, "
     "which can be wrong. No audit has checked it."
@@ -51,8 +55,13 @@ def _of_the_race(live: LiveJob, job: JobRecord, summary: Convergence, searching:
     if audit and audit.state == "certified":
         if stopped and _unmeasured(live):
             stopped = f" Its score is not measured as finely as was asked.{stopped}"
+        elif stopped and audit.traffic_margin and job.settings.traffic_margin is not None:
+            stopped = f" That margin is not as narrow as was asked.{stopped}"
         text = _certified(audit, job, live.engine.kind.words.complete) + stopped
-        return Verdict(kind="certified", text=text, caveat=_OF_A_CERTIFICATE)
+        caveat = _OF_A_CERTIFICATE[audit.labels_by]
+        if audit.labels_by == "annotators" and len(live.engine.ledger.names) == 1:
+            caveat += f" {BECOME_THE_EXPERT}"
+        return Verdict(kind="certified", text=text, caveat=caveat)
     sure = in_percent(summary.confidence)
     if summary.converged:
         what = close_enough(job)
@@ -61,7 +70,7 @@ def _of_the_race(live: LiveJob, job: JobRecord, summary: Convergence, searching:
     if not summary.labelled_items:
         standing = live.engine.kind.words.unlabelled
     elif audit:
-        standing = f"{summary.leader} leads {after}, and is not certified"
+        standing = f"{summary.leader} leads at an estimated {sure} {after}, and is not certified"
     elif summary.confidence >= job.settings.confidence:
         measuring = _unmeasured(live) or not job.settings.costs
         lacks = "its score is not yet measured" if measuring else "the cheapest is not yet decided"
@@ -69,14 +78,38 @@ def _of_the_race(live: LiveJob, job: JobRecord, summary: Convergence, searching:
     else:
         goal = in_percent(job.settings.confidence)
         standing = f"{summary.leader} leads at {sure} {after}, short of the goal of {goal}"
-    return Verdict(kind="undecided", text=f"Undecided{' so far' * searching}: {standing}.{stopped}")
+    text = f"Undecided{' so far' * searching}: {standing}."
+    if summary.proved_tolerance is not None:
+        text += (
+            f" By {WHOSE_LABELS[summary.labels_by]} so far, no rival is more than "
+            f"{in_points(summary.proved_tolerance)} ahead on this pool."
+        )
+    return Verdict(kind="undecided", text=text + stopped + _obstacles(live, summary))
+
+
+def _obstacles(live: LiveJob, summary: Convergence) -> str:
+    engine, audit, said = live.engine, live.engine.requirements.audit, ""
+    if engine.population.arrivals[engine.lead.leader] != ON_TIME:
+        said += (
+            f" {summary.leader} came after some labels, so only items that were labelled later can "
+            "prove it. If it was made without this job's labels, add it again as `untuned`."
+        )
+    if audit and audit.picked(engine.lead.leader):
+        said += (
+            f" Second looks went mostly to items that {summary.leader} had lost, so it must also "
+            "win by the first answers."
+        )
+    return said
 
 
 def _certified(audit: Certificate, job: JobRecord, everything: str) -> str:
     ahead = f"more than {in_points(audit.tolerance)} ahead" if audit.tolerance else "ahead"
+    people = "the experts" if audit.labels_by == "experts" else "these people"
+    margin = in_points(math.ceil(1000 * (audit.traffic_margin or 0) - 1e-9) / 1000)
     return (
         f"{audit.leader} is certified, at a risk of {100 * audit.risk:.4g} %. "
-        f"If these people had {everything} once, no rival would be {ahead}{_in_metric(job)}."
+        f"If {people} had {everything}, no rival would be {ahead}{_in_metric(job)}. "
+        f"On traffic like this pool, none is more than {margin} ahead."
     )
 
 
@@ -87,7 +120,7 @@ def _unmeasured(live: LiveJob) -> bool:
 def _why_nothing(live: LiveJob) -> str:
     count = int(live.engine.in_the_running.sum())
     if count == 1 < len(live.hypotheses):
-        case = "all hypotheses but one are retired"
+        case = "all hypotheses but one are retired, or lack some items"
     elif count < 2:
         case = "the pool has only one hypothesis" if count else "the pool has no hypotheses"
     else:
@@ -102,6 +135,12 @@ def _why_stopped(live: LiveJob, job: JobRecord, summary: Convergence) -> str:
     if live.engine.halted:
         return live.engine.halted
     audit = summary.certificate
+    if summary.measured and (more := summary.measured.items_needed):
+        return f"The pool is too small for that precision: add about {counted(more, 'more item')}."
+    if live.engine.ledger.experts and not live.invited_experts:
+        return "Only experts' labels count now, and no expert is a member: invite one."
+    if audit and audit.state == "certified" and job.settings.traffic_margin is not None:
+        return "The pool is too small for it: add more items."
     if audit and audit.skipped:
         return (
             f"The audit lacks {counted(audit.skipped, 'skipped item')}, "

@@ -10,7 +10,7 @@ from ulam.auth.access import Access
 from ulam.errors import Conflict, Invalid
 from ulam.files import quoted
 from ulam.jobs.labelling import rounds
-from ulam.jobs.members import save_change
+from ulam.jobs.members import save_changes
 from ulam.jobs.pools import import_undoing
 from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.pools.matching import ItemMatcher
@@ -25,7 +25,7 @@ _PREVIEWED_ANSWERS = 5
 
 
 def import_answers(
-    service: Service, access: Access, source: files.Source, dry_run: bool
+    service: Service, access: Access, source: files.Source, dry_run: bool, expert: bool = False
 ) -> AnswersImport:
     job = access.job
     job.check_started()
@@ -34,11 +34,11 @@ def import_answers(
     file = files.read_answers(source, job.classes, matcher.shown_as)
     matcher.check_numbers(file)
     rows = [_on_its_item(matcher, row) for row in file.rows]
+    rows = [replace(row, expert=True) for row in rows] if expert else rows
     merge = Merge(service.database, job, rows)
     if dry_run:
         known, outcome = members.by_name(service.database, job.id), merge.outcome
-        _to_exclude(known, merge)
-        known |= _newcomers(known, merge.rows)
+        known |= {member.name: member for member in _as_marked(known, merge)}
         added = (e for e in merge.entries if e.label is not None and e.replaces is None)
         outcome.answers = job.summary.answers + sum(known[e.annotator].counts for e in added)
         outcome.preview = _preview(file, merge.rows, job.classes)
@@ -89,49 +89,53 @@ def store(
     connection, job_id = hold.connection, hold.job.id
     with hold.paused():
         known = members.by_name(connection, job_id)
-        newcomers, to_exclude = _newcomers(known, merge.rows), _to_exclude(known, merge)
+        people = _as_marked(known, merge)
     first, hold.job.note_width = hold.job.revision + 1, merge.note_width
     with switching_pool():
         hold.append(merge.entries, merge.new_queries)
     job = jobs.load(connection, job_id)
-    members.save(connection, job.id, newcomers.values())
     if merge.entries:
         merge.outcome.id = import_undoing.remember(connection, job, first, len(merge.entries))
-    if not all(member.counts for member in newcomers.values()):
-        jobs.update(connection, job.id, epoch=job.epoch + 1)  # searches learn of such on loading
-    for member in to_exclude:
-        save_change(
-            connection, jobs.load(connection, job_id), member, member._replace(excluded=True)
-        )
+    save_changes(connection, jobs.load(connection, job_id), known, people)
     metrics.ANSWERS.labels(action="import").inc(len(merge.entries))
     return merge.outcome
 
 
-def _to_exclude(known: dict[str, Member], merge: Merge) -> list[Member]:
-    """Those whom the job counts and the file does not. The outcome names them."""
-    marked = {row.annotator for row in merge.rows if row.excluded} & known.keys()
-    if names := sorted(name for name in marked if not known[name].excluded):
-        merge.outcome.warnings.append(f"Excluded, as the file says: {files.listed(names)}.")
-    return [known[name] for name in names]
-
-
-def _newcomers(known: dict[str, Member], rows: list[files.AnswerRow]) -> dict[str, Member]:
-    """A name is a person's or a program's throughout, and a file cannot change which."""
-    excluded, first = {row.annotator for row in rows if row.excluded}, dict[str, files.AnswerRow]()
-    for row in rows:
-        if row.machine != (other := first.setdefault(row.annotator, row)).machine:
-            raise Invalid(
-                f"The rows of {quoted(row.annotator)} differ in `machine` ({other.place} and "
-                f"{row.place}). Give the program an annotator's name of its own."
-            )
-    for name, row in first.items():
-        if row.machine and name in known and not known[name].machine:
+def _as_marked(known: dict[str, Member], merge: Merge) -> list[Member]:
+    """The file's annotators, with its marks added to the job's. The outcome names who changed."""
+    people, excluded = [], {row.annotator for row in merge.rows if row.excluded}
+    for name, row in _first_rows(merge.rows).items():
+        member = known.get(name, Member(name, machine=row.machine))
+        if row.machine and not member.machine:
             raise Conflict(
                 f"{quoted(name)} is a machine in the file ({row.place}), but a person in the job. "
                 "Mark that annotator as a machine first, or use another name."
             )
-    return {
-        name: Member(name, excluded=name in excluded, machine=row.machine)
-        for name, row in first.items()
-        if name not in known
-    }
+        if row.expert and member.machine:
+            raise Invalid(f"{quoted(name)} is a machine, and so cannot be an expert ({row.place}).")
+        if name == files.ANONYMOUS and name in known and row.expert != member.expert:
+            raise Conflict(
+                "The job has unnamed answers already, and only some would be an expert's. "
+                "Say whose these are, with `annotator`."
+            )
+        marks = member.excluded or name in excluded, member.expert or row.expert
+        people.append(member._replace(excluded=marks[0], expert=marks[1]))
+    for mark, what in (("excluded", "Excluded"), ("expert", "Now experts, in all their answers")):
+        marked = (p.name for p in people if getattr(p, mark) > getattr(known.get(p.name, p), mark))
+        if names := sorted(marked):
+            merge.outcome.warnings.append(f"{what}, as the file says: {files.listed(names)}.")
+    return people
+
+
+def _first_rows(rows: list[files.AnswerRow]) -> dict[str, files.AnswerRow]:
+    """A name is a person's, an expert's or a program's throughout."""
+    first: dict[str, files.AnswerRow] = {}
+    for row in rows:
+        other = first.setdefault(row.annotator, row)
+        if row.machine != other.machine or row.expert != other.expert:
+            mark, who = ("expert",) * 2 if row.machine == other.machine else ("machine", "program")
+            raise Invalid(
+                f"The rows of {quoted(row.annotator)} differ in `{mark}` ({other.place} and "
+                f"{row.place}). Give the {who} an annotator's name of its own."
+            )
+    return first

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count, repeat
 from typing import Any, TypedDict
@@ -19,6 +19,7 @@ from ulam.jobs import capabilities
 from ulam.schemas.content import Content
 from ulam.schemas.pools import Item
 from ulam.schemas.queries import Output, ShownItem
+from ulam.search.population import NEVER, Origins
 from ulam.store import outputs, parts
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
@@ -30,10 +31,13 @@ _OUTPUTS_AT_ONCE = 500
 
 
 class Header(BaseModel):
-    format: int = 2  # which added `probabilities`
+    format: int = 3  # 2 added `probabilities`, and 3 `seen_by` and all after `halfspaces`
     hypotheses: list[str]
     # Each halfspace's weights and then its bias, kept to predict the items that come later.
     halfspaces: dict[str, list[float]] = {}
+    untuned: list[str] = []  # the hypotheses that were made without the job's labels
+    absent: dict[str, list[tuple[int, int]]] = {}  # the ranges of items that each was not run on
+    additions: list[int] = []  # where each later upload of items begins
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,26 @@ class Columns:
     # Items × classes, summed over the hypotheses that gave any, so that more can be added later.
     # Classes past its last column have none.
     probabilities: Array
+    # Per item: the first column that was added after it had a label. Items past its end have none.
+    seen_by: Array = field(default_factory=lambda: np.zeros(0, np.int32))
+
+    def origins(self, groups: Array | None = None) -> Origins:
+        names, n_items = self.header.hypotheses, len(self.gold)
+        return Origins(
+            np.arange(n_items) if groups is None else groups,
+            np.pad(self.seen_by, (0, n_items - len(self.seen_by)), constant_values=NEVER).astype(
+                int
+            ),
+            frozenset(map(names.index, self.header.untuned)),
+            {names.index(name): spans for name, spans in self.header.absent.items()},
+        )
+
+    def seen_now(self, labelled: Array) -> "Columns":
+        """For the next column, which may have been fitted to these items and to the gold."""
+        seen_by = self.origins().seen_by
+        seen_by[labelled] = seen_by[labelled].clip(max=len(self.header.hypotheses))
+        seen_by[self.gold >= 0] = seen_by[self.gold >= 0].clip(max=len(self.header.hypotheses))
+        return replace(self, seen_by=seen_by.astype(np.int32))
 
     @classmethod
     def of_predictions(cls, hypotheses: list[str], predictions: Array) -> "Columns":
@@ -108,7 +132,7 @@ def with_classes(probabilities: Array, n_classes: int) -> Array:
 def rows_of(file: files.PoolFile, rows: Sequence[int], first: int) -> Iterator[tuple[Any, ...]]:
     """Some of a file's items, with the fields of `StoredItem` and positions from `first`."""
     fields = (file.ids, file.texts, file.images, file.metadata, file.contents)
-    values = (repeat(None) if field is None else map(field.__getitem__, rows) for field in fields)
+    values = (repeat(None) if one is None else map(one.__getitem__, rows) for one in fields)
     return zip(count(first), *values)
 
 
@@ -122,8 +146,11 @@ def load_columns(database: Database, outline: Outline) -> Columns:
         partial(parts.load_array, database, outline.arrays),
     )
     probabilities = load("probabilities") if header.format > 1 else summed(outline.items, ())
+    seen_by = load("seen_by") if header.format > 2 else np.zeros(0, np.int32)
     header = Header(**header.model_dump(exclude={"format"}))  # as it would be stored again
-    return Columns(header, load("predictions"), load("features"), load("gold"), probabilities)
+    return Columns(
+        header, load("predictions"), load("features"), load("gold"), probabilities, seen_by
+    )
 
 
 def prior_weights(prior: dict[str, float] | None, hypotheses: list[str]) -> Array | None:

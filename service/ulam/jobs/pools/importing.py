@@ -16,7 +16,8 @@ from ulam.jobs import capabilities
 from ulam.jobs.labelling import progress, rounds
 from ulam.jobs.lifecycle import FIXED_BY_A_POOL, check_settings
 from ulam.jobs.live import FreshSearch
-from ulam.jobs.pools import answer_import, costs, free_text, merging
+from ulam.jobs.naming import check_group
+from ulam.jobs.pools import answer_import, costs, free_text, gold, merging
 from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.pools.columns import (
     Columns,
@@ -30,11 +31,12 @@ from ulam.jobs.pools.previews import Sources, for_task, nothing_shown, preview_o
 from ulam.jobs.service import Service
 from ulam.schemas.pools import (
     AnswersImport,
-    Halfspace,
+    Halfspaces,
     PoolChange,
 )
-from ulam.store import answers, jobs, parts
-from ulam.store.database import Connection, Readable
+from ulam.search.population import NEVER
+from ulam.store import answers, jobs, members, parts
+from ulam.store.database import Connection, Database, Readable
 from ulam.store.holding import Hold, holding
 from ulam.store.jobs import JobRecord
 from ulam.store.outputs import StoredOutput
@@ -54,6 +56,7 @@ class _Edit:
     new_rows: Sequence[int] = ()  # of the file
     replaces_pool: bool = False
     warnings: list[str] = field(default_factory=list)
+    added_gold: int = 0
 
 
 def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
@@ -69,6 +72,7 @@ def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) 
     file = files.read_pool(sources, None if inferred else job.classes)
     file = free_text.with_cases_joined(job, file)
     _check_pool(file, job)
+    check_group(job.settings.group, file.metadata)
     warnings = progress.too_few_hypotheses(len(file.hypotheses))
     warnings += nothing_shown(file, job.settings.show)
     outline = Outline(
@@ -91,9 +95,12 @@ def add_items(service: Service, access: Access, sources: Sources, dry_run: bool)
     if digest in outline.uploads:
         again = _Edit(outline, warnings=["This file has been added before."])
         return _apply(service, job, replace(again, file=file if dry_run else None), dry_run)
+    check_group(job.settings.group, file.metadata)
     old = load_columns(service.database, outline)
     old, file = free_text.in_common_codes(service.database, job, old, file)
-    file, new_rows, columns = merging.with_items(old, outline, _stored_items(service, job), file)
+    file, new_rows, columns = merging.with_items(
+        old, outline, _stored_items(service, job), file, job.settings.retired
+    )
     grown = {"items": len(columns.gold), "uploads": [*outline.uploads, digest]}
     edit = _Edit(outline.model_copy(update=grown), columns, file, new_rows)
     if not new_rows:
@@ -103,36 +110,70 @@ def add_items(service: Service, access: Access, sources: Sources, dry_run: bool)
     return _apply(service, job, edit, dry_run)
 
 
-def add_hypotheses(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
+def add_gold(service: Service, access: Access, source: files.Source, dry_run: bool) -> PoolChange:
+    job = access.job
+    job.check_started()
+    capabilities.require(job, "gold")
+    old, stored = load_columns(service.database, job.outline), _stored_items(service, job)
+    labels, warnings = gold.with_gold(old.gold, stored, source, job.classes)
+    added = int((labels != old.gold).sum())
+    columns = replace(old, gold=labels) if added else None
+    edit = _Edit(job.outline, columns, added_gold=added, warnings=warnings)
+    return _apply(service, job, edit, dry_run)
+
+
+def add_hypotheses(
+    service: Service, access: Access, sources: Sources, dry_run: bool, untuned: bool = False
+) -> PoolChange:
     job, sources = access.job, for_task(sources, access.job.settings.task)
-    old = load_columns(service.database, job.outline)
+    old = before_a_hypothesis(service.database, job)
     file = files.read_pool(sources, job.classes, named_by_file=True)
     old, file = free_text.in_common_codes(service.database, job, old, file)
-    new = merging.aligned(file, _stored_items(service, job))
-    header = Header(hypotheses=file.hypotheses)
-    edit = _widened(job, merging.with_hypotheses(old, header, new.predictions, new.probabilities))
+    new, first = merging.aligned(file, _stored_items(service, job), old.header.additions)
+    names = file.hypotheses
+    absent = {name: [(0, first)] for name in names if first}
+    header = Header(hypotheses=names, untuned=names * untuned, absent=absent)
+    wider = merging.with_hypotheses(old, header, new.predictions, new.probabilities)
+    edit = _widened(job, old, wider)
     edit.file = replace(file, answers=new.answers, warnings=new.warnings)
     return _apply(service, job, edit, dry_run)
 
 
-def add_halfspaces(service: Service, access: Access, halfspaces: list[Halfspace]) -> PoolChange:
+def add_halfspaces(service: Service, access: Access, added: Halfspaces) -> PoolChange:
     job = access.job
     job.check_started()
     capabilities.require(job, "halfspaces")
-    old = load_columns(service.database, job.outline)
-    columns = merging.with_halfspaces(old, job.outline.features, halfspaces)
-    return _apply(service, job, _widened(job, columns), dry_run=False)
+    old, features = before_a_hypothesis(service.database, job), job.outline.features
+    columns = merging.with_halfspaces(old, features, added.halfspaces, added.untuned)
+    return _apply(service, job, _widened(job, old, columns), dry_run=False)
+
+
+def before_a_hypothesis(database: Database, job: JobRecord) -> Columns:
+    """The pool, with a note of the items whose labels the next hypothesis may have seen."""
+    units = answers.units_answered(database, job.id, but_by=members.machines(database, job.id))
+    columns, kind = load_columns(database, job.outline), capabilities.kind(job.settings)
+    shown = [output for unit in units for output in kind.outputs_of(unit)]
+    items = np.isin(columns.predictions, shown).any(1) if kind.outputs else np.array(units, int)
+    return columns.seen_now(np.asarray(items))
 
 
 def _stored_items(service: Service, job: JobRecord) -> list[StoredItem]:
     return list(parts.items_between(service.database, job.id, 0, job.outline.items))
 
 
-def _widened(job: JobRecord, columns: Columns) -> _Edit:
-    hypotheses = len(columns.header.hypotheses)
-    if hypotheses == job.outline.hypotheses:
+def _widened(job: JobRecord, old: Columns, new: Columns) -> _Edit:
+    if new.header == old.header:
         return _Edit(job.outline, warnings=["The job already has these hypotheses."])
-    return _Edit(job.outline.model_copy(update={"hypotheses": hypotheses}), columns)
+    names = new.header.hypotheses
+    edit = _Edit(job.outline.model_copy(update={"hypotheses": len(names)}), new)
+    origins, last = new.origins(), len(names) - 1
+    seen = int(((origins.seen_by != NEVER) & origins.present(last)).sum())
+    if seen and len(names) > job.outline.hypotheses and last not in origins.untuned:
+        edit.warnings.append(
+            f"The labels of {counted(seen, 'item')} came first, so they rank the new hypotheses "
+            "but cannot prove them. If those were made without them, add them again as `untuned`."
+        )
+    return edit
 
 
 def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> PoolChange:
@@ -148,6 +189,7 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
         added_items=len(edit.new_rows),
         added_hypotheses=outline.hypotheses - kept_hypotheses,
         added_answers=0,
+        added_gold=edit.added_gold,
         warnings=[*(file.warnings if file else []), *edit.warnings],
     )
     if dry_run:
@@ -271,10 +313,13 @@ def _switch(connection: Connection, job: JobRecord, outline: Outline, edit: _Edi
     if edit.replaces_pool:
         parts.detach(connection, job.id, grace=_GRACE_SECONDS)
         values["trained_items"] = 0
+        values["summary"] = job.summary.model_copy(update={"certificates": []})
     else:
         parts.detach(connection, job.id, grace=_GRACE_SECONDS, only=job.outline.arrays)
     jobs.start_epoch(connection, job, **values)
-    jobs.void_shuffle(connection, job.id)
+    # New items fall in among the old ones' draws, and new gold is a second look at some.
+    if edit.replaces_pool or outline.hypotheses != job.outline.hypotheses:
+        jobs.void_shuffle(connection, job.id)
 
 
 def _check_unanswered(source: Readable, job: JobRecord) -> None:

@@ -29,16 +29,28 @@ from ulam.store.records import Outline
 from ulam.wording import counted
 
 _SAMPLE_ROWS = 20
+_FEWEST_LEFT_OUT = 20  # a file that lacks fewer of the first items has probably lost them
 
 
 def with_items(
-    old: Columns, outline: Outline, stored: list[StoredItem], file: files.PoolFile
+    whole: Columns,
+    outline: Outline,
+    stored: list[StoredItem],
+    file: files.PoolFile,
+    retired: list[str],
 ) -> tuple[files.PoolFile, list[int], Columns]:
     """The file with its final ids, which of its rows are new, and the longer pool."""
     if outline.has_text != (file.texts is not None):
         lacking, having = ("file", "job") if outline.has_text else ("job", "file")
         raise Invalid(f"The {having}'s items have a text column, but the {lacking}'s have none.")
-    incoming = _in_order_of(old.header, outline.features, file)
+    header, given = whole.header, {*map(folded, [*file.hypotheses, *whole.header.halfspaces])}
+    left_out = [
+        name for name in header.hypotheses if folded(name) in {*map(folded, retired)} - given
+    ]
+    incoming, old = _in_order_of(header, outline.features, file, left_out), whole
+    if left_out:  # so that an item that comes again is the same without them
+        kept = np.where(np.isin(header.hypotheses, left_out), np.int8(-1), old.predictions)
+        old = replace(old, predictions=kept)
     known = {item.id: item for item in stored}
     # A second frame's index starts again, and then says nothing about the job's items.
     if not file.has_ids or (
@@ -57,16 +69,26 @@ def with_items(
             raise Conflict(f"The job already has an item {quoted(item_id)}, with other {differs}.")
     _check_size(outline.items + len(new_rows), outline.hypotheses)
     predictions, features, gold = (
-        np.concatenate([getattr(old, name), getattr(incoming, name)[new_rows]])
+        np.concatenate([getattr(whole, name), getattr(incoming, name)[new_rows]])
         for name in ("predictions", "features", "gold")
     )
     both = old.probabilities, incoming.probabilities[new_rows]
     sums = np.concatenate([with_classes(one, max(p.shape[1] for p in both)) for one in both])
-    return file, new_rows, Columns(old.header, predictions, features, gold, sums)
+    added = outline.items, len(gold)
+    absent = header.absent | {name: [*header.absent.get(name, ()), added] for name in left_out}
+    header = header.model_copy(
+        update={"absent": absent, "additions": [*header.additions, added[0]]}
+    )
+    return file, new_rows, Columns(header, predictions, features, gold, sums, old.seen_by)
 
 
-def aligned(file: files.PoolFile, stored: list[StoredItem]) -> files.PoolFile:
-    """The file, with its predictions, probabilities and answers put on the job's items."""
+def aligned(
+    file: files.PoolFile, stored: list[StoredItem], additions: list[int]
+) -> tuple[files.PoolFile, int]:
+    """The file, with its predictions, probabilities and answers put on the job's items.
+
+    It may be about the newest items alone. With it comes how many of the first it leaves out.
+    """
     if not file.hypotheses:
         raise Invalid("The file has no hypotheses. Name columns pred:NAME, or give `columns`.")
     warnings = list(file.warnings)
@@ -75,10 +97,19 @@ def aligned(file: files.PoolFile, stored: list[StoredItem]) -> files.PoolFile:
         warnings.append("The index is not the job's, and so was left out.")
     if file.has_ids and not file.joined:
         file = _by_what_is_shown(file, stored, warnings)
-    items = _items_by_id(file, stored) if file.has_ids else _items_by_order(file, stored)
+    first = len(stored) - len(file.ids)
+    is_tail = file.has_ids and set(file.ids) == {item.id for item in stored[first:]}
+    if not (is_tail and (first in additions or first >= _FEWEST_LEFT_OUT)):
+        first = 0
+    items = _items_by_id(file, stored[first:]) if file.has_ids else _items_by_order(file, stored)
+    if first:
+        warnings.append(
+            f"The file is about the newest {counted(len(items), 'item')}, so gates and "
+            "comparisons with it are about those alone."
+        )
     if file.joined:
         _check_same_texts(file, items)
-        if lacking := sorted({item.id for item in stored}.difference(file.ids)):
+        if lacking := sorted({item.id for item in stored[first:]}.difference(file.ids)):
             warnings.append(
                 f"The new hypotheses lack {counted(len(lacking), 'item')}, "
                 f"and abstain there: {listed(lacking, 5)}."
@@ -88,7 +119,9 @@ def aligned(file: files.PoolFile, stored: list[StoredItem]) -> files.PoolFile:
             f"The text differs from the job's, which is kept, for {listed(changed, 5)}."
         )
     if (file.gold >= 0).any():
-        warnings.append("Only hypotheses were added: the file's gold labels were left out.")
+        warnings.append(
+            "Only hypotheses were added: the file's gold labels were left out. Add them as gold."
+        )
     positions = [item.position for item in items]
 
     def placed(rows: Array, blank: int) -> Array:
@@ -97,13 +130,14 @@ def aligned(file: files.PoolFile, stored: list[StoredItem]) -> files.PoolFile:
         return whole
 
     own = dict(zip(file.ids, (item.id for item in items), strict=True))
-    return replace(
+    file = replace(
         file,
         predictions=placed(file.predictions, -1),
         probabilities={name: placed(rows, 0) for name, rows in file.probabilities.items()},
         answers=[replace(answer, item=own[answer.item]) for answer in file.answers],
         warnings=warnings,
     )
+    return file, first
 
 
 def _by_what_is_shown(
@@ -140,7 +174,7 @@ def _items_by_id(file: files.PoolFile, stored: list[StoredItem]) -> list[StoredI
     if known and not file.joined:
         raise Invalid(
             f"The file has no rows for the items {listed(known, 5)}. A hypothesis needs a row "
-            "for each item, left empty where it abstains."
+            "for each item, left empty where it abstains, or for each of the newest."
         )
     return items
 
@@ -198,20 +232,28 @@ def with_hypotheses(
     names = [added.hypotheses[column] for column in new]
     _check_size(len(predictions), len(existing) + len(new))
     planes = {name: added.halfspaces[name] for name in names if name in added.halfspaces}
+    hypotheses = old.header.hypotheses + names
+    untuned = {*map(folded, old.header.untuned + added.untuned)}
     header = Header(
-        hypotheses=old.header.hypotheses + names, halfspaces=old.header.halfspaces | planes
+        hypotheses=hypotheses,
+        halfspaces=old.header.halfspaces | planes,
+        untuned=[name for name in hypotheses if folded(name) in untuned],
+        absent=old.header.absent | {n: added.absent[n] for n in names if n in added.absent},
+        additions=old.header.additions,
     )
     wider = np.hstack([old.predictions, predictions[:, new]])
     sums = [old.probabilities, *(probabilities[name] for name in names if name in probabilities)]
     return replace(old, header=header, predictions=wider, probabilities=summed(len(wider), sums))
 
 
-def with_halfspaces(old: Columns, features: list[str], halfspaces: list[Halfspace]) -> Columns:
+def with_halfspaces(
+    old: Columns, features: list[str], halfspaces: list[Halfspace], untuned: bool
+) -> Columns:
     if len({folded(halfspace.name) for halfspace in halfspaces}) < len(halfspaces):
         raise Invalid("halfspaces: two have the same name.")
     _check_size(len(old.features), len(halfspaces))
     planes = {half.name: [*_weights(half, features), half.bias] for half in halfspaces}
-    added = Header(hypotheses=list(planes), halfspaces=planes)
+    added = Header(hypotheses=list(planes), halfspaces=planes, untuned=list(planes) * untuned)
     return with_hypotheses(old, added, _sides(old.features, planes), {})
 
 
@@ -235,9 +277,12 @@ def _sides(features: Array, planes: dict[str, list[float]]) -> Array:
     return np.where(missing @ (weights != 0).T, np.int8(-1), sides)
 
 
-def _in_order_of(header: Header, features: list[str], file: files.PoolFile) -> Columns:
+def _in_order_of(
+    header: Header, features: list[str], file: files.PoolFile, left_out: list[str]
+) -> Columns:
     numbers = file.features[:, _matched(features, file.feature_names, "features")]
-    names, predictions = list(file.hypotheses), file.predictions
+    names = [*file.hypotheses, *left_out]
+    predictions = np.pad(file.predictions, [(0, 0), (0, len(left_out))], constant_values=-1)
     given = set(map(folded, names))
     if planes := {name: p for name, p in header.halfspaces.items() if folded(name) not in given}:
         names += planes
@@ -250,7 +295,8 @@ def _in_order_of(header: Header, features: list[str], file: files.PoolFile) -> C
 def _matched(wanted: list[str], given: list[str], what: str) -> list[int]:
     columns = {folded(name): column for column, name in enumerate(given)}
     if lacking := [name for name in wanted if folded(name) not in columns]:
-        raise Invalid(f"The file lacks columns for the job's {what} {listed(lacking)}.")
+        advice = " Retire those that you no longer run." * (what == "hypotheses")
+        raise Invalid(f"The file lacks columns for the job's {what} {listed(lacking)}.{advice}")
     order = [columns.pop(folded(name)) for name in wanted]
     if extra := [given[column] for column in columns.values()]:
         raise Invalid(f"The file has {what} that the job lacks: {listed(extra)}.")

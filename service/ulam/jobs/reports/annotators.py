@@ -9,9 +9,9 @@ from ulam.auth.access import Access
 from ulam.jobs.pools.columns import shown_items
 from ulam.jobs.reports.ranking import current_belief
 from ulam.jobs.service import Service
-from ulam.schemas.reports import Annotator, Dispute, MachineAgreement, Opinion
+from ulam.schemas.reports import Agreement, Annotator, Dispute, Opinion, Share
+from ulam.search.agreement import agreements
 from ulam.search.annotators import AnnotatorReport, annotator_reports
-from ulam.search.machines import machine_reports
 from ulam.search.posterior import Estimate
 from ulam.store import answers, members
 from ulam.store.answers import Entry
@@ -29,11 +29,11 @@ def annotators(service: Service, access: Access) -> list[Annotator]:
     for entry in standing:
         given[entry.annotator][entry.given] += 1
     people, reports = members.by_name(service.database, job.id), []
-    has_machines = any(person.machine and seconds[name] for name, person in people.items())
-    with_people = _machine_agreements(service, job) if has_machines else {}
+    compared = any((p.machine or p.expert) and seconds[name] for name, p in people.items())
+    agreed, by_experts = _agreements(service, job) if compared else ({}, False)
     shared = _shared_items([entry for entry in standing if entry.annotator in estimates])
     for name, person in people.items():
-        if seconds[name] or (person.admitted and person.role == "annotator"):
+        if seconds[name] or (person.admitted and (person.role == "annotator" or person.expert)):
             estimate = estimates.get(name)
             times = [taken for taken in seconds[name] if taken is not None]
             reports.append(
@@ -50,7 +50,9 @@ def annotators(service: Service, access: Access) -> list[Annotator]:
                     flagged=bool(estimate and estimate.flagged),
                     excluded=person.excluded,
                     machine=person.machine,
-                    with_people=with_people.get(name),
+                    expert=person.expert,
+                    with_people=agreed.get(name) if person.machine else None,
+                    with_experts=agreed.get(name) if by_experts else None,
                     **{field: getattr(estimate, field, None) for field in _ESTIMATES},
                 )
             )
@@ -74,14 +76,18 @@ def _estimates(service: Service, job: JobRecord, given: list[Entry]) -> dict[str
     return {report.name: report for report in reports}
 
 
-def _machine_agreements(service: Service, job: JobRecord) -> dict[str, MachineAgreement]:
+def _agreements(service: Service, job: JobRecord) -> tuple[dict[str, Agreement], bool]:
+    """By name, and whether they are with experts."""
     with service.live(job.id) as (_, live):
-        reports = machine_reports(live.engine.ledger, live.engine.fair_sample())
+        found, by_experts = agreements(live.engine), live.engine.ledger.labels_by == "experts"
     return {
-        name: MachineAgreement(value=value, low=low, high=high, items=items, fair=fair)
-        for name, _, items, fair, value, low, high in reports
-        if value is not None and low is not None and high is not None
-    }
+        name: Agreement(
+            **overall._asdict(),
+            fair=fair,
+            by_class={job.classes[label]: Share(**one._asdict()) for label, one in shares.items()},
+        )
+        for name, (overall, fair, shares) in found.items()
+    }, by_experts
 
 
 def disputes(service: Service, access: Access, limit: int) -> list[Dispute]:

@@ -2,73 +2,108 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
 
 from ulam import files
 from ulam.auth.access import Access
-from ulam.claims.gate import Pair
 from ulam.claims.shuffle import Shuffle
+from ulam.errors import Conflict, Invalid
+from ulam.files import listed
 from ulam.jobs import capabilities
-from ulam.jobs.naming import column_of
+from ulam.jobs.naming import column_of, items_where
 from ulam.jobs.pools import merging
-from ulam.jobs.pools.columns import Array
+from ulam.jobs.pools.columns import Array, Columns
+from ulam.jobs.pools.importing import before_a_hypothesis
 from ulam.jobs.service import Service
 from ulam.schemas.decisions import Comparison, GateResult
 from ulam.schemas.jobs import Gate
 from ulam.search import gating, slices
 from ulam.search.engine import Engine
+from ulam.search.gating import Pair
 from ulam.store import parts
 from ulam.store.jobs import JobRecord
+
+
+class Outsider(NamedTuple):
+    """A candidate that the job does not hold."""
+
+    predictions: Array
+    first: int  # the first item that it was run on
+    pool: Columns  # the job's, with the labels that it may have seen
+    untuned: bool
 
 
 def compare(service: Service, access: Access, asked: Gate) -> Comparison:
     with _match(service, access.job, asked) as (engine, pair, names, _):
         comparison = gating.compare(engine, pair, names)
-    comparison.warnings = access.job.summary.warnings
+    comparison.warnings[:0] = access.job.summary.warnings
     return comparison
 
 
 def gate(
-    service: Service, access: Access, asked: Gate, sources: Sequence[files.Source] = ()
+    service: Service,
+    access: Access,
+    asked: Gate,
+    sources: Sequence[files.Source] = (),
+    untuned: bool = False,
 ) -> GateResult:
     """With files, the candidate's predictions are theirs, and nothing of them is stored."""
-    job = access.job
+    job, outsider, warnings = access.job, None, list[str]()
     capabilities.require(job, "gate")
-    predictions, warnings = _read(service, job, asked.candidate, sources) if sources else (None, [])
-    with _match(service, job, asked, predictions) as match:
+    if sources:
+        outsider, warnings = _read(service, job, asked.candidate, sources, untuned)
+    with _match(service, job, asked, outsider) as match:
         result = gating.gate(*match)
     result.warnings = job.summary.warnings + warnings
     requested = job.settings.gate and job.settings.gate.model_dump()
     if not sources and requested == asked.model_dump():
         result.collecting = job.state == "searching"
         if result.outcome == "undecided" and not result.collecting:
-            result.text += f" The job cannot ask for them. {job.summary.reason or 'It is paused.'}"
+            result.text += f" The job cannot ask for more. {job.summary.reason or 'It is paused.'}"
     return result
 
 
 @contextmanager
 def _match(
-    service: Service, job: JobRecord, asked: Gate, predictions: Array | None = None
+    service: Service, before: JobRecord, asked: Gate, outsider: Outsider | None = None
 ) -> Iterator[tuple[Engine, Pair, gating.PairNames, Shuffle | None]]:
-    job.check_started()
-    with service.live(job.id) as (job, live):
+    before.check_started()
+    where = items_where(service.database, before, asked.where, "where")
+    with service.live(before.id) as (job, live):
+        if job.outline.arrays != before.outline.arrays:
+            raise Conflict("The job's pool changed meanwhile. Try again.")
         engine, names = live.engine, live.hypotheses
         baseline = column_of(asked.baseline, names, "baseline")
-        if predictions is None:
+        if outsider is None:
             candidate = column_of(asked.candidate, names, "candidate")
         else:
-            engine = slices.with_answers(slices.of_pool(engine, more=predictions), engine.ledger)
             candidate, names = len(names), [*names, asked.candidate]
-        named = gating.PairNames(names[candidate], names[baseline], job.settings.metric)
-        yield engine, Pair(candidate, baseline, asked.margin), named, live.shuffle
+            origins = outsider.pool.origins(engine.population.origins.groups)
+            origins = replace(
+                origins,
+                untuned=origins.untuned | ({candidate} if outsider.untuned else set()),
+                absent={**origins.absent, candidate: [(0, outsider.first)]},
+            )
+            engine = slices.with_candidate(engine, outsider.predictions, origins)
+        pair = Pair(candidate, baseline, asked.margin, where)
+        if not gating.items_of(engine, pair)[engine.pool.item_of].any():
+            both = listed([names[candidate], names[baseline]])
+            raise Invalid(f"No such item has a prediction from both {both}.")
+        named = gating.PairNames(
+            names[candidate], names[baseline], job.settings.metric, asked.where
+        )
+        yield engine, pair, named, live.shuffle
 
 
 def _read(
-    service: Service, job: JobRecord, name: str, sources: Sequence[files.Source]
-) -> tuple[Array, list[str]]:
+    service: Service, job: JobRecord, name: str, sources: Sequence[files.Source], untuned: bool
+) -> tuple[Outsider, list[str]]:
     job.check_started()
     capabilities.require(job, "gate-file")
     file = files.read_pool(sources, job.classes, named_by_file=True)
     stored = list(parts.items_between(service.database, job.id, 0, job.outline.items))
-    file = merging.aligned(file, stored)
+    pool = before_a_hypothesis(service.database, job)
+    file, first = merging.aligned(file, stored, pool.header.additions)
     column = column_of(name, file.hypotheses, "candidate") if len(file.hypotheses) > 1 else 0
-    return file.predictions[:, column], file.warnings
+    return Outsider(file.predictions[:, column], first, pool, untuned), file.warnings

@@ -33,6 +33,7 @@ _ANSWER_FIELDS = {
     "purpose": str,
     "excluded": bool,
     "machine": bool,
+    "expert": bool,
 }
 _LABEL_FIELDS = {"item": str, "label": str, "probability": float, "answers": int}
 _ROLE_HEADERS = ("id", "text", "image", "audio", "messages", "choices", "gold", "prediction")
@@ -60,7 +61,7 @@ def export_answers(
                     yield (
                         *(row.query_id, item.id, said.annotator, said.label, said.note),
                         *(said.note_vector, said.seconds, when, said.purpose, said.excluded),
-                        *(said.machine, *texts),
+                        *(said.machine, said.expert, *texts),
                     )
 
     return files.write_table(_ANSWER_FIELDS | _output_fields(job), rows(), format)
@@ -201,6 +202,7 @@ def _annotation(row: Entry, job: JobRecord, member: Member) -> files.Annotation:
         purpose=row.purpose,
         excluded=member.excluded,
         machine=member.machine,
+        expert=member.expert,
     )
 
 

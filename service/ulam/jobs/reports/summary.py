@@ -86,7 +86,7 @@ def _differences(service: Service, job: JobRecord, top: list[str]) -> list[Diffe
     if len(top) < 2:
         return []
     with service.live(job.id) as (job, live):
-        pool, labels = live.engine.pool, live.engine.ledger.first
+        pool, labels = live.engine.pool, live.engine.ledger.consensus().current
         pair = pool.hypothesis_of[[live.hypotheses.index(name) for name in top]]
     votes = pool.votes[:, pair][pool.cell_of]
     rows = np.flatnonzero((votes[:, 0] != votes[:, 1]) & (labels >= 0))

@@ -61,7 +61,7 @@ def _gather(service: Service, job_id: str) -> tuple[TrainingSet, Settings, list[
         labels, certainty = live.labels()
         errors = {report.name: report.error for report in live.engine.annotators()}
         fair_sample = set(live.engine.fair_sample().tolist())
-        leader, columns = live.engine.leader, live.columns
+        leader, columns, gold = live.engine.leader, live.columns, live.engine.ledger.gold
     service.cache.forget(job_id)  # a worker may not see this job again
     fair_sample |= asks.drawn_at_random(service.database, job_id)
     pages = answers.pages(service.database, job, standing=True)
@@ -77,7 +77,7 @@ def _gather(service: Service, job_id: str) -> tuple[TrainingSet, Settings, list[
         feature_names=outline.features,
         posterior_labels=labels,
         posterior_certainty=certainty,
-        gold=columns.gold,
+        gold=gold,
         answers=[
             WeightedAnswer(
                 row.item,

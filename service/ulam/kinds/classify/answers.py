@@ -29,7 +29,8 @@ class AnswerModel:
     def __init__(self, design: Design, ledger: Ledger, stated: float | None) -> None:
         pool = design.pool
         self._n_classes, self._stated = pool.n_classes, stated
-        gold_keys = pool.gold_units * pool.n_classes + pool.gold[pool.gold_units]
+        gold_units = np.flatnonzero(ledger.gold >= 0)
+        gold_keys = gold_units * pool.n_classes + ledger.gold[gold_units]
         keys = np.concatenate([ledger.units * pool.n_classes + ledger.labels, gold_keys])
         responses, response_of = np.unique(keys, return_inverse=True)
         self._response_of, self._gold_responses = (
@@ -44,7 +45,7 @@ class AnswerModel:
         self.rows = design.of(items[is_first])
         self._options = self.rows.options
         self._response_option, self._response_part = self._locate_responses()
-        self._is_gold = (pool.gold[self.rows.items] >= 0)[self._options.owner]
+        self._is_gold = (ledger.gold[self.rows.items] >= 0)[self._options.owner]
         self._other_options = np.maximum(self._options.counts - 1, 1)[self._options.owner]
         self._rates = NoiseGrid(pool.n_classes, len(ledger.names))
         self._hear(self._rates.expected(stated))

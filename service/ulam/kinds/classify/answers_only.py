@@ -31,8 +31,8 @@ class AnswersOnly(Posterior):
         probability = np.full(pool.n_items, 1 / pool.n_classes)
         ties = 1e-9 * np.random.default_rng(self._seed).random(beliefs.shape)
         label[items], probability[items] = (beliefs + ties).argmax(1), beliefs.max(1)
-        known = pool.gold >= 0
-        return np.where(known, pool.gold, label), np.where(known, 1.0, probability)
+        gold = self._ledger.gold
+        return np.where(gold < 0, label, gold), np.where(gold < 0, probability, 1.0)
 
     def annotator_errors(self) -> Estimate:
         checks, misses = self._fit()[2]
@@ -44,7 +44,7 @@ class AnswersOnly(Posterior):
         """The answered items, their labels' posteriors, and each annotator's checks and misses."""
         ledger, n_classes, people = self._ledger, self._pool.n_classes, len(self._ledger.names)
         items, row = np.unique(ledger.units, return_inverse=True)
-        gold = self._pool.gold[items]
+        gold = ledger.gold[items]
         # An answer says something about its annotator only if there is another to check it by.
         checked = (ledger.answers_on[ledger.units] > 1) | (gold[row] >= 0)
         checks = np.bincount(ledger.annotators, checked, people)

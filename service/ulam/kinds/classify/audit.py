@@ -11,15 +11,16 @@ against "never" and "always". The four bounds share half of the risk, and the du
 """
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, product
+from itertools import product
 
 import numpy as np
 
 from ulam.arrays import Floats, Indices, Mask
-from ulam.claims.audit import Audit, Terms
+from ulam.claims.audit import Audit
 from ulam.claims.duels import Duels, bet
-from ulam.claims.scoring import Labels, deciding
+from ulam.claims.scoring import Terms, deciding
 from ulam.claims.shuffle import Shuffle
 from ulam.kinds.classify.scoring import Agreement, ClassAgreement
 from ulam.search.metrics.base import Counts
@@ -31,15 +32,14 @@ _TABLE.flags.writeable = False
 
 
 class ClassAudit(Audit):
-    def __init__(
-        self, scoring: ClassAgreement, labels: Labels, shuffle: Shuffle, terms: Terms
-    ) -> None:
-        halved = terms._replace(risk_of=lambda leader: terms.risk_of(leader) / 2)
-        super().__init__(scoring, labels, shuffle, halved)
+    _DUELS_PART = 0.5
+
+    def __init__(self, scoring: ClassAgreement, shuffle: Shuffle) -> None:
+        super().__init__(scoring, shuffle)
         self._pool, self._metric, self._read = scoring.pool, scoring.metric, scoring.read
         marks = self._read(self._pool.votes)
         self._predicted: Indices = np.einsum("c,ch->h", self._pool.cell_sizes, marks)
-        self._bounds_of = lru_cache(4)(self._find_bounds)
+        self._bounds_of = lru_cache(8)(self._find_bounds)
 
     def _marks(self, labels: Indices) -> Indices:
         return np.where(labels < 0, -1, self._read(labels)).astype(np.intp)
@@ -47,16 +47,17 @@ class ClassAudit(Audit):
     def _said(self, leader: int) -> Indices:
         return self._read(self._pool.votes[self._pool.cell_of, leader]).astype(np.intp)
 
-    def _too_far(self, leader: int, labels: Indices) -> tuple[Floats, Floats]:
-        said, marks = self._said(leader), self._marks(labels)
+    def _too_far(self, terms: Terms, labels: Indices) -> tuple[Floats, Floats]:
+        said, marks = self._said(terms.leader), self._marks(labels)
         seen, unseen = (np.bincount(said[marks == mark], minlength=2) for mark in (1, -1))
-        possible = self._thresholds(leader, np.column_stack([seen, seen + unseen]))
-        return self._thresholds(leader, self._bounds(leader, labels)).min(0), possible.max(0)
+        possible = self._thresholds(terms, np.column_stack([seen, seen + unseen]))
+        return self._thresholds(terms, self._bounds(terms, labels)).min(0), possible.max(0)
 
-    def _thresholds(self, leader: int, bounds: Indices) -> Floats:
+    def _thresholds(self, terms: Terms, bounds: Indices) -> Floats:
         """The gains that put rivals too far ahead, at the extremes of the score and the size."""
         (fewest_misses, most_misses), (fewest_hits, most_hits) = bounds
         weight, predicted, gains = self._metric.recall_weight, self._predicted, []
+        leader = terms.leader
 
         def sizes(labelled: int) -> Floats:
             return np.asarray(weight * max(labelled, 1) + (1 - weight) * np.maximum(predicted, 1))
@@ -64,19 +65,21 @@ class ClassAudit(Audit):
         extremes = (fewest_hits, most_misses), (most_hits, fewest_misses)
         for (hits, misses), labelled in product(extremes, bounds.sum(0)):
             score, size = hits / sizes(hits + misses)[leader], sizes(labelled)
-            ahead = score * (size - size[leader]) + self._terms.tolerance * size
+            ahead = score * (size - size[leader]) + terms.tolerance * size
             gains.append(np.floor(predicted[leader] - predicted + 2 * ahead + 1e-9) + 1)
         return np.array(gains)
 
-    def _bounds(self, leader: int, labels: Indices) -> Indices:
+    def _bounds(self, terms: Terms, labels: Indices) -> Indices:
         """The fewest and the most items of the class that the leader misses, and that it hits."""
-        return self._bounds_of(leader, self._marks(labels).astype(np.int8).tobytes())
+        return self._bounds_of(
+            terms.leader, terms.risk, self._marks(labels).astype(np.int8).tobytes()
+        )
 
-    def _find_bounds(self, leader: int, marks: bytes) -> Indices:
+    def _find_bounds(self, leader: int, risk: float, marks: bytes) -> Indices:
         said, labels = self._said(leader), np.frombuffer(marks, np.int8).astype(np.intp)
-        shuffle, target = self._shuffle, 4 / self._terms.risk_of(leader)
+        shuffle, target = self._shuffle, 8 / risk
         guesses = self._marks(shuffle.guesses)
-        duels = Duels(Agreement(_TABLE, said), shuffle.order, guesses, shuffle.trust)
+        duels = Duels(Agreement(_TABLE, said), shuffle.order, shuffle.items, guesses, shuffle.trust)
 
         def most(row: int, mark: int, ours: int, theirs: int) -> int:
             """The most items of this row that can have this mark, which `theirs` gives them."""
@@ -96,34 +99,28 @@ class ClassAudit(Audit):
         hits = predicted - most(1, 0, _LEADER, _NEVER), most(1, 1, _NEVER, _LEADER)
         return np.sort([misses, hits])
 
-    def _merits(self, leader: int) -> Floats:
-        labels, pool = self._labels.first, self._pool
-        items = np.flatnonzero(labels >= 0)
+    def merits(self, leader: int, labels: Indices) -> Floats:
+        pool, items = self._pool, np.flatnonzero(labels >= 0)
         return self._metric.scores(Counts.of(pool.votes_on(items), labels[items], pool.n_classes))
 
-    def choose(self, leader: int, askable: Mask) -> int | None:
+    def queue(self, terms: Terms, labels: Indices) -> Iterator[Indices]:
         """If none of the items that it most wants can be asked, any other helps a bound."""
-        fresh, shuffle = askable & (self._labels.first < 0), self._shuffle
-        items = np.append(shuffle.known, shuffle.order)
-        items = items[fresh[items]]
-        return next(map(int, chain(self.needed(leader, items), items)), None)
+        items, wanted = self.order[labels[self.order] < 0], self._wanted(terms, labels)
+        yield from (items[wanted[items]], items[~wanted[items]])
 
-    def needed(self, leader: int, units: Indices) -> Indices:
-        wanted = self._wanted(leader, self.standing(leader).rivals, self._labels.first)
-        return units[wanted[units]]
-
-    def _wanted(self, leader: int, rivals: Indices, labels: Indices) -> Mask:
+    def _wanted(self, terms: Terms, labels: Indices) -> Mask:
         """The duels' own items, or those of a bound: whichever a label tells most about."""
-        said, bounds, everything = self._said(leader), self._bounds(leader, labels), labels >= -1
+        leader, rivals = terms.leader, terms.rivals
         if not len(rivals):
-            return ~everything
+            return np.zeros(len(labels), bool)
+        said, bounds = self._said(leader), self._bounds(terms, labels)
         groups = [said == 0, said == 1, said != self._said(rivals[0])]
         size, seen = np.array([(g.sum(), (labels[g] >= 0).sum()) for g in groups]).T
         widths = [np.minimum(2 * (size - seen), 3 * np.sqrt(size * (size - seen) / (seen + 1)))[2]]
         for row in (1, 0):
             narrowed = bounds.copy()
             narrowed[1 - row] = bounds[1 - row].sum() // 2
-            widths.insert(0, np.ptp(self._thresholds(leader, narrowed)[:, rivals[0]]) / 2)
+            widths.insert(0, np.ptp(self._thresholds(terms, narrowed)[:, rivals[0]]) / 2)
         # A width falls with the root of the labels, and faster as the group runs out.
         worth = (np.array(widths) + 1e-6) / (seen + 10) * size / np.maximum(size - seen, 1)
         group = int(np.where(seen < size, worth, -1).argmax())
@@ -131,14 +128,14 @@ class ClassAudit(Audit):
             return np.asarray(groups[group])
         return deciding(self._scoring, leader, rivals, np.arange(len(said)))
 
-    def units_needed(self, leader: int, labels: Indices) -> Mask:
+    def units_needed(self, terms: Terms, seen: Mask, labels: Indices) -> Mask:
         """Plays the audit through, in batches that grow."""
-        seen, order = self._labels.first >= 0, np.append(self._shuffle.known, self._shuffle.order)
+        seen, order = seen.copy(), self.order
         while True:
             so_far = np.where(seen, labels, -1)
-            standing = self._stand(leader, so_far)
-            wanted = self._wanted(leader, standing.rivals, so_far)
+            standing = self.standing(terms, so_far)
+            wanted = self._wanted(terms._replace(rivals=standing.rivals), so_far)
             batch = order[(wanted & ~seen)[order]][: 5 + np.count_nonzero(wanted & seen) // 4]
-            if standing.refuted or not len(batch):
+            if len(standing.ahead) or not len(batch):
                 return seen
             seen[batch] = True

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ulam.arrays import Floats, Indices, Mask, Votes, kernel
-from ulam.claims.audit import Audit, Terms
-from ulam.claims.measurement import Measurement, Sample
-from ulam.claims.scoring import Labels, Scoring
+from ulam.claims.audit import Audit
+from ulam.claims.measurement import Aim, Measurement, Sample
+from ulam.claims.scoring import Scoring
 from ulam.claims.shuffle import Shuffle
+from ulam.claims.traffic import Rows, Traffic
 from ulam.kinds.base import Kind, Refusals, Words
 from ulam.kinds.classify.answers_only import AnswersOnly
 from ulam.kinds.classify.audit import ClassAudit
@@ -14,6 +15,7 @@ from ulam.kinds.classify.measurement import MOST_CLASSES, ClassMeasurement
 from ulam.kinds.classify.posterior import BestPosterior
 from ulam.kinds.classify.rule import BestRule
 from ulam.kinds.classify.scoring import Agreement, ClassAgreement
+from ulam.kinds.classify.traffic import ClassTraffic
 from ulam.schemas.choices import Target, Task
 from ulam.search.ledger import Ledger
 from ulam.search.machines import COPIED_SHARE
@@ -94,15 +96,18 @@ class Classify(Kind):
             return ClassAgreement(pool, metric)
         return Agreement(pool.votes, pool.cell_of)
 
-    def audit(self, scoring: Scoring, labels: Labels, shuffle: Shuffle, terms: Terms) -> Audit:
+    def audit(self, scoring: Scoring, shuffle: Shuffle) -> Audit:
         if isinstance(scoring, ClassAgreement):
-            return ClassAudit(scoring, labels, shuffle, terms)
-        return Audit(scoring, labels, shuffle, terms)
+            return ClassAudit(scoring, shuffle)
+        return Audit(scoring, shuffle)
 
-    def measurement(self, scoring: Scoring, sample: Sample, precision: float) -> Measurement:
+    def traffic(self, scoring: Scoring, rows: Rows) -> Traffic:
+        return (ClassTraffic if isinstance(scoring, ClassAgreement) else Traffic)(scoring, rows)
+
+    def measurement(self, scoring: Scoring, sample: Sample, aim: Aim) -> Measurement:
         if isinstance(scoring, ClassAgreement):
-            return ClassMeasurement(scoring, sample, precision)
-        return Measurement(scoring, sample, precision)
+            return ClassMeasurement(scoring, sample, aim)
+        return Measurement(scoring, sample, aim)
 
     def leanings(self, pool: Pool, answers: Indices, n_people: int, leader: int) -> Floats:
         items, labels, people = answers

@@ -8,8 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ulam.arrays import Indices
-from ulam.claims.measurement import Measurement
+from ulam.arrays import Floats, Indices
+from ulam.claims.measurement import Measurement, Spread
 from ulam.kinds.classify.scoring import ClassAgreement
 from ulam.search.metrics.base import Counts, Metric
 from ulam.search.metrics.f_measure import FMeasure
@@ -22,9 +22,9 @@ class ClassMeasurement(Measurement):
     _scoring: ClassAgreement
 
     def _estimate(
-        self, leader: int, counted: Indices, drawn: Indices, rest: Indices
-    ) -> list[float]:
-        pool, metric, labels = self._scoring.pool, self._scoring.metric, self._sample.labels.first
+        self, leader: int, labels: Indices, counted: Indices, drawn: Indices, rest: Indices
+    ) -> Spread:
+        pool, metric = self._scoring.pool, self._scoring.metric
         votes, n_classes = pool.votes[pool.cell_of, leader].astype(np.intp), pool.n_classes
         if metric.label is not None:
             votes, labels = 1 * (votes == metric.label), 1 * (labels == metric.label)
@@ -42,7 +42,7 @@ class ClassMeasurement(Measurement):
 @lru_cache(8)
 def _simulate(
     metric: Metric, counted: tuple[int, ...], drawn: tuple[int, ...], left: tuple[int, ...]
-) -> list[float]:
+) -> Spread:
     """The tables have a row for each prediction, and a column for each label."""
     n_classes, rng = len(left) - 1, np.random.default_rng(0)
     # Two hits and two misses in all, as for accuracy: a lucky run must not stop it early.
@@ -53,6 +53,13 @@ def _simulate(
         for n, shape in zip(left, shapes, strict=True)
     ]
     tables = np.transpose(rows, (0, 2, 1)) + np.reshape(counted, prior.shape)[:, :, None] * 1.0
-    classes = np.arange(n_classes)
-    scores = metric.scores(Counts(tables[classes, classes], tables[:-1].sum(1), tables.sum(0)))
-    return [float(score) for score in np.quantile(scores, [0.5, 0.025, 0.975])]
+    low, value, high = np.quantile(_scores(metric, tables), [0.025, 0.5, 0.975]).tolist()
+    # Other pools from the same traffic, by the Bayesian bootstrap (Rubin 1981).
+    pools = rng.gamma((tables.mean(2) + prior)[:, :, None], size=tables.shape)
+    sampling = float(_scores(metric, pools).std())
+    return Spread(value, (value - low) / 1.96, (high - value) / 1.96, sampling)
+
+
+def _scores(metric: Metric, tables: Floats) -> Floats:
+    classes = np.arange(len(tables) - 1)
+    return metric.scores(Counts(tables[classes, classes], tables[:-1].sum(1), tables.sum(0)))

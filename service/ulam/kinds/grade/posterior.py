@@ -187,7 +187,7 @@ class GradedPosterior(Posterior):
         return right, 0.0
 
     def labels(self) -> tuple[Indices, Floats]:
-        right, gold = self.fit().right, self._pool.gold
+        right, gold = self.fit().right, self._ledger.gold
         right = np.where(gold < 0, right, gold)
         return (right > 0.5).astype(np.intp), np.maximum(right, 1 - right)
 

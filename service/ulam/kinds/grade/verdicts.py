@@ -20,7 +20,7 @@ class Verdicts:
     """`evidence` has the log likelihood ratio of each output's verdicts, or 0 without any."""
 
     def __init__(self, pool: GradedPool, ledger: Ledger, stated: float | None) -> None:
-        self._pool, self._stated = pool, stated
+        self._pool, self._stated, self._gold = pool, stated, ledger.gold
         self._rows, labels, self._annotators = ledger.table.copy()
         self._signs = np.where(labels == RIGHT, 1, -1)
         self.graded = ledger.labelled
@@ -35,7 +35,7 @@ class Verdicts:
         reads_right = rate + (1 - 2 * rate) * scipy.special.expit(self._support[self.graded])
         self.evidence = np.zeros(pool.n_units)
         self.evidence[self.graded] = np.log(reads_right / (1 - reads_right))
-        self.evidence[pool.gold_units] = CERTAIN * (2 * pool.gold[pool.gold_units] - 1)
+        self.evidence[self._gold >= 0] = CERTAIN * (2 * self._gold[self._gold >= 0] - 1)
 
     def learn(self, right: Floats) -> None:
         """Estimate everyone's slips, from each output's chance of being right."""
@@ -52,7 +52,7 @@ class Verdicts:
         rows, rate = self._rows, self._misleading
         p = right[rows].clip(1e-9, 1 - 1e-9)
         before = scipy.special.expit(np.log(p / (1 - p)) - self.evidence[rows])
-        before = np.where(self._pool.gold[rows] < 0, before, self._pool.gold[rows])
+        before = np.where(self._gold[rows] < 0, before, self._gold[rows])
         reading = rate + (1 - 2 * rate) * before
         others = np.log(reading / (1 - reading)) + self._support[rows] - self._said
         agrees = scipy.special.expit(self._signs * others)

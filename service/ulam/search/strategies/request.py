@@ -17,6 +17,7 @@ class QueryRequest(NamedTuple):
     askable: Mask  # per unit; never empty, and only disputed units without a gold label
     pending: Indices  # units that others are answering now
     rng: np.random.Generator
+    counts: bool = True  # whether a claim can rest on the answer: an expert's, once there is one
 
 
 def least_answered(units: Mask, answers_on: Indices, rng: np.random.Generator) -> int:

@@ -164,6 +164,7 @@ class _Reader:
             map(batch.place, range(len(batch))),
             map(bool, self._converted("excluded", flag)),
             map(bool, self._converted("machine", flag)),
+            map(bool, self._converted("expert", flag)),
             *self._shown(),
         )
 

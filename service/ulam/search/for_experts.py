@@ -1,0 +1,43 @@
+"""What experts can be asked beside the claims: to settle disputes, and to check others."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ulam.arrays import Indices, Mask
+from ulam.claims.shuffle import first_among
+from ulam.search.ledger import Ledger
+from ulam.search.strategies.request import Purpose, QueryRequest
+
+
+class Review(NamedTuple):
+    """The requirement that every unit on which people disagree has an expert's label."""
+
+    ledger: Ledger
+    purpose: Purpose = "search"
+
+    def _disputed(self) -> Mask:
+        labels_given = np.bincount(self.ledger.counts()[:, 0], minlength=len(self.ledger.gold))
+        return np.asarray((labels_given > 1) & (self.ledger.gold < 0))
+
+    def met(self, leader: int) -> bool:
+        return not self.ledger.experts or not self._disputed().any()
+
+    def choose(self, leader: int, request: QueryRequest) -> int | None:
+        units = np.flatnonzero(self._disputed() & request.askable & request.counts)
+        return int(units[0]) if len(units) else None
+
+
+class SpotChecks(NamedTuple):
+    """The requirement that these random units have a label that counts."""
+
+    ledger: Ledger
+    units: Indices
+    purpose: Purpose = "measurement"
+
+    def met(self, leader: int) -> bool:
+        return bool((self.ledger.consensus().current[self.units] >= 0).all())
+
+    def choose(self, leader: int, request: QueryRequest) -> int | None:
+        unlabelled = self.ledger.consensus().current < 0
+        return first_among(self.units, request.askable & unlabelled & request.counts)

@@ -1,0 +1,171 @@
+"""A search's audit: which labels each duel must be won by, and the margin that holds for traffic.
+
+A hypothesis that came after some labels may have been fitted to them. So it must also win on the
+other items alone, and a rival of that kind is beaten once it is shown to be behind on those.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ulam.arrays import Floats, Indices, Mask
+from ulam.claims.audit import Audit, Standing
+from ulam.claims.labels import Labels
+from ulam.claims.scoring import Terms, deciding
+from ulam.claims.shuffle import Shuffle, part_of_risk
+from ulam.claims.traffic import Traffic, least_margin
+from ulam.search.population import ON_TIME, Population
+
+BEHIND = -1e-8  # as a tolerance: not even level
+
+
+class Limits(NamedTuple):
+    running: Mask  # per column
+    tolerance: float
+    risk: float
+
+
+class _Arena(NamedTuple):
+    """The items on which some duels are fought."""
+
+    population: Population
+    audit: Audit
+    traffic: Callable[[], Traffic]
+    number_of: Indices  # per hypothesis of the whole pool: its number here
+
+    def terms(self, whole: Terms) -> Terms:
+        return whole._replace(
+            leader=int(self.number_of[whole.leader]), rivals=self.number_of[whole.rivals]
+        )
+
+
+class Proof:
+    def __init__(
+        self, whole: Population, labels: Callable[[], Labels], shuffle: Shuffle, limits: Limits
+    ) -> None:
+        self._whole, self._labels, self._shuffle, self._limits = whole, labels, shuffle, limits
+        self._rivals = np.unique(whole.pool.hypothesis_of[limits.running])
+        self._arena = cache(self._new_arena)
+        self._standings, self._margins = lru_cache(4)(self._stand), lru_cache(1)(self._margin)
+
+    def standing(self, leader: int) -> Standing:
+        return self._standings(leader, self._labels())
+
+    def met(self, leader: int) -> bool:
+        return not len(self.standing(leader).rivals)
+
+    def choose(self, leader: int, askable: Mask) -> int | None:
+        """The first unit that an open duel lacks."""
+        terms = self._terms(leader, self.standing(leader).rivals)
+        if not len(terms.rivals) or self._arena(self._whole.arrivals[leader]) is None:
+            return None
+        queue = self._audit.queue(terms, self._labels().current)
+        return next((int(unit) for units in queue for unit in units[askable[units]]), None)
+
+    def needed(self, leader: int, units: Indices) -> Indices:
+        """Those of these units on which the leader differs from a rival that is not yet beaten."""
+        return units[deciding(self._whole.scoring, leader, self.standing(leader).rivals, units)]
+
+    def candidate(self, favourite: int) -> int:
+        """The favourite or, once a rival is surely too far ahead, the best such by the labels."""
+        if not len(ahead := self.standing(favourite).ahead):
+            return favourite
+        return int(ahead[self._audit.merits(favourite, self._labels().current)[ahead].argmax()])
+
+    def units_needed(self, leader: int, labels: Indices) -> Mask:
+        """The units that it would ask about, were these the labels of all."""
+        terms = self._terms(leader, self.standing(leader).rivals)
+        return self._audit.units_needed(terms, self._labels().current >= 0, labels)
+
+    def picked(self, leader: int) -> bool:
+        """Whether it would be certified, but for second looks that went mostly to its losses."""
+        labels = Labels.of(self._labels().current)
+        return not self.met(leader) and not len(self._stand(leader, labels).rivals)
+
+    def least_tolerance(self, leader: int) -> float | None:
+        """The least that the labels so far show, to a tenth of a point."""
+
+        def shown(thousandths: int) -> bool:
+            return not len(self._stand(leader, self._labels(), thousandths / 1000).rivals)
+
+        least = bisect_left(range(1000), True, key=shown)
+        return least / 1000 if least < 1000 else None
+
+    def traffic_margin(self, leader: int) -> float:
+        """On traffic like the pool, no rival is further ahead than this."""
+        return self._margins(leader, self._labels())[0]
+
+    def narrow(self, leader: int, askable: Mask) -> int | None:
+        """The first unit that is lacking against the rival that sets that margin."""
+        _, rival = self._margins(leader, labels := self._labels())
+        arena = self._arena(ON_TIME)
+        assert arena
+        queue = arena.traffic().queue(self._terms(leader, np.array([rival])), labels.current)
+        return next((int(unit) for units in queue for unit in units[askable[units]]), None)
+
+    @property
+    def _audit(self) -> Audit:
+        arena = self._arena(ON_TIME)
+        assert arena
+        return arena.audit
+
+    def _new_arena(self, arrival: int) -> _Arena | None:
+        if (part := self._whole.unseen(arrival)) is None:
+            return None
+        number_of = part.pool.hypothesis_of[self._whole.pool.columns]
+        traffic = cache(lambda: part.traffic(self._shuffle.seed))
+        return _Arena(part, part.audit(self._shuffle), traffic, number_of)
+
+    def _terms(self, leader: int, rivals: Indices) -> Terms:
+        running, tolerance, risk = self._limits
+        columns = running & (self._whole.pool.hypothesis_of == leader)
+        return Terms(leader, rivals, self._shuffle.risk_of(columns, risk), tolerance)
+
+    def _stand(self, leader: int, labels: Labels, tolerance: float | None = None) -> Standing:
+        arrivals, terms = self._whole.arrivals, self._terms(leader, self._rivals)
+        terms = terms if tolerance is None else terms._replace(tolerance=tolerance)
+        unbeaten, ahead = found = self._fight(ON_TIME, terms, labels)
+        if arrivals[leader] != ON_TIME:
+            found |= self._fight(arrivals[leader], terms, labels)
+        later = unbeaten & (arrivals[self._rivals] > arrivals[leader])
+        for arrival in np.unique(arrivals[self._rivals[later]]).tolist():
+            these = later & (arrivals[self._rivals] == arrival)
+            strictly = terms._replace(rivals=self._rivals[these], tolerance=BEHIND)
+            found[:, these] &= self._fight(arrival, strictly, labels)
+        return Standing(self._rivals[unbeaten], self._rivals[ahead])
+
+    def _fight(self, arrival: int, whole: Terms, labels: Labels) -> Mask:
+        """Two rows over the rivals: which are unbeaten, and which surely too far ahead."""
+        if (arena := self._arena(arrival)) is None:
+            return np.array([whole.rivals != whole.leader, whole.rivals < 0])
+        terms, population = arena.terms(whole), arena.population
+        labels = labels if population is self._whole else labels.part(population.units)
+        unbeaten, ahead = arena.audit.standing(terms, labels.current)
+        beaten = np.setdiff1d(terms.rivals, unbeaten)
+        if len(picked := beaten[labels.uneven(population.scoring, terms.leader, beaten)]):
+            before = arena.audit.standing(terms._replace(rivals=picked), labels.first)
+            unbeaten = np.append(unbeaten, before.rivals)
+        if terms.tolerance < 0:
+            unbeaten = np.append(unbeaten, terms.leader)  # its equal here is not behind it
+        return np.array([np.isin(terms.rivals, unbeaten), np.isin(terms.rivals, ahead)])
+
+    def _margin(self, leader: int, labels: Labels) -> tuple[float, int]:
+        """And the rival that sets it. The leader was chosen on these rows, so risk is divided."""
+        rivals = self._rivals[self._rivals != leader]
+        risk = self._limits.risk * part_of_risk(self._shuffle.attempt) / len(rivals)
+        margins: Floats = np.zeros(len(rivals))
+        for arena in filter(None, map(self._arena, {ON_TIME, self._whole.arrivals[leader]})):
+            terms, here = (
+                arena.terms(Terms(leader, rivals, risk)),
+                labels.part(arena.population.units),
+            )
+            picked = here.uneven(arena.population.scoring, terms.leader, terms.rivals)
+            for places, said in ((picked | True, here.current), (picked, here.first)):
+                duels = arena.traffic().duels(terms._replace(rivals=terms.rivals[places]), (said,))
+                for place, shows in zip(np.flatnonzero(places), duels, strict=False):
+                    if not shows(margins.max()):
+                        margins[place] = least_margin(shows)
+        return float(margins.max()), int(rivals[margins.argmax()])

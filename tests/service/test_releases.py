@@ -1,0 +1,184 @@
+"""A job that goes on from week to week: slices, new items, late candidates and old claims."""
+
+import numpy as np
+import pytest
+
+from tests.service.claims import expert_of, gate, pool_of, tell, verified, votes_of
+from tests.service.drivers import Driver, parity, refusal
+from tests.support.jobs import checked
+from ulam import verify
+
+TRUTH = np.arange(2000) % 2
+VOTES = votes_of(600, new=0.08, old=0.25)
+
+
+def certified(job):
+    audit = job.get("convergence")["certificate"]
+    return audit["leader"] if audit and audit["state"] == "certified" else None
+
+
+def test_a_gate_on_the_newest_week_fails_what_the_old_weeks_would_pass(new_sqlite_job):
+    weeks = votes_of(1500, new=0.05, old=0.3), votes_of(500, new=0.25, old=0.1)
+    votes = {name: np.append(*(week[name] for week in weeks)) for name in ("new", "old")}
+    job = new_sqlite_job(pool_of(votes, Week=["1"] * 1500 + ["2"] * 500), on_converged="stop")
+    asked = {"candidate": "new", "baseline": "old", "where": "week=2"}
+    checked(job.change(gate=asked))
+    first, _ = expert_of(job).work(parity)
+    assert all(int(query["item"]["id"]) >= 1500 for query in first[:10])
+    found = gate(job, where="week=2")
+    assert (found["outcome"], found["items"], found["where"]) == ("failed", 500, "week=2")
+    tell(job, "expert", TRUTH)
+    assert gate(job)["outcome"] == "passed"
+    assert (
+        job.get("compare", **asked)["high"]
+        < 0
+        < job.get("compare", **asked | {"where": "week=1"})["low"]
+    )
+    for where, cause in (("week=3", "only"), ("month=2", "no metadata column"), ("week", "where")):
+        assert cause in refusal(
+            job.admin.get(f"{job.path}/gate", params=asked | {"where": where}), 422
+        )
+
+
+def test_a_candidate_that_memorised_the_labels_is_neither_sure_nor_passed_nor_certified(new_job):
+    votes = votes_of(900, old=0.15, other=0.3, new=0.3)
+    new = np.where(np.arange(900) < 550, TRUTH[:900], votes.pop("new"))
+    job = new_job(pool_of(votes), on_converged="stop")
+    tell(job, "expert", TRUTH, range(550), expert=True)
+    added = checked(job.upload("hypotheses", pool_of({"new": new})))
+    assert "550 items came first" in added["warnings"][0]
+    now = job.get("convergence")
+    assert now["leader"] == "new" and now["confidence"] <= 0.5 and certified(job) is None
+    assert gate(job)["outcome"] == "undecided" and "untuned" in gate(job)["text"]
+    checked(job.change(gate={"candidate": "new", "baseline": "old"}))
+    expert_of(job).work(parity)
+    assert gate(job)["outcome"] == "failed"
+    assert certified(job) == verified(job)["leader"] == "old"
+
+
+def test_old_labels_prove_a_late_candidate_only_if_it_is_untuned(new_sqlite_job):
+    job = new_sqlite_job(pool_of({"old": VOTES["old"]}))
+    tell(job, "expert", TRUTH[:600], expert=True)
+    file, pair = pool_of({"new": VOTES["new"]}), {"candidate": "new", "baseline": "old"}
+    outcomes = [
+        checked(job.upload("gate", file, **pair, untuned=u))["outcome"] for u in (False, True)
+    ]
+    assert outcomes == ["undecided", "passed"]
+    checked(job.upload("hypotheses", file))
+    assert gate(job)["outcome"] == "undecided" and certified(job) is None
+    assert "untuned" in job.get("convergence")["verdict"]["text"]
+    checked(job.upload("hypotheses", file, untuned=True))
+    assert gate(job)["outcome"] == "passed" and certified(job) == "new"
+
+
+def test_an_honest_late_candidate_is_certified_on_later_labels(new_sqlite_job, server):
+    job = new_sqlite_job(pool_of({"old": VOTES["old"]}), on_converged="stop")
+    tell(job, "expert", TRUTH, range(200), expert=True)
+    checked(job.upload("hypotheses", pool_of({"new": VOTES["new"]})))
+    archive = {"file": job.admin.get(f"{job.path}/archive").content}
+    copy = Driver(server, checked(server.admin.post("/v1/archives", files=archive))["id"])
+    assert certified(copy) is None
+    assert expert_of(copy).work(parity)[0]
+    file = verified(copy)
+    assert file["leader"] == "new" and file["hypotheses"][1]["late"] == 1
+
+
+def test_a_retired_hypothesis_needs_no_column_and_a_new_one_only_the_new_items(new_sqlite_job):
+    job = new_sqlite_job(pool_of({"v1": VOTES["old"], "v2": VOTES["new"]}))
+    tell(job, "expert", TRUTH[:600], expert=True)
+    week = votes_of(400, seed=1, v2=0.2, v3=0.05)
+    items = pool_of({"v2": week["v2"]}, first=600)
+    assert "Retire those" in refusal(job.upload("items", items), 422)
+    checked(job.change(retired=["v1"]))
+    assert checked(job.upload("items", items))["added_items"] == 400
+    assert gate(job, "v2", "v1")["items"] == 600 and gate(job, "v2", "v1")["outcome"] == "passed"
+    cut_short = pool_of({"v3": week["v3"][:-1]}, first=600)
+    assert "no rows" in refusal(job.upload("hypotheses", cut_short), 422)
+    checked(job.upload("hypotheses", pool_of({"v3": week["v3"]}, first=600)))
+    tell(job, "expert", TRUTH, range(600, 1000))
+    found = gate(job, "v3", "v2")
+    assert (found["outcome"], found["items"]) == ("passed", 400)
+    assert found["difference"] == pytest.approx(0.15)
+    reply = job.admin.get(f"{job.path}/gate", params={"candidate": "v3", "baseline": "v1"})
+    assert "from both" in refusal(reply, 422)
+
+
+def test_three_new_items_keep_the_shuffle_and_the_earlier_certificate(new_job):
+    job = new_job(pool_of(VOTES), on_converged="stop")
+    person = job.annotator()
+    person.work(parity)
+    before = job.get("convergence")["certificate"]
+    checked(job.upload("items", pool_of(votes_of(3, new=0, old=1), first=600)))
+    assert len(person.work(parity)[0]) <= 8
+    after = job.get("convergence")["certificate"]
+    assert (after["state"], after["attempt"]) == ("certified", 1)
+    assert len(verified(job, commitment=before["commitment"])["items"]) == 603
+    assert len(verified(job, "certificates/1", before["commitment"])["items"]) == 600
+    assert job.get("certificates")["certificates"][-1]["state"] == "superseded"
+    with pytest.raises(verify.NotCertified, match="committed to"):
+        verified(job, commitment="0" * 64)
+
+
+@pytest.mark.parametrize("change", [{"tolerance": 0.05}, {"metric": "f1:pos"}])
+def test_other_terms_are_a_new_attempt(new_sqlite_job, change):
+    job = new_sqlite_job(pool_of(VOTES), on_converged="stop")
+    job.annotator().work(parity)
+    checked(job.change(**change))
+    job.annotator("second").work(parity)
+    assert job.get("convergence")["certificate"]["attempt"] == 2 == verified(job)["attempt"]
+
+
+def test_later_labels_that_contradict_a_certificate_withdraw_it(new_sqlite_job):
+    job = new_sqlite_job(pool_of(VOTES), on_converged="stop")
+    job.annotator().work(parity)
+    assert certified(job) == "new"
+    tell(job, "a", VOTES["old"]), tell(job, "b", VOTES["old"])
+    assert certified(job) != "new"
+    assert [w for w in job.get("convergence")["warnings"] if "of new was withdrawn" in w]
+
+
+def test_certify_is_on_wherever_it_can_be_until_someone_chooses(new_sqlite_job):
+    job = new_sqlite_job(None)
+    assert job.get()["certify"] and job.get()["scope"] == "traffic"
+    assert not checked(job.change(metric="macro-f1"))["certify"]
+    assert checked(job.change(metric="accuracy"))["certify"]
+    assert not new_sqlite_job(None, target="exact").get()["certify"]
+    checked(job.change(certify=True))
+    assert "cannot go with" in refusal(job.change(metric="macro-f1"), 422)
+
+
+def test_a_job_that_runs_out_of_budget_says_what_it_could_prove(new_sqlite_job):
+    votes = votes_of(600, new=0.1, old=0.11)
+    job = new_sqlite_job(pool_of(votes), budget=70)
+    job.annotator().work(parity)
+    now = job.get("convergence")
+    assert (
+        0.01 < now["proved_tolerance"] < 0.15 and "no rival is more than" in now["verdict"]["text"]
+    )
+
+
+def test_labelling_on_narrows_the_margin_on_traffic(new_sqlite_job):
+    job = new_sqlite_job(pool_of(votes_of(600, new=0.08, old=0.14)), on_converged="stop")
+    person = job.annotator()
+    person.work(parity)
+    wide = verified(job)["traffic_margin"]
+    checked(job.change(traffic_margin=round(wide / 2, 3)))
+    assert person.work(parity)[0] or wide == 0
+    assert verified(job)["traffic_margin"] <= round(wide / 2, 3)
+
+
+def test_a_group_is_one_draw_and_a_pool_that_is_too_small_says_so(new_sqlite_job):
+    votes = {
+        name: own.repeat(30) ^ (np.arange(20).repeat(30) + np.arange(600)) % 2
+        for name, own in votes_of(20, new=0.1, old=0.3).items()
+    }
+    pool = pool_of(votes, chat=np.arange(20).repeat(30))
+    job = new_sqlite_job(pool, certify=False)
+    tell(job, "expert", TRUTH[:600], expert=True)
+    assert gate(job)["outcome"] == "passed"
+    checked(job.change(group="chat"))
+    found = gate(job)
+    assert found["outcome"] == "undecided" and found["items_needed"] > 60
+    assert "too small" in found["text"]
+    assert "no metadata column" in refusal(job.change(group="thread"), 422)
+    assert "no metadata column" in refusal(job.upload("items", pool_of(votes, first=600)), 422)
