@@ -3,6 +3,7 @@
 import json
 
 import pandas as pd
+import pytest
 
 import ulam
 
@@ -30,6 +31,7 @@ def test_the_terminal_shows_every_part_and_offers_the_items_options(cli, tmp_pat
     assert cli("my-answers", job, "--json")["recent"][0]["label"] == "C"
 
 
+@pytest.mark.slow
 def test_a_model_learns_from_a_conversation_and_labels_others(cli, server, tmp_path):
     def chat(number):
         said = f"visit {number} was {'warm and kind' if number % 2 else 'cold and rude'}"

@@ -120,6 +120,7 @@ class Labelling(RuleBasedStateMachine):
         assert status["confidence"] == pytest.approx(search.confidence)
 
 
+@pytest.mark.slow
 def test_labelling_follows_its_model(any_server):
     quick_and_seeded = settings(
         max_examples=12,
