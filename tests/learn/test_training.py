@@ -51,6 +51,7 @@ def test_notes_that_mislead_do_no_harm():
     assert case.accuracy(train(case.examples)) > case.accuracy(plain) - 0.02
 
 
+@pytest.mark.slow
 def test_a_vector_that_marks_the_wrong_answers_helps():
     gains = []
     for seed in range(2):

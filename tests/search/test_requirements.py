@@ -177,6 +177,7 @@ def test_there_is_no_claim_where_there_is_nothing_to_compare(votes):
     assert not engine.requirements.compares and unmet(engine) == [] and not engine.shuffle_due
 
 
+@pytest.mark.slow
 def test_the_gaps_intervals_hold_the_true_gaps():
     covered = []
     for seed in range(15):

@@ -10,6 +10,7 @@ from tests.support.jobs import made_up_pool
 from ulam.search.threads import one_thread
 
 
+@pytest.mark.slow
 def test_confidence_intervals_and_labels_are_calibrated():
     stated, right, claims, covered, labelled = [], [], [], [], []
     for seed in range(100):
@@ -221,6 +222,7 @@ def test_rows_where_everyone_abstains_take_the_answer_given():
     assert labels[0] == 3 and 0.7 < chance[0] < 1 and chance[1] == pytest.approx(0.25)
 
 
+@pytest.mark.slow
 def test_the_forecast_waits_for_evidence_and_is_then_of_the_right_size():
     ratios = []
     for seed in range(16):
@@ -236,6 +238,7 @@ def test_the_forecast_waits_for_evidence_and_is_then_of_the_right_size():
     assert len(ratios) >= 5 and 1 / 4 < np.median(ratios) < 4
 
 
+@pytest.mark.slow
 def test_a_clustered_pool_is_searched_across_its_clusters():
     clusters_asked, regrets = [], []
     for seed in range(20):

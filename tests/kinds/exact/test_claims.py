@@ -18,6 +18,7 @@ def exact(predictions, n_classes=2, **settings):
     return ulam.Search(predictions, n_classes, "exact", **{"reask": True} | settings)
 
 
+@pytest.mark.slow
 def test_the_claims_of_a_small_sloppy_team_hold():
     pool, wrong = thresholds(32), 0
     for seed in range(160):

@@ -124,6 +124,7 @@ def test_theorems_2_and_3_error_falls_exponentially(pool):
     assert (wrong.mean(0) <= bound).all() and (odds.mean(0) <= bound).all()
 
 
+@pytest.mark.slow
 def test_theorem_4_error_falls_exponentially_when_theorem_2_applies():
     pool, budget = halfplanes(8), 120
     bound = 8 * math.exp(-GAIN / 4 * budget / 3) + 2 * math.exp(-budget * (1 - 2 * ALPHA) ** 2 / 6)

@@ -24,6 +24,7 @@ def test_learned_noise_is_the_sum_over_every_error_rate():
         assert search.p_best == pytest.approx(expected / expected.sum())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("error", [0.1, 0.3])
 def test_claims_hold_when_the_noise_is_not_given(error):
     pool, wrong = thresholds(16), 0
