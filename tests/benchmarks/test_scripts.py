@@ -49,7 +49,7 @@ RUNS = {
     "learning.solver": ("--rows 50 --large", {}),
     "replay_crowd": (
         "crowd/movies --runs 1 --features tfidf",
-        {"BUDGET": 40, "KILL_AFTER": 5, "LEFT_OUT": 20},
+        {"BUDGET": 120, "KILL_AFTER": 5, "LEFT_OUT": 10},
     ),
     "replay_pools": ("pools --runs 1", {"POOLS": ["llmbar"], "ANSWERS": 5}),
     "scale": ("--items 100 --hypotheses 50 --target best", {}),
