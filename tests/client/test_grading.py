@@ -147,7 +147,7 @@ def test_what_a_grade_job_cannot_do_is_refused_with_the_cause(client, job):
         (422, 'column "output"', lambda: job.add_answers(verdict)),
         (422, "No hypothesis wrote", lambda: job.add_answers(verdict | {"output": ["4"]})),
         (422, "target must be best", lambda: client.create_job(task="grade", target="exact")),
-        (422, "cannot grade", lambda: client.create_job(task="grade", strategy="gbs")),
+        (422, "for this task", lambda: client.create_job(task="grade", strategy="gbs")),
         (422, "no outputs", lambda: client.create_job({"text": ["a"]}, task="grade")),
     ]:
         with pytest.raises(ApiError, match=cause) as refusal:
