@@ -23,5 +23,6 @@ def upgrade() -> None:
             ["job_id"], ["jobs.id"], name="fk_certificates_job_id", ondelete="CASCADE"
         ),
     )
-    # Claims now rest on what people agree on, so every summary is worked out again.
+    # Claims now rest on what people agree on, so every summary and belief is worked out again.
     op.execute("UPDATE jobs SET summary_revision = -1, convergence = NULL")
+    op.execute("DELETE FROM beliefs")

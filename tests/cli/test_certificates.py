@@ -42,7 +42,7 @@ def test_an_estimate_offers_certification_and_then_is_certified(cli, job):
     verdict, printed = shown_everywhere(cli, job)
     assert verdict["kind"] == "estimate"
     assert re.search(rf"{now['answers_to_certify']} more answers?: ulam certify", printed)
-    assert all(f"{100 * one['score']:.1f}%" not in printed for one in now["hypotheses"])
+    assert all(f"{100 * one['estimated_score']:.1f}%" not in printed for one in now["hypotheses"])
     assert f"{100 * now['hypotheses'][1]['gap_high']:.1f})" in printed
     assert "certif" in cli("certificate", job, "-o", "early.json", code=6).err
 

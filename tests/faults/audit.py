@@ -64,7 +64,7 @@ def _check_posterior(server, crowd, rebuilt):
     ranking = checked(server.admin.get(f"/v1/jobs/{crowd.job}/hypotheses"))["hypotheses"]
     assert convergence["confidence"] == pytest.approx(rebuilt.confidence, abs=1e-6)
     accuracy, _, _ = rebuilt.accuracy()
-    for field, expected in {"p_best": rebuilt.p_best, "score": accuracy}.items():
+    for field, expected in {"p_best": rebuilt.p_best, "estimated_score": accuracy}.items():
         served = {hypothesis["name"]: hypothesis[field] for hypothesis in ranking}
         by_name = {f"h{number}": value for number, value in enumerate(expected)}
         assert served == pytest.approx(by_name, abs=1e-6)

@@ -73,6 +73,10 @@ class Audit:
 
     def units_needed(self, terms: Terms, seen: Mask, labels: Indices) -> Mask:
         """The units that it would ask about after those `seen`, were these the labels of all."""
+        return self.units_duelled(terms, labels)
+
+    def units_duelled(self, terms: Terms, labels: Indices) -> Mask:
+        """The draws that the duels read before they are won."""
         ends = self._play(terms, self._too_far(terms, labels)[0], labels)
         needed = np.zeros(self._scoring.n_units, bool)
         for end in np.unique(ends).tolist():

@@ -107,7 +107,7 @@ class Search(BaseSearch):
         elif classes is not None:
             raise ValueError("classes names those of a table: for an array, give n_classes")
         else:
-            given = _from_array(kind, predictions, n_classes or 2, gold)
+            given = _from_array(kind, predictions, n_classes, gold)
         name, _, label = str(metric).partition(":")
         if label and given.classes.named:
             metric = f"{name}:{given.classes.number('the class of the metric', label)}"
@@ -262,8 +262,14 @@ class Search(BaseSearch):
         return pool_report(self._engine, alpha, check.fraction("confidence", confidence, 1))
 
 
-def _from_array(kind: Kind, predictions: ArrayLike, n_classes: int, gold: Any) -> Described:
-    matrix = check.prediction_matrix(predictions, n_classes)
+def _from_array(kind: Kind, predictions: ArrayLike, n_classes: int | None, gold: Any) -> Described:
+    matrix = check.prediction_matrix(predictions, n_classes or 2)
+    if n_classes is None and matrix.min(initial=0) < 0 and matrix.all():
+        raise ValueError(
+            "predictions holds only -1 and 1. Write two classes as 0 and 1, or give n_classes=2 if "
+            "-1 means that a hypothesis abstains"
+        )
+    n_classes = n_classes or 2
     known = None if gold is None else check.item_labels("gold", gold, len(matrix), n_classes, -1)
     return Described(
         kind.pool(matrix, n_classes, known),

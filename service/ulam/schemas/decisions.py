@@ -80,6 +80,7 @@ class ClassReport(Reply):
     """The label model's estimates for the whole pool, with 95 % intervals."""
 
     hypothesis: str
+    basis: Literal["estimate"] = "estimate"
     labelled_items: int
     classes: list[ClassResult]
     """The 50 commonest at most."""

@@ -18,10 +18,10 @@ class Hypothesis(Reply):
     """Whether it may still be within the tolerance of the best."""
     unread: float | None = Field(None, examples=[0.02])
     """The share of its predictions that count as abstentions."""
-    score: float = Field(examples=[0.91])
+    estimated_score: float = Field(examples=[0.91])
     """In the job's metric. The label model's guess: only `measured` is a measurement."""
-    score_low: float = Field(examples=[0.88])
-    score_high: float = Field(examples=[0.93])
+    estimated_score_low: float = Field(examples=[0.88])
+    estimated_score_high: float = Field(examples=[0.93])
     gap: float | None = Field(None, examples=[0.02])
     """How far its score is behind the leader's. Null for the target `exact`."""
     gap_low: float | None = None

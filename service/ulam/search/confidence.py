@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ulam.search.engine import Engine
 
 ENOUGH_TO_OVERRULE = 30  # labels, before which the second posterior only holds the first back
+NONE_IS_EXACT = "No hypothesis matches every true label, so none is exactly right. Use best."
 UNCHECKED = 0.5  # the most confidence in a leader that no such label speaks for
 
 
@@ -86,12 +87,12 @@ class Confidence:
         if not strategy.pool.n_hypotheses:
             return (Lead(-1, 0, np.zeros(0)),) * 2
         if self._leads is None or self._leads[0] != premises:
-            own = allow_for_dissent(strategy.lead(), strategy)
+            own = _unless_refuted(allow_for_dissent(strategy.lead(), strategy), strategy)
             self._leads = premises, own, self._checked(own)
         return self._leads[1:]
 
     def _checked(self, own: Lead) -> Lead:
-        if not self._is_checked(own.leader):
+        if own.halted or not self._is_checked(own.leader):
             return own
         side, leader, goal = self._checked_by(own.leader), own.leader, self._engine.goal.confidence
         confidence, p_best = self._in(side, leader), self._p_best(side)
@@ -140,3 +141,15 @@ class Confidence:
         if side is None:
             return self._strategy.settings.prior
         return np.bincount(self._engine.pool.hypothesis_of, side.engine.p_best).astype(float)
+
+
+def _unless_refuted(lead: Lead, strategy: Strategy) -> Lead:
+    """Where one hypothesis is taken to be exactly right, a single true label can disprove that."""
+    pool, gold = strategy.pool, strategy.ledger.gold
+    if not strategy.kind.realizable:
+        return lead
+    known = np.flatnonzero(gold >= 0)
+    fits = (pool.misses(pool.cell_of[known], gold[known]) == 0) & (strategy.settings.prior > 0)
+    if fits[lead.leader]:
+        return lead
+    return lead._replace(confidence=0.0, halted=lead.halted if fits.any() else NONE_IS_EXACT)

@@ -19,6 +19,9 @@ from ulam.claims.shuffle import Shuffle, part_of_risk
 from ulam.claims.traffic import Traffic, least_margin
 from ulam.search.population import ON_TIME, Population
 
+# An audit stops early against weak rivals, which leaves the margin on traffic wide. So it gets this
+# share more labels, counting as many from before the shuffle as a search asks for.
+NARROWING, MOST_SEARCHED = 0.2, 150
 BEHIND = -1e-8  # as a tolerance: not even level
 
 
@@ -50,6 +53,7 @@ class Proof:
         self._rivals = np.unique(whole.pool.hypothesis_of[limits.running])
         self._arena = cache(self._new_arena)
         self._standings, self._margins = lru_cache(4)(self._stand), lru_cache(1)(self._margin)
+        self._narrowed = lru_cache(1)(self._has_narrowed)
 
     def standing(self, leader: int) -> Standing:
         return self._standings(leader, self._labels())
@@ -97,6 +101,20 @@ class Proof:
     def traffic_margin(self, leader: int) -> float:
         """On traffic like the pool, no rival is further ahead than this."""
         return self._margins(leader, self._labels())[0]
+
+    def has_narrowed(self, leader: int) -> bool:
+        """Whether that margin has had its few draws beyond the audit's, or needs none."""
+        return self._narrowed(leader, self._labels())
+
+    def _has_narrowed(self, leader: int, now: Labels) -> bool:
+        labels, margin = now.current, self.traffic_margin(leader)
+        if margin <= self._limits.tolerance or self.narrow(leader, labels < 0) is None:
+            return True
+        drawn, rivals = self._shuffle.order, self._rivals[self._rivals != leader]
+        drawn = drawn[labels[drawn] >= 0]
+        used = self._audit.units_duelled(self._terms(leader, rivals), labels)[drawn].sum()
+        searched = min(len(self._shuffle.known), MOST_SEARCHED) * bool(used)
+        return bool(len(drawn) - used + 1 > NARROWING * (used + searched))
 
     def narrow(self, leader: int, askable: Mask) -> int | None:
         """The first unit that is lacking against the rival that sets that margin."""

@@ -35,7 +35,7 @@ def records_of(engine: Engine, columns: Indices, unread: Floats) -> Records:
         "retired": ~running,
         "unread": unread[columns],
     }
-    for name, estimate in (("score", score), ("gap", gaps)):
+    for name, estimate in (("estimated_score", score), ("gap", gaps)):
         figures |= zip((name, f"{name}_low", f"{name}_high"), estimate or (), strict=False)
     fields = [(name, values.dtype) for name, values in figures.items()]
     records = np.rec.fromarrays(list(figures.values()), fields)

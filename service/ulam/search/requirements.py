@@ -53,14 +53,20 @@ class ByDraws(NamedTuple):
 
 
 class Narrowing(NamedTuple):
-    """The requirement that a certified leader's margin on traffic is at most this."""
+    """The requirement that a certified leader's margin on traffic is at most this.
+
+    With no margin, it is only that a few draws have gone to narrowing it.
+    """
 
     proof: Proof
-    margin: float
+    margin: float | None
     purpose: Purpose = "audit"
 
     def met(self, leader: int) -> bool:
-        return self.proof.met(leader) and self.proof.traffic_margin(leader) <= self.margin
+        proof = self.proof
+        if self.margin is not None:
+            return proof.met(leader) and proof.traffic_margin(leader) <= self.margin
+        return not proof.met(leader) or proof.has_narrowed(leader)
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
         ready = request.counts and self.proof.met(leader) and not self.met(leader)
@@ -134,7 +140,8 @@ class Requirements:
         return [requirement for requirement in wanted if not requirement.met(leader)]
 
     def open_requests(self) -> list[Requirement]:
-        return [request for request in self.requests if not request.met(self.lead().leader)]
+        requests = [*self.requests, Narrowing(self.audit, None)] if self.audit else self.requests
+        return [request for request in requests if not request.met(self.lead().leader)]
 
     def question(self, request: QueryRequest, go_on: bool) -> Question | None:
         """For the first unmet requirement that it can serve. `go_on` asks on when all are met."""

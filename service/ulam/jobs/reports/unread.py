@@ -22,8 +22,8 @@ def warnings(belief: Belief, names: list[str], settings: Settings, words: Words)
     unread, large = ranked["unread"], ranked["unread"] > settings.tolerance
     if len(ranked) < 2:
         return []
-    reach = np.where(large, ranked["score_high"], ranked["score"]) + unread
-    in_reach = (reach >= ranked["score"][0]) | (settings.metric != "accuracy")
+    reach = np.where(large, ranked["estimated_score_high"], ranked["estimated_score"]) + unread
+    in_reach = (reach >= ranked["estimated_score"][0]) | (settings.metric != "accuracy")
     decisive = (unread > 0) & in_reach & ~ranked["retired"]
     decisive[0] = False  # The leader could only gain.
     rows = sorted(np.flatnonzero(decisive), key=lambda row: -unread[row])
