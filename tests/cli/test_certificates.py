@@ -37,6 +37,7 @@ def certificate(cli, pool, tmp_path):
 
 
 def test_an_estimate_offers_certification_and_then_is_certified(cli, job):
+    cli("change", job, "--no-certify")
     label(cli, job)
     now = cli("status", job, "--json")
     verdict, printed = shown_everywhere(cli, job)
@@ -71,8 +72,8 @@ def test_accuracy_is_given_once_it_is_measured(cli, job):
     cli("change", job, "--precision", 0.1)
     label(cli, job)
     measured = cli("watch", job, "--json")["measured"]
-    words = f"good agrees with these annotators on {100 * measured['value']:.1f}% of the items"
-    assert f"{words} (95% interval {100 * measured['low']:.1f} to" in cli("status", job).out
+    words = f"good agrees with these annotators on {100 * measured['value']:.1f}% of the traffic"
+    assert f"{words} (99.9% interval {100 * measured['low']:.1f} to" in cli("status", job).out
 
 
 @pytest.mark.parametrize("twin", [False, True])
@@ -86,8 +87,7 @@ def test_a_pool_with_nothing_to_compare_claims_nothing_and_keeps_nobody_waiting(
     verdict, printed = shown_everywhere(cli, pool.stem)
     assert verdict["kind"] == "nothing-to-compare"
     assert "%" not in printed + cli("history", pool.stem).out
-    cli("certify", pool.stem)
-    cli("watch", pool.stem, code=7)
+    assert "Nothing to compare" in cli("certificate", pool.stem, "-o", "none.json", code=6).err
 
 
 def test_a_draft_has_no_verdict_yet(cli):

@@ -116,7 +116,7 @@ def test_slices_costs_and_the_summary(cli, tmp_path):
 
     cli("summary", job, "-o", "summary.html")
     page = Path("summary.html").read_text()
-    for said in ("good is the estimated winner", "Not certified", "not been measured", "cheapest"):
+    for said in ("good is certified", "not been measured", "cheapest"):
         assert said in page
     assert "probably better here" in page and "Where the top two differ" in page
     assert "&lt;script&gt;" in page and not re.search("<script|https?:|Theorem", page)

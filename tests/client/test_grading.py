@@ -204,7 +204,12 @@ def test_it_compares_slices_prices_retires_and_sums_up(client):
     assert job.compare("careful", "wordy").difference == pytest.approx(0.4, abs=0.1)
     assert job.convergence().cheapest.name == "careful"
     slices = {one.value: one for one in job.slices("parity")}
-    wordy = {k: h.estimated_score for k, one in slices.items() for h in one.hypotheses if h.name == "wordy"}
+    wordy = {
+        k: h.estimated_score
+        for k, one in slices.items()
+        for h in one.hypotheses
+        if h.name == "wordy"
+    }
     assert (slices["odd"].items, wordy["odd"] < 0.25, wordy["even"] > 0.75) == (30, True, True)
     job.download_summary(page := io.BytesIO(), by=["parity"])
     assert b"careful" in page.getvalue()

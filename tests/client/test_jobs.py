@@ -114,7 +114,7 @@ def test_halfspaces_join_a_pool_of_features(client):
 
 
 def test_waiting_goes_on_through_the_audit_and_ends_with_a_certificate(job, tmp_path):
-    job.change(on_converged="stop", tolerance=0)
+    job.change(on_converged="stop", tolerance=0, certify=False)
     job.labeller().run(judge)
     assert job.wait_for_convergence(timeout=0).verdict.kind == "estimate"
     with pytest.raises(ulam.ApiError, match="certif"):

@@ -32,8 +32,8 @@ class Job:
     def pool_of(self, predictions, gold=None):
         return self.kind.pool(predictions, self.example.n_classes, gold)
 
-    def engine(self, pool=None, certify=False, precision=None, **options):
-        goal = Goal(certify=certify, precision=precision)
+    def engine(self, pool=None, certify=False, precision=None, scope="traffic", **options):
+        goal = Goal(certify=certify, precision=precision, scope=scope)
         return Engine(self.kind, pool or self.pool, Options(**options), goal)
 
     def label(self, unit):
@@ -247,7 +247,7 @@ def test_its_gate_decides_both_ways_or_it_refuses_to_gate(job):
 def test_its_measured_score_is_right_or_it_refuses_to_measure(job):
     if job.refused("measure", lambda: job.engine(precision=0.1)):
         return
-    engine = job.engine(precision=0.1, prior=EVERY == 0)
+    engine = job.engine(precision=0.1, scope="pool", prior=EVERY == 0)
     job.run(engine)
     measured = engine.measured
     assert measured.low <= job.example.scores[0] <= measured.high <= measured.low + 0.2 + 1e-9

@@ -128,7 +128,7 @@ def test_a_snapshot_keeps_who_answered_and_skipped_what(saved):
 def test_any_damage_to_a_snapshot_is_noticed(saved):
     search = ulam.Search(POOL, target="exact")
     for place in range(len(saved)):
-        flipped = saved[:place] + bytes([saved[place] ^ 1]) + saved[place + 1 :]
+        flipped = saved[:place] + bytes([saved[place] ^ 4]) + saved[place + 1 :]
         for damaged in (saved[:place], flipped):
             with pytest.raises(ValueError, match="snapshot"):
                 search.restore(damaged)

@@ -65,6 +65,8 @@ def test_a_certified_search_gives_a_ranking_a_gate_and_a_file_that_verifies(tmp_
     answer(search)
     table = search.ranking()
     assert table.name[0] == search.certified == "large" and table.cost[0] == 9
+    search.gate("large", "small", collect=True)
+    answer(search)
     assert search.gate("large", "small").outcome == "passed"
     search.save_certificate(tmp_path / "certificate.json", "Tickets")
     file = verify.check((tmp_path / "certificate.json").read_bytes())

@@ -38,7 +38,7 @@ class InProcess:
 
     def create(self, pool, **settings):
         admin = access.authenticate(self.service.database, self.token)
-        settings = JobSettings(classes=CLASSES, seed=0, **ENDLESS | settings)
+        settings = JobSettings(classes=CLASSES, seed=0, **{"certify": False} | ENDLESS | settings)
         job = lifecycle.create_job(self.service, admin, settings).id
         self._file.write_bytes(pool.file)
         sources = [files.Source(self._file, "pool.parquet")]

@@ -33,7 +33,7 @@ def story(job):
 
 def test_each_asking_is_kept_with_its_skips_and_expiries(new_job):
     pool = "id,text,pred:m1,pred:m2\na,odd,neg,pos\n"
-    job = new_job(pool, lease_seconds=0.3)
+    job = new_job(pool, lease_seconds=0.3, certify=False)
     annotator = job.annotator("x")
     query = annotator.query()
     wait_until(lambda: len(story(job)) == 2, "the lease to expire with nobody asking")

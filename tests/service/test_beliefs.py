@@ -21,7 +21,7 @@ def work(job):
 
 @pytest.mark.parametrize("target", ["best", "exact"])
 def test_the_stored_belief_is_the_librarys_and_has_the_last_answer(new_job, target):
-    job = new_job(on_converged="continue", target=target)
+    job = new_job(on_converged="continue", target=target, certify=False, scope="pool")
     work(job)
     search = ulam.Search(POOL.predictions, target=target, seed=0)
     for answer in job.lines("answers"):
@@ -33,7 +33,9 @@ def test_the_stored_belief_is_the_librarys_and_has_the_last_answer(new_job, targ
     columns = belief.hypotheses["column"]
     assert columns[0] == search.leader
     assert belief.hypotheses["p_best"] == pytest.approx(search.p_best[columns], abs=1e-6)
-    assert belief.hypotheses["estimated_score_low"] == pytest.approx(search.accuracy().low[columns], abs=1e-6)
+    assert belief.hypotheses["estimated_score_low"] == pytest.approx(
+        search.accuracy().low[columns], abs=1e-6
+    )
     for served, report in zip(
         job.get("annotators")["annotators"], search.annotators(), strict=True
     ):

@@ -52,6 +52,8 @@ def test_an_audit_ends_in_a_certificate_that_verifies(new_job):
     assert status["certificate"] == {
         **{"state": "certified", "leader": "good", "risk": 0.05, "tolerance": 0.01},
         **{"answers": len(audited), "rivals_left": 0, "skipped": 0, "attempt": 1},
+        **{name: download(job).json()[name] for name in ("traffic_margin", "commitment")},
+        "labels_by": "annotators",
     }
     assert (status["state"], status["converged"]["leader"]) == ("done", "good")
     assert status["verdict"]["kind"] == "certified"
@@ -73,7 +75,7 @@ def test_an_audit_ends_in_a_certificate_that_verifies(new_job):
 
 
 def test_a_finished_job_can_be_certified_and_then_measured(new_job):
-    job = new_job(POOL, on_converged="stop")
+    job = new_job(POOL, on_converged="stop", certify=False)
     annotator = job.annotator()
     annotator.work(parity)
     status = job.get("convergence")
@@ -117,7 +119,7 @@ def test_nobody_can_shuffle_again_for_free(new_job):
     for change in (
         {"certify": False},
         {"certify": True},
-        {"seed": 5, "tolerance": 0.02, "confidence": 0.9, "noise": 0.1},
+        {"seed": 5, "confidence": 0.9, "noise": 0.1},
         {"strategy": "ngbs", "prior": {"fair": 2}},
     ):
         checked(job.change(**change))
@@ -130,13 +132,12 @@ def test_nobody_can_shuffle_again_for_free(new_job):
             job.admin.patch(f"{job.path}/annotators/x", json={"excluded": excluded})
 
     late = table(["id", "pred:late"], [(item, "pos") for item in range(200)])
-    more = "id,text,pred:good,pred:fair,pred:poor,pred:late\n200,cold,neg,pos,pos,pos\n"
     seeds = {first[0]}
     for attempt, restart in enumerate(
         [
             exclude_and_let_back,
             lambda: checked(job.upload("hypotheses", late)),
-            lambda: checked(job.upload("items", more)),
+            lambda: checked(job.change(tolerance=0.02)),
             lambda: checked(job.change(classes=[*CLASSES, "mixed"])),
         ],
         start=2,
@@ -150,7 +151,7 @@ def test_nobody_can_shuffle_again_for_free(new_job):
 
 
 def test_teaching_spends_no_attempt_until_certify_is_on(new_sqlite_job):
-    job = new_sqlite_job(POOL)
+    job = new_sqlite_job(POOL, certify=False)
     annotator = job.annotator()
 
     def teach_under_a_new_shuffle(name, label):

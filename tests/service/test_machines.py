@@ -82,7 +82,9 @@ def test_a_machine_that_is_the_worst_candidate_cannot_elect_itself(new_sqlite_jo
 
 def test_one_who_copies_a_hypothesis_is_named_and_can_be_marked(new_sqlite_job):
     job, annotator = auditing(new_sqlite_job)
-    annotator.work(parity)
+    checked(job.change(on_converged="continue"))
+    annotator.work(parity, most=40)
+    checked(job.change(on_converged="stop"))
     before = job.get("convergence")
     assert any("'x' copy one hypothesis" in warning for warning in before["warnings"])
     assert mark(job, "x").status_code == 204

@@ -8,7 +8,7 @@ REVIEWS = [{"text": "warm and kind"}, {"text": "cold and rude"}]
 
 
 def test_a_converged_job_teaches_then_trains_by_itself(new_job, tmp_path):
-    job = new_job(one_clear_winner(), train_after=60)
+    job = new_job(one_clear_winner(), train_after=60, certify=False)
     annotator = job.annotator()
     while job.get()["state"] == "searching":
         annotator.work(parity, most=1, note="the adjectives")

@@ -15,7 +15,7 @@ def truth(item):
 
 
 def test_a_job_converges_and_stops(new_job):
-    job = new_job(one_clear_winner(), on_converged="stop")
+    job = new_job(one_clear_winner(), on_converged="stop", certify=False)
     answered, turn = job.annotator().work(parity)
     status = job.get("convergence")
     assert status["converged"] == {"leader": "good", "answers": len(answered)}
@@ -61,7 +61,7 @@ def test_a_budget_is_never_overspent_and_claims_nothing(new_job):
 
 
 def test_running_out_of_items_claims_nothing_and_a_newcomer_revives_the_job(new_job):
-    job = new_job(TINY, on_converged="stop")
+    job = new_job(TINY, on_converged="stop", certify=False)
     _, turn = job.annotator().work(lambda _: "pos")
     status = job.get("convergence")
     assert (turn["status"], status["state"], status["converged"]) == ("done", "done", None)
@@ -186,7 +186,7 @@ def test_the_pool_report_applies_theorem_2_where_it_holds(new_sqlite_job):
 
 
 def test_a_job_ends_by_itself_once_only_absent_annotators_could_help(new_job):
-    job = new_job(TINY, on_converged="stop", lease_seconds=2)
+    job = new_job(TINY, on_converged="stop", lease_seconds=2, certify=False)
     absent = job.annotator("absent")
     absent.answer(absent.query(), "pos")
     present = job.annotator("present")

@@ -25,7 +25,7 @@ def agreed_status(job):
 @pytest.mark.parametrize("then", ["stop", "teach"])
 def test_a_claim_that_later_answers_refute_is_withdrawn(new_job, then):
     rows = [(item, "words", parity(item), parity(item + (item < 400))) for item in range(1000)]
-    job = new_job(table(["id", "text", "pred:A", "pred:B"], rows), on_converged=then)
+    job = new_job(table(["id", "text", "pred:A", "pred:B"], rows), on_converged=then, certify=False)
 
     def side_with(hypothesis, items):
         given = [(item, "x", parity(item + (hypothesis == "B"))) for item in items]

@@ -105,9 +105,8 @@ class Measurement:
         unknown = skipped / max(len(reached), 1) * len(rest) / scored.sum().clip(1)
         low, high = (value - below) * (1 - unknown), 1 - (1 - value - above) * (1 - unknown)
         more = math.ceil(self._scoring.n_items * ((beyond / precision) ** 2 - 1))
-        score = MeasuredScore(
-            leader, value, max(low, 0), min(high, 1), len(drawn), skipped, max(more, 0) or None
-        )
+        low, high = np.clip([low, high], 0, 1).tolist()
+        score = MeasuredScore(leader, value, low, high, len(drawn), skipped, max(more, 0) or None)
         return score, max(min(below, value), min(above, 1 - value)) <= precision
 
     def _estimate(

@@ -127,7 +127,7 @@ def _fell_short(now: "Convergence", job: "Job") -> bool:
     from ulam.client.waiting import has_nothing_to_compare, is_measured
 
     if has_nothing_to_compare(now):
-        return job.certify or not is_measured(now, job.precision)
+        return not is_measured(now, job.precision)
     return now.converged is None
 
 

@@ -67,6 +67,8 @@ def upload(
         "task",
         "annotator",
         "dates",
+        "expert",
+        "untuned",
     }:
         raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
     form = {

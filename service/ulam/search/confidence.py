@@ -108,6 +108,8 @@ class Confidence:
         return own._replace(confidence=min(own.confidence, confidence), p_best=p_best)
 
     def _is_checked(self, leader: int) -> bool:
+        if not self._strategy.pool.n_hypotheses:
+            return False
         late = self._engine.population.arrivals[leader] != ON_TIME
         return bool(late or not self._strategy.ledger.counted.all())
 

@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0010"  # the migration that leads to these
+REVISION = "0011"  # the migration that leads to these
 
 metadata = MetaData(
     naming_convention={

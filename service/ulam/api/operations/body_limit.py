@@ -19,7 +19,17 @@ MAX_UPLOAD_BYTES = MAX_BYTES + MEBIBYTE
 
 # By the last part of the path. Only an upload route spools its body to disk, so only it gets
 # the upload's limit.
-_UPLOADS = {"pool", "items", "hypotheses", "answers", "previews", "headers", "archives", "gate"}
+_UPLOADS = {
+    "pool",
+    "items",
+    "hypotheses",
+    "answers",
+    "gold",
+    "previews",
+    "headers",
+    "archives",
+    "gate",
+}
 _BATCHES = {"predict", "halfspaces"}
 
 

@@ -78,13 +78,13 @@ def _of_the_race(live: LiveJob, job: JobRecord, summary: Convergence, searching:
     else:
         goal = in_percent(job.settings.confidence)
         standing = f"{summary.leader} leads at {sure} {after}, short of the goal of {goal}"
-    text = f"Undecided{' so far' * searching}: {standing}."
+    text = f"Undecided{' so far' * searching}: {standing}.{stopped}"
     if summary.proved_tolerance is not None:
         text += (
             f" By {WHOSE_LABELS[summary.labels_by]} so far, no rival is more than "
             f"{in_points(summary.proved_tolerance)} ahead on this pool."
         )
-    return Verdict(kind="undecided", text=text + stopped + _obstacles(live, summary))
+    return Verdict(kind="undecided", text=text + _obstacles(live, summary))
 
 
 def _obstacles(live: LiveJob, summary: Convergence) -> str:

@@ -60,7 +60,7 @@ def gate(
     if not sources and requested == asked.model_dump():
         result.collecting = job.state == "searching"
         if result.outcome == "undecided" and not result.collecting:
-            result.text += f" The job cannot ask for more. {job.summary.reason or 'It is paused.'}"
+            result.text += f" The job cannot ask for them. {job.summary.reason or 'It is paused.'}"
     return result
 
 
