@@ -26,6 +26,7 @@ def expect_verdict(page, job, kind):
     return now
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("link", ["Live", "Polling"])
 def test_the_verdict_follows_the_answers(page, job, link):
     if link == "Polling":
@@ -41,7 +42,6 @@ def test_the_verdict_follows_the_answers(page, job, link):
     expect(page.locator("#contenders-chart")).to_contain_text("After 30 answers")
 
 
-@pytest.mark.quick
 def test_an_estimate_is_certified_and_measured_from_the_first_screen(new_page, server):
     job = Job(server, pool_rows(200), on_converged="stop")
     label(job)
