@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.best.common import CONFIDENCE, FIRST_SEED, engine_of, ulam_search
 from benchmarks.claims.common import ERROR, arguments, pools, too_far_behind
 
-ITEMS, CROWD, COPIED = 1000, 3, 0.5
+ITEMS, CROWD, COPIED, AT_ONCE = 1000, 3, 0.5, 6
 STAKES = np.array([0.05, 0.15, 0.35, 0.65, 0.95])[:, None]
 
 
@@ -30,16 +30,28 @@ def crowd_answers(votes, truth, n_classes, rng):
 
 
 def certify(votes, truth, n_classes, seed, crowd):
-    """The search, the expert's answers, and the winner when the estimate first reached 95 %."""
+    """The search, the expert's answers, the first 95 % estimate, and the answers to certify."""
     search, told, estimate = ulam_search(votes, n_classes, seed, certify=True), 0, None
+    to_certify = 0
     for person, said in enumerate(crowd):
         engine_of(search).tell((item, label, str(person)) for item, label in enumerate(said))
-    while (item := search.ask("expert", expert=True)) is not None:
-        search.tell(item, truth[item], "expert", expert=True)
-        told += 1
-        if estimate is None and told % 5 == 0 and search.confidence >= CONFIDENCE:
+    while items := some_questions(search):
+        for item in items:
+            search.tell(item, truth[item], "expert")
+        told += len(items)
+        if estimate is None and search.confidence >= CONFIDENCE:
             estimate = search.leader
-    return search, told, estimate
+        to_certify = to_certify or (search.certified is not None and told)
+    return search, told, estimate, to_certify
+
+
+def some_questions(search):
+    items = []
+    while len(items) < AT_ONCE:
+        if (item := search.ask("expert", expert=True, pending=items)) is None:
+            break
+        items.append(item)
+    return items
 
 
 def plain_margin(votes, truth, leader):
@@ -62,7 +74,8 @@ def trial(pool, seed):
     votes, truth = whole[rows], pool["truth"][rows]
     accuracy, found = (whole == pool["truth"][:, None]).mean(0), {}
     for name, crowd in (("alone", ()), ("crowd", crowd_answers(votes, truth, n_classes, rng))):
-        search, found[name], estimate = certify(votes, truth, n_classes, seed, crowd)
+        search, found[name], estimate, sooner = certify(votes, truth, n_classes, seed, crowd)
+        found[f"{name} to certify"] = sooner
         found[f"{name}: false certificates"] = too_far_behind(votes, truth, search.certified)
         found[f"{name}: estimates"] = estimate is not None
         found[f"{name}: wrong estimates"] = estimate is not None and too_far_behind(
@@ -96,6 +109,7 @@ def main():
         )
     total = {key: sum(run[key] for run in runs) for key in runs[0]}
     print(f"answers with the crowd ÷ alone: {total['crowd'] / total['alone']:.2f}")
+    print(f"answers with narrowing ÷ without: {total['alone'] / total['alone to certify']:.2f}")
     print(f"margin, labelled on ÷ plain: {total['labelled on'] / max(total['plain'], 1e-9):.2f}")
     for key in (key for key in total if ":" in key or "broken" in key):
         print(f"{key}: {total[key]} of {len(runs)}")

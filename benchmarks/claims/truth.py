@@ -24,7 +24,7 @@ from ulam.search.options import Goal, Options
 from ulam.search.population import NEVER, Origins
 
 MARGIN, PAIR = 0.01, gating.Pair(0, 1, 0.01)
-BEHIND, FAR_BEHIND, AHEAD = (-0.03, -MARGIN), (-0.06, -0.04), (0.04, 0.06)
+GAPS = {"1-3 behind": (-0.03, -MARGIN), "4-6 behind": (-0.06, -0.04), "4-6 ahead": (0.04, 0.06)}
 
 
 class Run:
@@ -117,20 +117,20 @@ def in_groups(declared, run):
 
 
 CASES = {
-    "1-3 behind, 50 gold items": (BEHIND, 50, by_gold),
-    "1-3 behind, 300 items, expert": (BEHIND, 300, by_an_expert),
-    "1-3 behind, 2,000 items, expert": (BEHIND, 2000, by_an_expert),
-    "1-3 behind, 2,000 items, crowd": (BEHIND, 2000, partial(by_a_crowd, 1)),
-    "1-3 behind, 2,000 items, two of the crowd": (BEHIND, 2000, partial(by_a_crowd, 2)),
-    "4-6 behind, clicker": (FAR_BEHIND, 2000, by_a_clicker),
-    "4-6 behind, clicker and crowd": (FAR_BEHIND, 2000, by_a_clicker_and_a_crowd),
-    "4-6 behind, losses corrected": (FAR_BEHIND, 2000, with_losses_corrected),
-    "1-3 behind, 400 labels memorised": (BEHIND, 2000, memorised),
-    "1-3 behind, groups of 20": (BEHIND, 2000, partial(in_groups, True)),
-    "the same, without `group`": (BEHIND, 2000, partial(in_groups, False)),
-    "4-6 ahead, expert": (AHEAD, 2000, by_an_expert),
-    "4-6 ahead, crowd": (AHEAD, 2000, partial(by_a_crowd, 1)),
-    "4-6 ahead, two of the crowd": (AHEAD, 2000, partial(by_a_crowd, 2)),
+    "1-3 behind, 50 gold items": (50, by_gold),
+    "1-3 behind, 300 items, expert": (300, by_an_expert),
+    "1-3 behind, 2,000 items, expert": (2000, by_an_expert),
+    "1-3 behind, 2,000 items, crowd": (2000, partial(by_a_crowd, 1)),
+    "1-3 behind, 2,000 items, two of the crowd": (2000, partial(by_a_crowd, 2)),
+    "4-6 behind, clicker": (2000, by_a_clicker),
+    "4-6 behind, clicker and crowd": (2000, by_a_clicker_and_a_crowd),
+    "4-6 behind, losses corrected": (2000, with_losses_corrected),
+    "1-3 behind, 400 labels memorised": (2000, memorised),
+    "1-3 behind, groups of 20": (2000, partial(in_groups, True)),
+    "1-3 behind, groups of 20, not declared": (2000, partial(in_groups, False)),
+    "4-6 ahead, expert": (2000, by_an_expert),
+    "4-6 ahead, crowd": (2000, partial(by_a_crowd, 1)),
+    "4-6 ahead, two of the crowd": (2000, partial(by_a_crowd, 2)),
 }
 
 
@@ -141,7 +141,8 @@ def main():
         for path in sorted(args.data.glob("crowd/*/answers.csv"))
     }
     print(f"Share of gates passed, on {' and '.join(sets)}:")
-    for number, (name, (gaps, items, case)) in enumerate(CASES.items()):
+    for number, (name, (items, case)) in enumerate(CASES.items()):
+        gaps = GAPS[name.partition(",")[0]]
         seeds = range(first := FIRST_SEED + number * args.runs, first + args.runs)
         shares = [
             np.mean([case(Run(*one, gaps, items, seed)) for seed in seeds]) for one in sets.values()

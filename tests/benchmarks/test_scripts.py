@@ -1,6 +1,7 @@
 """The benchmarks still run. At these sizes their figures mean nothing, and are not checked."""
 
 import sys
+from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
 
@@ -25,12 +26,14 @@ RUNS = {
     "best.refit": ("", {"HYPOTHESES": 4, "REPEATS": 1}),
     "claims.audit": (". --runs 1", {"ITEMS": 100}),
     "claims.crowd": (". --runs 1", {}),
+    "claims.experts": (". --runs 1", {"ITEMS": 100}),
     "claims.forecast": (". --runs 1", {"EVERY": 2}),
     "claims.gate": (". --runs 1", {"ITEMS": 100, "RACE": 5, "PAIRS": 1}),
     "claims.machines": (". --runs 2", {"ITEMS": 60, "ANSWERS": 26}),
     "claims.precision": (". --runs 1", {"PRECISION": 0.15}),
     "claims.risk": ("--runs 1", {"ITEMS": 100, "DISPUTED": 30}),
     "claims.speed": ("", {"SIZES": [(2000, 5)], "ANSWERS": 3}),
+    "claims.truth": (". --runs 1", {"GAPS": defaultdict(lambda: (-1, 1))}),
     "exact": ("--runs 10", {"MOST_ANSWERS": 2}),
     "grading.claims": ("--runs 1", {"ITEMS": 30, "TOLERANCES": [0.1]}),
     "grading.machine": ("graded/outputs.csv graded/verdicts.csv --runs 2", {"MARKS": [3]}),

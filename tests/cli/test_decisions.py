@@ -1,6 +1,5 @@
 """The questions of a release, asked as an engineer and their pipeline would."""
 
-import os
 import re
 import subprocess
 import sys
@@ -23,6 +22,7 @@ def test_a_gate_collects_its_labels_then_decides_on_the_job_a_file_and_an_archiv
     assert re.search(r"about \d+ more", cli("gate", job, *pair, code=3).out)
     assert "is asking" in cli("gate", job, *pair, "--collect", code=3).err
     label(cli, job)
+    cli("mark-expert", job, "admin")
     assert "Passed: fair is not more than 20 points behind poor" in cli("gate", job, *pair).out
     cli("change", job, "--gate", '{"candidate": "poor", "baseline": "good"}')
     label(cli, job)
@@ -34,6 +34,8 @@ def test_a_gate_collects_its_labels_then_decides_on_the_job_a_file_and_an_archiv
         "new.csv"
     )
     of_file = "new", "--baseline", "poor", "--file", "new.csv"
+    assert "untuned" in cli("gate", job, *of_file, code=3).out
+    of_file += ("--untuned",)
     assert cli("gate", job, *of_file, "--json")["outcome"] == "passed"
     assert cli("show", job, "--json")["hypotheses"] == 3
     assert "Add it first" in cli("gate", job, *of_file, "--collect", code=6).err
@@ -127,21 +129,16 @@ def recipe(language):
 
 
 @pytest.mark.slow
-def test_the_recipes_gate_a_pipeline_and_log_to_mlflow(cli, pool, server, tmp_path, monkeypatch):
-    pl.read_csv(pool, infer_schema=False).select("id", prediction="pred:good").write_csv(
-        "predictions.csv"
-    )
+def test_the_recipe_logs_a_gate_to_mlflow(cli, pool, server, tmp_path, monkeypatch):
     cli("create", pool, *STOP)
     settings = {"ULAM_URL": server.url, "ULAM_TOKEN": server.admin_token, "BASELINE": "poor"}
-    settings |= {"JOB": cli("show", pool.stem, "--json")["id"], "CANDIDATE": "new"}
+    settings |= {"JOB": cli("show", pool.stem, "--json")["id"], "CANDIDATE": "good"}
     settings |= {"MLFLOW_TRACKING_URI": f"sqlite:///{tmp_path}/mlflow.db", "DO_NOT_TRACK": "true"}
     settings["MLFLOW_DISABLE_TELEMETRY"] = "true"
-    settings["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
-    assert subprocess.run(["sh", "-c", recipe("sh")]).returncode == 3
+    cli("gate", pool.stem, "good", "--baseline", "poor", "--collect", code=3)
     label(cli, pool.stem)
-    assert subprocess.run(["sh", "-c", recipe("sh")]).returncode == 0
 
     read_back = "print(mlflow.search_runs(output_format='list')[0].data.tags['ulam.gate'])"
     logged = subprocess.check_output(

@@ -4,14 +4,17 @@ The posterior takes in every answer, and can be misled by a crowd that shares a 
 hypothesis that was fitted to the labels. So a second posterior is fitted to the labels that count
 for a claim: the experts', on the items that the leader had not seen. The first is never taken to
 be surer than the second.
+
+An audit needs no such caution, only good guesses. Beside experts it is guided by a third posterior,
+in which the crowd's answers are votes.
 """
 
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ulam.arrays import Floats
+from ulam.arrays import Floats, Indices
 from ulam.search import slices
 from ulam.search.dissent import allow_for_dissent
 from ulam.search.population import ON_TIME
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 ENOUGH_TO_OVERRULE = 30  # labels, before which the second posterior only holds the first back
 NONE_IS_EXACT = "No hypothesis matches every true label, so none is exactly right. Use best."
+ENOUGH_TO_WEIGH_VOTES = 10
 UNCHECKED = 0.5  # the most confidence in a leader that no such label speaks for
 
 
@@ -53,8 +57,31 @@ class Confidence:
             return self.choose_for_anyone(request) if asks else None
         if not self._is_checked(leader):
             return self.choose_for_anyone(request)
-        side = self._checked_by(leader)
+        side = (self._engine.goal.certify and self._guide()) or self._checked_by(leader)
         return side and slices.choose(side, request)
+
+    def is_ready_for_an_audit(self) -> bool:
+        side, lead = self._guide(), self.lead()
+        if side is None or not self._engine.goal.certify:
+            return self.met(lead.leader)
+        sure = side.engine.confidence >= self._engine.goal.confidence
+        return sure and bool(side.engine.ledger.labelled.any())
+
+    def guesses(self) -> tuple[Floats, tuple[Indices, Floats]]:
+        """For a shuffle: P(best), and each unit's label with its chance."""
+        if (side := self._guide()) is None:
+            return self.lead().p_best, self._engine.labels()
+        return (self.lead().p_best + 2 * self._p_best(side)) / 3, side.engine.labels()
+
+    def _guide(self) -> slices.Side | None:
+        if self._strategy.ledger.counted.all():
+            return None
+        slices.with_crowd_as_votes(self._voting, self._strategy.ledger)
+        return self._voting
+
+    @cached_property
+    def _voting(self) -> slices.Side:
+        return slices.of_slice(self._engine, np.arange(self._engine.pool.n_items))
 
     def choose_for_anyone(self, request: QueryRequest) -> int | None:
         strategy, lead = self._strategy, self.by_everyone()
@@ -88,8 +115,13 @@ class Confidence:
             return (Lead(-1, 0, np.zeros(0)),) * 2
         if self._leads is None or self._leads[0] != premises:
             own = _unless_refuted(allow_for_dissent(strategy.lead(), strategy), strategy)
-            self._leads = premises, own, self._checked(own)
+            self._leads = premises, own, self._checked(self._guided(own))
         return self._leads[1:]
+
+    def _guided(self, own: Lead) -> Lead:
+        side = None if own.halted else self._guide()
+        weighed = side and side.engine.ledger.labelled.sum() >= ENOUGH_TO_WEIGH_VOTES
+        return side.engine.lead if side and weighed else own
 
     def _checked(self, own: Lead) -> Lead:
         if own.halted or not self._is_checked(own.leader):

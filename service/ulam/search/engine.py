@@ -154,9 +154,9 @@ class Engine:
         return self.requirements.shuffle_due()
 
     def new_shuffle(self, seed: str, attempt: int) -> Shuffle:
-        confidence, labelled = self.requirements.confidence, self.ledger.consensus().current >= 0
-        p_best = self._by_column((confidence.lead().p_best + confidence.by_everyone().p_best) / 2)
-        shuffle = Shuffle.of(seed, attempt, self.pool.item_of, labelled, p_best, self.labels())
+        p_best, labels = self.requirements.confidence.guesses()
+        labelled, p_best = self.ledger.consensus().current >= 0, self._by_column(p_best)
+        shuffle = Shuffle.of(seed, attempt, self.pool.item_of, labelled, p_best, labels)
         return replace(shuffle, had_experts=bool(self.ledger.experts))
 
     def aim(self, goal: Goal, shuffle: Shuffle | None, certified: int | None = None) -> None:

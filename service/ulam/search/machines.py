@@ -59,6 +59,8 @@ def _by_chance(engine: "Engine", hypothesis: int, own: Indices, others: Indices)
         return int((pool.votes[pool.cell_of[units], hypothesis] == labels).sum())
 
     witnesses = [(others[0], others[1]), (known, gold[known])]
+    if len(others[0]) + len(known) < FEWEST_COPIED and agreeing(*own) < own.shape[1]:
+        return 1.0  # with nobody to gainsay it, the hypothesis may be this good
     witnesses += [(own[0], plurality)] * (pool.n_hypotheses >= FEWEST_VOTERS)
     honest = max(HONEST_SHARE, *((agreeing(*w) + 1) / (len(w[0]) + 2) for w in witnesses))
     return float(scipy.special.bdtrc(agreeing(*own) - 1, own.shape[1], honest))

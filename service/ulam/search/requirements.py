@@ -166,7 +166,9 @@ class Requirements:
         labelled, decisive = engine.ledger.consensus().current >= 0, engine.pool.decisive
         reached = decisive & (labelled | engine.eligibility.skipped)
         enough = min(BEFORE_AUDIT if self.goal.certify else BEFORE_MEASUREMENT, decisive.sum())
-        return bool(reached.sum() >= enough or lead.halted or self.confidence.met(lead.leader))
+        return bool(
+            reached.sum() >= enough or lead.halted or self.confidence.is_ready_for_an_audit()
+        )
 
     @property
     def compares(self) -> bool:

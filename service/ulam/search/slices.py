@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ulam.arrays import Indices, Votes
-from ulam.search.ledger import Ledger
+from ulam.search.ledger import AnswerTable, Ledger
 from ulam.search.options import Goal, Options
 from ulam.search.pool import Pool
 from ulam.search.population import Origins
@@ -18,6 +18,8 @@ from ulam.search.strategies.request import Purpose, QueryRequest
 
 if TYPE_CHECKING:
     from ulam.search.engine import Engine
+
+_MOST_TURNS = 5
 
 
 class Side(NamedTuple):
@@ -56,6 +58,23 @@ def with_answers(side: Side, ledger: Ledger, *, counted: bool = False) -> "Engin
     side.engine.ledger.version += len(ledger.experts)
     side.engine.ledger.machines.copy_from(ledger.machines, side.units)
     return side.engine
+
+
+def with_crowd_as_votes(side: Side, ledger: Ledger) -> "Engine":
+    """The experts' answers, with everyone else's as votes whose worth is learned from those.
+
+    People come and go, so the first answer to each unit is one voter, the second another.
+    """
+    engine = with_answers(side, ledger, counted=True)
+    units, labels, _ = ledger.table[:, ~ledger.counted]
+    order = np.argsort(units, kind="stable")
+    turns = np.arange(len(order)) - units[order].searchsorted(units[order])
+    crowd = np.array([units[order], labels[order], len(ledger.machines.names) + turns])
+    voters = AnswerTable(len(ledger.answers_on))
+    names = [*ledger.machines.names, *(f"\0{turn}" for turn in range(_MOST_TURNS))]
+    voters.load(names, np.hstack([ledger.machines.table, crowd[:, turns < _MOST_TURNS]]))
+    engine.ledger.machines.copy_from(voters, side.units)
+    return engine
 
 
 def choose(side: Side, request: QueryRequest) -> int | None:
