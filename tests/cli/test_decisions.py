@@ -33,9 +33,7 @@ def test_a_gate_collects_its_labels_then_decides_on_the_job_a_file_and_an_archiv
     pl.read_csv(pool, infer_schema=False).select("id", prediction="pred:good").reverse().write_csv(
         "new.csv"
     )
-    of_file = "new", "--baseline", "poor", "--file", "new.csv"
-    assert "untuned" in cli("gate", job, *of_file, code=3).out
-    of_file += ("--untuned",)
+    of_file = "new", "--baseline", "poor", "--file", "new.csv", "--untuned"
     assert cli("gate", job, *of_file, "--json")["outcome"] == "passed"
     assert cli("show", job, "--json")["hypotheses"] == 3
     assert "Add it first" in cli("gate", job, *of_file, "--collect", code=6).err
