@@ -2,10 +2,12 @@
 
 import secrets
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.dashboard import click
-from tests.browser.labelling import press
+from tests.browser.jobs import as_csv, pool_rows
+from tests.browser.labelling import press, until
 from tests.support.jobs import checked
 
 
@@ -34,6 +36,7 @@ def test_an_admin_adds_an_engineer_gives_them_a_new_link_and_revokes_it(new_page
     click(page, "Add")
     expect(page.locator("#addition")).to_contain_text(f"already a {name}")
     click(page, f"Revoke: {name}")
+    click(page, "Revoke")
     expect(page.get_by_role("rowheader", name=name)).to_contain_text("Revoked")
     assert not works(server, first)
     click(page, f"New link: {name}")
@@ -53,6 +56,7 @@ def test_inviting_a_name_again_leads_to_a_new_link_for_the_same_person(new_page,
 
     click(page, "People")
     click(page, "New link: annotator-1")
+    click(page, "New link")
     annotator.goto(link_for(page, "annotator-1"))
     press(annotator, "1")
     assert not works(server, old)
@@ -65,11 +69,12 @@ def test_members_are_added_and_removed_and_a_namesake_is_told_apart(page, server
     viewer = checked(server.admin.post("/v1/users", json={"name": name, "role": "viewer"}))
     page.goto(job.dashboard)
     click(page, "People")
-    page.get_by_label("Someone who already").select_option(f"{name} (viewer)")
+    page.get_by_label("Someone who already").select_option(viewer["id"])
     click(page, "Add")
     expect(page.get_by_role("rowheader", name=name)).to_be_visible()
     assert server.client(viewer["token"]).get(job.path).is_success
     click(page, f"Remove: {name}")
+    click(page, "Remove")
     expect(page.get_by_role("dialog")).to_contain_text("Nobody has been invited")
     assert server.client(viewer["token"]).get(job.path).status_code == 404
 
@@ -77,4 +82,58 @@ def test_members_are_added_and_removed_and_a_namesake_is_told_apart(page, server
     click(page, "Invite")
     page.get_by_label("Name").fill(name)
     click(page, "Make a link")
+    click(page, "Make a second account")
     assert works(server, link_for(page, f"{name} (2)"))
+
+
+@pytest.mark.parametrize("caption", ["Revoke", "New link"])
+def test_a_double_click_shuts_nobody_out_unasked(page, server, job, caption):
+    first, second = job.invite(), job.invite()
+    page.goto(job.dashboard)
+    click(page, "People")
+    page.get_by_role("button", name=f"{caption}: {first['name']}").dblclick(delay=100)
+    question = page.get_by_role("dialog", name=f"{caption}: {first['name']}?")
+    question.get_by_role("button", name=caption).dispatch_event("click", {"detail": 2})
+    assert works(server, first["link"])
+    question.get_by_role("button", name=caption).dblclick(delay=100)
+    until(page, lambda: not works(server, first["link"]))
+    expect(page.get_by_role("dialog")).to_have_count(1)
+    assert works(server, second["link"])
+
+
+def test_an_engineer_adds_an_annotator_whom_the_admin_created(page, server):
+    def create(role):
+        body = {"name": f"{role}-{secrets.token_hex(3)}", "role": role}
+        return checked(server.admin.post("/v1/users", json=body))
+
+    engineer, annotator = create("engineer"), create("annotator")
+    job = checked(server.client(engineer["token"]).post("/v1/jobs", json={}))
+    files = {"file": ("pool.csv", as_csv(pool_rows()))}
+    checked(server.admin.put(f"/v1/jobs/{job['id']}/pool", files=files))
+    page.goto(f"{server.url}/people#token={engineer['token']}")
+    row = page.get_by_role("row", name=annotator["name"])
+    expect(row).to_contain_text("By admin")
+    expect(row.get_by_role("button")).to_have_count(0)
+    page.get_by_label("Name").fill(annotator["name"])
+    click(page, "Add")
+    expect(page.locator("#addition")).to_contain_text("There is already")
+
+    page.goto(f"{server.url}/dashboard/{job['id']}")
+    click(page, "Invite")
+    page.get_by_label("Name").fill(annotator["name"])
+    click(page, "Make a link")
+    click(page, "Add them to this job")
+    expect(page.get_by_role("dialog")).to_contain_text("can now open this job")
+    assert server.client(annotator["token"]).get(f"/v1/jobs/{job['id']}").is_success
+
+
+def test_an_engineer_is_not_shown_another_engineers_annotators(server):
+    first, second = (
+        server.client(checked(server.admin.post("/v1/users", json=body))["token"])
+        for body in [{"name": "engineer", "role": "engineer"}] * 2
+    )
+    own = checked(first.post("/v1/users", json={"name": "own", "role": "annotator"}))
+    listed = checked(second.get("/v1/users?shared=true"))["users"]
+    assert own["id"] not in {user["id"] for user in listed}
+    assert {user["role"] for user in listed} <= {"annotator", "viewer"}
+    assert checked(second.get("/v1/users"))["users"] == []

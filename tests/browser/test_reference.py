@@ -62,3 +62,17 @@ def test_someone_who_has_signed_in_need_not_give_their_token_again(page, server)
     page.goto(f"{server.url}/#token={server.admin_token}")
     page.get_by_role("link", name="API reference").click()
     assert tried(page, "read_me")["role"] == "admin"
+    assert server.admin_token not in page.content()
+
+
+def test_signing_out_in_another_tab_ends_that(page, server):
+    page.goto(f"{server.url}/#token={server.admin_token}")
+    expect(page.locator("#user .name")).to_have_text("admin")
+    reference = page.context.new_page()
+    reference.goto(f"{server.url}/docs")
+    assert tried(reference, "read_me")["role"] == "admin"
+    with reference.expect_navigation():
+        page.get_by_role("button", name="Sign out").click()
+    call = opened(reference, "read_me")
+    call.get_by_role("button", name="Execute").click()
+    expect(call.locator(".live-responses-table .response")).to_contain_text("401")

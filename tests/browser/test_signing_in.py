@@ -80,6 +80,26 @@ def test_a_viewers_link_does_not_replace_ones_own_sign_in(page, server, job):
         expect_user(page, "admin")
 
 
+def test_another_engineers_link_does_not_replace_the_remembered_sign_in(page, server):
+    body = {"name": "engineer-2", "role": "engineer"}
+    link = f"{server.url}/#token={server.admin.post('/v1/users', json=body).json()['token']}"
+    page.goto(f"{server.url}/#token={server.admin_token}")
+    expect_user(page, "admin")
+    trying, later = page.context.new_page(), page.context.new_page()
+    trying.goto(link)
+    expect(trying.locator("#visitor")).to_contain_text("stays signed in as admin")
+    later.goto(server.url)
+    expect_user(later, "admin")
+    trying.get_by_role("button", name="Go back to admin").click()
+    expect_user(trying, "admin")
+
+    trying.goto(link)
+    trying.get_by_role("button", name="Stay signed in as engineer-2").click()
+    last = page.context.new_page()
+    last.goto(server.url)
+    expect_user(last, "engineer-2")
+
+
 def test_a_revoked_link_never_falls_back_on_someone_else(page, server, job):
     person = job.invite()
     page.goto(f"{server.url}/#token={server.admin_token}")

@@ -1,4 +1,5 @@
 import io
+import re
 
 import openpyxl
 from playwright.sync_api import expect
@@ -122,8 +123,70 @@ def test_answers_are_previewed_and_mapped_and_a_refusal_outlives_escape(page, jo
     click(dialog, "Import answers")
     expect(dialog).to_contain_text("Added 2 answers")
     assert job.answers() == [("0", "neg", "très froid")] * 2
-    click(dialog, "Undo the import")
-    expect(dialog).to_contain_text("Withdrew 2 answers")
+
+
+def test_an_import_whose_reply_was_lost_can_be_undone_after_a_reload(page, job):
+    def lose_the_reply(route):
+        job.add_answers(range(3))
+        route.abort()
+
+    page.goto(job.dashboard)
+    click(page, "Import answers")
+    dialog = page.get_by_role("dialog")
+    choose_file(dialog, [{"item": 0, "annotator": "careful", "label": "neg"}])
+    expect(dialog).to_contain_text("This would add 1 answer")
+    page.route("**/answers", lose_the_reply, times=1)
+    click(dialog, "Import answers")
+    expect(dialog.get_by_role("row", name="answers.csv")).to_contain_text("3 careful")
+    page.reload()
+    click(page, "Import answers")
+    click(page, "Undo answers.csv")
+    click(page, "Undo the import")
+    expect(dialog).to_contain_text("Withdrew 3 answers")
+    assert job.answers() == []
+
+
+def test_a_job_that_is_refused_or_broken_off_leaves_no_draft(page, server):
+    def jobs():
+        return len(server.admin.get("/v1/jobs").json()["jobs"])
+
+    before, held = jobs(), []
+    choose_file(home(page, server), pool_rows())
+    page.get_by_label("Metric").fill("f1:nothing")
+    click(page, "Create job")
+    expect(page.locator("#new-job form .problem")).to_contain_text("nothing")
+    page.get_by_label("Metric").fill("accuracy")
+    page.route(re.compile("/pools?$"), lambda route: held.append(route))
+    click(page, "Create job")
+    until(page, lambda: held)
+    page.reload()
+    assert jobs() == before
+
+
+def test_a_click_on_create_counts_though_the_preview_redraws_under_it(page, server):
+    choose_file(home(page, server), pool_rows(**{"pred:odd": "Neg"}))
+    expect(page.get_by_text("30 items and 4 hypotheses")).to_be_visible()
+    page.get_by_label("Classes").fill("neg\npos\nneither")
+    page.get_by_role("button", name="Create job").hover()
+    previews = []
+    page.on("request", lambda request: previews.append(request.url))
+    page.mouse.down()
+    page.wait_for_timeout(500)
+    assert previews == []
+    page.mouse.up()
+    expect(page).to_have_url(re.compile("/dashboard/"))
+
+
+def test_the_name_and_classes_go_with_their_file(page, server):
+    choose_file(home(page, server), pool_rows(), "first.csv")
+    page.get_by_label("Name", exact=True).fill("Mine")
+    type_option(page, "Classes", "pos\nneg")
+    choose_file(page, pool_rows(9), "first.csv")
+    expect(page.get_by_text("9 items")).to_be_visible()
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Mine")
+    choose_file(page, [{"id": 1, "pred:a": "x", "pred:b": "y"}], "second.csv")
+    expect(page.get_by_text("Classes: x, y")).to_be_visible()
+    expect(page.get_by_label("Name", exact=True)).to_have_value("second")
 
 
 def test_thresholds_make_hypotheses_of_probabilities(page, server):

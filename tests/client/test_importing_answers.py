@@ -79,6 +79,30 @@ def test_an_import_is_undone_but_not_what_came_after(job, client):
         job.undo_import(999)
 
 
+def test_imports_are_listed_and_can_be_undone_newest_first(job, tmp_path):
+    def send(name, *labels):
+        rows = [f"{item},al,{label},2025-01-01" for item, label in enumerate(labels, 1)]
+        (tmp_path / name).write_text("\n".join(["item,annotator,label,answered_at", *rows]))
+        return job.add_answers(tmp_path / name).id
+
+    def listed():
+        return [(one.id, one.file, one.rows, one.standing, one.undone) for one in job.imports()]
+
+    first, second = send("a.csv", "neg", "neg"), send("b.csv", "pos")
+    assert listed() == [
+        (second, "b.csv", 1, {"al": 1}, False),
+        (first, "a.csv", 2, {"al": 1}, False),
+    ]
+    job.undo_import(second)
+    assert listed() == [(second, "b.csv", 1, {}, True), (first, "a.csv", 2, {"al": 2}, False)]
+    assert job.undo_import(first).withdrawn == 2
+    assert standing(job) == []
+
+    send("a.csv", "neg", "neg")
+    assert job.undo_import(first).withdrawn == 0
+    assert len(standing(job)) == 2
+
+
 def test_a_file_excludes_an_annotator_whom_the_job_knows(job):
     table = {"item": [1, 2, 3, 4], "annotator": ["al"] * 4, "label": ["pos", "pos", "pos", "neg"]}
     job.add_answers(table)

@@ -21,7 +21,7 @@ from ulam.errors import Invalid, Unavailable
 from ulam.files import Source, limits
 from ulam.schemas import base
 from ulam.schemas.choices import Task
-from ulam.schemas.jobs import Gate
+from ulam.schemas.jobs import Gate, JobSettings
 from ulam.store import disk
 
 
@@ -77,7 +77,13 @@ class PreviewForm(TableForm):
     """As the job would have it."""
 
 
-_NOT_ABOUT_READING = {*Gate.model_fields, "dry_run", "classes", "task", "untuned", "expert"}
+class NewJobForm(TableForm):
+    settings: Json[JobSettings] | None = Field(None, examples=['{"name": "Reviews"}'])
+    """As JSON, the body of `POST /v1/jobs`."""
+
+
+_ABOUT_THE_JOB = {"classes", "task", "settings"}
+_NOT_ABOUT_READING = {*Gate.model_fields, *_ABOUT_THE_JOB, "dry_run", "untuned", "expert"}
 _TAIL_BYTES = 4096
 _MOVED_AT_ONCE = 1 << 20
 _SEVERAL = "For a pool, items or hypotheses, give it once for each file."
@@ -203,4 +209,5 @@ AnswersUpload = Annotated[Upload[AnswersForm], _table(AnswersForm)]
 HypothesesUpload = Annotated[Upload[HypothesesForm], _table(HypothesesForm)]
 GateUpload = Annotated[Upload[GateForm], _table(GateForm)]
 PreviewUpload = Annotated[Upload[PreviewForm], _table(PreviewForm)]
+NewJobUpload = Annotated[Upload[NewJobForm], _table(NewJobForm)]
 FileUpload = Annotated[Path, Depends(_file, scope="function")]

@@ -1,6 +1,7 @@
 """Making users, and issuing and revoking their tokens."""
 
 import secrets
+from datetime import UTC, datetime
 
 from ulam.auth.access import token_hash
 from ulam.errors import Forbidden, Invalid
@@ -56,17 +57,28 @@ def insert_user(connection: Connection, caller: User, new: NewUser) -> UserWithT
     return issue_token(connection, user)
 
 
-def list_users(database: Database, caller: User) -> list[User]:
+def list_users(database: Database, caller: User, *, shared: bool) -> list[User]:
     if caller.role not in _MAY_CREATE:
         raise Forbidden("Only engineers and admins may list users.")
-    return users.created_by(database, None if caller.role == "admin" else caller.id)
+    if caller.role == "admin":
+        return users.created_by(database, None)
+    return users.created_by(database, caller.id) + (users.shared(database) if shared else [])
 
 
-def listed(database: Database, people: list[User]) -> Users:
-    revoked = users.without_token(database)
-    return Users(
-        users=[ListedUser(**one.model_dump(), revoked=one.id in revoked) for one in people]
-    )
+def listed(database: Database, caller: User, people: list[User]) -> Users:
+    revoked, origins = users.without_token(database), users.origins(database)
+
+    def described(user: User) -> ListedUser:
+        origin = origins[user.id]
+        return ListedUser(
+            **user.model_dump(),
+            revoked=user.id in revoked,
+            added_by=origin.creator_name,
+            added_at=datetime.fromtimestamp(origin.created_at, UTC),
+            managed=caller.role == "admin" or caller.id in (user.id, origin.creator_id),
+        )
+
+    return Users(users=[described(user) for user in people])
 
 
 def names(database: Database, user_ids: set[str]) -> dict[str, str]:

@@ -59,7 +59,7 @@ PANELS: dict[str, list[Command]] = {
         certificates.verify,
         decisions.summary,
     ],
-    "Data": [data.export, data.items, data.import_, data.undo_import],
+    "Data": [data.export, data.items, data.import_, data.imports, data.undo_import],
     "Jobs": [
         jobs.list_,
         jobs.show,

@@ -141,10 +141,28 @@ def answers(
         hint(f"To take it back: ulam undo-import {remote.id} {result.id}")
 
 
+def imports(session: Session, job: JobName) -> None:
+    """List a job's latest imports of answers."""
+    if not session.printed_json(found := session.job(job).imports()):
+        rows = [
+            (
+                one.id,
+                one.imported_at and f"{one.imported_at.astimezone():%Y-%m-%d %H:%M}",
+                one.file,
+                one.imported_by,
+                one.rows,
+                "undone" if one.undone else sum(one.standing.values()),
+            )
+            for one in found
+        ]
+        headers = ["Import", "Time", "File", "By", ">Rows", ">Standing"]
+        say_table(headers, [(str(id), *rest) for id, *rest in rows], empty="No imports yet.")
+
+
 def undo_import(
     session: Session,
     job: JobName,
-    id: Annotated[int, typer.Argument(metavar="IMPORT", help="As `ulam add answers` gave it.")],
+    id: Annotated[int, typer.Argument(metavar="IMPORT", help="As `ulam imports` shows it.")],
 ) -> None:
     """Take back an import of answers, and restore those that it corrected."""
     if not session.printed_json(result := session.job(job).undo_import(id)):

@@ -189,8 +189,8 @@ def remove_member(session: Session, job: JobName, user: UserName) -> None:
 
 
 def list_users(session: Session) -> None:
-    """List the users that you manage."""
-    _say_users(session, session.client.users())
+    """List the users that you manage, and others whom you can add to your jobs."""
+    _say_users(session, session.client.users(shared=True))
 
 
 def create_user(
@@ -227,11 +227,12 @@ def _say_users(session: Session, users: list["ListedUser"]) -> None:
                 user.id,
                 user.name,
                 user.role + " (machine)" * user.machine + " (expert)" * user.expert,
+                user.added_by,
                 "revoked" * user.revoked,
             )
             for user in users
         ]
-        say_table(["Id", "Name", "Role", ""], rows, empty="Nobody.")
+        say_table(["Id", "Name", "Role", "Added by", ""], rows, empty="Nobody.")
 
 
 def _say_token(session: Session, user: "UserWithToken") -> None:

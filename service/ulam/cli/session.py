@@ -64,7 +64,7 @@ class Session(OptionGroup):
         return self.client.job(find(reference, self.client.jobs(), "job", "ulam list"))
 
     def user(self, reference: str) -> str:
-        return find(reference, self.client.users(), "user", "ulam users list")
+        return find(reference, self.client.users(shared=True), "user", "ulam users list")
 
     def model(self, reference: str) -> "RemoteModel":
         """A job's newest ready model, or else the model with this id."""

@@ -178,9 +178,17 @@ class Client:
         """The user whose token this is."""
         return self._transport.get(User, route("me"))
 
-    def users(self) -> list[ListedUser]:
-        """Every user for an admin, and for an engineer those that they created."""
-        return self._transport.get(Users, route("users")).users
+    def users(self, *, shared: bool = False) -> list[ListedUser]:
+        """Every user for an admin, and for an engineer those that they created.
+
+        Args:
+            shared: Also the annotators and viewers who came from an admin or from single sign-on.
+
+        Example:
+            >>> client.users(shared=True)[0].name
+            'admin'
+        """
+        return self._transport.get(Users, route("users"), params={"shared": shared}).users
 
     def create_user(
         self, name: str, role: Role, *, machine: bool = False, expert: bool = False

@@ -7,7 +7,15 @@ from ulam.client import files
 from ulam.client.files import Destination, Format, Reading, Table
 from ulam.client.job_handle import JobHandle
 from ulam.client.transport import SLOW, Parsed
-from ulam.schemas.pools import AnswersImport, ImportUndone, Item, Items, PoolChange
+from ulam.schemas.pools import (
+    AnswersImport,
+    ImportUndone,
+    Item,
+    Items,
+    PastImport,
+    PastImports,
+    PoolChange,
+)
 
 ITEMS_A_PAGE = 500
 
@@ -142,11 +150,21 @@ class JobTables(JobHandle):
         }
         return self._upload(AnswersImport, "POST", "answers", table, **form)
 
+    def imports(self) -> list[PastImport]:
+        """The last 20 imports of answers, newest first.
+
+        Example:
+            >>> added = job.add_answers({"item": ["003"], "label": ["neg"]}, annotator="vendor")
+            >>> job.imports()[0].standing
+            {'vendor': 1}
+        """
+        return self._get(PastImports, "imports").imports
+
     def undo_import(self, id: int) -> ImportUndone:
         """Withdraw an import's answers, and restore those that it corrected.
 
         Args:
-            id: From what `add_answers` returned.
+            id: From what `add_answers` returned, or from `imports`.
 
         Returns:
             Counts of what changed.

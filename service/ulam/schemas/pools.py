@@ -1,5 +1,6 @@
 """What goes into a job: items, hypotheses, and answers collected elsewhere."""
 
+from datetime import datetime
 from typing import Any
 
 from pydantic import Field
@@ -117,6 +118,23 @@ class AnswersImport(Reply):
     """To undo the import by. Null if it changed nothing, as in a dry run."""
     preview: AnswersPreview | None = None
     """Given for a dry run."""
+
+
+class PastImport(Reply):
+    id: int
+    """To undo it by."""
+    file: str | None = Field(examples=["vendor.csv"])
+    imported_by: str | None
+    imported_at: datetime | None
+    rows: int
+    """The answers, corrections and skips that it stored."""
+    standing: dict[str, int]
+    """For each annotator, how many of its answers still stand. An undo takes these back."""
+    undone: bool
+
+
+class PastImports(Reply):
+    imports: list[PastImport]
 
 
 class ImportUndone(Reply):

@@ -1,5 +1,6 @@
 """People, their tokens, and their places in jobs."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -40,6 +41,11 @@ class UserWithToken(User):
 class ListedUser(User):
     revoked: bool = False
     """They have no token, until they are given a new one."""
+    added_by: str | None = None
+    """The name of whoever created them. Null for the first admin, and for single sign-on."""
+    added_at: datetime | None = None
+    managed: bool = False
+    """The caller may replace or revoke their token."""
 
 
 class Users(Reply):

@@ -18,6 +18,7 @@ from ulam.store.schema import jobs as job_rows
 Action = Literal["answer", "undo", "skip"]
 _PAGE = 1000
 _ENTRY_BYTES = 300  # with its query and their indexes
+_RESTORED = ("label", "note", "note_vector", "created_at")
 # Version 0.1.0 stored any time that a file gave, even one that rounds to the year 10000.
 _LAST_TIME = 253_402_214_400.0
 
@@ -183,6 +184,32 @@ def latest(source: Readable, job_id: str, ids: list[str] | None = None) -> dict[
     """The last entry of these queries, or of all. One that has none is dated when it was asked."""
     chosen = _LATEST.where(queries.c.job_id == job_id) if ids is None else _LATEST_OF
     return {row.id: Entry(*row) for row in fetch(source, chosen, ids=ids)}
+
+
+def standing_from(source: Readable, job_id: str, first: int, last: int) -> list[Entry]:
+    """The answers of these revisions that stand, without their notes."""
+    return _entries(fetch(source, _still_standing(first, last, *_BARE), job=job_id))
+
+
+def count_standing_from(source: Readable, job_id: str, first: int, last: int) -> dict[str, int]:
+    """The same, counted by annotator."""
+    counted = _still_standing(first, last, answers.c.annotator, func.count())
+    rows = fetch(source, counted.group_by(answers.c.annotator), job=job_id)
+    return dict(rows)
+
+
+def _still_standing(first: int, last: int, *columns: Any) -> Any:
+    """An answer that an undo has restored is a later entry with the same content and time."""
+    now = answers.alias()
+    same = [now.c[name].is_not_distinct_from(answers.c[name]) for name in _RESTORED]
+    return (
+        select(*columns)
+        .join_from(answers, queries, queries.c.id == answers.c.query_id)
+        .join(now, (now.c.job_id == queries.c.job_id) & (now.c.revision == queries.c.revision))
+        .where(
+            _OF_JOB, answers.c.revision.between(first, last), answers.c.action == "answer", *same
+        )
+    )
 
 
 def overruled_by(source: Readable, job_id: str, first: int, last: int) -> dict[str, Entry]:

@@ -131,6 +131,15 @@ class LoggedCosts(BaseModel):
     amounts: dict[str, float]
 
 
+class ImportRecord(BaseModel):
+    """Imports that were made before 0.3.0 have none until they are undone."""
+
+    file: str | None = None
+    by: str | None = None
+    at: float | None = None
+    undone: bool = False
+
+
 class Outline(BaseModel):
     """What is known of a pool without loading it."""
 
@@ -142,6 +151,7 @@ class Outline(BaseModel):
     classes_inferred: bool
     uploads: list[str]  # digests of the files that its items came from, the first file first
     imports: dict[int, int] = {}  # the latest imports of answers: first revision → last
+    import_records: dict[int, ImportRecord] = {}  # by first revision
     costs: LoggedCosts | None = None  # if the setting `costs` was taken from logs
     outputs: int = 0  # the distinct ones, where predictions are free text
 

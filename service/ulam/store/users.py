@@ -14,7 +14,14 @@ from ulam.store.schema import jobs, members, models, queries, tokens, users
 Target = Literal["nothing", "job", "summary", "model", "query"]
 
 USERS = select(*users.c["id", "name", "role", "machine", "expert"]).order_by(users.c.created_at)
+_CREATOR = users.alias("creator")
 _HOLDER = USERS.order_by(None).join(tokens).where(tokens.c.hash == bindparam("hash"))
+
+
+class Origin(NamedTuple):
+    creator_id: str | None
+    creator_name: str | None
+    created_at: float
 
 
 class Caller(NamedTuple):
@@ -73,6 +80,20 @@ def created_by(source: Readable, creator_id: str | None) -> list[User]:
     """Oldest first. Without a creator, everyone."""
     chosen = USERS.where(users.c.created_by == creator_id) if creator_id else USERS
     return [as_user(row) for row in fetch(source, chosen)]
+
+
+def shared(source: Readable) -> list[User]:
+    """The annotators and viewers who are no one engineer's own."""
+    no_engineers = _CREATOR.c.role.is_(None) | (_CREATOR.c.role == "admin")
+    chosen = USERS.outerjoin(_CREATOR, _CREATOR.c.id == users.c.created_by)
+    joiners = users.c.role.in_(["annotator", "viewer"])
+    return [as_user(row) for row in fetch(source, chosen.where(joiners, no_engineers))]
+
+
+def origins(source: Readable) -> dict[str, Origin]:
+    chosen = select(users.c.id, _CREATOR.c.id, _CREATOR.c.name, users.c.created_at)
+    joined = chosen.outerjoin_from(users, _CREATOR, _CREATOR.c.id == users.c.created_by)
+    return {row[0]: Origin(*row[1:]) for row in fetch(source, joined)}
 
 
 def save(connection: Connection, user: User, creator_id: str | None) -> None:

@@ -21,6 +21,7 @@ MAX_UPLOAD_BYTES = MAX_BYTES + MEBIBYTE
 # the upload's limit.
 _UPLOADS = {
     "pool",
+    "pools",
     "items",
     "hypotheses",
     "answers",

@@ -29,7 +29,7 @@ def export_labels(
 ) -> Response:
     """Every item's posterior label, with its probability and, if asked, its metadata."""
     content = exports.export_labels(service, access, format, metadata)
-    return download(content, f"labels-{access.job.id}", format)
+    return download(content, f"labels{'-with-metadata' * metadata}-{access.job.id}", format)
 
 
 @router.get("/ranking", **serves(*get_args(TableFormat)))

@@ -1,27 +1,33 @@
 from fastapi import APIRouter
 
 from ulam.api import batches
-from ulam.api.dependencies import Creator, ImportTurn, Manager, Ulam
+from ulam.api.dependencies import Creator, ImportTurn, Manager, Token, Ulam
 from ulam.api.uploads import (
     AnswersForm,
     AnswersUpload,
     FileUpload,
     HypothesesForm,
     HypothesesUpload,
+    NewJobForm,
+    NewJobUpload,
     PreviewForm,
     PreviewUpload,
     TableForm,
     TableUpload,
     documented,
 )
+from ulam.auth.access import check
+from ulam.errors import Invalid
+from ulam.jobs import lifecycle
 from ulam.jobs.archive import unpack
 from ulam.jobs.pools import answer_import, import_undoing, importing, previews
 from ulam.schemas.base import Request
-from ulam.schemas.jobs import Job
+from ulam.schemas.jobs import Job, JobSettings
 from ulam.schemas.pools import (
     AnswersImport,
     Halfspaces,
     ImportUndone,
+    PastImports,
     PoolChange,
     Preview,
     RawColumns,
@@ -44,6 +50,21 @@ def read_headers(_: Creator, upload: AnswersUpload) -> RawColumns:
     Of the options, only `encoding`, `header` and `sheet` count. An evaluation log has no headers.
     """
     return previews.headers(upload.source)
+
+
+@router.post("/pools", status_code=201, openapi_extra=documented(NewJobForm))
+def create_job_with_pool(service: Ulam, caller: Creator, token: Token, upload: NewJobUpload) -> Job:
+    """Create a job and upload its pool at once. One that fails or breaks off leaves nothing."""
+    if upload.form.dry_run:
+        raise Invalid("dry_run: to try a file before there is a job, use `POST /v1/previews`.")
+    draft = lifecycle.create_job(service, caller, upload.form.settings or JobSettings())
+    access = check(service.database, token, "manage", "job", draft.id)
+    try:
+        importing.put_pool(service, access, upload.sources, dry_run=False)
+    except Exception:
+        lifecycle.delete_job(service, access)
+        raise
+    return lifecycle.view(check(service.database, token, "manage", "job", draft.id).job)
 
 
 @router.put("/jobs/{job}/pool", openapi_extra=_TABLE)
@@ -91,6 +112,12 @@ def import_answers(service: Ulam, access: Manager, upload: AnswersUpload) -> Ans
     """Labels collected elsewhere, as `item`, `annotator`, `label` and `note` columns."""
     form = upload.form
     return answer_import.import_answers(service, access, upload.source, form.dry_run, form.expert)
+
+
+@router.get("/jobs/{job}/imports")
+def list_imports(service: Ulam, access: Manager) -> PastImports:
+    """The job's last 20 imports of answers, newest first."""
+    return PastImports(imports=import_undoing.listed(service, access))
 
 
 @router.delete("/jobs/{job}/imports/{id}")

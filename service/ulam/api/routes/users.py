@@ -22,9 +22,13 @@ def create_user(service: Ulam, caller: Caller, user: NewUser) -> UserWithToken:
 
 
 @router.get("/users")
-def list_users(service: Ulam, caller: Caller) -> Users:
-    """Everyone for an admin; for an engineer, those that they created."""
-    return accounts.listed(service.database, accounts.list_users(service.database, caller))
+def list_users(service: Ulam, caller: Caller, shared: bool = False) -> Users:
+    """Everyone for an admin; for an engineer, those that they created.
+
+    `shared` adds the annotators and viewers who came from an admin or from single sign-on.
+    """
+    found = accounts.list_users(service.database, caller, shared=shared)
+    return accounts.listed(service.database, caller, found)
 
 
 @router.post("/users/{user}/token")
@@ -45,7 +49,7 @@ def revoke_token(service: Ulam, caller: Caller, user: Id) -> None:
 @router.get("/jobs/{job}/members")
 def list_members(service: Ulam, access: Manager) -> Users:
     """The users who have been admitted to the job."""
-    return accounts.listed(service.database, members.list_members(service, access))
+    return accounts.listed(service.database, access.user, members.list_members(service, access))
 
 
 @router.put("/jobs/{job}/members/{user}", status_code=204)

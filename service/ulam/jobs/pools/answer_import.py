@@ -1,5 +1,6 @@
 """Answers that were collected elsewhere. Importing the same ones again changes nothing."""
 
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -16,10 +17,12 @@ from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.pools.matching import ItemMatcher
 from ulam.jobs.pools.previews import for_task
 from ulam.jobs.service import Service
+from ulam.schemas.base import MAX_NAME_LENGTH
 from ulam.schemas.pools import AnswersImport, AnswersPreview, PreviewedAnswer
 from ulam.store import answers, jobs, members, parts
 from ulam.store.holding import Hold, holding
 from ulam.store.members import Member
+from ulam.store.records import ImportRecord
 
 _PREVIEWED_ANSWERS = 5
 
@@ -44,11 +47,14 @@ def import_answers(
         outcome.preview = _preview(file, merge.rows, job.classes)
     else:
         service.database.check_room(sum(map(answers.stored_bytes, merge.entries)))
+        name = source.name.rpartition("/")[2][:MAX_NAME_LENGTH]
         with holding(service.database, job.id) as hold:
             with hold.paused():
                 if not merge.still_holds(hold.connection, hold.job):
                     merge = Merge(hold.connection, hold.job, rows)
-            outcome = store(hold, merge)
+            outcome = store(
+                hold, merge, origin=ImportRecord(file=name or None, by=access.user.name)
+            )
         outcome.answers = rounds.refresh(service, job.id).summary.answers
     outcome.warnings[:0] = file.warnings + matcher.warnings()
     return outcome
@@ -84,6 +90,7 @@ def store(
     hold: Hold,
     merge: Merge,
     switching_pool: Callable[[], AbstractContextManager[None]] = nullcontext,
+    origin: ImportRecord | None = None,
 ) -> AnswersImport:
     """Answers that come with a new pool, or with more of one, appear in the same transaction."""
     connection, job_id = hold.connection, hold.job.id
@@ -95,7 +102,9 @@ def store(
         hold.append(merge.entries, merge.new_queries)
     job = jobs.load(connection, job_id)
     if merge.entries:
-        merge.outcome.id = import_undoing.remember(connection, job, first, len(merge.entries))
+        record = (origin or ImportRecord()).model_copy(update={"at": time.time()})
+        last = first + len(merge.entries) - 1
+        merge.outcome.id = import_undoing.remember(connection, job, first, last, record)
     save_changes(connection, jobs.load(connection, job_id), known, people)
     metrics.ANSWERS.labels(action="import").inc(len(merge.entries))
     return merge.outcome

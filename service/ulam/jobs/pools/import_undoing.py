@@ -1,26 +1,55 @@
-"""Taking back a whole import of answers. Like any undo, it appends to the log."""
+"""A job's latest imports of answers, and taking one back. An undo appends to the log."""
+
+from datetime import UTC, datetime
 
 from ulam.auth.access import Access
 from ulam.errors import NotFound
 from ulam.jobs.labelling import rounds
 from ulam.jobs.service import Service
-from ulam.schemas.pools import ImportUndone
+from ulam.schemas.pools import ImportUndone, PastImport
 from ulam.store import answers, jobs
 from ulam.store.answers import Entry
 from ulam.store.database import Connection
 from ulam.store.holding import holding
 from ulam.store.jobs import JobRecord
+from ulam.store.records import ImportRecord
 
 _REMEMBERED = 20
 
 
-def remember(connection: Connection, job: JobRecord, first: int, entries: int) -> int:
+def remember(
+    connection: Connection, job: JobRecord, first: int, last: int, record: ImportRecord
+) -> int:
     """Note the entries just appended as one import, and return its id: its first revision."""
-    imports = [*job.outline.imports.items(), (first, first + entries - 1)][-_REMEMBERED:]
-    jobs.update(
-        connection, job.id, outline=job.outline.model_copy(update={"imports": dict(imports)})
-    )
+    imports = dict([*job.outline.imports.items(), (first, last)][-_REMEMBERED:])
+    _save(connection, job, imports, {first: record})
     return first
+
+
+def listed(service: Service, access: Access) -> list[PastImport]:
+    """Newest first."""
+    job = access.job
+    if job.is_draft:
+        return []
+
+    def described(first: int, last: int) -> PastImport:
+        record = job.outline.import_records.get(first, ImportRecord())
+        standing = (
+            {}
+            if record.undone
+            else answers.count_standing_from(service.database, job.id, first, last)
+        )
+        return PastImport(
+            id=first,
+            file=record.file,
+            imported_by=record.by,
+            imported_at=datetime.fromtimestamp(record.at, UTC) if record.at else None,
+            rows=last - first + 1,
+            standing=standing,
+            undone=record.undone,
+        )
+
+    return [described(*span) for span in sorted(job.outline.imports.items(), reverse=True)]
 
 
 def undo(service: Service, access: Access, first: int) -> ImportUndone:
@@ -29,18 +58,32 @@ def undo(service: Service, access: Access, first: int) -> ImportUndone:
         last = job.outline.imports.get(first) if not job.is_draft else None
         if last is None:
             raise NotFound(f"The job has no import {first} among its last {_REMEMBERED}.")
+        record = job.outline.import_records.get(first, ImportRecord())
         with hold.paused():
-            latest = answers.latest(connection, job.id).values()
-            standing = [e for e in latest if first <= e.revision <= last and e.action == "answer"]
+            # The same file may have been imported again since, and a retry must not take that back.
+            standing = (
+                [] if record.undone else answers.standing_from(connection, job.id, first, last)
+            )
             before = answers.overruled_by(connection, job.id, first, last)
             entries = [_reversed(entry, before.get(entry.query_id)) for entry in standing]
         hold.append(entries)
+        undone = record.model_copy(update={"undone": True})
+        _save(connection, job, job.outline.imports, {first: undone})
     restored = sum(entry.action == "answer" for entry in entries)
     return ImportUndone(
         answers=rounds.refresh(service, job.id).summary.answers,
         withdrawn=len(entries) - restored,
         restored=restored,
     )
+
+
+def _save(
+    connection: Connection, job: JobRecord, imports: dict[int, int], new: dict[int, ImportRecord]
+) -> None:
+    known = job.outline.import_records | new
+    records = {first: record for first, record in known.items() if first in imports}
+    outline = job.outline.model_copy(update={"imports": imports, "import_records": records})
+    jobs.update(connection, job.id, outline=outline)
 
 
 def _reversed(imported: Entry, before: Entry | None) -> Entry:

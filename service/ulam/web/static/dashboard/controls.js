@@ -30,7 +30,7 @@ export function drawActions(board, state, next) {
     state !== "done" && button(paused ? "Resume" : "Pause", togglePause, "pause"),
     button("Add hypotheses", () => addTable(path, "hypotheses", reload)),
     button("Add items", () => addTable(path, "items", reload)),
-    button("Import answers", () => addAnswers(path, reload, board.job.output_columns)),
+    button("Import answers", () => addAnswers(board)),
     button("People", () => showMembers(board)),
     settings,
   ];

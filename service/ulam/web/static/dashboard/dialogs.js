@@ -7,6 +7,7 @@ import { POOL_FILE } from "../shared/pool-file.js";
 import { Upload } from "../shared/upload.js";
 import { plainNotices, refusePlainly } from "../shared/words.js";
 import { answersFile } from "./answers-file.js";
+import { ImportList } from "./imports.js";
 
 const TABLES = {
   pool: ["PUT", "Upload the pool", "One row for each item, and a column for each hypothesis."],
@@ -28,30 +29,28 @@ export function addTable(path, kind, onChange) {
   });
 }
 
-export function addAnswers(path, onChange, outputColumns) {
+export function addAnswers(board) {
+  const imports = new ImportList(board);
   const dialog = {
     title: "Import answers",
     advice: "Labels collected elsewhere. You see how the file is read before anything is stored.",
-    route: ["POST", `${path}/answers`],
-    file: answersFile(outputColumns),
-    onChange,
+    route: ["POST", `${board.path}/answers`],
+    file: answersFile(board.job.output_columns),
+    onChange: () => board.reload(),
+    // A reply can be lost after the answers were stored.
+    onAttempt: () => imports.load(),
+    below: imports.element,
   };
-  uploadDialog(dialog, ({ id, added, corrected, unchanged, warnings }, tell) => {
-    const problem = problemLine();
-    const onclick = action(problem, async () => {
-      const { withdrawn, restored } = await call("DELETE", `${path}/imports/${id}`);
-      tell(`Withdrew ${count(withdrawn, "answer")} and restored ${restored}.`, []);
-    });
+  uploadDialog(dialog, ({ added, corrected, unchanged, warnings }, tell) =>
     tell(
       `Added ${count(added, "answer")}, corrected ${corrected} and left ${unchanged} unchanged.`,
       warnings,
-      id !== null && [problem, h("div.row", h("button", { onclick }, "Undo the import"))],
-    );
-  });
+    ),
+  );
 }
 
-/** `onStored` gets the server's reply, and `tell(outcome, warnings, more)` to show it by. */
-function uploadDialog({ title, advice, route, file, onChange }, onStored) {
+/** `onStored` gets the server's reply, and `tell(outcome, warnings)` to show it by. */
+function uploadDialog({ title, advice, route, file, onChange, onAttempt, below }, onStored) {
   const preview = async (body) => {
     body.set("dry_run", true);
     const { preview, ...outcome } = await call(...route, body);
@@ -62,18 +61,19 @@ function uploadDialog({ title, advice, route, file, onChange }, onStored) {
     onFile: () => (button.disabled = true),
     onChecked: () => (button.disabled = false),
   });
-  const tell = (outcome, warnings, more) => {
+  const tell = (outcome, warnings) => {
     const message = h("p", { tabindex: -1 }, outcome);
-    fill(content, message, plainNotices(warnings), more);
+    fill(content, message, plainNotices(warnings));
     if (warnings.length) reopenDialog(content);
     message.focus();
     onChange();
   };
   const problem = problemLine();
   const onclick = action(problem, async () => {
-    onStored(await call(...route, await upload.body()).catch(refusePlainly), tell);
+    const body = await upload.body();
+    onStored(await call(...route, body).catch(refusePlainly).finally(onAttempt), tell);
   });
   const button = h("button.primary", { disabled: true, onclick }, title);
   const content = h("div.stack", h("p.muted", advice), upload.element, problem, h("div.row", button));
-  openDialog(title, content);
+  openDialog(title, content, below);
 }

@@ -2,12 +2,10 @@
 
 import { address, get } from "../shared/api.js";
 import { byId, fill, h, table } from "../shared/dom.js";
-import { number, stateBadge, verdictBadge } from "../shared/format.js";
+import { day, number, stateBadge, verdictBadge } from "../shared/format.js";
 import { confirmDeletion, mayManage } from "../shared/jobs.js";
 import { isEngineer, openPage } from "../shared/session.js";
 import { newJobForm } from "./new-job.js";
-
-const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
 
 function jobList(user, { jobs, owners }) {
   const annotator = user.role === "annotator";

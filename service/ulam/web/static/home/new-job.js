@@ -1,7 +1,7 @@
 // From a dropped file to a running job.
 
 import { address, call } from "../shared/api.js";
-import { action, h, problemLine } from "../shared/dom.js";
+import { action, h, problemLine, say } from "../shared/dom.js";
 import { POOL_FILE } from "../shared/pool-file.js";
 import { inFormsWords, SettingsForm } from "../shared/settings.js";
 import { Upload } from "../shared/upload.js";
@@ -9,21 +9,18 @@ import { Upload } from "../shared/upload.js";
 const metadataNames = (columns) =>
   columns.filter(({ role }) => role === "metadata").map((one) => one.name ?? one.header);
 
+// One request, so that a reload or a refusal leaves no empty job behind.
 async function create(settings, upload) {
-  const pool = await upload.body();
-  const job = await call("POST", "v1/jobs", settings.values()).catch(inFormsWords);
-  try {
-    await call("PUT", `v1/jobs/${job.id}/pool`, pool);
-  } catch (error) {
-    await call("DELETE", `v1/jobs/${job.id}`); // Or each failed try would leave an empty draft.
-    inFormsWords(error);
-  }
+  const body = await upload.body();
+  body.set("settings", JSON.stringify(settings.values()));
+  const job = await call("POST", "v1/pools", body).catch(inFormsWords);
   location.assign(address(`dashboard/${job.id}`));
 }
 
 export function newJobForm(tasks) {
   const settings = new SettingsForm(tasks);
   const { controls } = settings;
+  let chosen;
   const upload = new Upload(POOL_FILE, {
     preview: (body) => {
       const { classes, task } = settings.values();
@@ -33,7 +30,12 @@ export function newJobForm(tasks) {
     },
     onFile: (name) => {
       form.hidden = false;
-      controls.name.defaultValue = name.replace(/\.[^.]+$/, "");
+      // What was typed for a file stays when it is chosen again, as it is once it has been mended.
+      if (name === chosen) return;
+      chosen = name;
+      controls.name.value = name.replace(/\.[^.]+$/, "");
+      controls.classes.value = "";
+      say(problem, "");
     },
     onChecked: (preview) => preview && settings.offerMetadata(metadataNames(preview.columns)),
   });

@@ -1,8 +1,9 @@
 // Everyone whom the user manages: adding them, and replacing or revoking their tokens.
 
-import { call, get } from "../shared/api.js";
+import { call } from "../shared/api.js";
 import { action, byId, field, fill, h, nameInput, problemLine, select } from "../shared/dom.js";
 import {
+  knownPeople,
   linkToCopy,
   namesake,
   newPerson,
@@ -23,9 +24,8 @@ const ALL_ROLES = {
   admin: "Admin: may do everything",
 };
 
-const everyone = async () => (await get("v1/users")).users;
-
 function showLink(person, token) {
+  if (!token) return;
   const hint = "It is shown only this once. It also serves as their token for the command line.";
   fill(byId("new-link"), linkToCopy(person, "", token), h("p.hint", hint));
   byId("new-link").querySelector("input").focus();
@@ -33,12 +33,12 @@ function showLink(person, token) {
 
 function drawPeople(user, people) {
   const changing = (work) => async () => {
-    fill(byId("new-link"));
     await work();
-    drawPeople(user, await everyone());
+    drawPeople(user, await knownPeople());
   };
   const offers = (person) => {
-    if (person.id === user.id) return {}; // Either would end this very session.
+    // For oneself, either would end this very session.
+    if (!person.managed || person.id === user.id) return {};
     return {
       "New link": changing(async () => showLink(person, await replaceToken(person))),
       Revoke: !person.revoked && changing(() => revokeToken(person)),
@@ -53,16 +53,15 @@ function additionForm(user) {
   const role = select({}, user.role === "admin" ? ALL_ROLES : ROLES_TO_JOIN);
   const problem = problemLine();
   const onsubmit = action(problem, async () => {
-    const twin = namesake(await everyone(), name.value);
+    const twin = namesake(await knownPeople(), name.value);
     if (twin) {
-      throw new Error(
-        `There is already a ${twin.name}. Give them a new link, or choose another name.`,
-      );
+      const way = twin.managed ? "Give them a new link" : "Add them to a job from its dashboard";
+      throw new Error(`There is already a ${twin.name}. ${way}, or choose another name.`);
     }
     const added = await call("POST", "v1/users", newPerson(name.value, role.value));
     name.value = "";
     showLink(added, added.token);
-    drawPeople(user, await everyone());
+    drawPeople(user, await knownPeople());
   });
   return h(
     "form.stack",
@@ -73,7 +72,7 @@ function additionForm(user) {
   );
 }
 
-openPage(["v1/users"], (user, { users }) => {
+openPage(["v1/users?shared=true"], (user, { users }) => {
   fill(byId("addition"), additionForm(user));
   drawPeople(user, users);
 });

@@ -1,8 +1,10 @@
 // The API reference: Swagger UI on this server's OpenAPI document.
 
 import { address, get } from "../shared/api.js";
-import { token } from "../shared/token.js";
+import { signedIn, token } from "../shared/token.js";
 
+// Swagger UI prints each request, so it is given this, and the token goes in only on the way out.
+const STAND_IN = "YOUR_TOKEN";
 const WITHOUT_NUL = String.raw`^[^\x00]*$`;
 
 /** Keeps Swagger UI from making values up. */
@@ -23,6 +25,16 @@ function withoutMadeUpValues(key, value) {
 // Swagger UI turns the document's Markdown into markup, and sanitises it. Replies stay text.
 globalThis.trustedTypes?.createPolicy("default", { createHTML: (markup) => markup });
 
+function withToken(request) {
+  if (request.headers.Authorization !== `Bearer ${STAND_IN}`) return request;
+  const headers = { ...request.headers, Authorization: `Bearer ${encodeURI(token())}` };
+  return { ...request, headers };
+}
+
+// A tab that knows its person reloads when they sign out in another.
+const user = token() && (await get("v1/me").catch(() => null));
+if (user) signedIn(user, { manages: false });
+
 const spec = JSON.parse(JSON.stringify(await get("openapi.json"), withoutMadeUpValues));
 const reference = SwaggerUIBundle({
   dom_id: "#reference",
@@ -32,5 +44,7 @@ const reference = SwaggerUIBundle({
   tryItOutEnabled: true,
   syntaxHighlight: false,
   defaultModelsExpandDepth: -1,
-  onComplete: () => token() && reference.preauthorizeApiKey("token", token()),
+  requestInterceptor: withToken,
+  showMutatedRequest: false,
+  onComplete: () => user && reference.preauthorizeApiKey("token", STAND_IN),
 });

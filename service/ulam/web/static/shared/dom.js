@@ -78,12 +78,15 @@ export function action(problem, work) {
   let running = false;
   return async (event) => {
     event.preventDefault();
-    if (running) return;
+    // By the second half of a double click, another button may lie under the pointer.
+    if (running || event.detail > 1) return;
     const source = event.currentTarget;
     running = true;
     source.ariaBusy = "true";
     say(problem, "");
-    const waiting = () => fill(problem, h("span.waiting", "Still waiting for the server…"));
+    const waiting = () =>
+      document.querySelector("dialog.question") ||
+      fill(problem, h("span.waiting", "Still waiting for the server…"));
     try {
       await ifSlow(Promise.resolve(work(event)), waiting);
       problem.querySelector(".waiting")?.remove();
@@ -113,6 +116,28 @@ export function openDialog(title, ...content) {
   dialog.querySelector("input, select, textarea")?.focus();
   return dialog;
 }
+
+/** Ask before doing what cannot be undone. Resolves to whether `caption` was pressed. */
+export function confirmed(title, words, caption) {
+  return new Promise((resolve) => {
+    const button = (selector, text, value) =>
+      h(selector, { onclick: ({ detail }) => detail > 1 || dialog.close(value) }, text);
+    const cancel = button("button", "Cancel", "");
+    const dialog = openDialog(title, words, h("div.row", button("button.danger", caption, "yes"), cancel));
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"));
+    dialog.classList.add("question");
+    cancel.focus();
+  });
+}
+
+let press = Promise.resolve();
+addEventListener("mousedown", ({ target, button }) => {
+  if (button || !target.closest?.("button")) return;
+  press = new Promise((end) => addEventListener("mouseup", () => setTimeout(end), { once: true }));
+});
+
+/** Wait until no button is held down. A redraw that moved or replaced it would lose the click. */
+export const afterClick = () => press;
 
 /** Bring back the dialog that holds `element`, if it was closed before its work had ended. */
 export function reopenDialog(element) {

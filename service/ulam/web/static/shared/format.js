@@ -16,6 +16,10 @@ export function chance(probability) {
   return `${Math.floor(100 * probability + 1e-9)}%`;
 }
 
+export const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+export const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (text) => capital(text) + (/[.!?]$/.test(text) ? "" : ".");
 

@@ -1,8 +1,8 @@
 // Lists of people, and the links that sign them in.
 
 import { address, call } from "./api.js";
-import { action, badge, field, h, say, table } from "./dom.js";
-import { capital } from "./format.js";
+import { action, badge, confirmed, field, h, say, table } from "./dom.js";
+import { capital, moment } from "./format.js";
 
 /** `page` is where the link leads. The server keeps no token, so this is its only showing. */
 export function linkToCopy({ name, machine }, page, token) {
@@ -21,10 +21,29 @@ export function linkToCopy({ name, machine }, page, token) {
 export const newPerson = (name, role) =>
   role === "machine" ? { name, role: "annotator", machine: true } : { name, role };
 
-export const replaceToken = async (person) =>
-  (await call("POST", `v1/users/${person.id}/token`)).token;
+export const roleOf = (person) => (person.machine ? "Machine" : capital(person.role));
 
-export const revokeToken = (person) => call("DELETE", `v1/users/${person.id}/token`);
+/** What tells two people of one name apart. */
+export const origin = ({ added_by: by, added_at: at }) => (by ? `By ${by}, ` : "") + moment(at);
+
+/** Ask first. The question names the person, in case the click was meant for another row. */
+export const confirmedFor = (person, caption, consequence) =>
+  confirmed(`${caption}: ${person.name}?`, h("p", consequence), caption);
+
+/** The new token, unless the user thinks better of it. */
+export async function replaceToken(person) {
+  const loss = "The link that they have now stops working, in every job, until you send this one.";
+  if (!person.revoked && !(await confirmedFor(person, "New link", loss))) return null;
+  return (await call("POST", `v1/users/${person.id}/token`)).token;
+}
+
+export async function revokeToken(person) {
+  const loss = "They are shut out of every job until they get a new link. Their answers stay.";
+  if (await confirmedFor(person, "Revoke", loss)) await call("DELETE", `v1/users/${person.id}/token`);
+}
+
+/** Everyone whom the user manages or can add to a job. */
+export const knownPeople = async () => (await call("GET", "v1/users?shared=true")).users;
 
 export const namesake = (people, name) =>
   people.find((person) => person.name.toLowerCase() === name.trim().toLowerCase());
@@ -43,11 +62,12 @@ export function peopleTable(people, problem, offers) {
     );
   const row = (person) => [
     [h("bdi", person.name), " ", person.revoked && badge("Revoked", "bad")],
-    person.machine ? "Machine" : capital(person.role),
+    roleOf(person),
+    h("span.hint", origin(person)),
     Object.entries(offers(person)).map((offer) => offer[1] && button(person, offer)),
   ];
   return h(
     "div.people",
-    table("People", ["Name", "Role", h("span.unseen", "Actions")], people.map(row)),
+    table("People", ["Name", "Role", "Added", h("span.unseen", "Actions")], people.map(row)),
   );
 }

@@ -2,7 +2,16 @@
 
 import { address, persist, promptly } from "./api.js";
 import { action, byId, field, fill, h, openDialog, problemLine } from "./dom.js";
-import { forgetToken, signedIn, signIn, signOut, token } from "./token.js";
+import {
+  forgetToken,
+  remember,
+  rememberedBesides,
+  returnToRemembered,
+  signedIn,
+  signIn,
+  signOut,
+  token,
+} from "./token.js";
 
 let hasUnsent = () => false;
 
@@ -95,6 +104,27 @@ export function stop(error) {
   );
 }
 
+/** Says so when this tab is somebody other than the person whom the browser remembers. */
+function visitorNotice(user) {
+  const other = rememberedBesides(user.id);
+  if (!other) return "";
+  const stay = () => {
+    remember(user);
+    notice.remove();
+  };
+  const notice = h(
+    "div.notice.heading",
+    { id: "visitor" },
+    h("p", `You are ${user.name} in this tab only. This browser stays signed in as ${other.name}.`),
+    h(
+      "div.row",
+      h("button", { onclick: returnToRemembered }, `Go back to ${other.name}`),
+      isEngineer(user) && h("button", { onclick: stay }, `Stay signed in as ${user.name}`),
+    ),
+  );
+  return notice;
+}
+
 const patiently = (path) =>
   persist(
     () => get(path),
@@ -113,7 +143,7 @@ export async function openPage(paths, start) {
     const outcomes = await Promise.allSettled(["v1/me", ...paths].map(patiently));
     const [user, ...replies] = outcomes.map(({ value }) => value);
     // Someone who is refused this page is still signed in for their own.
-    if (user) signedIn(user.id, { manages: isEngineer(user) });
+    if (user) signedIn(user, { manages: isEngineer(user) });
     const refusal = outcomes.find(({ reason }) => reason);
     if (refusal) throw refusal.reason;
     byId("gate").hidden = true;
@@ -123,6 +153,7 @@ export async function openPage(paths, start) {
       h("span.name", user.name),
       h("button.quiet", { onclick: leave }, "Sign out"),
     );
+    document.querySelector("main.content")?.prepend(visitorNotice(user));
     await start(user, ...replies);
   } catch (error) {
     stop(error);

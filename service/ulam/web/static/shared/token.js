@@ -7,8 +7,10 @@
 import { thisDevice, thisTab } from "./storage.js";
 
 const [OWN, GUEST, LINKS, PEOPLE, STAY] = ["token", "guest", "links", "people", "stay"];
+const REMEMBERED = "remembered";
 const HERE = location.pathname;
-const IS_HOME = HERE === new URL("../../", import.meta.url).pathname;
+const ROOT = new URL("../../", import.meta.url).pathname;
+const IS_HOME = HERE === ROOT;
 
 const inLink = () => new URLSearchParams(location.hash.slice(1)).get("token");
 const links = () => thisTab.get(LINKS) ?? {};
@@ -39,12 +41,31 @@ export async function signIn(candidate, { stay, check }) {
   else location.hash = new URLSearchParams({ token: candidate });
 }
 
+/** Whom the device stays signed in as, if that is not this person. */
+export function rememberedBesides(person) {
+  const kept = thisDevice.get(OWN);
+  const someone = thisDevice.get(REMEMBERED) ?? { name: "someone else" };
+  return kept && kept !== current && someone.id !== person ? someone : null;
+}
+
+export function remember({ id, name }) {
+  thisDevice.set(OWN, current);
+  thisDevice.set(REMEMBERED, { id, name });
+}
+
+/** Drop this tab's links, and go home as whoever the device remembers. */
+export function returnToRemembered() {
+  emptyTab();
+  location.assign(ROOT);
+}
+
 /** The server has said whose token it is. `manages` is true of engineers and admins. */
-export function signedIn(person, { manages }) {
-  const stay = linked && (thisTab.get(STAY) ?? (arrived && manages));
+export function signedIn(user, { manages }) {
+  const person = user.id;
+  const stay = linked && (thisTab.get(STAY) ?? (arrived && manages && !rememberedBesides(person)));
   thisTab.set(STAY, null);
   thisTab.set(PEOPLE, { ...people(), [person]: lastSignOut(person) });
-  if (stay) thisDevice.set(OWN, current);
+  if (stay || thisDevice.get(OWN) === current) remember(user);
   const isOwn = linked ? stay || manages || IS_HOME : Boolean(own);
   thisTab.set(isOwn ? OWN : GUEST, current);
   // From their list of jobs, a person opens each dashboard as themselves again.
@@ -62,7 +83,7 @@ export function forgetToken() {
 
 /** Everyone who has used this tab is signed out, in their other tabs too. */
 export function signOut() {
-  thisDevice.set(OWN, null);
+  for (const key of [OWN, REMEMBERED]) thisDevice.set(key, null);
   for (const person of Object.keys(people())) thisDevice.set(`signed-out:${person}`, Date.now());
   emptyTab();
   history.replaceState(null, "", HERE);

@@ -1,7 +1,7 @@
 // Choosing files, seeing what the server understood of them, and correcting that.
 
 import { call } from "./api.js";
-import { fill, h, problemLine, say } from "./dom.js";
+import { afterClick, fill, h, problemLine, say } from "./dom.js";
 import { dropZone } from "./drop-zone.js";
 import { glimpse } from "./item.js";
 import { Mapping } from "./mapping.js";
@@ -79,6 +79,7 @@ export class Upload {
   }
 
   async #check(number) {
+    await afterClick();
     say(this.#summary, "Reading…");
     const { preview, error } = await this.preview(this.#form()).then(
       (preview) => ({ preview }),
@@ -87,6 +88,7 @@ export class Upload {
     const found = preview ? this.kind.describe(preview) : { problem: error.message };
     // After an error the last table stays, so that the choice that caused it can be changed.
     if (!found.columns && !this.mapping.columns.length) found.columns = await this.#headers();
+    await afterClick();
     if (number !== this.#checks) return;
     this.#readable = !found.problem;
     say(this.#problem, inPlainWords(found.problem ?? ""));

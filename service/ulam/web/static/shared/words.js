@@ -11,7 +11,7 @@ const FIELDS = {
 };
 // The user's own words come in double quotes, and are matched only to be passed over.
 const NAMED = /"(?:\\.|[^"\\])*"|`([\w=]+)`(?:, (?:such as|as in) \{[^}]*\})?/g;
-const VALIDATION = /(?<=^|\. )(\w+)(?:\.\d+)?: (?:(?:String|Input|List|Value)( should))?/g;
+const VALIDATION = /(?<=^|\. )(?:settings\.)?(\w+)(?:\.\d+)?: (?:(?:String|Input|List|Value)( should))?/g;
 
 /** `labels` are those of a form's own fields, by their names in the API. */
 export function inPlainWords(message, labels = {}) {
