@@ -1,9 +1,13 @@
 """The dashboard's cards for comparing, slicing, costs and the summary."""
 
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.dashboard import click
 from tests.browser.jobs import Job, pool_rows
+from tests.browser.long_names import TOO_WIDE, check_the_cost_chart, long_named_job
 
 
 def test_an_engineer_compares_slices_prices_retires_and_hands_on_a_summary(page, server, tmp_path):
@@ -37,7 +41,8 @@ def test_an_engineer_compares_slices_prices_retires_and_hands_on_a_summary(page,
     page.get_by_label("Retire poor").check()
     click(page.get_by_role("dialog"), "Save")
     expect(page.locator("#costs")).to_contain_text("good is the cheapest")
-    expect(page.locator("#costs i")).to_have_text(["good", "fair"])
+    expect(page.locator("#costs .label")).to_have_text(["good", "fair"])
+    expect(page.locator("#ranking").get_by_role("row", name="fair")).to_contain_text("0.5")
     assert job.get()["retired"] == ["poor"]
 
     with page.expect_download() as saving:
@@ -45,3 +50,33 @@ def test_an_engineer_compares_slices_prices_retires_and_hands_on_a_summary(page,
     saving.value.save_as(tmp_path / "summary.html")
     page.goto((tmp_path / "summary.html").as_uri())
     expect(page.locator(".verdict")).to_contain_text(job.get()["verdict"]["text"])
+
+
+@pytest.mark.slow
+def test_long_names_are_told_apart_and_fit_the_dashboard_and_the_summary(page, server, tmp_path):
+    job = long_named_job(server)
+    for width in 1280, 360:
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto("about:blank")
+        page.goto(job.dashboard)
+        click(page, "Show slices")
+        expect(page.locator("#slices tbody tr")).to_have_count(2)
+        check_the_cost_chart(page.evaluate)
+        assert page.evaluate(TOO_WIDE) == []
+
+    (tmp_path / "summary.html").write_text(job.admin.get(f"{job.path}/summary").text)
+    page.goto((tmp_path / "summary.html").as_uri())
+    for media, width in ("screen", 360), ("print", 718):  # A4 with margins of 1 cm
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate(TOO_WIDE) == []
+
+
+def test_the_two_downloads_of_labels_have_different_names(page, job):
+    page.goto(job.dashboard)
+    names = set()
+    for place in range(2):
+        with page.expect_download() as saving:
+            page.get_by_role("button", name=re.compile("label.* as CSV")).nth(place).click()
+        names.add(saving.value.suggested_filename)
+    assert len(names) == 2

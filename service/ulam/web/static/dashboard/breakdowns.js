@@ -60,7 +60,7 @@ export function drawClasses(board, names) {
       h("p.hint", `95% intervals, estimated from ${count(report.labelled_items, "labelled item")}.`),
       table("Classes", ["Class", "Predicted", "Precision", "Recall"], report.classes.map(scores)),
       h("p.hint", "About how many items of each class (down) get each prediction (across)."),
-      table("Confusion matrix", ["Label", ...classes, "(none)"], report.confusion.map(counts)),
+      table("Confusion matrix", ["Label", ...classes, "(none)"], report.confusion.map(counts), { matrix: true }),
     ];
   };
   fill(byId("class-report"), inquiry(field("Of", whose), "Show classes", answer));

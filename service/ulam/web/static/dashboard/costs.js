@@ -2,35 +2,34 @@
 
 import { call } from "../shared/api.js";
 import { action, byId, fill, h, openDialog, problemLine, table, whenChanged } from "../shared/dom.js";
-import { chance, percent } from "../shared/format.js";
+import { amount, chance } from "../shared/format.js";
 import { points } from "./inquiry.js";
+import { roundValues, scatter } from "./scatter.js";
 
-const NAMED = 8;
+const NAMED = 10;
 
 /** The score is drawn as the gap to the leader, which is what the answers show. */
 export const drawCosts = whenChanged((hypotheses, cheapest, tolerance) => {
-  const priced = hypotheses.filter((one) => one.cost !== null && !one.retired);
+  const priced = hypotheses.filter((one) => one.cost !== null && one.gap !== null && !one.retired);
   byId("costs-card").hidden = !priced.length;
   if (!priced.length) return;
-  const costs = priced.map((one) => one.cost);
-  const [least, most] = [Math.min(...costs), Math.max(...costs)];
-  const logarithmic = least > 0 && most > 20 * least;
-  const scale = logarithmic ? Math.log : Number;
-  const across = (cost) => (scale(cost) - scale(least)) / (scale(most) - scale(least) || 1);
+  const across = costAxis(priced.map((one) => one.cost));
   const top = Math.min(0, ...priced.map((one) => one.gap_low));
   const bottom = Math.max(2 * tolerance, 0.01, ...priced.map((one) => one.gap_high));
-  const down = (gap) => percent(gap / (bottom - top), 2);
-  const mark = (one, rank) => {
-    const [left, chosen] = [percent(across(one.cost), 2), one.name === cheapest?.name];
-    const label = (chosen || rank < NAMED) && h(across(one.cost) > 0.5 ? "bdi.before" : "bdi", one.name);
-    const title = `${one.name}: costs ${one.cost}, ${points(one.gap)} points behind`;
-    return [
-      h("span", { style: { left, top: down(one.gap_low - top), height: down(one.gap_high - one.gap_low) } }),
-      h(chosen ? "i.chosen" : "i", { title, style: { left, top: down(one.gap - top) } }, label),
-    ];
+  const y = (gap) => (gap - top) / (bottom - top);
+  const mark = (one, rank) => ({
+    x: across.position(one.cost),
+    y: y(one.gap),
+    top: y(one.gap_low),
+    bottom: y(one.gap_high),
+    chosen: one.name === cheapest?.name,
+    name: (one.name === cheapest?.name || rank < NAMED) && one.name,
+    title: `${one.name}: costs ${amount(one.cost)}, ${points(one.gap)} points behind`,
+  });
+  const down = {
+    title: "Points behind the leader",
+    ticks: roundValues(top, bottom).map((gap) => [y(gap), points(gap).replace(/\.0$/, "")]),
   };
-  const band = h("b", { style: { top: down(-top), height: down(tolerance) } });
-  const axis = `Cost${logarithmic ? ", on a log scale" : ""}`;
   fill(
     byId("costs"),
     cheapest &&
@@ -39,11 +38,28 @@ export const drawCosts = whenChanged((hypotheses, cheapest, tolerance) => {
         h("strong", h("bdi", cheapest.name)),
         ` is the cheapest that is probably within the tolerance of the best: ${chance(cheapest.probability)} sure.`,
       ),
-    h("div.scatter", { role: "img", "aria-label": "Score against cost" }, band, priced.map(mark)),
-    h("div.heading.hint", h("span", String(least)), h("span", axis), h("span", String(most))),
-    h("p.hint", `Higher is better, down to ${points(bottom)} points behind the leader. Lines are 95% intervals, and the band is the tolerance.`),
+    scatter({ marks: priced.map(mark), across, down, band: [y(0), y(tolerance)] }),
+    h("p.hint", "The top left is best. Lines are 95% intervals, and the band is the tolerance."),
   );
 });
+
+function costAxis(costs) {
+  const [least, most] = [Math.min(...costs), Math.max(...costs)];
+  const logarithmic = least > 0 && most > 20 * least;
+  const scale = logarithmic ? Math.log10 : Number;
+  const position = (cost) =>
+    most > least ? (scale(cost) - scale(least)) / (scale(most) - scale(least)) : 0.5;
+  const powers = () => {
+    const round = roundValues(scale(least), scale(most)).filter(Number.isInteger);
+    return round.length > 1 ? round.map((power) => 10 ** power) : [least, most];
+  };
+  const ticks = logarithmic ? powers() : roundValues(least, most);
+  return {
+    position,
+    title: logarithmic ? "Cost, on a log scale" : "Cost",
+    ticks: ticks.map((cost) => [position(cost), amount(cost)]),
+  };
+}
 
 export function editHypotheses(board, hypotheses) {
   const rows = hypotheses.map(({ name, cost, retired }) => [

@@ -2,12 +2,12 @@
 // because answers to disputed items say little about the level.
 
 import { badge, byId, fill, h, say, table, whenChanged } from "../shared/dom.js";
-import { chance, number, percent } from "../shared/format.js";
+import { amount, chance, number, percent } from "../shared/format.js";
 import { points } from "./inquiry.js";
 
 const TOP_ROWS = 8;
 
-const unread = (one) => one.unread > 0 && [" ", h("span.hint", `${percent(one.unread, 1)} unread`)];
+const unread = (one) => one.unread > 0 && [" ", h("span.hint", `${percent(one.unread, 1)} with no label`)];
 
 /** The top few, which come with each event, and any that were added since the page opened. */
 export class Ranking {
@@ -45,10 +45,11 @@ const drawTable = whenChanged((hypotheses, leader, kind) => {
   // Beside a certificate, the label model's chances would be taken for the audit's.
   const withChances = compares && kind !== "certified";
   const withGaps = compares && hypotheses.every((one) => one.gap !== null);
+  const withCosts = hypotheses.some((one) => one.cost !== null);
   const mark = (one) => {
     if (one.retired) return badge("Retired");
     if (one.name === leader) return badge(kind === "certified" ? "Certified" : "Leader", "good");
-    return withChances && !one.contender && badge("Out");
+    return withChances && !one.contender && badge("Ruled out");
   };
   const columns = [
     [
@@ -63,7 +64,8 @@ const drawTable = whenChanged((hypotheses, leader, kind) => {
         unread(one),
       ],
     ],
-    ...(withChances ? [["P(best)", (one) => chance(one.p_best)]] : []),
+    ...(withChances ? [["Chance of being best", (one) => chance(one.p_best)]] : []),
+    ...(withCosts ? [["Cost", (one) => (one.cost === null ? "–" : amount(one.cost))]] : []),
     ...(withGaps ? gapColumns(hypotheses) : []),
   ];
   const row = (one) => columns.map(([, cell]) => cell(one));

@@ -1,6 +1,7 @@
 // Building the page. Strings only ever become text nodes, so nobody's text can become markup.
 
 const PATIENCE_MS = 3000;
+const MOST_COLUMNS_ON_A_PHONE = 3;
 
 export const byId = (id) => document.getElementById(id);
 
@@ -45,19 +46,24 @@ export function whenChanged(draw) {
   };
 }
 
-/** A table whose first column names the rows. It scrolls sideways where it must. */
-export function table(label, headers, rows) {
-  const heading = (header) => h("th", { scope: "col" }, header);
+/**
+ * A table whose first column names the rows. On a phone each row of a wide one is stacked, with
+ * its cells under its name. A `matrix` never is, and scrolls sideways where it must.
+ */
+export function table(label, headers, rows, { matrix = false } = {}) {
+  const headings = headers.map((header) => h("th", { scope: "col" }, header));
+  const caption = (heading) => !heading.querySelector(".unseen") && heading.textContent;
   const row = ([name, ...cells]) =>
     h(
       "tr",
       h("th", { scope: "row" }, name),
-      cells.map((cell) => h("td", cell)),
+      cells.map((cell, index) => h("td", { "data-caption": caption(headings[index + 1]) }, cell)),
     );
+  const stacks = !matrix && headers.length > MOST_COLUMNS_ON_A_PHONE;
   return h(
     "div.scroll",
     { role: "group", "aria-label": label, tabindex: 0, "data-key": label },
-    h("table", h("thead", h("tr", headers.map(heading))), h("tbody", rows.map(row))),
+    h(stacks ? "table.stacks" : "table", h("thead", h("tr", headings)), h("tbody", rows.map(row))),
   );
 }
 

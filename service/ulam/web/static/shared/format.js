@@ -3,6 +3,7 @@
 import { badge } from "./dom.js";
 
 export const number = (value) => value.toLocaleString("en");
+export const amount = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4 });
 export const count = (value, one, many = `${one}s`) =>
   `${number(value)} ${value === 1 ? one : many}`;
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
