@@ -9,6 +9,7 @@ import wave
 
 import numpy as np
 
+import ulam
 from tests.support.jobs import CLASSES, ENDLESS, checked
 
 # TF-IDF, because embeddings would download a model.
@@ -73,6 +74,12 @@ class Job:
         """The standing answers, as (item, label, note)."""
         lines = self.admin.get(f"{self.path}/answers").raise_for_status().text.splitlines()
         return [(row["item"], row["label"], row["note"] or None) for row in map(json.loads, lines)]
+
+    def label(self, limit=None, token=None):
+        """Answer as the job asks, rightly on `pool_rows`."""
+        with ulam.Client(self.server.url, token or self.server.admin_token) as client:
+            labeller = client.job(self.id).labeller()
+            return labeller.run(lambda item: CLASSES[int(item.id) % 2], limit=limit)
 
     def add_answers(self, items, annotator="careful", wrong=False, note=""):
         """A simulated annotator's answers on `pool_rows`."""

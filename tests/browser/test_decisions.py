@@ -29,7 +29,7 @@ def test_an_engineer_compares_slices_prices_retires_and_hands_on_a_summary(page,
     expect(north).to_contain_text("<b>north</b>4020good")
     expect(south).to_contain_text("No labels yet")
     click(south, "Label 50 more")
-    expect(south).to_contain_text("Asked for")
+    expect(south).to_contain_text("Collecting")
     assert job.get()["focus"] == {"by": "region", "value": "south", "labelled_items": 50}
 
     click(page, "Show classes")

@@ -25,7 +25,7 @@ def test_a_folder_of_logs_becomes_a_job_that_owns_up_to_unread_outputs(page, ser
         page.get_by_role("button", name="Choose a folder").click()
     chooser.value.set_files(logs.wordy_and_terse(tmp_path))
     expect(page.get_by_text("40 items and 2 hypotheses (lm-eval)")).to_be_visible()
-    unread = page.locator("table", has_text="Commonest unread outputs")
+    unread = page.locator("table", has_text="outputs that are no class")
     expect(unread).to_contain_text("Mood: cross")
     page.get_by_text("Reading options").click()
     type_option(page, "Label pattern", "Mood: (cross)")
@@ -34,7 +34,7 @@ def test_a_folder_of_logs_becomes_a_job_that_owns_up_to_unread_outputs(page, ser
     page.get_by_label("Use of target").select_option("metadata")
     page.get_by_role("button", name="Create job").click()
     expect(page.locator("#warnings")).to_contain_text("could change the winner")
-    expect(page.locator("#ranking")).to_contain_text("25.0% unread")
+    expect(page.locator("#ranking")).to_contain_text("25.0% of outputs unusable")
 
 
 def test_a_long_table_is_read_once_its_columns_are_named(page, server):

@@ -5,16 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-import ulam
 from tests.browser.dashboard import choose_file, click
 from tests.browser.jobs import Job, pool_rows
 from tests.support.jobs import CLASSES
 from ulam.verify import check
-
-
-def label(job, limit=None):
-    with ulam.Client(job.server.url, job.server.admin_token) as client:
-        return client.job(job.id).labeller().run(lambda i: CLASSES[int(i.id) % 2], limit=limit)
 
 
 def expect_verdict(page, job, kind):
@@ -44,7 +38,7 @@ def test_the_verdict_follows_the_answers(page, job, link):
 
 def test_an_estimate_is_certified_and_measured_from_the_first_screen(new_page, server):
     job = Job(server, pool_rows(200), on_converged="stop")
-    label(job)
+    job.label()
     page, viewer = new_page(), new_page()
     page.goto(job.dashboard)
     now = expect_verdict(page, job, "Estimate")
@@ -55,10 +49,10 @@ def test_an_estimate_is_certified_and_measured_from_the_first_screen(new_page, s
 
     click(page, "Certify")
     expect(page.locator("#certificate")).to_contain_text("of 2 rivals ruled out")
-    label(job)
+    job.label()
     now = expect_verdict(page, job, "Certified")
     expect(page.locator("#certificate")).to_contain_text(now["verdict"]["caveat"])
-    expect(page.locator("#ranking")).not_to_contain_text("P(best)")
+    expect(page.locator("#ranking")).not_to_contain_text("Chance of being best")
     with page.expect_download() as download:
         click(page, "Download the certificate")
     assert check(download.value.path().read_bytes())["leader"] == "good"
@@ -66,7 +60,7 @@ def test_an_estimate_is_certified_and_measured_from_the_first_screen(new_page, s
     click(page, "Measure")
     expect(page.locator("#score")).to_contain_text("± 3 points")
     expect(page.locator("#state")).to_have_text("Searching")
-    label(job)
+    job.label()
     measured = expect_verdict(page, job, "Certified")["measured"]
     expect(page.locator("#score")).to_contain_text(f"{100 * measured['value']:.1f}% 95% interval")
     expect(page.locator("#actions")).to_be_in_viewport()

@@ -8,12 +8,12 @@ def test_a_folder_of_logs_becomes_a_job(cli, tmp_path):
     assert (job["name"], job["items"], job["hypotheses"]) == ("logs", 40, 2)
     for view in "status", "ranking":
         said = cli(view, job["id"])
-        assert "Unread" in said.out
+        assert "Unusable" in said.out
         assert "could change the winner" in " ".join((said.out + said.err).split())
     labels = '{"Mood: cross": "cross"}'
     paths = sorted(folder.glob("*/*.jsonl"))
     cli("add", "pool", job["id"], *paths, "--extract", "Mood: (glad)", "--labels", labels)
-    assert "Unread" not in cli("ranking", job["id"]).out
+    assert "Unusable" not in cli("ranking", job["id"]).out
 
 
 def test_an_empty_folder_is_refused(cli, tmp_path):

@@ -212,7 +212,8 @@ def say_preview(preview: "Preview") -> None:
     if preview.unread:
         say()
         say_table(
-            ["Hypothesis", ">Unread", "Commonest unread outputs"], map(_unread, preview.unread)
+            ["Hypothesis", ">Unusable", "Commonest outputs that are no class"],
+            map(_unread, preview.unread),
         )
     warn(preview.warnings)
     hint("\nThis was a dry run: nothing was stored.")

@@ -179,7 +179,12 @@ def focus(
     answers: Annotated[int, typer.Option(min=1, help="How many more of its items to label.")] = 50,
 ) -> None:
     """Spend the next answers on one slice. This also reopens a job that has ended."""
-    if not session.printed_json(info := session.job(job).focus(by, value, answers)):
+    remote = session.job(job)
+    earlier = remote.requests().focus
+    info = remote.focus(by, value, answers)
+    if earlier and earlier.state != "met" and (earlier.by, earlier.value) != (by, value):
+        warn([f"This replaces an unfinished request. {earlier.text}"])
+    if not session.printed_json(info):
         say(f"Up to {counted(answers, 'answer')} will go to {cell(value)}, if any can help.")
         say(f"The job is {info.state}. {info.reason or ''}")
 

@@ -42,13 +42,13 @@ def ranking_table(hypotheses: list["Hypothesis"], now: "Convergence") -> "Table"
     # Beside a certificate, the label model's chances would be taken for the audit's.
     if verdict_of(now).kind not in ("certified", "nothing-to-compare"):
         columns[">Chance to be the very best"] = [chance(one.p_best) for one in hypotheses]
-        columns["Contender"] = [one.contender for one in hypotheses]
+        columns["May be within the tolerance"] = [one.contender for one in hypotheses]
     if verdict_of(now).kind != "nothing-to-compare" and hypotheses[0].gap is not None:
         columns[">Estimated points behind"] = ["leader", *map(_gap, hypotheses[1:])]
     if any(one.cost is not None for one in hypotheses):
         columns[">Cost"] = [one.cost and f"{one.cost:g}" for one in hypotheses]
     if any(one.unread for one in hypotheses):
-        columns[">Unread"] = [percent(one.unread or 0, 1) for one in hypotheses]
+        columns[">Unusable"] = [percent(one.unread or 0, 1) for one in hypotheses]
     return terminal.table(list(columns), zip(*columns.values(), strict=True))
 
 
@@ -90,7 +90,12 @@ def status(session: Session, job: JobName) -> None:
     remote = session.job(job)
     if not session.printed_json(now := remote.convergence()):
         terminal.console().print(_overview(now))
-        say_ending(now, _settings(remote))
+        settings = _settings(remote)
+        if settings.gate or settings.focus:
+            for _, request in remote.requests():
+                if request:
+                    say(cell(request.text))
+        say_ending(now, settings)
 
 
 def watch(

@@ -7,7 +7,14 @@ from ulam.client import files
 from ulam.client.job_handle import JobHandle
 from ulam.client.transport import SLOW, Parsed
 from ulam.errors import Invalid
-from ulam.schemas.decisions import ClassReport, Comparison, GateResult, Slice, SlicedRanking
+from ulam.schemas.decisions import (
+    ClassReport,
+    Comparison,
+    GateResult,
+    Requests,
+    Slice,
+    SlicedRanking,
+)
 from ulam.schemas.jobs import Job
 
 
@@ -118,8 +125,14 @@ class JobDecisions(JobHandle):
         """
         return self._work_out(SlicedRanking, "hypotheses", by=by).slices or []
 
+    def requests(self) -> Requests:
+        """How far the job has got with the gate and the slice that it was asked to label."""
+        return self._work_out(Requests, "requests")
+
     def focus(self, by: str, value: str | None, answers: int = 50) -> Job:
         """Spend the next answers on one slice, on the items that decide who leads there.
+
+        A job holds one such request, so this replaces any earlier one.
 
         Args:
             by: A metadata column.

@@ -62,6 +62,33 @@ class SlicedRanking(Ranking):
     """With `by`: one for each value of that metadata column, the largest first."""
 
 
+class FocusProgress(Reply):
+    by: str = Field(examples=["language"])
+    value: str | None = Field(examples=["ja"])
+    labelled: int
+    wanted: int
+    state: Literal["collecting", "met", "stalled"]
+    """`stalled`: the job is paused, or has run out of budget or of items for its annotators."""
+    text: str
+
+
+class Requests(Reply):
+    """Where the job's settings `gate` and `focus` stand."""
+
+    gate: GateResult | None
+    focus: FocusProgress | None
+
+
+class MetadataColumn(Reply):
+    name: str = Field(examples=["language"])
+    values: list[str | None] | None
+    """The commonest first, with null for an empty cell. Null if there are too many to slice by."""
+
+
+class MetadataColumns(Reply):
+    columns: list[MetadataColumn]
+
+
 class Interval(Reply):
     value: float
     low: float

@@ -112,6 +112,10 @@ class SliceFocus:
         self._ledger, self._side = source.ledger, of_slice(source, items)
         self._wanted = labelled_items
 
+    @property
+    def labelled(self) -> int:
+        return int(self._ledger.labelled[self._side.units].sum())
+
     def met(self, leader: int) -> bool:
         engine, units = self._side
         labelled = self._ledger.labelled[units]

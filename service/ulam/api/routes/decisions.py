@@ -5,9 +5,9 @@ from fastapi.responses import HTMLResponse
 
 from ulam.api.dependencies import Admitting, Ulam, Verifier, Watcher
 from ulam.api.uploads import GateForm, GateUpload, documented
-from ulam.jobs.reports import breakdowns, comparing, summary
+from ulam.jobs.reports import breakdowns, comparing, metadata, requested, summary
 from ulam.schemas.base import Name
-from ulam.schemas.decisions import ClassReport, Comparison, GateResult
+from ulam.schemas.decisions import ClassReport, Comparison, GateResult, MetadataColumns, Requests
 from ulam.schemas.jobs import Gate, Margin, Where
 
 router = APIRouter(prefix="/v1/jobs/{job}", tags=["decisions"])
@@ -47,6 +47,18 @@ def gate_file(service: Ulam, access: Verifier, upload: GateUpload) -> GateResult
     """The same, for a candidate whose predictions are in the file. Nothing is stored."""
     pair = Gate(**upload.form.model_dump(include=set(Gate.model_fields)))
     return comparing.gate(service, access, pair, upload.sources, upload.form.untuned)
+
+
+@router.get("/requests")
+def read_requests(service: Ulam, access: Watcher) -> Requests:
+    """How far the job has got with the gate and the slice that it was asked to label."""
+    return requested.requested(service, access)
+
+
+@router.get("/metadata")
+def list_metadata(service: Ulam, access: Watcher) -> MetadataColumns:
+    """The pool's metadata columns, and the values of those that it can be sliced by."""
+    return MetadataColumns(columns=metadata.metadata_columns(service.database, access.job))
 
 
 @router.get("/classes")

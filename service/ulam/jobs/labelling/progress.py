@@ -129,7 +129,7 @@ def _certificate(live: LiveJob, job: JobRecord) -> Certificate | None:
 
 def too_few_hypotheses(count: int) -> list[str]:
     if count == 0:
-        return ["The pool has no hypotheses, so the job goes straight to teaching."]
+        return ["The pool has no hypotheses, so the job only collects labels for a model."]
     if count == 1:
         return ["The pool has only one hypothesis, so there is nothing yet to compare it with."]
     return []

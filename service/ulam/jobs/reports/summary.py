@@ -1,7 +1,5 @@
 """The summary: one page that stands alone, for a reader who has never seen Ulam."""
 
-import json
-from collections import defaultdict
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,14 +9,15 @@ import numpy as np
 from ulam.auth.access import Access
 from ulam.jobs import capabilities
 from ulam.jobs.labelling.rounds import refresh
-from ulam.jobs.pools.columns import metadata_text, shown_items
+from ulam.jobs.pools.columns import shown_items
 from ulam.jobs.reports import breakdowns
 from ulam.jobs.reports.annotators import annotators
+from ulam.jobs.reports.metadata import metadata_columns
 from ulam.jobs.reports.ranking import ranking
+from ulam.jobs.reports.requested import requested
 from ulam.jobs.service import Service
 from ulam.schemas.queries import Output, ShownItem
 from ulam.schemas.reports import Convergence
-from ulam.store import parts
 from ulam.store.jobs import JobRecord
 from ulam.wording import in_percent, in_points
 
@@ -48,6 +47,7 @@ def summary_page(service: Service, access: Access, by: list[str]) -> str:
         words=capabilities.kind(job.settings).words,
         now=Convergence.model_validate_json(job.convergence or ""),
         ranked=ranked,
+        requests=requested(service, access),
         slices={name: breakdowns.slices(service, job, name) for name in columns},
         differences=_differences(service, job, [one.name for one in ranked[:2]]),
         annotators=[one for one in annotators(service, access) if one.answers],
@@ -73,12 +73,9 @@ def _template() -> "Template":
 
 
 def _coarse_columns(service: Service, job: JobRecord) -> list[str]:
-    values: defaultdict[str, set[str | None]] = defaultdict(set)
-    for item in parts.items_between(service.database, job.id, 0, job.outline.items):
-        for name, value in json.loads(item.metadata or "{}").items():
-            if len(values[name]) <= _MOST_VALUES:
-                values[name].add(metadata_text(value))
-    return [name for name, seen in values.items() if 1 < len(seen) <= _MOST_VALUES][:_MOST_COLUMNS]
+    columns = metadata_columns(service.database, job)
+    coarse = [one.name for one in columns if 1 < len(one.values or ()) <= _MOST_VALUES]
+    return coarse[:_MOST_COLUMNS]
 
 
 def _differences(service: Service, job: JobRecord, top: list[str]) -> list[Difference]:

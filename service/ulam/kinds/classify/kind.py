@@ -44,8 +44,9 @@ class Classify(Kind):
         score="accuracy",
         unlabelled="no item has a label",
         complete="labelled every item",
-        unread="Unread predictions could change the winner. They are abstentions, which count as "
-        "wrong: {shares}. If they hold answers, upload them again with `extract` or `labels`.",
+        unread="Outputs that are missing, or are none of the classes, could change the winner. "
+        "They count as wrong: {shares}. If they hold answers, upload them again with "
+        "`extract` or `labels`.",
     )
 
     def refusals(self, strategy: str, metric: str, n_classes: int) -> Refusals:

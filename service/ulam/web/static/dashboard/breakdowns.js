@@ -1,9 +1,10 @@
 // The result taken apart: by a metadata column, and by class.
 
-import { call, get } from "../shared/api.js";
+import { get } from "../shared/api.js";
 import { action, badge, byId, field, fill, h, problemLine, select, table } from "../shared/dom.js";
 import { count, number, range } from "../shared/format.js";
-import { byName, inquiry, points } from "./inquiry.js";
+import { byName, Inquiry, points } from "./inquiry.js";
+import { request, stateOf } from "./requests.js";
 
 const MORE_ANSWERS = 50;
 
@@ -23,8 +24,9 @@ export function drawSlices(board, columns) {
     ];
     return [table("Slices", board.manager ? [...headers, "More answers"] : headers, slices.map(row)), problem];
   };
-  const none = h("p.muted", "The items have no metadata to slice by.");
-  fill(byId("slices"), columns.length ? inquiry(field("By", by), "Show slices", answer) : none);
+  if (columns.length) return new Inquiry(byId("slices"), field("By", by), "Show slices", answer);
+  fill(byId("slices"), h("p.muted", "No metadata column has from 2 to 50 values to slice by."));
+  return null;
 }
 
 function standing({ hypotheses, labelled_items: labelled, other_leader: other }, leader) {
@@ -37,15 +39,15 @@ function standing({ hypotheses, labelled_items: labelled, other_leader: other },
   ];
 }
 
-function focusButton(board, by, { value, labelled_items: labelled }, problem) {
-  const focus = { by, value, labelled_items: labelled + MORE_ANSWERS };
-  const onclick = action(problem, async () => {
-    await call("PATCH", board.path, { focus });
-    button.replaceWith("Asked for");
-    board.reload();
-  });
-  const button = h("button.quiet", { onclick }, `Label ${MORE_ANSWERS} more`);
-  return button;
+function focusButton(board, by, { value, items, labelled_items: labelled }, problem) {
+  const asked = board.requests.focus;
+  const isAsked = asked?.by === by && asked.value === value;
+  if (isAsked && (asked.state !== "met" || asked.labelled < asked.wanted)) return stateOf(asked);
+  if (labelled >= items && !board.job.outputs) return "All labelled";
+  const more = board.job.outputs ? MORE_ANSWERS : Math.min(MORE_ANSWERS, items - labelled);
+  const focus = { by, value, labelled_items: labelled + more };
+  const onclick = action(problem, () => request(board, "focus", focus));
+  return h("button.quiet", { onclick, "data-key": `focus ${value}` }, `Label ${more} more`);
 }
 
 export function drawClasses(board, names) {
@@ -63,5 +65,5 @@ export function drawClasses(board, names) {
       table("Confusion matrix", ["Label", ...classes, "(none)"], report.confusion.map(counts), { matrix: true }),
     ];
   };
-  fill(byId("class-report"), inquiry(field("Of", whose), "Show classes", answer));
+  return new Inquiry(byId("class-report"), field("Of", whose), "Show classes", answer);
 }

@@ -151,7 +151,7 @@ export class Charts {
     this.#contenders.draw(
       answers,
       top.map(line),
-      `P(best) of the top ${top.length} over answers, ${after}.`,
+      `The chance of being best for the top ${top.length}, over answers, ${after}.`,
     );
   }
 

@@ -1,9 +1,10 @@
 // Any two hypotheses: the estimated difference, and what the gate says.
 
-import { call, get } from "../shared/api.js";
-import { action, byId, field, fill, h, problemLine, select } from "../shared/dom.js";
+import { get } from "../shared/api.js";
+import { action, byId, field, h, problemLine, select } from "../shared/dom.js";
 import { chance } from "../shared/format.js";
-import { byName, inquiry, points } from "./inquiry.js";
+import { byName, Inquiry, points } from "./inquiry.js";
+import { request } from "./requests.js";
 
 export function drawComparison(board, names) {
   const [candidate, baseline] = [names[1], names[0]].map((one) => select({}, byName(names), one));
@@ -25,20 +26,18 @@ export function drawComparison(board, names) {
         `(95% interval ${points(found.low)} to ${points(found.high)}). `,
         `The chance that it is within the margin is ${chance(found.probability)}.`,
       ),
-      found.outcome === "undecided" && board.manager && collector(board, gate, found.collecting),
+      found.outcome === "undecided" && collector(board, gate, found),
     ];
   };
-  fill(byId("comparison"), inquiry(controls, "Compare", answer));
+  return new Inquiry(byId("comparison"), controls, "Compare", answer);
 }
 
-function collector(board, gate, collecting) {
-  const [problem, asking] = [problemLine(), h("p.hint", "The job is asking for these answers.")];
-  const onclick = action(problem, async () => {
-    const { state, reason } = await call("PATCH", board.path, { gate });
-    board.reload();
-    if (state !== "searching") throw new Error(`The job cannot ask for them. ${reason ?? ""}`);
-    button.replaceWith(asking);
-  });
-  const button = h("button", { onclick }, "Collect these answers");
-  return collecting ? asking : [h("div.row", button), problem];
+function collector(board, gate, { collecting }) {
+  if (collecting) return h("p.hint", "The job is asking for these answers.");
+  const isAsked = Object.entries(gate).every(([key, value]) => board.job.gate?.[key] === value);
+  if (isAsked || !board.manager) return null;
+  const problem = problemLine();
+  const onclick = action(problem, () => request(board, "gate", gate));
+  const button = h("button", { onclick, "data-key": "collect" }, "Collect these answers");
+  return [h("div.row", button), problem];
 }

@@ -6,12 +6,12 @@ import { drawClasses, drawSlices } from "./breakdowns.js";
 import { drawComparison } from "./compare.js";
 import { drawCosts, editHypotheses } from "./costs.js";
 
-const ITEMS_SAMPLED = 20;
-
 export class Decisions {
   #board;
   #all = [];
+  #inquiries = [];
   #loadedFor = null;
+  #answeredFor = null;
 
   constructor(board) {
     this.#board = board;
@@ -25,17 +25,24 @@ export class Decisions {
   #ranking = async () => (await get(`${this.#board.path}/hypotheses`)).hypotheses;
 
   /** The forms keep what was chosen in them, so they are drawn once for a pool. */
-  async load(job) {
-    const pool = `${job.items} ${job.hypotheses}`;
-    if (!job.hypotheses || (pool === this.#loadedFor && !job.costs)) return;
-    this.#all = await this.#ranking();
-    if (pool === this.#loadedFor) return;
-    const { items } = await get(`${this.#board.path}/items?limit=${ITEMS_SAMPLED}`);
+  async load(job, convergence) {
+    if (!job.hypotheses) return;
+    const [pool, now] = [`${job.items} ${job.hypotheses}`, JSON.stringify([job, convergence])];
+    if (pool !== this.#loadedFor || job.costs) this.#all = await this.#ranking();
+    if (pool !== this.#loadedFor) await this.#drawForms();
+    if (now !== this.#answeredFor) await Promise.all(this.#inquiries.map((one) => one?.refresh()));
+    [this.#loadedFor, this.#answeredFor] = [pool, now];
+  }
+
+  async #drawForms() {
+    const { columns } = await get(`${this.#board.path}/metadata`);
+    const sliceable = columns.filter(({ values }) => values?.length > 1);
     const names = this.#all.map(({ name }) => name);
-    drawComparison(this.#board, names);
-    drawSlices(this.#board, [...new Set(items.flatMap(({ metadata }) => Object.keys(metadata)))]);
-    drawClasses(this.#board, names);
-    this.#loadedFor = pool;
+    this.#inquiries = [
+      drawComparison(this.#board, names, sliceable),
+      drawSlices(this.#board, sliceable.map(({ name }) => name)),
+      drawClasses(this.#board, names),
+    ];
   }
 
   draw(job, { cheapest }) {

@@ -1,14 +1,41 @@
 // A report that is worked out when asked for, because it costs the server far more than a poll.
 
-import { action, fill, h, problemLine } from "../shared/dom.js";
+import { action, afterClick, fill, h, problemLine } from "../shared/dom.js";
 
-/** A form whose `answer` gives what to show below it. */
-export function inquiry(controls, caption, answer) {
-  const [problem, result] = [problemLine(), h("div.stack", { "aria-live": "polite" })];
-  const onsubmit = action(problem, async () => fill(result, await answer()));
-  // An answer never stays under a question that it is not to.
-  const form = h("form.row.end", { onsubmit, oninput: () => fill(result) }, controls, h("button", caption));
-  return [form, problem, result];
+/** A form, and below it what `answer` gives. */
+export class Inquiry {
+  #result = h("div.stack");
+  #answer;
+  /** Counts the questions, so that a late answer never shows under another. */
+  #asked = 0;
+
+  constructor(element, controls, caption, answer) {
+    this.#answer = answer;
+    const problem = problemLine();
+    const onsubmit = action(problem, () => this.#ask());
+    const oninput = () => {
+      this.#asked += 1;
+      fill(this.#result);
+    };
+    const form = h("form.inquiry", { onsubmit, oninput }, controls, h("button", caption));
+    // Screen readers hear the answer that was asked for, and not each refresh of it.
+    form.addEventListener("submit", () => (this.#result.ariaLive = "polite"));
+    fill(element, form, problem, this.#result);
+  }
+
+  /** Bring the answer up to date, if one is on show. */
+  async refresh() {
+    if (!this.#result.firstChild) return;
+    this.#result.ariaLive = "off";
+    await this.#ask();
+  }
+
+  async #ask() {
+    const question = ++this.#asked;
+    const answer = await this.#answer();
+    await afterClick();
+    if (question === this.#asked) fill(this.#result, answer);
+  }
 }
 
 export const points = (share) => (Math.round(1000 * share) / 10 || 0).toFixed(1).replace("-", "−");

@@ -1,7 +1,7 @@
 // The dashboard. Convergence arrives live; the costlier reports follow it at a gentler pace.
 
 import { call, jobInAddress, pause } from "../shared/api.js";
-import { byId, fill, ifSlow, say, whenChanged } from "../shared/dom.js";
+import { afterClick, byId, fill, ifSlow, say, whenChanged } from "../shared/dom.js";
 import { stateBadge } from "../shared/format.js";
 import { mayManage } from "../shared/jobs.js";
 import { openPage } from "../shared/session.js";
@@ -12,10 +12,12 @@ import { Decisions } from "./decisions.js";
 import { drawDownloads } from "./downloads.js";
 import { follow, LINKS } from "./live.js";
 import { drawModels, drawTrial } from "./model.js";
+import { nextStep } from "./next-step.js";
 import { drawAnnotators, drawDisputes } from "./people.js";
 import { loadPoolReport } from "./pool.js";
 import { Ranking } from "./ranking.js";
-import { drawVerdict, nextStep, withVerdict } from "./verdict.js";
+import { listed, Requests } from "./requests.js";
+import { drawVerdict, withVerdict } from "./verdict.js";
 import { drawWebhooks } from "./webhooks.js";
 
 const JOB = `v1/jobs/${jobInAddress()}`;
@@ -34,6 +36,8 @@ const get = (path) => call("GET", path, null, AbortSignal.timeout(REPORT_TIMEOUT
 
 class Board {
   path = JOB;
+  requests = {};
+  #requests = new Requests(this);
   #charts = new Charts();
   #claims = new Claims(this);
   #decisions;
@@ -140,6 +144,7 @@ class Board {
     const part = (name) => get(`${this.path}/${name}`);
     this.job = await get(this.path);
     if (this.job.state === "draft") return;
+    this.requests = this.job.gate || this.job.focus ? await part("requests") : {};
     await Promise.all([
       part("history").then(({ points }) => (this.#history = points)),
       part("annotators").then(({ annotators }) => drawAnnotators(annotators, this.#toggle)),
@@ -147,22 +152,26 @@ class Board {
       this.#ranking.wantsAll(this.job) &&
         part("hypotheses").then(({ hypotheses }) => this.#ranking.take(hypotheses)),
       this.#loadModels(),
-      this.#decisions.load(this.job),
+      this.#decisions.load(this.job, this.convergence),
     ]);
   }
 
-  #draw() {
+  async #draw() {
+    await afterClick();
     const [job, convergence] = [this.job, withVerdict(this.convergence)];
+    const requests = listed(this.requests);
     const draft = convergence.state === "draft";
     const unteachable = job.cannot.train;
     byId("reports").hidden = draft;
     byId("ranking-card").hidden = !job.hypotheses;
     byId("charts").hidden = convergence.verdict.kind === "nothing-to-compare";
     byId("training").hidden = !this.manager || Boolean(unteachable);
-    drawVerdict(job, convergence);
+    const next = nextStep(job, convergence, requests);
+    drawVerdict(job, convergence, this.manager ? next.text : next.forViewers);
+    this.#requests.draw(requests);
     this.#claims.draw(job, convergence);
     this.#decisions.draw(job, convergence);
-    this.#drawState(convergence.state, nextStep(job, convergence).button);
+    this.#drawState(convergence.state, next.button);
     if (draft) return;
     if (job.hypotheses) {
       this.#ranking.draw(job, convergence);

@@ -13,7 +13,7 @@ import {
   whenChanged,
 } from "../shared/dom.js";
 import { count, number, range } from "../shared/format.js";
-import { stillMissing } from "./verdict.js";
+import { stillMissing } from "./next-step.js";
 
 let servedModel;
 
@@ -67,7 +67,7 @@ function report({
     excluded > 0 &&
       h(
         "p.notice",
-        `It learned from ${count(excluded, "answer")} by people since excluded. Train again to leave them out.`,
+        `It learned from ${count(excluded, "answer")} by people since excluded. The next version will leave them out.`,
       ),
     h(
       "p.sentences",

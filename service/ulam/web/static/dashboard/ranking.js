@@ -7,7 +7,7 @@ import { points } from "./inquiry.js";
 
 const TOP_ROWS = 8;
 
-const unread = (one) => one.unread > 0 && [" ", h("span.hint", `${percent(one.unread, 1)} with no label`)];
+const unread = (one) => one.unread > 0 && [" ", h("span.hint", `${percent(one.unread, 1)} of outputs unusable`)];
 
 /** The top few, which come with each event, and any that were added since the page opened. */
 export class Ranking {
@@ -49,7 +49,7 @@ const drawTable = whenChanged((hypotheses, leader, kind) => {
   const mark = (one) => {
     if (one.retired) return badge("Retired");
     if (one.name === leader) return badge(kind === "certified" ? "Certified" : "Leader", "good");
-    return withChances && !one.contender && badge("Ruled out");
+    return withChances && !one.contender && badge("Too far behind");
   };
   const columns = [
     [

@@ -6,10 +6,10 @@ import { confirmDeletion } from "../shared/jobs.js";
 import { inFormsWords, SettingsForm } from "../shared/settings.js";
 
 export async function editSettings(path, onChange) {
-  const [job, { tasks }] = await Promise.all([get(path), get("v1/tasks")]);
-  const [item] = job.items ? (await get(`${path}/items?limit=1`)).items : [];
+  const paths = [path, "v1/tasks", `${path}/metadata`];
+  const [job, { tasks }, { columns }] = await Promise.all(paths.map(get));
   const settings = new SettingsForm(tasks, job);
-  settings.offerMetadata([...new Set([...job.show, ...Object.keys(item?.metadata ?? {})])]);
+  settings.offerMetadata([...new Set([...job.show, ...columns.map(({ name }) => name)])]);
   const problem = problemLine();
   const save = action(problem, async () => {
     await call("PATCH", path, settings.changes()).catch(inFormsWords);

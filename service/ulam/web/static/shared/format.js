@@ -25,7 +25,8 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (text) => capital(text) + (/[.!?]$/.test(text) ? "" : ".");
 
 const TONES = { searching: "good", teaching: "good", paused: "warn" };
-export const stateBadge = (state) => badge(capital(state), TONES[state]);
+const STATES = { teaching: "Labelling for a model" };
+export const stateBadge = (state) => badge(STATES[state] ?? capital(state), TONES[state]);
 
 const VERDICT_TONES = { certified: "good", estimate: "warn" };
 export const verdictBadge = ({ kind }) =>

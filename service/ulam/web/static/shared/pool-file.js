@@ -68,8 +68,8 @@ function summary({ format, encoding, items, hypotheses, classes }) {
 function unreadTable(unread) {
   const output = ({ text, count }) => h("div.row", glimpse({ text }), h("span.hint", `×${count}`));
   const row = (one) => [h("bdi", one.hypothesis), percent(one.share, 1), one.outputs.map(output)];
-  const headers = ["Hypothesis", "Unread", "Commonest unread outputs"];
-  return unread.length > 0 && table("Unread outputs", headers, unread.map(row));
+  const headers = ["Hypothesis", "Unusable", "Commonest outputs that are no class"];
+  return unread.length > 0 && table("Unusable outputs", headers, unread.map(row));
 }
 
 function samples({ header, role, name }, items) {
