@@ -15,6 +15,27 @@ class Firefox:
         self.driver.navigate("about:blank")
         self.driver.navigate(address)
 
+    @contextmanager
+    def second_tab(self):
+        first = self.driver.current_window_handle
+        self.driver.switch_to_window(self.driver.open("tab", focus=True)["handle"])
+        try:
+            yield
+        finally:
+            self.driver.close()
+            self.driver.switch_to_window(first)
+
+    @contextmanager
+    def sized(self, width, height):
+        """The page gets this height. Firefox's window is at least 500 pixels wide."""
+        before = self.driver.window_rect
+        frame = before["height"] - self.evaluate("() => innerHeight")
+        self.driver.set_window_rect(width=width, height=height + frame)
+        try:
+            yield
+        finally:
+            self.driver.set_window_rect(width=before["width"], height=before["height"])
+
     def find(self, selector, words=""):
         """Wait for an element that is shown and holds these words."""
         script = """return [...document.querySelectorAll(arguments[0])].find(

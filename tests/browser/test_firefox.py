@@ -6,6 +6,7 @@ from marionette_driver.keys import Keys
 from tests.browser import outputs
 from tests.browser.firefox import firefox
 from tests.browser.jobs import Job, as_csv, pool_rows, silence
+from tests.browser.long_names import TOO_WIDE, check_the_cost_chart, long_named_job
 from tests.support import wait_until
 
 pytestmark = pytest.mark.slow
@@ -103,3 +104,61 @@ def test_an_engineer_makes_a_job_invites_watches_and_downloads(window, server, t
     wait_until(lambda: any(b"guest" in one.read_bytes() for one in window.downloads.glob("*.csv")))
     window.click("Sign out")
     window.find("h1", "Sign in")
+
+
+def test_a_second_tab_replaces_no_label(window, job):
+    link = job.invite()["link"]
+    window.open(link)
+    item = shown(window)
+    with window.second_tab():
+        window.open(link)
+        assert press(window, "1") == item
+    window.find("#news", "another tab")
+    assert shown(window) != item
+    assert job.answers() == [(item, "neg", None)]
+
+
+def test_the_buttons_stay_on_a_low_screen(window, server):
+    window.open(Job(server, pool_rows(text="A long story. " * 300)).invite()["link"])
+    with window.sized(844, 340):
+        shown(window)
+        bottom = "() => document.getElementById('choices').getBoundingClientRect().bottom"
+        assert window.evaluate(bottom) <= window.evaluate("() => innerHeight") <= 340
+
+
+def test_a_double_click_on_revoke_only_asks(window, server, job):
+    people = job.invite(), job.invite()
+    window.open(job.dashboard)
+    window.click("People")
+    window.click_at(window.find("dialog button", "Revoke"), 10, times=2)
+    window.find("dialog.question", people[0]["name"])
+    assert not any(one["revoked"] for one in job.get("/members")["users"])
+    window.find("dialog.question button", "Revoke").click()
+    window.find("dialog .badge", "Revoked")
+    assert [one["revoked"] for one in job.get("/members")["users"]] == [True, False]
+
+
+def test_long_names_fit_and_a_request_and_an_import_stay_in_view(window, server):
+    job = long_named_job(server)
+    window.open(job.dashboard)
+    window.click("Show slices")
+    window.click("Label 15 more")
+    window.open(job.dashboard)
+    window.find("#requests", "Where region is")
+    with window.sized(500, 800):
+        check_the_cost_chart(window.evaluate)
+        assert window.evaluate(TOO_WIDE) == []
+    window.click("Import answers")
+    window.find("dialog button", "Undo").click()
+    window.find("dialog.question button", "Undo the import").click()
+    window.find("dialog", "Withdrew 30 answers")
+
+
+def test_a_click_on_create_counts_straight_after_typing_classes(window, server, tmp_path):
+    (file := tmp_path / "typed.csv").write_bytes(as_csv(pool_rows()))
+    window.open(f"{server.url}/#token={server.admin_token}")
+    window.find("input[type=file]").send_keys(str(file))
+    window.find("#new-job", "30 items and 3 hypotheses")
+    window.find("textarea[placeholder]").send_keys("neg, pos, neither")
+    window.click("Create job")
+    window.find("#link", "Live")

@@ -205,7 +205,7 @@ def _still_standing(first: int, last: int, *columns: Any) -> Any:
     return (
         select(*columns)
         .join_from(answers, queries, queries.c.id == answers.c.query_id)
-        .join(now, (now.c.job_id == queries.c.job_id) & (now.c.revision == queries.c.revision))
+        .join(now, (now.c.job_id == queries.c.job_id) & (now.c.revision == _COUNTING))
         .where(
             _OF_JOB, answers.c.revision.between(first, last), answers.c.action == "answer", *same
         )
