@@ -22,7 +22,12 @@ def test_an_engineer_compares_slices_prices_retires_and_hands_on_a_summary(page,
     expect(comparison).to_contain_text("whether fair is more than 30 points behind good in f1:pos")
     click(comparison, "Collect these answers")
     expect(comparison).to_contain_text("The job is asking")
-    assert job.get()["gate"] == {"candidate": "fair", "baseline": "good", "margin": 0.3}
+    assert job.get()["gate"] == {
+        "candidate": "fair",
+        "baseline": "good",
+        "margin": 0.3,
+        "where": None,
+    }
 
     click(page, "Show slices")
     south, north = (page.locator("#slices tbody tr").nth(place) for place in range(2))

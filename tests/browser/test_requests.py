@@ -36,7 +36,8 @@ def test_a_gate_outlives_a_reload_and_follows_the_answers(page, server):
     expect(page.locator("#next")).to_contain_text("go to the release gate")
 
     compare()
-    job.label(limit=40)
+    job.label(limit=20)
+    assert job.get("/requests")["gate"]["outcome"] == "passed"
     for place in comparison, page.locator("#requests"):
         expect(place).to_contain_text("Passed: ")
     assert "Passed: " in job.admin.get(f"{job.path}/summary").text

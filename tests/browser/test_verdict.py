@@ -16,7 +16,9 @@ def expect_verdict(page, job, kind):
     now = job.get("/convergence")
     assert now["verdict"]["kind"] == kind.lower().replace(" ", "-")
     expect(page.locator("#kind")).to_have_text(kind)
-    expect(page.locator("#verdict")).to_contain_text(now["verdict"]["text"])
+    headline, _, grounds = now["verdict"]["text"].partition(". ")
+    expect(page.locator("#headline")).to_contain_text(headline)
+    expect(page.locator("#grounds")).to_have_text(grounds)
     return now
 
 
@@ -51,7 +53,8 @@ def test_an_estimate_is_certified_and_measured_from_the_first_screen(new_page, s
     expect(page.locator("#certificate")).to_contain_text("of 2 rivals ruled out")
     job.label()
     now = expect_verdict(page, job, "Certified")
-    expect(page.locator("#certificate")).to_contain_text(now["verdict"]["caveat"])
+    expect(page.locator("#certificate")).to_contain_text("only an expert can reveal")
+    expect(page.locator("#certificate")).not_to_contain_text("mark-expert")
     expect(page.locator("#ranking")).not_to_contain_text("Chance of being best")
     with page.expect_download() as download:
         click(page, "Download the certificate")

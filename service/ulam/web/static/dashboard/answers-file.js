@@ -21,6 +21,7 @@ const ANSWERS_FILE = {
     note: "Note",
     answered_at: "Time of the answer",
     seconds: "Seconds taken",
+    expert: "Whether by an expert",
   },
   options: {
     open: ["annotator"],
@@ -53,6 +54,13 @@ const ANSWERS_FILE = {
       details: named && [credits(annotators), table("First answers", headers, first_answers.map(row))],
     };
   },
+};
+
+export const GOLD_FILE = {
+  several: false,
+  roles: { "": "Detect", item: "Item id", text: "Item’s text", label: "Gold label" },
+  options: { folded: ["labels", "encoding", "sheet"] },
+  describe: ({ added_gold: added }) => ({ summary: `This would add ${count(added, "gold label")}.` }),
 };
 
 /** `outputColumns` say which outputs an answer is about. */

@@ -1,22 +1,15 @@
 // Whether the result is certified, and how good the winner is: each with the button that gets it.
 
-import { call, download } from "../shared/api.js";
-import { action, byId, fill, h, whenChanged } from "../shared/dom.js";
-import { count, number, percent, range } from "../shared/format.js";
+import { call, download, get } from "../shared/api.js";
+import { action, badge, byId, fill, h, whenChanged } from "../shared/dom.js";
+import { capital, count, inPoints, moment, number, percent, range, sure } from "../shared/format.js";
 import { isEngineer } from "../shared/session.js";
+import { inPagesWords } from "../shared/words.js";
 
 const USUAL_PRECISION = 0.03;
-const Z = 1.96;
 
-const points = (share) => count(Number((100 * share).toPrecision(3)), "point");
 const figure = (...text) => h("p.figure", text);
 const note = (...text) => h("p.hint", text);
-
-/** The draws that a plain random sample needs at worst, which is at a score of a half. */
-function mostDraws(precision, items) {
-  const ofEndlessPool = (Z / 2 / precision) ** 2;
-  return Math.min(items, Number((1 / (1 / ofEndlessPool + 1 / items)).toPrecision(2)));
-}
 
 export class Claims {
   #board;
@@ -36,6 +29,30 @@ export class Claims {
     };
     show("certificate", this.#certificate(job, convergence));
     show("score", this.#score(job, convergence));
+    this.#drawEarlier(convergence.certificates.filter(({ ended }) => ended));
+  });
+
+  #drawEarlier = whenChanged((certificates) => {
+    const { path, user } = this.#board;
+    const [list, more] = [h("ul"), h("div")];
+    const entry = ({ number, state, leader, issued_at: issued, ended }) => {
+      const save = () => download(`${path}/certificates/${number}`);
+      return h(
+        "li",
+        badge(capital(state), state === "withdrawn" ? "bad" : "plain"),
+        " Certificate of ",
+        h("bdi", leader),
+        note(`Issued ${moment(issued)}. ${ended} `, isEngineer(user) && this.#button("button.link", `Download no. ${number}`, save)),
+      );
+    };
+    const showAll = async () => {
+      const all = await get(`${path}/certificates`);
+      fill(list, all.certificates.filter(({ ended }) => ended).map(entry));
+      fill(more);
+    };
+    fill(list, certificates.map(entry));
+    fill(more, certificates.at(-1)?.number > 1 && this.#button("button.link", "Show earlier ones", showAll));
+    fill(byId("earlier"), certificates.length > 0 && [list, more]);
   });
 
   #button(selector, caption, work) {
@@ -48,14 +65,28 @@ export class Claims {
     return board.manager && this.#button(selector, caption, change);
   }
 
-  #certificate(job, { verdict, certificate, answers, answers_to_certify: cost }) {
+  #certificate(job, convergence) {
+    const { verdict, certificate, answers, answers_to_certify: cost } = convergence;
     if (certificate?.state === "certified") {
       const save = () => download(`${this.#board.path}/certificate`);
       return [
         isEngineer(this.#board.user) &&
           this.#button("button.primary", "Download the certificate", save),
         figure("Certified by an audit"),
-        note(verdict.caveat, " Anyone can check the file with ", h("code", "ulam verify"), "."),
+        note(inPagesWords(verdict.caveat, this.#board.manager), " Anyone can check the file with ", h("code", "ulam verify"), "."),
+      ];
+    }
+    if (convergence.proved_tolerance !== null) {
+      const proved = inPoints(convergence.proved_tolerance);
+      return [
+        null,
+        figure(`Proved only to ${proved}`),
+        note(
+          "The job ran out first. Its labels show that no rival is more than ",
+          `${proved} ahead of `,
+          h("bdi", convergence.leader),
+          ` on this pool, and a certificate needs ${inPoints(job.tolerance)}.`,
+        ),
       ];
     }
     if (certificate) return [null, ...auditProgress(job, certificate)];
@@ -73,18 +104,15 @@ export class Claims {
   #score(job, { measured }) {
     if (measured) return [null, ...measurement(job, measured)];
     const precision = job.precision ?? USUAL_PRECISION;
-    const draws = job.metric === "accuracy" ? mostDraws(precision, job.items) : job.items;
-    const cost = `up to about ${count(draws, "answer")}`;
-    if (job.precision) {
-      const words = `Random items will measure the leader to ± ${points(precision)}, with ${cost}.`;
-      return [null, figure("Not yet measured"), note(words)];
-    }
+    const aim = `to ± ${inPoints(precision)}`;
+    if (job.precision)
+      return [null, figure("Not yet measured"), note(`Random items will measure the leader ${aim}.`)];
     return [
       this.#changeButton("button", "Measure", { precision }),
       figure("Not measured"),
       note(
-        "The search asks about disputed items, which show gaps and not accuracy. ",
-        `Measuring it to ± ${points(precision)} takes ${cost} on random items.`,
+        "The search asks about disputed items, which show who is ahead and not how good they are. ",
+        `Measuring that ${aim} can take several hundred answers on random items.`,
       ),
     ];
   }
@@ -117,18 +145,23 @@ function auditProgress(job, { leader, rivals_left: left, answers, skipped }) {
   ];
 }
 
-function measurement(job, { hypothesis, value, low, high, answers, skipped }) {
+function measurement(job, measured) {
+  const { hypothesis, value, low, high, answers, skipped, items_needed: tooFew } = measured;
   const narrowing = Math.max(value - low, high - value) > (job.precision ?? 1);
+  const people = measured.labels_by === "experts" ? "the experts" : "these annotators";
+  const interval = `${sure(1 - measured.confidence)} interval ${range(low, high, 1)}`;
   return [
-    figure(percent(value, 1), " ", h("span.hint", `95% interval ${range(low, high, 1)}`)),
+    figure(percent(value, 1), " ", h("span.hint", interval)),
     note(
       job.metric === "accuracy"
-        ? ["How often ", h("bdi", hypothesis), " agrees with these annotators"]
-        : [`The ${job.metric} of `, h("bdi", hypothesis), " by these annotators’ labels"],
-      `, from ${count(answers, "random draw")}`,
-      skipped > 0 && `, without ${number(skipped)} that were skipped`,
-      ". Their own mistakes count against it.",
-      narrowing && ` It has yet to reach ± ${points(job.precision)}.`,
+        ? ["How often ", h("bdi", hypothesis), ` agrees with ${people}`]
+        : [`The ${job.metric} of `, h("bdi", hypothesis), ` by the labels of ${people}`],
+      measured.scope === "traffic" ? ", on traffic like this pool" : ", on this pool alone",
+      `, from ${count(answers, "random draw")}.`,
+      skipped > 0 && ` The interval allows for any label on ${number(skipped)} that were skipped.`,
+      measured.labels_by !== "experts" && " Their own mistakes count against it.",
+      narrowing && ` It has yet to reach ± ${inPoints(job.precision)}.`,
+      narrowing && tooFew && ` That takes about ${count(tooFew, "more item")} in the pool.`,
     ),
   ];
 }

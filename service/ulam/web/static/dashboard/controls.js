@@ -2,8 +2,10 @@
 
 import { address, call } from "../shared/api.js";
 import { action, byId, fill, h, problemLine, select } from "../shared/dom.js";
+import { changeAnnotator } from "../shared/people.js";
 import { METHODS } from "../shared/settings.js";
-import { addAnswers, addTable } from "./dialogs.js";
+import { addAnswers, addGold, addTable } from "./dialogs.js";
+import { accepted, kindOfMarking } from "./evidence.js";
 import { invite, showMembers } from "./members.js";
 import { editSettings } from "./settings.js";
 
@@ -17,20 +19,21 @@ export function drawActions(board, state, next) {
       { onclick: action(byId("problem"), work), "data-key": key },
       caption,
     );
-  const settings = button("Settings", () => editSettings(path, reload));
+  const settings = button("Settings", () => editSettings(board));
   const paused = state === "paused";
   const togglePause = () => call("POST", `${path}/${paused ? "resume" : "pause"}`).then(reload);
   const draft = [
-    button("Upload the pool", () => addTable(path, "pool", reload)),
+    button("Upload the pool", () => addTable(board, "pool")),
     settings,
   ];
   const running = [
     button("Invite", () => invite(board)),
     h("a.button.quiet", { href: address(`label/${board.job.id}`) }, "Label"),
     state !== "done" && button(paused ? "Resume" : "Pause", togglePause, "pause"),
-    button("Add hypotheses", () => addTable(path, "hypotheses", reload)),
-    button("Add items", () => addTable(path, "items", reload)),
+    button("Add hypotheses", () => addTable(board, "hypotheses")),
+    button("Add items", () => addTable(board, "items")),
     button("Import answers", () => addAnswers(board)),
+    board.job.can.includes("gold") && button("Add gold labels", () => addGold(board)),
     button("People", () => showMembers(board)),
     settings,
   ];
@@ -49,13 +52,16 @@ export function drawTraining(board) {
   byId("model").before(problem);
 }
 
+/** `change` sets `excluded`, `machine` or `expert`. `caption` is that of the button pressed. */
+export async function markAnnotator(board, { name }, change, caption) {
+  const after = board.annotators.map((one) => (one.name === name ? { ...one, ...change } : one));
+  if (!(await accepted(board, kindOfMarking(board.annotators, after), caption))) return;
+  await changeAnnotator(board.path, name, change);
+  board.reload();
+}
+
 export function toggleAnnotator(board) {
   const problem = problemLine();
   byId("annotators").after(problem);
-  return (name, change) =>
-    action(problem, async () => {
-      // The space keeps the names "." and ".." from being read as steps of the path.
-      await call("PATCH", `${board.path}/annotators/${encodeURIComponent(name)}%20`, change);
-      board.reload();
-    });
+  return (...marking) => action(problem, () => markAnnotator(board, ...marking));
 }

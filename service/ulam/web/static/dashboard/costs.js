@@ -3,6 +3,7 @@
 import { call } from "../shared/api.js";
 import { action, byId, fill, h, openDialog, problemLine, table, whenChanged } from "../shared/dom.js";
 import { amount, chance } from "../shared/format.js";
+import { accepted } from "./evidence.js";
 import { points } from "./inquiry.js";
 import { roundValues, scatter } from "./scatter.js";
 
@@ -72,6 +73,7 @@ export function editHypotheses(board, hypotheses) {
     const costs = rows.filter(([, cost]) => cost.value).map(([name, cost]) => [name, cost.valueAsNumber]);
     const retired = rows.filter(([, , box]) => box.checked).map(([name]) => name);
     const same = retired.length === board.job.retired.length && hypotheses.every((one) => one.retired === retired.includes(one.name));
+    if (!same && !(await accepted(board, "restart", "Save anyway"))) return;
     await call("PATCH", board.path, {
       costs: costs.length ? Object.fromEntries(costs) : null,
       ...(same ? {} : { retired }),
@@ -84,7 +86,7 @@ export function editHypotheses(board, hypotheses) {
     h(
       "form.stack",
       { onsubmit },
-      h("p.hint", "Costs are in any one unit. A retired hypothesis cannot win, and retiring one starts an audit again."),
+      h("p.hint", "Costs are in any one unit. A retired hypothesis cannot win, and new items need no prediction from it."),
       table("Hypotheses", ["Hypothesis", "Cost", "Retired"], rows),
       problem,
       h("div.row", h("button.primary", "Save")),

@@ -5,75 +5,117 @@ import { action, fill, h, openDialog, problemLine, reopenDialog } from "../share
 import { count } from "../shared/format.js";
 import { POOL_FILE } from "../shared/pool-file.js";
 import { Upload } from "../shared/upload.js";
-import { plainNotices, refusePlainly } from "../shared/words.js";
-import { answersFile } from "./answers-file.js";
+import { plainNotices, refusePlainly, UNTUNED } from "../shared/words.js";
+import { answersFile, GOLD_FILE } from "./answers-file.js";
+import { accepted, kindOfJoining } from "./evidence.js";
 import { ImportList } from "./imports.js";
 
 const TABLES = {
-  pool: ["PUT", "Upload the pool", "One row for each item, and a column for each hypothesis."],
-  hypotheses: [
-    "POST",
-    "Add hypotheses",
-    "One row for each item, and a column for each new hypothesis. The answers so far count for them too.",
-  ],
-  items: ["POST", "Add items", "One row for each new item, with the same columns as the pool."],
+  pool: {
+    method: "PUT",
+    title: "Upload the pool",
+    advice: "One row for each item, and a column for each hypothesis.",
+  },
+  hypotheses: {
+    title: "Add hypotheses",
+    advice: "A column for each new hypothesis, and a row for each item, or for the newest items only.",
+    flag: {
+      name: "untuned",
+      label: UNTUNED,
+      hint: "Then the labels so far can prove it. Otherwise they only rank it, and later ones must prove it.",
+    },
+  },
+  items: {
+    title: "Add items",
+    advice: "One row for each new item, with the pool’s columns. Retired hypotheses can be left out.",
+  },
 };
 
 /** `kind` is pool, hypotheses or items. */
-export function addTable(path, kind, onChange) {
-  const [method, title, advice] = TABLES[kind];
-  const route = [method, `${path}/${kind}`];
-  uploadDialog({ title, advice, route, file: POOL_FILE, onChange }, (change, tell) => {
-    const hypotheses = count(change.added_hypotheses, "hypothesis", "hypotheses");
-    tell(`Added ${count(change.added_items, "item")} and ${hypotheses}.`, change.warnings);
+export function addTable(board, kind) {
+  const outcome = ({ added_items: items, added_hypotheses: hypotheses }) =>
+    `Added ${count(items, "item")} and ${count(hypotheses, "hypothesis", "hypotheses")}.`;
+  const cost = (tried) => (tried.added_items || tried.added_hypotheses ? kind : null);
+  uploadDialog(board, { ...TABLES[kind], route: kind, file: POOL_FILE, cost, outcome });
+}
+
+export function addGold(board) {
+  uploadDialog(board, {
+    title: "Add gold labels",
+    advice:
+      "True labels for items that the job already has, as the columns id and gold. " +
+      "They count as an expert’s, and cannot be changed or taken back.",
+    route: "gold",
+    file: GOLD_FILE,
+    cost: (tried) => (tried.added_gold ? "labels" : null),
+    outcome: (change) => `Added ${count(change.added_gold, "gold label")}.`,
   });
 }
 
 export function addAnswers(board) {
   const imports = new ImportList(board);
-  const dialog = {
+  uploadDialog(board, {
     title: "Import answers",
     advice: "Labels collected elsewhere. You see how the file is read before anything is stored.",
-    route: ["POST", `${board.path}/answers`],
+    route: "answers",
     file: answersFile(board.job.output_columns),
-    onChange: () => board.reload(),
+    flag: {
+      name: "expert",
+      label: "These are experts’ answers",
+      hint: "Everyone in the file becomes an expert, and only experts’ labels then count as the truth.",
+    },
+    cost: ({ added, corrected }, expert) =>
+      kindOfJoining(board, { expert }) ?? (added || corrected ? "labels" : null),
+    outcome: ({ added, corrected, unchanged }) =>
+      `Added ${count(added, "answer")}, corrected ${corrected} and left ${unchanged} unchanged.`,
     // A reply can be lost after the answers were stored.
     onAttempt: () => imports.load(),
     below: imports.element,
-  };
-  uploadDialog(dialog, ({ added, corrected, unchanged, warnings }, tell) =>
-    tell(
-      `Added ${count(added, "answer")}, corrected ${corrected} and left ${unchanged} unchanged.`,
-      warnings,
-    ),
-  );
+  });
 }
 
-/** `onStored` gets the server's reply, and `tell(outcome, warnings)` to show it by. */
-function uploadDialog({ title, advice, route, file, onChange, onAttempt, below }, onStored) {
+/**
+ * `flag` is a box to tick. `cost(tried, ticked)` gives the kind of change from the dry run's reply,
+ * and `outcome(reply)` says what was stored.
+ */
+function uploadDialog(board, dialog) {
+  const { title, advice, method = "POST", route, file, flag, cost, outcome } = dialog;
+  const box = h("input", { type: "checkbox", onchange: () => upload.check() });
+  const send = (body) => {
+    if (flag) body.set(flag.name, box.checked);
+    return call(method, `${board.path}/${route}`, body);
+  };
+  let tried;
   const preview = async (body) => {
     body.set("dry_run", true);
-    const { preview, ...outcome } = await call(...route, body);
-    return { ...outcome, ...preview, warnings: outcome.warnings };
+    const { preview, ...reply } = await send(body);
+    tried = reply;
+    return { ...reply, ...preview, warnings: reply.warnings };
   };
   const upload = new Upload(file, {
     preview,
     onFile: () => (button.disabled = true),
     onChecked: () => (button.disabled = false),
   });
-  const tell = (outcome, warnings) => {
-    const message = h("p", { tabindex: -1 }, outcome);
-    fill(content, message, plainNotices(warnings));
-    if (warnings.length) reopenDialog(content);
-    message.focus();
-    onChange();
-  };
   const problem = problemLine();
   const onclick = action(problem, async () => {
     const body = await upload.body();
-    onStored(await call(...route, body).catch(refusePlainly).finally(onAttempt), tell);
+    if (!(await accepted(board, cost(tried, box.checked), `${title} anyway`))) return;
+    const reply = await send(body).catch(refusePlainly).finally(dialog.onAttempt);
+    const message = h("p", { tabindex: -1 }, outcome(reply));
+    fill(content, message, plainNotices(reply.warnings));
+    if (reply.warnings.length) reopenDialog(content);
+    message.focus();
+    board.reload();
   });
   const button = h("button.primary", { disabled: true, onclick }, title);
-  const content = h("div.stack", h("p.muted", advice), upload.element, problem, h("div.row", button));
-  openDialog(title, content, below);
+  const content = h(
+    "div.stack",
+    h("p.muted", advice),
+    upload.element,
+    flag && h("div.field", h("label.check", box, flag.label), h("p.hint", flag.hint)),
+    problem,
+    h("div.row", button),
+  );
+  openDialog(title, content, dialog.below);
 }

@@ -3,6 +3,7 @@
 import { call, get } from "../shared/api.js";
 import { action, badge, confirmed, fill, h, problemLine, say, table } from "../shared/dom.js";
 import { count, moment, number } from "../shared/format.js";
+import { lossesOf } from "./evidence.js";
 
 const NAMES_SHOWN = 3;
 
@@ -48,7 +49,8 @@ export class ImportList {
 
   async #undo(id, name, answers) {
     const words = `This takes back ${count(answers, "answer")}, and restores any that it corrected.`;
-    if (!(await confirmed(`Undo ${name}?`, h("p", words), "Undo the import"))) return;
+    const question = [h("p", words), lossesOf(this.board, "labels")];
+    if (!(await confirmed(`Undo ${name}?`, question, "Undo the import"))) return;
     const { withdrawn, restored } = await call("DELETE", `${this.board.path}/imports/${id}`);
     say(this.#outcome, `Withdrew ${count(withdrawn, "answer")} and restored ${number(restored)}.`);
     this.board.reload();

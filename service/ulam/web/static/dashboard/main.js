@@ -10,6 +10,7 @@ import { Claims } from "./claims.js";
 import { drawActions, drawTraining, toggleAnnotator } from "./controls.js";
 import { Decisions } from "./decisions.js";
 import { drawDownloads } from "./downloads.js";
+import { Experts } from "./experts.js";
 import { follow, LINKS } from "./live.js";
 import { drawModels, drawTrial } from "./model.js";
 import { nextStep } from "./next-step.js";
@@ -17,6 +18,7 @@ import { drawAnnotators, drawDisputes } from "./people.js";
 import { loadPoolReport } from "./pool.js";
 import { Ranking } from "./ranking.js";
 import { listed, Requests } from "./requests.js";
+import { Standing } from "./standing.js";
 import { drawVerdict, withVerdict } from "./verdict.js";
 import { drawWebhooks } from "./webhooks.js";
 
@@ -36,7 +38,10 @@ const get = (path) => call("GET", path, null, AbortSignal.timeout(REPORT_TIMEOUT
 
 class Board {
   path = JOB;
+  annotators = [];
   requests = {};
+  #experts = new Experts(this);
+  #standing = new Standing(this);
   #requests = new Requests(this);
   #charts = new Charts();
   #claims = new Claims(this);
@@ -147,7 +152,7 @@ class Board {
     this.requests = this.job.gate || this.job.focus ? await part("requests") : {};
     await Promise.all([
       part("history").then(({ points }) => (this.#history = points)),
-      part("annotators").then(({ annotators }) => drawAnnotators(annotators, this.#toggle)),
+      part("annotators").then(({ annotators }) => (this.annotators = annotators)),
       part(`disputes?limit=${DISPUTES}`).then(({ disputes }) => drawDisputes(disputes)),
       this.#ranking.wantsAll(this.job) &&
         part("hypotheses").then(({ hypotheses }) => this.#ranking.take(hypotheses)),
@@ -166,13 +171,16 @@ class Board {
     byId("ranking-card").hidden = !job.hypotheses;
     byId("charts").hidden = convergence.verdict.kind === "nothing-to-compare";
     byId("training").hidden = !this.manager || Boolean(unteachable);
-    const next = nextStep(job, convergence, requests);
-    drawVerdict(job, convergence, this.manager ? next.text : next.forViewers);
+    const next = nextStep(job, convergence, requests, this.annotators);
+    drawVerdict(job, convergence, this.manager ? next.text : next.forViewers, this.manager);
+    this.#standing.draw(job, convergence, this.annotators);
     this.#requests.draw(requests);
     this.#claims.draw(job, convergence);
     this.#decisions.draw(job, convergence);
     this.#drawState(convergence.state, next.button);
     if (draft) return;
+    drawAnnotators(this.annotators, this.#toggle);
+    this.#experts.draw(job, convergence.labels_by, this.annotators);
     if (job.hypotheses) {
       this.#ranking.draw(job, convergence);
       this.#drawCharts(job, convergence, this.#history);

@@ -12,6 +12,7 @@ import {
   select,
 } from "../shared/dom.js";
 import {
+  changeAnnotator,
   confirmedFor,
   knownPeople,
   linkToCopy,
@@ -23,9 +24,11 @@ import {
   revokeToken,
   roleOf,
 } from "../shared/people.js";
+import { accepted, kindOfJoining } from "./evidence.js";
 
 const ROLES = {
   annotator: "Annotator: labels items",
+  expert: "Expert: their labels are the truth",
   viewer: "Viewer: sees this dashboard",
   machine: "Machine: a program that labels",
 };
@@ -42,9 +45,24 @@ async function peopleOf({ path, job }) {
   return { members, others: known.filter(isOutside) };
 }
 
-export function invite(board) {
+/** In this job only. There they may go by another name than their own. */
+async function markAsExpert({ path }, { id }) {
+  const { annotators } = await get(`${path}/annotators`);
+  const name = annotators.find(({ user }) => user === id)?.name;
+  if (!name) throw new Error("They were added, but only an annotator can be made an expert here.");
+  await changeAnnotator(path, name, { expert: true });
+}
+
+export function invite(board, chosenRole) {
   const name = nameInput({ autocomplete: "off" });
-  const role = select({}, ROLES);
+  const explain = () => (experts.hidden = role.value !== "expert");
+  const role = select({ onchange: explain }, ROLES, chosenRole);
+  const experts = h(
+    "p.hint",
+    "Once a job has an expert, its certificate, gate and score rest on experts’ labels alone, and " +
+      "wait for them. Experts are asked only for what needs them.",
+  );
+  explain();
   const [links, offer] = [1, 2].map(() => h("div.stack", { "aria-live": "polite" }));
   const problem = problemLine();
   const finish = (outcome) => {
@@ -55,11 +73,15 @@ export function invite(board) {
   };
   const create = async () => {
     const body = newPerson(name.value, role.value);
+    if (!(await accepted(board, kindOfJoining(board, body), "Invite anyway"))) return;
     const invited = await call("POST", `${board.path}/invitations`, body);
     finish(linkFor(board.job, { ...invited, name: invited.name_in_job }, invited.token));
   };
   const admit = async (person) => {
+    const expert = person.expert || role.value === "expert";
+    if (!(await accepted(board, kindOfJoining(board, { expert }), "Add anyway"))) return;
     await call("PUT", `${board.path}/members/${person.id}`);
+    if (expert && !person.expert) await markAsExpert(board, person);
     const where = h("code", address(pageFor(board.job, person)));
     const words = " can now open this job from their list of jobs, or at ";
     finish(h("p", h("bdi", person.name), words, where, "."));
@@ -94,6 +116,7 @@ export function invite(board) {
       "form.stack",
       { onsubmit: submit, oninput: () => fill(offer) },
       h("div.fields", field("Name", name), field("Role", role)),
+      experts,
       problem,
       h("div.row", h("button.primary", "Make a link")),
     ),
@@ -142,10 +165,11 @@ export async function showMembers(board) {
   function admission(others) {
     const captions = others.map((person) => [person.id, described(person)]);
     const who = select({ required: true }, { "": "Choose…", ...Object.fromEntries(captions) });
-    const onsubmit = action(
-      problem,
-      changing(() => membership("PUT", who.value)),
-    );
+    const add = async () => {
+      const kind = kindOfJoining(board, others.find(({ id }) => id === who.value));
+      if (await accepted(board, kind, "Add anyway")) await membership("PUT", who.value);
+    };
+    const onsubmit = action(problem, changing(add));
     return h(
       "form.row.end",
       { onsubmit },

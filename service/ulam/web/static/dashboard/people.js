@@ -23,28 +23,34 @@ function withPeople({ name, with_people: agreed }) {
   );
 }
 
-/** `toggle(name, change)` makes the handler that changes an annotator. Viewers have none. */
+/** `toggle(annotator, change, caption)` makes the handler that changes an annotator. Viewers have none. */
 export const drawAnnotators = whenChanged((annotators, toggle) => {
   if (!annotators.length) return fill(byId("annotators"), h("p.muted", "Nobody has answered yet."));
   const button = (one, field, text, label) => {
-    const onclick = toggle(one.name, { [field]: !one[field] });
+    const onclick = toggle(one, { [field]: !one[field] }, text);
     const attributes = { "data-key": `${field} ${one.name}`, "aria-label": `${label} ${one.name}` };
     return h("button.quiet", { ...attributes, onclick }, text);
   };
   const buttons = (one) => {
     const verb = one.excluded ? "Include" : "Exclude";
     const mark = one.machine ? "Mark as person" : "Mark as machine";
-    return [button(one, "excluded", verb, verb), button(one, "machine", mark, `${mark}:`)];
+    const trust = one.expert ? "Unmark as expert" : "Mark as expert";
+    return [
+      button(one, "excluded", verb, verb),
+      !one.machine && button(one, "expert", trust, `${trust}:`),
+      !one.expert && button(one, "machine", mark, `${mark}:`),
+    ];
   };
   const row = (one) => [
     [
       h("bdi", one.name),
       " ",
       one.machine && badge("Machine"),
+      one.expert && badge("Expert", "good"),
       one.excluded ? badge("Excluded") : one.flagged && badge("May be guessing", "bad"),
     ],
     number(one.answers),
-    one.error === null
+    one.error === null || one.expert
       ? "–"
       : [percent(one.error), " ", h("span.hint", range(one.error_low, one.error_high))],
     agreement(one),
@@ -52,9 +58,9 @@ export const drawAnnotators = whenChanged((annotators, toggle) => {
     one.median_seconds === null ? "–" : `${one.median_seconds.toFixed(1)} s`,
     ...(toggle ? [buttons(one)] : []),
   ];
-  const headers = ["Name", "Answers", "Estimated error", "Agreement (α)", "Classes", "Median time"];
+  const headers = ["Name", "Answers", "Estimated error", "Agreement with others (α)", "Classes", "Median time"];
   if (toggle) headers.push(h("span.unseen", "Action"));
-  const machines = annotators.filter((one) => one.with_people).map(withPeople);
+  const machines = annotators.filter((one) => one.with_people && !one.with_experts).map(withPeople);
   fill(byId("annotators"), table("Annotators", headers, annotators.map(row)), machines);
 });
 

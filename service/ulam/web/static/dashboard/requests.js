@@ -3,6 +3,7 @@
 import { call, get } from "../shared/api.js";
 import { action, badge, byId, confirmed, fill, h, whenChanged } from "../shared/dom.js";
 import { capital } from "../shared/format.js";
+import { inPagesWords } from "../shared/words.js";
 
 const TONES = { passed: "good", failed: "bad", met: "good", stalled: "warn" };
 const CAPTIONS = { met: "Done", stalled: "Held up" };
@@ -16,6 +17,7 @@ export function listed({ gate, focus }) {
       title: "Release gate",
       state: gate.outcome === "undecided" ? waiting : gate.outcome,
       text: gate.text,
+      lacksItems: Boolean(gate.items_needed),
     },
     focus && { setting: "focus", title: "Slice", state: focus.state, text: focus.text },
   ];
@@ -30,7 +32,7 @@ export async function request(board, setting, value) {
   const earlier = listed(await get(`${board.path}/requests`)).find((one) => one.setting === setting);
   const words = earlier?.open && [
     h("p", "The job collects answers for one at a time, and this one is not finished:"),
-    h("p.notice", earlier.text),
+    h("p.notice", inPagesWords(earlier.text)),
     h("p", "Its answers so far are kept."),
   ];
   if (words && !(await confirmed("Replace the earlier request?", words, "Replace it"))) return;
@@ -64,7 +66,7 @@ export class Requests {
         h("h2", one.title, " ", stateOf(one)),
         board.manager && h("button.quiet", attributes, caption),
       ),
-      h("p", one.text),
+      h("p", inPagesWords(one.text, board.manager)),
     );
   }
 }

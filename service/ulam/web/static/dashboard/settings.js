@@ -4,17 +4,21 @@ import { address, call, get } from "../shared/api.js";
 import { action, h, openDialog, problemLine, say } from "../shared/dom.js";
 import { confirmDeletion } from "../shared/jobs.js";
 import { inFormsWords, SettingsForm } from "../shared/settings.js";
+import { accepted, kindOfChange } from "./evidence.js";
 
-export async function editSettings(path, onChange) {
+export async function editSettings(board) {
+  const { path } = board;
   const paths = [path, "v1/tasks", `${path}/metadata`];
   const [job, { tasks }, { columns }] = await Promise.all(paths.map(get));
   const settings = new SettingsForm(tasks, job);
   settings.offerMetadata([...new Set([...job.show, ...columns.map(({ name }) => name)])]);
   const problem = problemLine();
   const save = action(problem, async () => {
-    await call("PATCH", path, settings.changes()).catch(inFormsWords);
+    const changes = settings.changes();
+    if (!(await accepted(board, kindOfChange(changes), "Save anyway"))) return;
+    await call("PATCH", path, changes).catch(inFormsWords);
     dialog.close();
-    onChange();
+    board.reload();
   });
   const remove = () => confirmDeletion(job, () => location.assign(address("")));
   const dialog = openDialog(

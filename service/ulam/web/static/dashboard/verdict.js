@@ -2,7 +2,7 @@
 
 import { byId, fill, h, say, whenChanged } from "../shared/dom.js";
 import { count, number, verdictBadge } from "../shared/format.js";
-import { plainNotices } from "../shared/words.js";
+import { inPagesWords, plainNotices } from "../shared/words.js";
 
 const OF_A_DRAFT = { kind: "undecided", text: "This job starts once it has a pool of items." };
 
@@ -11,9 +11,9 @@ export const withVerdict = (convergence) => ({
   verdict: convergence.verdict ?? OF_A_DRAFT,
 });
 
-export const drawVerdict = whenChanged((job, convergence, next) => {
+export const drawVerdict = whenChanged((job, convergence, next, isManager) => {
   const { verdict, leader, warnings } = convergence;
-  const [headline, rest] = firstSentence(verdict.text, leader);
+  const [headline, rest] = firstSentence(inPagesWords(verdict.text, isManager), leader);
   document.title = `${job.name} · Ulam`;
   say(byId("job"), job.name);
   fill(byId("kind"), verdictBadge(verdict));

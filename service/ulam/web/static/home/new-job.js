@@ -12,7 +12,9 @@ const metadataNames = (columns) =>
 // One request, so that a reload or a refusal leaves no empty job behind.
 async function create(settings, upload) {
   const body = await upload.body();
-  body.set("settings", JSON.stringify(settings.values()));
+  const values = settings.values();
+  // Null is on wherever an audit is possible, and true would be refused elsewhere.
+  body.set("settings", JSON.stringify({ ...values, certify: values.certify && null }));
   const job = await call("POST", "v1/pools", body).catch(inFormsWords);
   location.assign(address(`dashboard/${job.id}`));
 }
@@ -34,7 +36,7 @@ export function newJobForm(tasks) {
       if (name === chosen) return;
       chosen = name;
       controls.name.value = name.replace(/\.[^.]+$/, "");
-      controls.classes.value = "";
+      controls.classes.value = controls.group.value = "";
       say(problem, "");
     },
     onChecked: (preview) => preview && settings.offerMetadata(metadataNames(preview.columns)),

@@ -15,6 +15,7 @@ import { openPage } from "../shared/session.js";
 
 const ROLES_TO_JOIN = {
   annotator: "Annotator: labels in the jobs that they are added to",
+  expert: "Expert: an annotator whose labels are the truth",
   viewer: "Viewer: watches the jobs that they are added to",
   machine: "Machine: a program that labels",
 };

@@ -17,11 +17,13 @@ export function linkToCopy({ name, machine }, page, token) {
   return h("div.row.end", field(`${machine ? "Token" : "Link"} for ${name}`, link), button);
 }
 
-/** The forms offer a machine as a role, though to the server it is a kind of annotator. */
-export const newPerson = (name, role) =>
-  role === "machine" ? { name, role: "annotator", machine: true } : { name, role };
+const MARKS = ["machine", "expert"];
 
-export const roleOf = (person) => (person.machine ? "Machine" : capital(person.role));
+/** The forms offer those as roles, though to the server they are kinds of annotator. */
+export const newPerson = (name, role) =>
+  MARKS.includes(role) ? { name, role: "annotator", [role]: true } : { name, role };
+
+export const roleOf = (person) => capital(MARKS.find((mark) => person[mark]) ?? person.role);
 
 /** What tells two people of one name apart. */
 export const origin = ({ added_by: by, added_at: at }) => (by ? `By ${by}, ` : "") + moment(at);
@@ -41,6 +43,10 @@ export async function revokeToken(person) {
   const loss = "They are shut out of every job until they get a new link. Their answers stay.";
   if (await confirmedFor(person, "Revoke", loss)) await call("DELETE", `v1/users/${person.id}/token`);
 }
+
+// The space keeps the names "." and ".." from being read as steps of the path.
+export const changeAnnotator = (job, name, change) =>
+  call("PATCH", `${job}/annotators/${encodeURIComponent(name)}%20`, change);
 
 /** Everyone whom the user manages or can add to a job. */
 export const knownPeople = async () => (await call("GET", "v1/users?shared=true")).users;

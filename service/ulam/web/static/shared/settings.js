@@ -23,6 +23,11 @@ const choice = (options) => ({
   make: (value) => select({}, options, value),
   read: (list) => list.value,
 });
+const NO_COLUMN = { "": "Nothing: each stands alone" };
+const column = {
+  make: (value) => select({}, value ? { ...NO_COLUMN, [value]: value } : NO_COLUMN, value ?? ""),
+  read: (list) => list.value || null,
+};
 const tick = {
   make: (checked) => h("input", { type: "checkbox", checked }),
   read: (box) => box.checked,
@@ -71,15 +76,43 @@ const CLAIMS = {
   certify: setting(
     "Certify the winner",
     tick,
-    false,
-    "An audit on random draws follows the search. It takes more answers, and ends in a file " +
-      "that anyone can check. Without it, the result is an estimate.",
+    true,
+    "Where the other settings allow it, an audit on random items follows the search, and ends in " +
+      "a file that anyone can check. Without it, the result is an estimate.",
   ),
   precision: setting(
     "Measure the winner to ± points",
     numeric(100, { min: 0.01, max: 49, placeholder: "Don’t measure" }),
     null,
     "±3 takes some hundreds of answers. Half the margin takes four times as many.",
+  ),
+};
+const SCOPE = {
+  scope: setting(
+    "The gate and the score are about",
+    choice({ traffic: "Future items like these", pool: "These items alone" }),
+    "traffic",
+  ),
+  group: setting(
+    "Items belong together by",
+    column,
+    null,
+    "Such as a conversation or a document. Its items then count as one draw.",
+  ),
+  traffic_margin: setting(
+    "Margin on future traffic (points)",
+    numeric(100, { min: 0, max: 99, placeholder: "Whatever comes" }),
+    null,
+    "Label on until the certificate shows that no rival is further ahead there.",
+  ),
+};
+const EXPERTS = {
+  review: setting("Send disputes to the experts", tick, false, "Items on which annotators disagree."),
+  spot_checks: setting(
+    "Random items for the experts",
+    numeric(1, { min: 1, step: 1, placeholder: "None" }),
+    null,
+    "To score annotators and machines by.",
   ),
 };
 const STOPPING = {
@@ -138,7 +171,7 @@ const LEARNING = {
     "auto",
   ),
 };
-const SETTINGS = { ...BASICS, ...TASK, ...CLAIMS, ...STOPPING, ...ASKING, ...LEARNING };
+const SETTINGS = { ...BASICS, ...TASK, ...CLAIMS, ...SCOPE, ...EXPERTS, ...STOPPING, ...ASKING, ...LEARNING };
 
 export class SettingsForm {
   controls = {};
@@ -159,6 +192,8 @@ export class SettingsForm {
       [BASICS, TASK].map(fields),
       this.#show,
       fields(CLAIMS),
+      folded("Future traffic", SCOPE, "id" in job),
+      folded("Experts", EXPERTS),
       folded("When to stop", STOPPING, "id" in job),
       folded("How items are handed out", ASKING),
       folded("The trained model", LEARNING),
@@ -197,7 +232,7 @@ export class SettingsForm {
     return [...this.#show.querySelectorAll(":checked")].map((box) => box.value);
   }
 
-  /** Let the user choose which of these columns annotators see. */
+  /** Let the user choose which of these columns annotators see, and which groups the items. */
   offerMetadata(names, chosen = this.#shown) {
     const box = (value) =>
       h(
@@ -206,6 +241,10 @@ export class SettingsForm {
         value,
       );
     this.#show.hidden = !names.length;
+    const { group } = this.controls;
+    const options = [...new Set([...names, group.value])].filter(Boolean);
+    const option = (value) => new Option(value, value, false, value === group.value);
+    fill(group, group.options[0], options.map(option));
     fill(this.#show, h("span.muted", "Annotators also see:"), names.map(box));
   }
 

@@ -3,10 +3,13 @@
 import { notices } from "./dom.js";
 import { READING_OPTIONS } from "./reading-options.js";
 
+export const UNTUNED = "Made without this job’s labels";
+
 const FIELDS = {
   ...Object.fromEntries(Object.entries(READING_OPTIONS).map(([key, { label }]) => [key, label])),
   columns: "Use as",
   classes: "Classes",
+  untuned: UNTUNED,
   "unknown_labels=abstain": "Unknown labels: Count as abstaining",
 };
 // The user's own words come in double quotes, and are matched only to be passed over.
@@ -24,6 +27,16 @@ export function inPlainWords(message, labels = {}) {
     .replace(/ after validation(?=, not \d)/g, "")
     .replace(NAMED, named);
 }
+
+/** For verdicts and gates, whose unquoted names of hypotheses must be left alone. */
+export const inPagesWords = (text, isManager) =>
+  text
+    .replace(/ If you label alone and trust[^:]*: `ulam mark-expert .*? in Python\./, () =>
+      isManager ? " If you label alone and trust your labels, use “Mark as expert” under Annotators." : "",
+    )
+    .replace(/ If it was made without this job's labels, [\w ]+ `untuned`\./, () =>
+      isManager ? ` If it never saw them, add it again with “${UNTUNED}” ticked.` : "",
+    );
 
 export const plainNotices = (warnings) => notices(warnings.map((one) => inPlainWords(one)));
 
