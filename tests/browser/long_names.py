@@ -38,4 +38,5 @@ def check_the_cost_chart(evaluate):
         for b in labels[:index]:
             apart = max(a["left"] - b["right"], b["left"] - a["right"])
             assert max(apart, a["top"] - b["bottom"], b["top"] - a["bottom"]) > -1
+    assert evaluate("() => document.querySelector('#comparison option').text") == "…_v10"
     assert evaluate("() => document.querySelectorAll('#costs .down').length") >= 2

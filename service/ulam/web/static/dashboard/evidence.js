@@ -59,6 +59,7 @@ export function lossesOf(board, kind) {
   if (!losses.length) return null;
   const kept = losses.includes("certificate") && " The certificate’s file stays on the dashboard.";
   return [
+    h("p", "If you go on:"),
     h("ul.losses", losses.map((thing) => h("li", has[thing], ` ${effects[thing]}.`))),
     h("p", effects.after, kept),
   ];

@@ -39,4 +39,15 @@ export class Inquiry {
 }
 
 export const points = (share) => (Math.round(1000 * share) / 10 || 0).toFixed(1).replace("-", "−");
-export const byName = (names) => Object.fromEntries(names.map((name) => [name, name]));
+
+const FITS = 16; // characters, in a closed drop-down list on a phone
+
+/** Options for a list. Long names lose the start that they all share, since the end may be hidden. */
+export function byName(names) {
+  const [first, last] = [0, -1].map((at) => names.toSorted().at(at));
+  const differsAt = first?.split("").findIndex((unit, at) => unit !== last[at]) ?? 0;
+  const shared = first?.slice(0, differsAt < 0 ? undefined : differsAt) ?? "";
+  const stem = names.length > 1 ? (shared.match(/^.*[\s_/:.-]/)?.[0] ?? "") : "";
+  const caption = (name) => (stem.length >= FITS ? `…${name.slice(stem.length - 1)}` : name);
+  return Object.fromEntries(names.map((name) => [name, caption(name)]));
+}

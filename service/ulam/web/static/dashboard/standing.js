@@ -70,7 +70,8 @@ export class Standing {
     return [
       `${sure(risk)} sure that no rival beats `,
       h("bdi", leader),
-      ` by more than ${inPoints(Math.ceil(1000 * margin - 1e-9) / 1000)}, on items like these.`,
+      margin > 0 && ` by more than ${inPoints(Math.ceil(1000 * margin - 1e-9) / 1000)}`,
+      ", on items like these.",
       isAsked && ` The aim is ${inPoints(job.traffic_margin)}.`,
       !isAsked && margin > job.tolerance && this.#button("Label on to narrow it", narrow),
     ];
