@@ -42,9 +42,8 @@ def test_a_long_table_is_read_once_its_columns_are_named(page, server):
     file = {"name": "long.csv", "mimeType": "text/csv", "buffer": rows}
     home(page, server).locator("input[type=file]").set_input_files(file)
     expect(page.get_by_text("is repeated")).to_be_visible()
-    page.get_by_text("Reading options").click()
-    type_option(page, "Column of hypotheses", "model")
-    type_option(page, "Column of predictions", "said")
+    page.get_by_label("Use of model").select_option("hypothesis_name")
+    page.get_by_label("Use of said").select_option("prediction")
     expect(page.get_by_text("2 items and 2 hypotheses")).to_be_visible()
 
 
@@ -69,7 +68,7 @@ def test_a_mapping_goes_with_its_sheet_and_options_with_their_file(page, server)
     expect(page.get_by_label("Use of case")).to_have_value("metadata")
     expect(page.get_by_text("2 items and 2 hypotheses")).to_be_visible()
 
-    page.get_by_label("Encoding").fill("cp1251")
+    page.get_by_label("Encoding").select_option("cp1251")
     choose_file(page, pool_rows(3, text="Café"))
     expect(page.locator(".mapping")).to_contain_text("Café")
     expect(page.get_by_label("Sheet")).to_have_value("")
@@ -102,11 +101,10 @@ def test_answers_are_previewed_and_mapped_and_a_refusal_outlives_escape(page, jo
     click(page, "Import answers")
     dialog = page.get_by_role("dialog")
     choose_bytes(dialog, "answers.csv", as_csv(rows).decode().encode("mac-roman"))
+    dialog.get_by_label("Encoding").select_option("mac-roman")
     expect(dialog).to_contain_text("does not say whose answers")
     click(dialog, "Import answers")
     expect(dialog).to_contain_text("Mend that first")
-    dialog.get_by_text("Reading options").click()
-    type_option(page, "Encoding", "mac-roman")
     expect(dialog.locator(".mapping")).to_contain_text("très froid")
     dialog.get_by_label("Use of who said").select_option("Annotator")
     expect(dialog).to_contain_text("By 2 annotators: first (1), second (1)")
@@ -196,3 +194,47 @@ def test_thresholds_make_hypotheses_of_probabilities(page, server):
     page.get_by_text("Reading options").click()
     type_option(page, "Thresholds", '{"x": [0.3, 0.6, 0.9]}')
     expect(page.get_by_text("5 items and 3 hypotheses")).to_be_visible()
+
+
+def test_an_encoding_is_chosen_by_its_sample(page, server):
+    rows = "id,text,pred:a,pred:b\n1,Příliš žluté,x,y\n2,Dobře,y,y\n"
+    choose_bytes(home(page, server), "czech.csv", rows.encode("cp1250"))
+    expect(page.locator("option[value=cp1250]")).to_contain_text("Příliš žluté")
+    page.get_by_role("button", name="Go to “Encoding”").click()
+    expect(page.get_by_label("Encoding")).to_be_focused()
+    page.get_by_label("Encoding").select_option("cp1250")
+    expect(page.get_by_label("What annotators will see")).to_have_text("Příliš žluté")
+
+
+def test_the_first_row_can_be_made_an_item(page, server):
+    choose_bytes(home(page, server), "rows.csv", b"Too hot,w,x\nJust right,y,z\n")
+    expect(page.get_by_text("1 item and")).to_be_visible()
+    expect(page.get_by_text("untick “First row is the header”")).to_be_visible()
+    expect(page.locator("#new-job")).not_to_contain_text("{")
+    page.get_by_label("First row is the header").uncheck()
+    page.get_by_label("Use of column 1").select_option("text")
+    expect(page.get_by_label("What annotators will see")).to_have_text("Too hot")
+
+
+def test_several_tables_are_mapped_by_their_own_headers(page, server):
+    files = [
+        {"name": name, "mimeType": "text/csv", "buffer": f"ask,said\nHi,{a}\nHo,y\n".encode()}
+        for name, a in (("small.csv", "x"), ("big.csv", "y"))
+    ]
+    home(page, server).locator("input[type=file]").set_input_files(files)
+    page.get_by_label("Use of ask").select_option("text")
+    page.get_by_label("Use of said").select_option("prediction")
+    expect(page.get_by_text("2 items and 2 hypotheses")).to_be_visible()
+    expect(page.get_by_label("Use of said")).to_have_value("prediction")
+    page.get_by_role("button", name="Create job").click()
+    expect(page.locator("#ranking")).to_contain_text("small")
+
+
+def test_open_answers_offer_the_task_that_fits(page, server):
+    log = logs.promptfoo({(name, "{{review}}"): [name + t for t in logs.TEXTS] for name in "ab"})
+    choose_bytes(home(page, server), "results.json", log.replace("equals", "is").encode())
+    page.get_by_role("button", name="Use the task").click()
+    shown = page.get_by_label("What annotators will see")
+    expect(shown).to_contain_text("a" + logs.TEXTS[0])
+    page.get_by_label("expected", exact=True).check()
+    expect(shown).to_contain_text("glad")

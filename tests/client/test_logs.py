@@ -116,3 +116,26 @@ def test_logs_give_no_costs_to_a_job_that_has_its_own_or_takes_none(client, sett
     job = client.create_job(classes=MOODS, **settings)
     job.set_pool(priced(a=0.5, bb=2))
     assert job.info().costs == settings.get("costs")
+
+
+def test_the_preview_shows_what_an_annotator_gets(client):
+    def table():
+        return {"text": ["Hi"], "shop": ["x"], "key": ["y"], "pred:a": ["Yes"], "pred:b": ["No"]}
+
+    job = client.create_job(name="previewed", task="grade", show=["shop"])
+    previewed = client.preview(table(), task="grade", show=["shop"]).first_question
+    assert job.set_pool(table(), dry_run=True).preview.first_question == previewed
+    job.set_pool(table())
+    query = job.labeller().next().query
+    assert (query.item, query.item.metadata) == (previewed.item, {"shop": "x"})
+    assert previewed.output.text == "Yes"
+
+
+def test_items_that_all_look_the_same_are_refused(client):
+    files = logs.promptfoo({("a", "Hi"): logs.TRUTH, ("b", "Hi"): logs.MOODS}, texts=["Same"] * 4)
+    with pytest.raises(ApiError, match="look the same"):
+        client.preview(io.BytesIO(files.encode()))
+    table = {"text": ["Mood?"] * 2, "body": ["So good", "So bad"], "pred:a": ["x", "y"]}
+    with pytest.raises(ApiError, match='"text": "body"'):
+        client.preview(table)
+    assert client.preview(table, show=["body"]).first_question.item.metadata == {"body": "So good"}

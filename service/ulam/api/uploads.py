@@ -75,6 +75,8 @@ class PreviewForm(TableForm):
     """As JSON. Taken from the file when absent."""
     task: Task = "classify"
     """As the job would have it."""
+    show: Json[list[base.Name]] | None = Field(None, examples=['["source"]'])
+    """As JSON. The metadata that the job would show to annotators."""
 
 
 class NewJobForm(TableForm):
@@ -82,7 +84,7 @@ class NewJobForm(TableForm):
     """As JSON, the body of `POST /v1/jobs`."""
 
 
-_ABOUT_THE_JOB = {"classes", "task", "settings"}
+_ABOUT_THE_JOB = {"classes", "task", "show", "settings"}
 _NOT_ABOUT_READING = {*Gate.model_fields, *_ABOUT_THE_JOB, "dry_run", "untuned", "expert"}
 _TAIL_BYTES = 4096
 _MOVED_AT_ONCE = 1 << 20

@@ -1,6 +1,8 @@
 """The list of commands, and how a failure becomes a message and an exit code."""
 
 import os
+import re
+import shlex
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -181,6 +183,11 @@ def main(arguments: list[str] | None = None) -> None:
         _build(words)(words, prog_name="ulam")
     except (UlamError, OSError, UnicodeEncodeError) as error:
         print(f"Error: {inert(_message(error))}", file=sys.stderr)
+        if words[:1] == ["create"] and (task := re.search(r"`task` to (\w+) \(", str(error))):
+            # Of an option that is given twice, the last counts.
+            command = shlex.join(["ulam", *words, "--task", task[1]])
+            command = re.sub(r"--token[= ]\S+", "--token TOKEN", command)
+            print(f"\n  {inert(command)}", file=sys.stderr)
         code = _exit_code(error)
         # A pipeline would take the gate's 1 for a candidate that is worse.
         sys.exit(Exit.NOT_RUN if words[:1] == ["gate"] and code == Exit.FAILED else code)

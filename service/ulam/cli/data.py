@@ -12,6 +12,7 @@ import typer
 
 from ulam.cli.options import DryRun, PoolFiles, ReadingOptions, TableFile, Untuned
 from ulam.cli.session import JobName, Session
+from ulam.cli.showing import keys_for, say_query
 from ulam.cli.terminal import cell, hint, percent, say, say_table, shortened, warn
 from ulam.cli.transfer import FormatOption, Output, chosen_format, uploading, writing
 from ulam.errors import Invalid
@@ -209,6 +210,9 @@ def say_preview(preview: "Preview") -> None:
     say_table([], facts)
     say()
     _say_items(preview.first_items)
+    if question := preview.first_question:
+        say("\nAnnotators will see:")
+        say_query(question, keys_for(question.item.offered or preview.classes))
     if preview.unread:
         say()
         say_table(

@@ -54,7 +54,7 @@ def create(
         _say_created(session, session.client.create_job(**chosen), invite or [], [])
     elif dry_run:
         with uploading(*file) as table:
-            job_like = {name: chosen.get(name) for name in ("classes", "task")}
+            job_like = {name: chosen.get(name) for name in ("classes", "task", "show")}
             preview = session.client.preview(table, **job_like, **how)
         if not session.printed_json(preview):
             say_preview(preview)

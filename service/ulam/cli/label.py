@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ulam.cli.session import JobName, Session
-from ulam.cli.showing import say_query
+from ulam.cli.showing import keys_for, say_query
 from ulam.cli.terminal import cell, say, say_table, shortened
 from ulam.errors import Conflict
 from ulam.wording import counted
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from ulam.client.labelling import Labeller
     from ulam.schemas.queries import Query, Turn
 
-KEYS = "1234567890"
 COMMANDS = "n note   s skip   u undo   / type a class   q quit"
 SHOWN_MATCHES = 20
 
@@ -109,19 +108,12 @@ class _Sitting:
         return query.item.offered or self.classes
 
     def _show(self, query: "Query") -> None:
-        say_query(query, _keys(self._offered(query)))
+        say_query(query, keys_for(self._offered(query)))
         say(COMMANDS, "dim")
 
 
-def _keys(classes: list[str]) -> dict[str, str]:
-    """Key 1 answering "0" would be a trap, so a class that is a digit is its own key."""
-    free = (key for key in KEYS if key not in classes)
-    keys = {name if name in set(KEYS) else next(free, ""): name for name in classes}
-    return {key: name for key, name in keys.items() if key}
-
-
 def _class_for(key: str, classes: list[str]) -> str | None:
-    if key in (keys := _keys(classes)):
+    if key in (keys := keys_for(classes)):
         return keys[key]
     if key != "/" and sys.stdin.isatty():
         return None

@@ -7,13 +7,21 @@ from ulam.cli.terminal import cell, console, inert, say
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from ulam.schemas.queries import Query, ShownItem
+    from ulam.schemas.queries import Question, ShownItem
 
+KEYS = "1234567890"
 WIDTH = 100
 NARROWEST_FIELD = 40
 
 
-def say_query(query: "Query", keys: dict[str, str]) -> None:
+def keys_for(classes: list[str]) -> dict[str, str]:
+    """Key 1 answering "0" would be a trap, so a class that is a digit is its own key."""
+    free = (key for key in KEYS if key not in classes)
+    keys = {name if name in set(KEYS) else next(free, ""): name for name in classes}
+    return {key: name for key, name in keys.items() if key}
+
+
+def say_query(query: "Question", keys: dict[str, str]) -> None:
     """The item, and the class that each key gives."""
     from rich.console import Group
 

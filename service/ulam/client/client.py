@@ -117,6 +117,7 @@ class Client:
         *,
         classes: Sequence[str] | None = None,
         task: Task | None = None,
+        show: Sequence[str] | None = None,
         **reading: Unpack[Reading],
     ) -> Preview:
         """See what the server understands of a pool. Nothing is stored.
@@ -125,16 +126,18 @@ class Client:
             table: As for `RemoteJob.set_pool`.
             classes: The classes that the job would have. Without them, those in the table.
             task: `grade` to read the predictions as free text.
+            show: The metadata that the job would show to annotators.
             **reading: As for `RemoteJob.set_pool`.
 
         Returns:
-            The format, encoding, columns, classes, first items and warnings.
+            The format, encoding, columns, classes, first items and warnings, and in
+            `first_question` an item exactly as annotators will get it.
 
         Example:
             >>> client.preview("reviews.csv").classes
             ['neg', 'pos']
         """
-        fields = with_named_classes({**reading, "classes": classes, "task": task})
+        fields = with_named_classes({**reading, "classes": classes, "task": task, "show": show})
         return files.upload(self._transport, Preview, "POST", route("previews"), table, fields)
 
     def jobs(self) -> list[Job | JobBrief]:

@@ -65,6 +65,7 @@ def upload(
         "dry_run",
         "classes",
         "task",
+        "show",
         "annotator",
         "dates",
         "expert",

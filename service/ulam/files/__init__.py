@@ -7,7 +7,7 @@ and `writing` goes the other way. All four load on first use, because pyarrow is
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ulam.files.errors import TableError, TooLarge, listed, quoted
+from ulam.files.errors import HOW_TO_MAP, TableError, TooLarge, listed, quoted
 from ulam.files.labels import class_matcher, folded, label_key, plain_text
 from ulam.files.model import (
     ANONYMOUS,
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ANONYMOUS",
+    "HOW_TO_MAP",
     "Annotation",
     "AnswerFile",
     "AnswerRow",

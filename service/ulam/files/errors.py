@@ -6,6 +6,11 @@ from itertools import islice
 
 from ulam.files.limits import MAX_NESTING
 
+HOW_TO_MAP = (
+    'Map the text and the hypotheses with `columns`, as in {"text": "body", "hypotheses": ["a"]}. '
+    'Where each model has a file, map the prediction with `columns`, as in {"prediction": "reply"}.'
+)
+
 
 class TableError(ValueError):
     """The file cannot be read as it stands. The message names the cause and the place."""

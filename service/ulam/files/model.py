@@ -108,6 +108,7 @@ class AnswerFile:
     format: str
     encoding: str | None
     named: bool  # false when every row is credited to ANONYMOUS for want of a name
+    header: bool | None = None  # whether a CSV file or a sheet has one
     # Where the ids are numbers that nothing checks: the header of the index that they come from,
     # and a text that annotators seem to have seen.
     index: str | None = None
@@ -135,8 +136,10 @@ class PoolFile:
     columns: list[ColumnRole]
     unread: dict[str, list[tuple[str, int]]]  # by hypothesis, its commonest unknown outputs
     joined: bool  # from logs, a long table or several files
+    from_logs: bool = False
     outputs: list[str] | None = None  # for grading: the texts that `predictions` index
     ids_are_index: bool = False  # and so may only count this file's rows
+    header: bool | None = None  # whether a CSV file or a sheet has one
     # Items × classes, with zeros for an item that has none, by the hypothesis that they gave.
     probabilities: dict[str, NDArray[np.float32]] = field(default_factory=dict)
     costs: dict[str, float] = field(default_factory=dict)  # mean prices, if all hypotheses have one

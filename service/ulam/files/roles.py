@@ -30,11 +30,6 @@ ROLE_OF_KEY: dict[str, Any] = {
     "fields": "field",
 }
 
-HOW_TO_MAP = (
-    'Map the headers with `columns`, such as {"text": "body", "hypotheses": ["gpt*"]}, or '
-    '{"id": "key", "prediction": "output"} where each model has a file.'
-)
-
 _OPTIONAL = {"metadata", "gold", "note", *ANSWER_DETAILS} - {"text", "image"}
 _CONTROL_KEYS = ("label", "note")  # for a pool, only Label Studio's controls
 _GROUPS = {

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ulam.schemas.base import NewName, Reply, Request
 from ulam.schemas.content import Content
+from ulam.schemas.queries import Question
 
 
 class Item(Content):
@@ -28,8 +29,8 @@ class Items(Reply):
 class Column(Reply):
     header: str
     role: str = Field(examples=["hypothesis"])
-    """id, text, image, audio, messages, choices, field, hypothesis, probability, feature, gold
-    or metadata."""
+    """id, text, image, images, audio, messages, choices, field, hypothesis, probability, feature,
+    gold or metadata."""
     name: str | None
 
 
@@ -53,11 +54,17 @@ class Preview(Reply):
 
     format: str = Field(examples=["csv"])
     encoding: str | None = Field(examples=["utf-8"])
+    header: bool | None = None
+    """Whether the first row was read as the header. Null for a format that has no such row."""
+    joined: bool = False
+    """Whether `columns` are those of a join, and not the files' own."""
     columns: list[Column]
     classes: list[str]
     items: int
     hypotheses: int
     first_items: list[Item]
+    first_question: Question | None = None
+    """An item exactly as annotators will get it."""
     warnings: list[str]
     unread: list[Unread] = []
 
@@ -100,6 +107,8 @@ class AnswersPreview(Reply):
 
     format: str = Field(examples=["csv"])
     encoding: str | None = Field(examples=["utf-8"])
+    header: bool | None = None
+    """Whether the first row was read as the header. Null for a format that has no such row."""
     annotators: dict[str, int]
     """How many rows each has."""
     named: bool

@@ -32,10 +32,15 @@ class Output(Reply):
     """What to show above it."""
 
 
-class Query(Reply):
-    id: str
+class Question(Reply):
+    """All that an annotator is shown."""
+
     item: ShownItem
     output: Output | None = None
+
+
+class Query(Question):
+    id: str
     expires_at: datetime
 
 

@@ -40,16 +40,17 @@ _TABLE = documented(TableForm)
 @router.post("/previews", openapi_extra=documented(PreviewForm))
 def preview_pool(_: Creator, upload: PreviewUpload) -> Preview:
     """Show how a file is read, before there is a job. Nothing is stored."""
-    return previews.preview(upload.sources, upload.form.classes, upload.form.task)
+    form = upload.form
+    return previews.preview(upload.sources, form.classes, form.task, form.show or [])
 
 
 @router.post("/headers", openapi_extra=documented(AnswersForm))
 def read_headers(_: Creator, upload: AnswersUpload) -> RawColumns:
-    """A file's headers and first values, to map its columns by when a preview is refused.
+    """The headers and first values of one file or several, to map their columns by.
 
     Of the options, only `encoding`, `header` and `sheet` count. An evaluation log has no headers.
     """
-    return previews.headers(upload.source)
+    return previews.headers(upload.sources)
 
 
 @router.post("/pools", status_code=201, openapi_extra=documented(NewJobForm))

@@ -55,7 +55,7 @@ def read(file: OpenFile, roles: Roles) -> Table:
         )
     file.warnings += grid.title_warnings(rows[:index], f"line {line}")
     data = rows[index + 1 :]
-    if grid.is_headless(rows[index:], roles, stated):
+    if headless := grid.is_headless(rows[index:], roles, stated):
         names = grid.numbered_names(len(names), roles, f"line {line}", file.warnings)
         line = [0, *head][index]
     elif dialects.has_row_names(names, data, lines[line - 1 :], separator, roles):
@@ -74,6 +74,7 @@ def read(file: OpenFile, roles: Roles) -> Table:
         grid.data_rows(grid.without_repeats(batches, repeats, roles), file.warnings),
         file.warnings,
         decimal_comma_likely=separator == ";",
+        header=not headless,
     )
 
 

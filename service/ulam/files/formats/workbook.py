@@ -61,7 +61,7 @@ def read(file: OpenFile, roles: Roles) -> Table | None:
         place = f"row {sheet.header_row}"
         warnings = grid.title_warnings(sheet.above, place)
         names = sheet.head[0]
-        if grid.is_headless(sheet.head, roles, grid.stated_header(file.source, roles)):
+        if headless := grid.is_headless(sheet.head, roles, grid.stated_header(file.source, roles)):
             names = grid.numbered_names(len(names), roles, place, warnings)
             sheet.header_row -= 1
         headers, repeats = grid.header_names(names)
@@ -77,7 +77,9 @@ def read(file: OpenFile, roles: Roles) -> Table | None:
     batches = grid.data_rows(
         grid.without_repeats(_batches(sheet, headers), repeats, roles), warnings
     )
-    return Table("xlsx", None, _restored(batches, numbers, roles, warnings), warnings)
+    return Table(
+        "xlsx", None, _restored(batches, numbers, roles, warnings), warnings, header=not headless
+    )
 
 
 def _candidates(members: dict[str, str], wanted: str | None) -> dict[str, str]:

@@ -179,6 +179,7 @@ class _PoolBuilder:
             joined=False,
             outputs=outputs,
             ids_are_index=self._table.ids_are_index,
+            header=self._table.header,
             probabilities=probabilities,
         )
         pool.warnings.extend(self._probabilities.warnings)

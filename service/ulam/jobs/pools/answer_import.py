@@ -66,6 +66,7 @@ def _preview(
     return AnswersPreview(
         format=file.format,
         encoding=file.encoding,
+        header=file.header,
         annotators=Counter(row.annotator for row in rows),
         named=file.named,
         first_answers=[

@@ -16,6 +16,7 @@ from ulam import files
 from ulam.errors import Invalid
 from ulam.files import folded
 from ulam.jobs import capabilities
+from ulam.kinds.base import Kind
 from ulam.schemas.content import Content
 from ulam.schemas.pools import Item
 from ulam.schemas.queries import Output, ShownItem
@@ -208,13 +209,18 @@ class Showing(TypedDict):
 
 def shown_items(database: Database, job: JobRecord, units: Collection[int]) -> dict[int, Showing]:
     """Without predictions, authors or gold, and with only the metadata that the job shows."""
-    kind, wanted, shown = capabilities.kind(job.settings), set(map(folded, job.settings.show)), {}
-    classes = [] if kind.classes else job.classes  # which an item's own options can narrow
-    for unit, (item, texts) in asked_about(database, job, units).items():
-        titled = zip(kind.outputs, texts, strict=True)
-        output = next((Output(text=text, title=title) for (_, title), text in titled), None)
-        shown[unit] = Showing(item=_shown(item, wanted, classes), output=output)
-    return shown
+    kind, show = capabilities.kind(job.settings), job.settings.show
+    asked = asked_about(database, job, units).items()
+    return {unit: showing(kind, item, texts, show, job.classes) for unit, (item, texts) in asked}
+
+
+def showing(
+    kind: Kind, item: StoredItem, texts: list[str], show: Sequence[str], classes: list[str]
+) -> Showing:
+    titled = zip(kind.outputs, texts, strict=True)
+    output = next((Output(text=text, title=title) for (_, title), text in titled), None)
+    narrowed = [] if kind.classes else classes  # which an item's own options can narrow
+    return Showing(item=_shown(item, set(map(folded, show)), narrowed), output=output)
 
 
 def _shown(stored: StoredItem, wanted: set[str], classes: list[str]) -> ShownItem:

@@ -27,7 +27,7 @@ from ulam.jobs.pools.columns import (
     prior_weights,
     rows_of,
 )
-from ulam.jobs.pools.previews import Sources, for_task, nothing_shown, preview_of
+from ulam.jobs.pools.previews import Sources, check_shown, for_task, preview_of
 from ulam.jobs.service import Service
 from ulam.schemas.pools import (
     AnswersImport,
@@ -74,7 +74,7 @@ def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) 
     _check_pool(file, job)
     check_group(job.settings.group, file.metadata)
     warnings = progress.too_few_hypotheses(len(file.hypotheses))
-    warnings += nothing_shown(file, job.settings.show)
+    warnings += check_shown(file, job.settings.show)
     outline = Outline(
         arrays=0,
         items=len(file.ids),
@@ -194,7 +194,9 @@ def _apply(service: Service, job: JobRecord, edit: _Edit, dry_run: bool) -> Pool
     )
     if dry_run:
         if file:
-            change.preview = preview_of(file)
+            change.preview = preview_of(file, job.settings.task, job.settings.show)
+            if not edit.new_rows:  # The job has the items, and the file may have only their ids.
+                change.preview.first_question = None
             change.added_answers = sum(row.label is not None for row in file.answers)
         return change
     service.database.check_room(_stored_bytes(edit, new_outputs))
@@ -338,6 +340,12 @@ def _check_pool(file: files.PoolFile, job: JobRecord) -> None:
         raise Invalid(
             f"All {len(file.hypotheses)} hypotheses {case} on every item, "
             "so no answer could tell them apart."
+        )
+    if not (file.hypotheses or file.classes):
+        raise Invalid(
+            "No column holds predictions, so there are no classes. The headers are "
+            f"{files.listed([one.header for one in file.columns], 30)}. Name those of predictions "
+            f"pred:NAME, or set the job's `classes`. {files.HOW_TO_MAP}"
         )
     if len(file.classes) < 2:
         found = f"only the class {file.classes[0]!r}" if file.classes else "no classes"

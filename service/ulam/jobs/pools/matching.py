@@ -42,15 +42,15 @@ class ItemMatcher:
             raise Invalid(
                 f"No text or image in the file is one of the job's, such as "
                 f"{quoted(file.other_text)}, so these answers seem to be about other items. If "
-                'the ids are right, say so with `columns`, as in {"item": "id"}.'
+                'the ids are right, map them to the item with `columns`, as in {"item": "id"}.'
             )
         if not file.index or any(id != str(n) for n, id in enumerate(self._by_id, 1)):
             return
         if str(len(self._by_id)) not in (row.item for row in file.rows):
             raise Invalid(
                 "The file's index may count from 0, as in pandas, and the job's items count from "
-                "1. Send each item's text too. If the index holds the job's ids, say so with "
-                f'`columns`: {{"item": {quoted(file.index)}}}.'
+                "1. Send each item's text too. If the index holds the job's ids, map it to the "
+                f'item with `columns`, as in {{"item": {quoted(file.index)}}}.'
             )
 
     def shown_as(self, cells: Iterable[object], header: str = "") -> str | None:

@@ -57,8 +57,8 @@ def check_one_annotator(sheet: Sheet, about: list[Any]) -> None:
         if len(set(zip(about, names, strict=True))) == len(about) and len(set(names)) < len(names):
             raise TableError(
                 f"Some items have several rows, which {quoted(header)} tells apart. If it names "
-                f'the annotators, map it with `columns`: {{"annotator": {quoted(header)}}}. If one '
-                "person gave them all, give their name as `annotator`."
+                f'the annotators, map it with `columns`, as in {{"annotator": {quoted(header)}}}. '
+                "If one person gave them all, give their name as `annotator`."
             )
 
 

@@ -61,7 +61,7 @@ def annotation_rows(
         for annotation in annotations:
             place = f"{batch.place(row)}, annotation by {quoted(annotation.annotator)}"
             code = coder.one(annotation.label or "", place, lenient)
-            own = {"annotator": tidy_name(annotation.annotator), "label": _label(code)}
+            own: Any = {"annotator": tidy_name(annotation.annotator), "label": _label(code)}
             place = f"{batch.unit} {batch.positions[row]}"
             yield AnswerRow(ids[row], place=place, **annotation._asdict() | own)
 
@@ -115,7 +115,8 @@ class _Reader:
                 "These tasks show no text or image of the job's, so their ids cannot be checked. "
                 "If Label Studio numbered them, the answers are on other items: undo the import."
             )
-        file = AnswerFile(rows, warnings, self._table.format, self._table.encoding, named)
+        table = self._table
+        file = AnswerFile(rows, warnings, table.format, table.encoding, named, table.header)
         are_numbers = unchecked and all(row.item.isdecimal() for row in rows)
         return replace(file, index=index, other_text=other_text) if are_numbers else file
 

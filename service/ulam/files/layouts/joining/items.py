@@ -54,6 +54,10 @@ class JoinedItems:
             self._contents.append(None)
         return row
 
+    @property
+    def has_probabilities(self) -> bool:
+        return any(header.startswith("prob:") for header in self._headers)
+
     def header(self, spelling: str) -> str:
         return self._headers.setdefault(folded(spelling), spelling)
 

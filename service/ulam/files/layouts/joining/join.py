@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ulam.files.batch import Batch, Cells, Record, Table, scalar_text
 from ulam.files.cells.free_text import output_text
 from ulam.files.cells.outputs import bare, extractor, translator
-from ulam.files.errors import TableError, listed, quoted
+from ulam.files.errors import HOW_TO_MAP, TableError, listed, quoted
 from ulam.files.labels import label_key
 from ulam.files.layouts.joining import classes as log_classes
 from ulam.files.layouts.joining.items import JoinedItems, natural_order
@@ -29,14 +29,14 @@ from ulam.files.layouts.logs.base import Asked, Log, Sample
 from ulam.files.layouts.nested import dig
 from ulam.files.limits import MAX_NAME_LENGTH
 from ulam.files.model import Source
-from ulam.files.roles import HOW_TO_MAP, Roles
+from ulam.files.roles import Roles
 
 _BATCH_CELLS = 200_000
 _TOO_MANY_FOR_CHANCE = 10
 _REFERENCE = "target"
 _NOT_GOLD = (
     'The references are kept as the metadata "target". If they are certain, make them gold '
-    'with `columns`: {"gold": "target"}.'
+    'with `columns`, as in {"gold": "target"}.'
 )
 
 
@@ -98,8 +98,11 @@ class Join:
             )
         if self._joiner.numbers and self.has_logs:
             raise TableError("A table that is sent with logs needs the items' ids.")
-        if not self.has_logs and not ids and (unused := self._joiner.left_out):
-            raise TableError(f"No header is one of Ulam's: {listed(unused, 30)}. {HOW_TO_MAP}")
+        unused = self._items.varying if ids else self._joiner.left_out
+        if unused and not (headers or self.has_logs or self._items.has_probabilities):
+            raise TableError(
+                f"None of these is known as predictions: {listed(unused, 30)}. {HOW_TO_MAP}"
+            )
         if self.has_logs and (matrix == NO_OUTPUT).all():
             where = f" at {quoted(self._output_path)}" if self._output_path else ""
             raise TableError(
@@ -124,6 +127,7 @@ class Join:
             self._batches(ids, headers, matrix),
             list(dict.fromkeys(self._warnings)),
             any(table.decimal_comma_likely for table in self._tables),
+            header=next((one.header for one in self._tables if one.header is not None), None),
         )
 
     def costs(self, hypotheses: list[str]) -> dict[str, float]:

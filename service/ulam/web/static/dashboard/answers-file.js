@@ -18,6 +18,7 @@ const ANSWERS_FILE = {
     text: "Item’s text",
     annotator: "Annotator",
     label: "Label",
+    image: "Item’s image",
     note: "Note",
     answered_at: "Time of the answer",
     seconds: "Seconds taken",

@@ -25,11 +25,13 @@ export function newJobForm(tasks) {
   let chosen;
   const upload = new Upload(POOL_FILE, {
     preview: (body) => {
-      const { classes, task } = settings.values();
+      const { classes, task, show } = settings.values();
       body.set("task", task);
+      body.set("show", JSON.stringify(show));
       if (classes) body.set("classes", JSON.stringify(classes));
       return call("POST", "v1/previews", body);
     },
+    controls,
     onFile: (name) => {
       form.hidden = false;
       // What was typed for a file stays when it is chosen again, as it is once it has been mended.
@@ -41,7 +43,7 @@ export function newJobForm(tasks) {
     },
     onChecked: (preview) => preview && settings.offerMetadata(metadataNames(preview.columns)),
   });
-  for (const control of [controls.classes, controls.task])
+  for (const control of [controls.classes, controls.task, settings.shownMetadata])
     control.addEventListener("change", () => upload.check());
   const problem = problemLine();
   const form = h(

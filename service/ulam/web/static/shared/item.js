@@ -24,7 +24,7 @@ export function wholeItem(item, { output, options = true } = {}) {
   const prompts = fields.length > 1 ? fields.length % 2 : 0;
   const judged = output ? [part("part.output", output.title, output.text)] : fields.splice(prompts);
   const context = [
-    item.image && picture(item),
+    ...[item.image, ...(item.images ?? [])].filter(Boolean).map((image) => picture({ ...item, image })),
     item.audio && player(item),
     own && passages.draw(own),
     ...(item.messages ?? []).map(turn),

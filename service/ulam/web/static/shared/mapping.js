@@ -47,7 +47,7 @@ export class Mapping {
     const mapped = {};
     for (const [header, role] of this.#chosen) {
       if (LISTS[role]) (mapped[LISTS[role]] ??= []).push(header);
-      else if (role) mapped[role] = header;
+      else if (role) mapped[role === "hypothesis_name" ? "hypothesis" : role] = header;
     }
     return mapped;
   }

@@ -2,7 +2,7 @@
 
 import { h, table } from "./dom.js";
 import { count, percent } from "./format.js";
-import { glimpse } from "./item.js";
+import { glimpse, wholeItem } from "./item.js";
 import { LISTS } from "./mapping.js";
 import { sample } from "./upload.js";
 
@@ -14,11 +14,14 @@ export const POOL_FILE = {
     id: "Item id",
     text: "Text to show",
     image: "Image to show",
+    images: "More images to show",
     audio: "Audio to play",
     messages: "Conversation to show",
     field: "Named field to show",
     choices: "Choices",
     hypothesis: "Hypothesis",
+    prediction: "Prediction, with a file or row for each hypothesis",
+    hypothesis_name: "Name of the row’s hypothesis",
     probability: "Probability of a class",
     feature: "Feature",
     gold: "Gold label",
@@ -30,10 +33,10 @@ export const POOL_FILE = {
       "extract",
       "labels",
       "thresholds",
-      "columns.id",
-      "columns.hypothesis",
+      "columns.text",
       "columns.prediction",
       "filter",
+      "log_metric",
       "encoding",
       "decimal",
       "sheet",
@@ -45,13 +48,13 @@ export const POOL_FILE = {
     return {
       summary: summary(preview),
       columns: preview.columns.map((column) => ({ ...column, sample: samples(column, items) })),
-      details: unreadTable(preview.unread),
+      details: [unreadTable(preview.unread), asAnnotatorsSee(preview.first_question)],
     };
   },
 
   offers(mapping) {
     const unused = mapping.having("metadata");
-    const predicts = ["hypothesis", "probability"].some((role) => mapping.having(role).length);
+    const predicts = ["hypothesis", "prediction", "probability"].some((role) => mapping.having(role).length);
     if (predicts || unused.length < 2) return null;
     const onclick = () => mapping.assign(unused, "hypothesis");
     return h("div.row", h("button", { onclick }, "Use every metadata column as a hypothesis"));
@@ -63,6 +66,17 @@ function summary({ format, encoding, items, hypotheses, classes }) {
   const named = classes.slice(0, 12).join(", ") + (classes.length > 12 ? ", …" : "");
   const readAs = [format, encoding].filter(Boolean).join(", ");
   return `${contents} (${readAs}). ${classes.length ? `Classes: ${named}` : "No classes yet"}.`;
+}
+
+function asAnnotatorsSee(question) {
+  if (!question) return null;
+  const frame = { role: "group", "aria-label": "What annotators will see", tabindex: 0 };
+  const { item, ...outputs } = question;
+  return h(
+    "div.stack",
+    h("p.muted", "Annotators will see the first item like this:"),
+    h("div.as-annotated", frame, wholeItem(item, outputs)),
+  );
 }
 
 function unreadTable(unread) {
@@ -81,6 +95,7 @@ function samples({ header, role, name }, items) {
   const group = { ...LISTS, hypothesis: "predictions" }[role];
   const value = (item) => {
     if (role === "messages") return item.messages.at(-1)?.content;
+    if (role === "images") return count(item.images.length, "image");
     if (role === "choices") return Object.values(item.choices).join(" / ");
     if (role === "probability") return null; // A preview's items hold only the labels.
     return group ? item[group][name ?? header] : item[role];

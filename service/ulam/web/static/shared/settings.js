@@ -175,7 +175,7 @@ const SETTINGS = { ...BASICS, ...TASK, ...CLAIMS, ...SCOPE, ...EXPERTS, ...STOPP
 
 export class SettingsForm {
   controls = {};
-  #show = h("div.row", { role: "group", "aria-label": "Metadata that annotators see" });
+  shownMetadata = h("div.row", { role: "group", "aria-label": "Metadata that annotators see" });
   #atFirst;
 
   /** Without a job, it starts from the defaults. */
@@ -190,7 +190,7 @@ export class SettingsForm {
     this.element = h(
       "div.stack",
       [BASICS, TASK].map(fields),
-      this.#show,
+      this.shownMetadata,
       fields(CLAIMS),
       folded("Future traffic", SCOPE, "id" in job),
       folded("Experts", EXPERTS),
@@ -229,7 +229,7 @@ export class SettingsForm {
   }
 
   get #shown() {
-    return [...this.#show.querySelectorAll(":checked")].map((box) => box.value);
+    return [...this.shownMetadata.querySelectorAll(":checked")].map((box) => box.value);
   }
 
   /** Let the user choose which of these columns annotators see, and which groups the items. */
@@ -237,15 +237,15 @@ export class SettingsForm {
     const box = (value) =>
       h(
         "label.check",
-        h("input", { type: "checkbox", value, checked: chosen.includes(value) }),
+        h("input", { type: "checkbox", value, "data-key": value, checked: chosen.includes(value) }),
         value,
       );
-    this.#show.hidden = !names.length;
+    this.shownMetadata.hidden = !names.length;
     const { group } = this.controls;
     const options = [...new Set([...names, group.value])].filter(Boolean);
     const option = (value) => new Option(value, value, false, value === group.value);
     fill(group, group.options[0], options.map(option));
-    fill(this.#show, h("span.muted", "Annotators also see:"), names.map(box));
+    fill(this.shownMetadata, h("span.muted", "Annotators also see:"), names.map(box));
   }
 
   values() {

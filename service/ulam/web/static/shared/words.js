@@ -10,6 +10,7 @@ const FIELDS = {
   columns: "Use as",
   classes: "Classes",
   untuned: UNTUNED,
+  task: "Task",
   "unknown_labels=abstain": "Unknown labels: Count as abstaining",
 };
 // The user's own words come in double quotes, and are matched only to be passed over.
@@ -24,6 +25,7 @@ export function inPlainWords(message, labels = {}) {
     known.has(key) ? known.get(key) + (should ?? ": ") : written;
   return message
     .replace(VALIDATION, faulted)
+    .replace(/set `header` to (true|false)/g, (_, on) => `${on === "true" ? "" : "un"}tick \`header\``)
     .replace(/ after validation(?=, not \d)/g, "")
     .replace(NAMED, named);
 }
@@ -37,6 +39,13 @@ export const inPagesWords = (text, isManager) =>
     .replace(/ If it was made without this job's labels, [\w ]+ `untuned`\./, () =>
       isManager ? ` If it never saw them, add it again with “${UNTUNED}” ticked.` : "",
     );
+
+/** The fields that a message names. */
+export const fieldsIn = (message) => [
+  ...new Set([...message.matchAll(NAMED)].map(([, key]) => key?.split("=")[0]).filter(Boolean)),
+];
+
+export const captionOf = (key) => FIELDS[key];
 
 export const plainNotices = (warnings) => notices(warnings.map((one) => inPlainWords(one)));
 
