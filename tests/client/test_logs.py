@@ -126,7 +126,7 @@ def test_the_preview_shows_what_an_annotator_gets(client):
     previewed = client.preview(table(), task="grade", show=["shop"]).first_question
     assert job.set_pool(table(), dry_run=True).preview.first_question == previewed
     job.set_pool(table())
-    query = job.labeller().next().query
+    query = job.labeller().ask().query
     assert (query.item, query.item.metadata) == (previewed.item, {"shop": "x"})
     assert previewed.output.text == "Yes"
 

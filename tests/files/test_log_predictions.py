@@ -6,10 +6,17 @@ import pytest
 
 from tests.files import logs
 from tests.files.logs import MOODS, TEXTS, TRUTH, harness, inspect_sample, promptfoo_tests
-from tests.files.samples import mentions, votes
+from tests.files.samples import as_csv, mentions, votes
 from ulam.files import TableError
 
 DOCS = [{"review": text} for text in TEXTS]
+PERPLEXITY = {
+    "doc_id": 0,
+    "doc": {},
+    "arguments": [["Hi"]],
+    "filtered_resps": [-9.5],
+    "word_perplexity": [-9.5, 1],
+}
 ALL_RIGHT = {"m": " ".join(TRUTH)}
 
 
@@ -48,7 +55,7 @@ def test_filters_that_an_older_log_does_not_name(join, order):
     [
         "<think>cross?\n\ncalm</think>\n\n%s",
         "Thinking: cross?\n\ncalm\n\n%s",
-        "Thinking: cross\n\nSignature: abc\n\n%s",
+        "Thinking: cross\nSignature: abc\n\n%s\n\nThat is all.",
         '```json\n{"reasoning": "Not cross.", "mood": "%s"}\n```',
         'I will call it.\n\n{"type": "tool_use", "name": "tag", "input": {"label": "%s", "n": 1}}',
         '[{"type": "function", "function": {"name": "%s", "arguments": "{}"}}]',
@@ -135,8 +142,10 @@ def test_promptfoos_older_summary_is_read(join):
         for text, mood in zip(TEXTS, TRUTH, strict=True)
         for name in "mn"
     ]
+    results[1], results[3] = results[3], results[1]  # They come in the order that calls end.
+    results[1]["response"] = {"output": "cross"}
     pool = join({"a": json.dumps({"version": 2, "results": results})})
-    assert (pool.texts, votes(pool)) == (TEXTS, ALL_RIGHT | {"n": "calm calm calm calm"})
+    assert (pool.texts, votes(pool)) == (TEXTS, ALL_RIGHT | {"n": "calm cross calm calm"})
 
 
 @pytest.mark.parametrize(
@@ -153,6 +162,20 @@ def test_open_answers_are_not_taken_for_classes(join, references, outputs):
     log = harness(docs, lambda doc: doc["q"], lambda doc: doc["a"], outputs=outputs)
     with pytest.raises(TableError, match="`task` to grade"):
         join({"m": log})
+
+
+def test_sentences_in_a_table_are_not_taken_for_classes(refusal):
+    rows = [["text", "pred:a", "pred:b"], *([text, f"So {text}", f"No, {text}"] for text in TEXTS)]
+    assert "`task` to grade" in refusal(as_csv(rows))
+
+
+def test_open_answers_do_not_hide_among_tasks_with_options(join):
+    files = {
+        f"m/samples_moods_{logs.TIME}.jsonl": logs.harness_choice([0, 1]),
+        f"m/samples_sums_{logs.TIME}.jsonl": harness(DOCS, review, outputs=["3", "14", "15", "9"]),
+    }
+    with pytest.raises(TableError, match="sums/0"):
+        join(files)
 
 
 def test_long_outputs_with_no_reference_suggest_comparing_them(join):
@@ -193,6 +216,8 @@ def test_helms_runs_are_read(join):
     [
         (helm("m", reference_index=0), ["HELM", "multiple_choice_joint"]),
         ("q,[m] {{q}}\nHi,[PASS] glad\n", ["promptfoo", "JSON"]),
+        ("q,[m] {{q}},Status,Score,Named Scores\nHi,glad,PASS,1,\n", ["promptfoo", "JSON"]),
+        (logs.lines([PERPLEXITY]), ["likelihood of one text"]),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", ["git lfs pull"]),
     ],
 )

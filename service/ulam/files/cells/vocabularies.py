@@ -1,12 +1,14 @@
-"""Hypotheses that spell the classes differently, where the classes are taken from the file."""
+"""Checks of classes that were taken from the file: other spellings, free text, stray columns."""
 
 import re
 from collections import defaultdict
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ulam.files.cells.coding import free_text_advice
 from ulam.files.errors import TableError, listed
 from ulam.files.labels import label_key
 from ulam.files.model import PoolFile
@@ -15,9 +17,34 @@ _CODES = (r"-?[0-9]+", r"(label|class)[_ -]?[0-9]+", r"true|false")
 _NUMBERINGS_OF_TWO = ["-1", "1"], ["0", "1"], ["1", "2"]
 _SAMPLE_CELLS = 1_000_000
 _TOO_OFTEN_FOR_CHANCE = 10
+_SAMPLE_ROWS, _FEW_CLASSES, _SENTENCE = 2000, 10, 4
 
 
-def vocabulary_warnings(pool: PoolFile) -> list[str]:
+def class_warnings(pool: PoolFile) -> list[str]:
+    return _strays(pool) + _vocabularies(pool)
+
+
+def _strays(pool: PoolFile) -> list[str]:
+    """Refuse sentences that never recur, and name the hypotheses whose labels no other uses."""
+    if not pool.hypotheses or pool.probabilities:
+        return []
+    sample = pool.predictions[:_SAMPLE_ROWS]
+    labels = [np.unique(column[column >= 0]) for column in sample.T]
+    sentences = [name for name in pool.classes if len(name.split()) >= _SENTENCE]
+    if 2 * len(sentences) > len(pool.classes) > 2 and max(map(len, labels)) > 0.8 * len(sample) > 2:
+        found = f"The predictions are sentences, not classes: {listed(sentences, 3)}."
+        raise TableError(f"{found} {free_text_advice()}")
+    users = np.bincount(np.concatenate(labels), minlength=len(pool.classes))
+    own = ((users[used] == 1).sum() > max(_FEW_CLASSES, len(used) / 2) for used in labels)
+    if len(labels) < 2 or not (strays := list(compress(pool.hypotheses, own))):
+        return []
+    return [
+        f"There are {len(pool.classes):,} classes, because no other hypothesis shares most values "
+        f"of {listed(strays)}. A column that holds no predictions should be metadata."
+    ]
+
+
+def _vocabularies(pool: PoolFile) -> list[str]:
     """With 0 and 1 beside "neg" and "pos", some hypothesis would be wrong on every item."""
     if len(pool.classes) < 3:
         return []

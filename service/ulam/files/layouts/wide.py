@@ -17,10 +17,9 @@ from ulam.files.cells.metadata import metadata_objects, sample_labels, unmapped_
 from ulam.files.cells.numbers import NumberReader
 from ulam.files.cells.outputs import extractor
 from ulam.files.cells.probabilities import ProbabilityReader
-from ulam.files.cells.vocabularies import vocabulary_warnings
+from ulam.files.cells.vocabularies import class_warnings
 from ulam.files.errors import TableError, check_limit, listed, quoted
 from ulam.files.layouts.answers.rows import annotation_rows
-from ulam.files.layouts.strays import stray_warnings
 from ulam.files.model import AnswerRow, ColumnRole, PoolFile, Source
 from ulam.files.roles import ROLE_OF_KEY, Roles
 from ulam.wording import counted
@@ -184,12 +183,10 @@ class _PoolBuilder:
         )
         pool.warnings.extend(self._probabilities.warnings)
         if self._infers_classes:
-            pool.warnings.extend(vocabulary_warnings(pool))
+            pool.warnings.extend(class_warnings(pool))
         pool.warnings.extend(self._coder.warnings("abstentions"))
         pool.warnings.extend(unmapped_warnings(self._samples, classes) if outputs is None else ())
         pool.warnings.extend(_gap_warnings(pool))
-        if self._infers_classes:
-            pool.warnings.extend(stray_warnings(pool))
         if not (pool.has_ids or pool.texts or pool.metadata) and (gap := self._ids.first_gap()):
             pool.warnings.append(
                 f"Items are numbered without the empty rows, the first at {gap}. "

@@ -19,7 +19,7 @@ _LIKE_A_TEXT = r"input[.:].*|(review|sentence|tweet|body|content|utterance)([ _]
 # Once its words are run together, such a header is no person's name.
 _SUMMARY = re.compile(
     r"(gold|model|majority|consensus|final|(ground)?truth|pred(icted|iction)?|vote|label|class)+"
-    r"|.*(suggestion|prediction|llm|gpt|claude).*"
+    r"|.*(suggestion|prediction).*|(llm|gpt).*"
 )
 _SAMPLE_ROWS = 20
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ulam.files.batch import Batch, Cells, Record, Table, scalar_text
+from ulam.files.cells.coding import free_text_advice
 from ulam.files.cells.free_text import output_text
 from ulam.files.cells.outputs import bare, extractor, translator
 from ulam.files.errors import HOW_TO_MAP, TableError, listed, quoted
@@ -114,6 +115,12 @@ class Join:
         options = self._spell_options(matrix)
         if self.has_logs and not self.classes:
             self.classes = options or self._classes_of_free_text(matrix)
+            lacking = [id for id, own in zip(ids, self._items.choices, strict=True) if not own]
+            if options and len(lacking) > len(ids) / 50:
+                raise TableError(
+                    f"Some items have options and others have none, such as {listed(lacking, 3)}. "
+                    f"Send one kind of task at a time. {free_text_advice()}"
+                )
         if self.has_logs and any(_REFERENCE in fields for fields in self._items.fields):
             self._note_references()
         if varying := self._items.varying:

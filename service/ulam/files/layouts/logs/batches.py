@@ -62,6 +62,6 @@ def called(parts: list[Any]) -> str | None:
         part
         for part in parts
         if isinstance(part, dict)
-        and part.get("type", "function") in ("function", "function_call", "tool_use")
+        and part.get("type") in (None, "function", "function_call", "tool_use")
     ]
     return json.dumps(calls[-1], ensure_ascii=False) if calls else None

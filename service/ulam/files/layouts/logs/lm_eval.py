@@ -43,12 +43,13 @@ def read(file: OpenFile, first: Record) -> Log | None:
         return None
     # The harness names the folder for the model, and the file only for the task.
     hypothesis = path.parent.name if name else "", task
-    match first["filtered_resps"][0]:
-        case [_, "True" | "False" | True | False]:
-            metric = _metric(file, first)
-            samples = (_choice(line, hypothesis, metric) for line in objects(file))
-        case _:
-            samples = (_generated(line, hypothesis) for line in _of_one_filter(file))
+    if isinstance(_requests(first)[0][1], str) or "word_perplexity" in first:
+        metric = _metric(file, first)
+        samples = (_choice(line, hypothesis, metric) for line in objects(file))
+    else:
+        letter = str(first.get("target")).strip(" ().")
+        has_options = len(letter) == 1 and letter in ascii_uppercase[: len(_spelt_out(first))]
+        samples = (_generated(line, hypothesis, has_options) for line in _of_one_filter(file))
     return Log("lm-eval", samples, _asked, task=task, run=run, few_shot=True)
 
 
@@ -68,12 +69,11 @@ def _metric(file: OpenFile, first: Record) -> str:
 
 
 def _choice(line: Record, hypothesis: tuple[str, str], metric: str) -> Sample:
-    requests, scores = _requests(line), [float(reply[0]) for reply in line["filtered_resps"]]
-    alone = scores
+    if len(requests := _requests(line)) < 2:
+        raise TableError("This task scores the likelihood of one text, so it predicts no label.")
+    scores = alone = [float(reply[0]) for reply in line["filtered_resps"]]
     if "acc_mutual_info" in line:  # which asks for each option again, without the context
         requests, alone = requests[: len(requests) // 2], scores[len(requests) // 2 :]
-    if len(requests) < 2:
-        raise TableError("This task scores the likelihood of one text, so it predicts no label.")
     contexts, texts = [one[0] for one in requests], [one[1].removeprefix(" ") for one in requests]
     choices = [text.strip() for text in texts]
     if len(set(contexts)) > 1:  # The contexts differ instead, as in Winogrande.
@@ -87,12 +87,10 @@ def _choice(line: Record, hypothesis: tuple[str, str], metric: str) -> Sample:
     )
 
 
-def _generated(line: Record, hypothesis: tuple[str, str]) -> Sample:
+def _generated(line: Record, hypothesis: tuple[str, str], has_options: bool) -> Sample:
     output, answer = (_only(line[key][0]) for key in ("resps", "filtered_resps"))
     answer = "" if answer in ("[invalid]", None, []) else str(answer)
-    letter = str(line.get("target")).strip(" ()")
-    choices = _spelt_out(line) if len(letter) == 1 else []
-    choices = choices if letter in ascii_uppercase[: len(choices)] else []
+    choices = _spelt_out(line) if has_options else []
     return Sample(line["doc_id"], line, line["doc"], hypothesis, output, answer, choices)
 
 
@@ -135,7 +133,7 @@ def _requests(line: Record) -> list[tuple[str, Any]]:
         # By name, since a tool that sorts keys puts gen_args_10 before gen_args_2.
         numbered = (requests[f"gen_args_{number}"] for number in range(len(requests)))
         requests = [(request["arg_0"], request.get("arg_1")) for request in numbered]
-    return [(_only(request[0]), request[1]) for request in requests]
+    return [(_only(context), _only(more)) for context, *more in requests]
 
 
 def _prompt(line: Record) -> str:

@@ -16,8 +16,11 @@ from ulam.files.layouts.logs.showing import GIVES_AWAY
 
 _CALL_FAILED = 2  # 1 is a failed assertion, about an output that is still a prediction
 _NAMES_THE_ANSWER = ("equals", "contains", "icontains", "starts-with")
-_TABLE = re.compile(rb'(?s)[^\n]*,"?\[[^]\n]+\] .*?\n.*?,"?(\[(PASS|FAIL|ERROR)\]|(PASS|FAIL),)')
-_THINKING = re.compile(r"(?s)Thinking: .*\n\nSignature: \S+\n\n(.*)")
+_TABLE = (
+    re.compile(rb'(?:\A|,)"?\[[^]\n]{1,200}\] '),
+    re.compile(rb',"?\[(PASS|FAIL|ERROR)\]|,"?Status"?,"?Score"?,"?Named Scores'),
+)
+_SIGNED = re.compile(r"(?s)(?:Thinking: .*\nSignature: \S*|Redacted Thinking: \S+)\n\n(.*)")
 
 
 def read(file: OpenFile, first: Record) -> Log | None:
@@ -28,7 +31,7 @@ def read(file: OpenFile, first: Record) -> Log | None:
             pass
         case {"testIdx": _, "promptIdx": _, "provider": _}:
             results = list(objects(file))
-        case _ if not first and _TABLE.match(file.start):
+        case _ if not first and _is_table(file):
             raise TableError(
                 "This is promptfoo's table, which mixes outputs with verdicts. Send its JSON: "
                 "`promptfoo eval -o results.json`, or `promptfoo export eval latest`."
@@ -41,14 +44,23 @@ def read(file: OpenFile, first: Record) -> Log | None:
     return Log("promptfoo", _samples(file, results), partial(_asked, unquoted=unquoted))
 
 
+def _is_table(file: OpenFile) -> bool:
+    """Its headers are "[provider] prompt", and it has verdicts."""
+    file.binary.seek(0)
+    start = file.binary.read(2**16)
+    return bool(_TABLE[0].search(start.partition(b"\n")[0]) and _TABLE[1].search(start))
+
+
 def _samples(file: OpenFile, results: list[Record]) -> Iterator[Sample]:
     """--repeat makes a test of each repeat. Older versions number neither tests nor prompts."""
-    runs, counts, quotes = dict[str, int](), Counter[int](), Counter[int]()
+    runs, tests = dict[str, int](), dict[tuple[str, int], int]()
+    counts, quotes = Counter[tuple[int, str]](), Counter[int]()
     for result in results:
-        name = str((result["provider"], _label(result)))
+        name = str((result.get("provider"), _label(result)))
         run = result.setdefault("promptIdx", runs.setdefault(name, len(runs)))
-        counts[run] += 1
-        result.setdefault("testIdx", counts[run] - 1)
+        key = json.dumps(_variables(result))
+        counts[run, key] += 1
+        result.setdefault("testIdx", tests.setdefault((key, counts[run, key]), len(tests)))
         quotes[run] += sum(str(value) in _raw(result) for value in _variables(result).values())
     # The prompt that quotes the most is the one to show an item by.
     results.sort(key=lambda one: (-quotes[one["promptIdx"]], one["promptIdx"], one["testIdx"]))
@@ -67,12 +79,12 @@ def _samples(file: OpenFile, results: list[Record]) -> Iterator[Sample]:
 
 
 def _sample(id: int, result: Record, free_text: bool) -> Sample:
-    provider, response = result["provider"], result.get("response") or {}
+    provider, response = result.get("provider") or {"id": "model"}, result.get("response") or {}
     name = provider.get("label") or provider["id"]
     output = None if result.get("failureReason") == _CALL_FAILED else response.get("output")
-    if isinstance(output, str) and output.startswith("Thinking: "):
+    if isinstance(output, str) and output.startswith(("Thinking: ", "Redacted Thinking: ")):
         # Only a signature marks the end of the thinking. Without one, a label comes last.
-        if signed := _THINKING.fullmatch(output):
+        if signed := _SIGNED.fullmatch(output):
             output = signed[1]
         elif not free_text or output.strip().count("\n\n") == 1:
             output = output.strip().rpartition("\n\n")[2]
