@@ -19,7 +19,7 @@ YES_NO = ["yes", "no"]
 def with_options(doc, mark="{}. "):
     options = OPTIONS[QUESTIONS.index(doc["q"])]
     marked = (mark.format(letter) + text for letter, text in zip("ABC", options, strict=True))
-    return "\n".join([f"Question: {doc['q']}", *marked, "Answer:"])
+    return "\n".join([f"Question: {doc['q']}", *marked, "A: Let us think."])
 
 
 @pytest.mark.parametrize("mark", ["{}. ", "({}) ", "{}) ", "{}: "])
@@ -28,6 +28,7 @@ def with_options(doc, mark="{}. "):
     [
         lambda own, right: {"Right one": own[right], "Decoys": own[:right] + own[right + 1 :]},
         lambda own, right: {"choices": {"label": list("ABC"), "text": own}},
+        lambda own, right: {"options": {"label": list("ABCD")[: 3 + right // 2], "text": own}},
         lambda own, right: {"alternatives": own, "explanation": f"It is {own[right]}."},
     ],
 )
@@ -66,6 +67,7 @@ def test_fields_are_shown_in_the_prompts_order_and_not_those_found_by_chance(joi
     pool = join({"m": harness(docs, "{passage}\n{ask}\nSay yes or no:".format_map)}, YES_NO)
     assert seen(pool)[1] == f"passage: Think of Austen first.\n\nask: {QUESTIONS[1]}"
     assert json.loads(pool.metadata[1])["verdict"] == "no"
+    assert "… …? Say yes or no:" in pool.warnings[-1].replace("….", "…")
 
 
 @pytest.mark.parametrize(
@@ -158,11 +160,12 @@ def test_a_text_that_the_user_names_is_all_that_is_shown(join):
         assert seen(join({"m": log}, YES_NO, columns={"text": name})) == QUESTIONS
 
 
-def test_a_blank_stands_where_the_options_go(join):
+@pytest.mark.parametrize("sent", ["%s", "[INST]%s[/INST]"])
+def test_a_blank_stands_where_the_options_go(join, sent):
     def line(n, name):
         scores = [["-2", "False"], ["-1", "False"]]
         doc = {"sentence": f"{name} beat Zed, so _ was glad.", "answer": "1"}
-        asked = [[f"{name} beat Zed, so {who}", " was glad."] for who in (name, "Zed")]
+        asked = [[sent % f"{name} beat Zed, so {who}", " was glad."] for who in (name, "Zed")]
         return {"doc_id": n, "doc": doc, "arguments": asked, "filtered_resps": scores}
 
     pool = join({"m": logs.lines(map(line, range(2), ["Ann", "Bo"]))})

@@ -148,6 +148,7 @@ class Table:
     warnings: list[str] = field(default_factory=list)  # grows as the batches are read
     decimal_comma_likely: bool = False
     ids_are_index: bool = False
+    from_logs: bool = False
     header: bool | None = None  # whether a CSV file or a sheet has one
     records: Records | None = None  # to be read instead of the batches
 

@@ -61,8 +61,7 @@ def read_pool(
     unknown = options.unknown_labels or ("abstain" if join.has_logs else "error")
     options = replace(options, unknown_labels=unknown, extract=None)  # The join has extracted.
     pool = wide_pool(options, table, roles, join.classes)
-    costs = join.costs(pool.hypotheses)
-    return replace(pool, joined=True, from_logs=join.has_logs, has_ids=join.has_ids, costs=costs)
+    return replace(pool, joined=True, has_ids=join.has_ids, costs=join.costs(pool.hypotheses))
 
 
 def _added_log(join: Join, file: OpenFile) -> bool:

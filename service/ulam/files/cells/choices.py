@@ -42,10 +42,12 @@ def options(value: object) -> Options | None:
 def lettered(prompt: str) -> list[str]:
     """The last options in a text that are marked A, B and so on. The last ends with its line."""
     marks: list[re.Match[str]] = []
+    run: list[re.Match[str]] = []
     for mark in _MARK.finditer(prompt):
-        if (place := ascii_uppercase.index(mark[1] or mark[2])) in (0, len(marks)):
-            marks[place:] = [mark]
-    if len(marks) < 2:
+        if (place := ascii_uppercase.index(mark[1] or mark[2])) in (0, len(run)):
+            run = [*run[:place], mark]
+            marks = run if place else marks  # A lone "A:" asks for the answer.
+    if not marks:
         return []
     texts = [prompt[mark.end() : after.start()] for mark, after in pairwise(marks)]
     return [text.strip() for text in (*texts, prompt[marks[-1].end() :].partition("\n")[0])]

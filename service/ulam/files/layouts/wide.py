@@ -179,13 +179,15 @@ class _PoolBuilder:
             outputs=outputs,
             ids_are_index=self._table.ids_are_index,
             header=self._table.header,
+            from_logs=self._table.from_logs,
             probabilities=probabilities,
         )
         pool.warnings.extend(self._probabilities.warnings)
         if self._infers_classes:
             pool.warnings.extend(class_warnings(pool))
         pool.warnings.extend(self._coder.warnings("abstentions"))
-        pool.warnings.extend(unmapped_warnings(self._samples, classes) if outputs is None else ())
+        if outputs is None and not self._table.from_logs:
+            pool.warnings.extend(unmapped_warnings(self._samples, classes))
         pool.warnings.extend(_gap_warnings(pool))
         if not (pool.has_ids or pool.texts or pool.metadata) and (gap := self._ids.first_gap()):
             pool.warnings.append(

@@ -22,6 +22,7 @@ class JoinedItems:
         self.fields: list[Record] = []
         self.choices: list[Sequence[str]] = []
         self.varying: dict[str, None] = {}  # headers of metadata that is not the item's alone
+        self.notes: list[str] = []  # about what annotators see of logs
         self._paths = paths  # which `columns` names, and a log's records may have
         self._contents: list[object] = []
         self._mapped: dict[int, Record] = {}  # their values, until the item is described
@@ -92,7 +93,9 @@ class JoinedItems:
 
     def describe(self, asked: dict[int, Asked], few_shot: bool, own_text: bool) -> None:
         """`own_text` is for a user who has said what to show."""
-        for row, columns in zip(asked, shown(list(asked.values()), few_shot), strict=True):
+        for row, columns in zip(
+            asked, shown(list(asked.values()), few_shot, self.notes), strict=True
+        ):
             is_new = row in self._mapped
             for path, value in self._mapped.pop(row, {}).items():
                 columns.setdefault(path, dig(asked[row].fields, path) if value is None else value)

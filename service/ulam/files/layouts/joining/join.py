@@ -132,8 +132,9 @@ class Join:
             ", ".join(self._formats),
             ", ".join(encodings) or None,
             self._batches(ids, headers, matrix),
-            list(dict.fromkeys(self._warnings)),
+            list(dict.fromkeys(self._warnings + self._items.notes[:1])),
             any(table.decimal_comma_likely for table in self._tables),
+            from_logs=self.has_logs,
             header=next((one.header for one in self._tables if one.header is not None), None),
         )
 

@@ -77,7 +77,8 @@ def _choice(line: Record, hypothesis: tuple[str, str], metric: str) -> Sample:
     contexts, texts = [one[0] for one in requests], [one[1].removeprefix(" ") for one in requests]
     choices = [text.strip() for text in texts]
     if len(set(contexts)) > 1:  # The contexts differ instead, as in Winogrande.
-        texts, choices = contexts, [context[_gap(contexts) :] for context in contexts]
+        texts, turns = contexts, list(map(_user_turn, contexts))
+        choices = [turn[_gap(turns) :] for turn in turns]
     elif re.sub(r"\W", "", "".join(choices)) == ascii_uppercase[: len(choices)]:
         spelt = _spelt_out(line, len(choices))
         choices = spelt if len(spelt) == len(choices) else choices
@@ -138,12 +139,15 @@ def _requests(line: Record) -> list[tuple[str, Any]]:
 
 def _prompt(line: Record) -> str:
     requests = [request for request in _requests(line) if request[0]] or [("", "")]
-    contexts = [context for context, _ in requests]
-    prompt = last_question(contexts[0])
-    if len(set(contexts)) > 1:
-        prompt = f"{contexts[0][: _gap(contexts)]}_{requests[0][1]}"
-    *before, turn = _USER_TURN.split(prompt)
-    return _END_OF_TURN.split(turn)[0] if before else prompt
+    if len({context for context, _ in requests}) == 1:
+        return _user_turn(requests[0][0])
+    contexts = [_user_turn(context) for context, _ in requests]
+    return f"{contexts[0][: _gap(contexts)]}_ {requests[0][1].lstrip()}"
+
+
+def _user_turn(context: str) -> str:
+    *before, turn = _USER_TURN.split(last_question(context))
+    return _END_OF_TURN.split(turn)[0] if before else turn
 
 
 def _gap(contexts: list[str]) -> int:

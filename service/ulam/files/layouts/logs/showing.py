@@ -14,7 +14,8 @@ from typing import Any
 
 from ulam.files.batch import Record
 from ulam.files.cells.messages import Media, conversation, words
-from ulam.files.labels import folded, shared_start
+from ulam.files.errors import quoted
+from ulam.files.labels import folded, plain_text, shared_start
 from ulam.files.layouts.logs.base import Asked
 from ulam.files.roles import POOL_KEYS
 
@@ -33,11 +34,19 @@ _SAMPLE = 200
 _SHORT = 4  # words
 
 
-def shown(items: list[Asked], few_shot: bool) -> Iterator[Record]:
+def shown(items: list[Asked], few_shot: bool, warnings: list[str]) -> Iterator[Record]:
     """Each item's columns, with the fields that are not shown as metadata."""
     sample = items[:: 1 + len(items) // _SAMPLE]
     has_own_system = len({_read(item.prompt)[0] for item in items[:: 1 + len(items) // 2000]}) > 1
     picker = _Picker(sample, few_shot)
+    if (
+        len(_WORD.findall(picker.wording)) >= _SHORT
+        and len({frozenset(item.choices) for item in sample}) == 1
+    ):
+        warnings.append(
+            f"Annotators will not see the prompt's own words, {quoted(picker.wording, 200)}. "
+            "Put what they need of those in the job's `instructions`."
+        )
     for item in items:
         _, turns, media = _read(item.prompt)
         texts, prompt = picker.pick(item, _text(turns))
@@ -69,6 +78,9 @@ class _Picker:
         explained = sum(map(self._is_template, rests))
         self._will_do = 2 * explained > len(sample) and not any(
             map(_TAKES_SIDES.search, self.names)
+        )
+        self.wording = plain_text(rests[0].replace(_FIELD, "…")) * bool(
+            self._will_do and self.names
         )
 
     def pick(self, item: Asked, prompt: str) -> tuple[dict[str, str], str]:
@@ -175,7 +187,10 @@ def _leaves(fields: Record, prefix: str = "") -> dict[str, list[str]]:
             leaves |= _leaves(value, f"{prefix}{name}.")
         elif not any(isinstance(one, list | dict) for one in values):
             leaves[prefix + name] = [text for text in map(words, values) if text.strip()]
-    return {name: parts for name, parts in leaves.items() if parts}
+    # A list of single letters holds the marks of options.
+    return {
+        name: own for name, own in leaves.items() if len(own) == 1 or len("".join(own)) > len(own)
+    }
 
 
 def _read(prompt: Any) -> tuple[str, list[dict[str, str]], Media]:

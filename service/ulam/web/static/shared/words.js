@@ -11,6 +11,7 @@ const FIELDS = {
   classes: "Classes",
   untuned: UNTUNED,
   task: "Task",
+  instructions: "Instructions",
   "unknown_labels=abstain": "Unknown labels: Count as abstaining",
 };
 // The user's own words come in double quotes, and are matched only to be passed over.
