@@ -4,13 +4,16 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from ulam.kinds.grade import peers
+from ulam.kinds.grade.dense import correlated
 from ulam.kinds.grade.features import Features
 from ulam.kinds.grade.models import MODELS, OneRight
 from ulam.kinds.grade.pool import GradedPool
 from ulam.kinds.grade.scores import ItemSample, Scores
+from ulam.kinds.grade.sparse import SparseRows
 from ulam.kinds.grade.weights import FittedModel
 from ulam.search.ledger import Ledger
 from ulam.search.outputs import DistinctOutputs
@@ -101,3 +104,52 @@ def test_drawing_together_is_bayes_rule_and_leaves_out_who_wrote_nothing(monkeyp
     gain = peers.shrinkage(mean, root.T @ root, written, tolerance=0)
     assert gain @ mean == pytest.approx(np.average(draws, 0, weights), abs=0.1)
     assert gain @ root.T @ root == pytest.approx(np.cov(draws.T, aweights=weights), abs=0.3)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_the_quick_chances_are_those_without_verdicts(model, features):
+    block = features.whole
+    scores = block.x.dot(weights_of(model))
+    assert model.ungraded(block, scores) == pytest.approx(
+        model.chances(block, scores, 0 * scores).right
+    )
+
+
+def test_drawing_together_fits_the_spread_as_plain_expectation_maximisation_does():
+    rng, written = np.random.default_rng(0), np.array([100.0, 90, 50, 100, 80])
+    root, mean = rng.normal(0, 2, (5, 5)), np.array([60.0, 70, 30, 20, 50])
+    covariance, same = root.T @ root, np.eye(5)
+    variances = np.full(5, spread := peers.SPREAD**2)
+    for _ in range(peers.ROUNDS):
+        from_level = (same - 1 / variances / (1 / variances).sum()) / written
+        gain = np.linalg.inv(same + covariance @ (from_level.T / variances) @ from_level)
+        moved = from_level @ gain
+        squares = (moved @ mean) ** 2 + np.diag(moved @ covariance @ from_level.T)
+        guess = peers.SPREAD_EVIDENCE * peers.SPREAD**2
+        spread = (guess + spread * squares @ (1 / variances)) / (peers.SPREAD_EVIDENCE + 4)
+        variances = (peers.TAIL * spread + squares) / (peers.TAIL + 1)
+    assert peers.shrinkage(mean, covariance, written, tolerance=0) == pytest.approx(gain)
+
+
+def test_products_of_long_and_short_rows():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(30, 100)) * (rng.random((30, 100)) < rng.choice([0.05, 0.9], (30, 1)))
+    rows, weights, matrix = SparseRows.of(csr_array(x)), rng.random(30), x.T @ x
+    other = SparseRows.of(csr_array(x[:, :7]))
+    assert rows.cross(weights, other) == pytest.approx(x.T * weights @ x[:, :7])
+    assert rows.quadratic(matrix) == pytest.approx(np.diag(x @ matrix @ x.T))
+
+
+@pytest.mark.parametrize("hypotheses", [5, 100])
+def test_draws_have_the_covariance_though_some_scores_are_known(hypotheses):
+    root = np.random.default_rng(0).normal(size=(3, hypotheses)) * (np.arange(hypotheses) > 0)
+    draws = correlated(np.eye(hypotheses), root.T @ root)
+    assert draws.T @ draws == pytest.approx(root.T @ root, abs=1e-6)
+
+
+def test_a_refit_samples_a_bounded_number_of_outputs_however_many_an_item_has():
+    features = Features(GradedPool(DistinctOutputs.of(np.tile(np.arange(200), (600, 1)))))
+    features.add_machines(Ledger(features.pool).machines)
+    sample = ItemSample(features, np.zeros(features.pool.n_units, bool), np.arange(600))
+    assert len(sample.block.rows) == 50_000
+    assert sample.weights.sum() == pytest.approx(features.pool.n_units)

@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from ulam.arrays import Floats, Indices, Mask, kernel
+from ulam.arrays import Floats, Indices, Mask, kernel, vector_kernel
 from ulam.kinds.grade.features import Block, WeightPrior
 
 _EASE = np.linspace(-2.4, 2.4, 9)  # a standard normal, on a grid
@@ -46,6 +46,9 @@ class ItemModel(Protocol):
 
     def chances(self, block: Block, scores: Floats, evidence: Floats) -> Chances: ...
 
+    def ungraded(self, block: Block, scores: Floats) -> Floats:
+        """Each output's chance without any verdict. It is quick enough for a whole pool."""
+
     def likelihood(self, block: Block, weights: Floats, evidence: Floats) -> Likelihood: ...
 
     def relevant(self, block: Block, graded: Mask) -> Block:
@@ -77,6 +80,9 @@ class OneRight:
     def chances(self, block: Block, scores: Floats, evidence: Floats) -> Chances:
         right, _ = _softmax(block, scores + evidence)
         return Chances(right, right, right, -right)
+
+    def ungraded(self, block: Block, scores: Floats) -> Floats:
+        return _softmax(block, scores)[0]
 
     def likelihood(self, block: Block, weights: Floats, evidence: Floats) -> Likelihood:
         x, scores = block.x, block.x.dot(weights)
@@ -139,6 +145,9 @@ class ManyRight:
     def chances(self, block: Block, scores: Floats, evidence: Floats) -> Chances:
         return Chances(*self._sum_out(block, scores, evidence)[1][:4])
 
+    def ungraded(self, block: Block, scores: Floats) -> Floats:
+        return _mean_over_ease(np.exp(-scores.clip(-30, 30)), np.exp(self.spread * _EASE))
+
     def likelihood(self, block: Block, weights: Floats, evidence: Floats) -> Likelihood:
         x = block.x
         log, (*_, surprise, informative) = self._sum_out(block, x.dot(weights), evidence)
@@ -168,6 +177,15 @@ def _softmax(block: Block, scores: Floats) -> tuple[Floats, float]:
     odds = np.exp(scores.clip(-200, 200))
     total = 1 + block.sum(odds)
     return odds / total[block.owner], float(np.log(total).sum())
+
+
+@vector_kernel
+def _mean_over_ease(odds_against: Floats, ease: Floats) -> Floats:
+    right = np.zeros(len(odds_against))
+    for k in range(len(ease)):
+        for u in range(len(right)):
+            right[u] += _EASE_CHANCES[k] * ease[k] / (ease[k] + odds_against[u])
+    return right
 
 
 @kernel

@@ -7,6 +7,7 @@ hypothesis that merely words its outputs differently.
 import numpy as np
 
 from ulam.arrays import Floats
+from ulam.kinds.grade.dense import Factored
 
 SPREAD = 0.04  # how far a hypothesis's share of right outputs usually lies from its peers'
 SPREAD_EVIDENCE = 4  # the weight of that guess, as a number of well-measured hypotheses
@@ -16,22 +17,34 @@ ROUNDS = 6
 
 
 def shrinkage(mean: Floats, covariance: Floats, written: Floats, tolerance: float) -> Floats:
-    """The matrix that shrinks a normal estimate of the scores towards their common level.
+    """The matrix that shrinks a normal estimate of the scores towards their common level."""
+    return np.eye(len(mean)) - covariance @ pull(mean, covariance, written, tolerance)
+
+
+def pull(mean: Floats, covariance: Floats, written: Floats, tolerance: float) -> Floats:
+    """The matrix K by which the shrunk scores are mean − covariance K mean.
 
     Each share of right outputs has a Student's t distribution around an unknown level. Expectation
     maximisation fits their spread, and a normal approximation for each.
     """
-    wrote, same = written > 0, np.eye(len(mean))
+    wrote = np.flatnonzero(written)
+    both, scale = np.ix_(wrote, wrote), np.outer(written[wrote], written[wrote])
+    shares, noise = mean[wrote] / written[wrote], covariance[both] / scale
     spread = usual = max(SPREAD, TOLERANCES * tolerance) ** 2
-    variances = np.full(len(mean), usual)
-    for _ in range(ROUNDS):
-        precision = wrote / variances
-        from_level = (same - precision / precision.sum()) * wrote / written.clip(1)
-        gain = np.linalg.inv(same + covariance @ (from_level.T * precision) @ from_level)
-        moved = from_level @ gain
-        squares = (moved @ mean) ** 2 + np.vecdot(moved @ covariance, from_level)
-        spread = (SPREAD_EVIDENCE * usual + spread * squares @ precision) / (
-            SPREAD_EVIDENCE + wrote.sum() - 1
+    variances = np.full(len(wrote), usual)
+    for rounds_left in reversed(range(ROUNDS)):
+        total = Factored(noise + np.diag(variances))
+        level = total.solve(np.ones(len(wrote)))  # each share's weight in the estimate of that
+        if not rounds_left:
+            break
+        off = variances * (total.solve(shares) - level * (level @ shares) / level.sum())
+        explained = variances**2 * (total.inverse_diagonal() - level**2 / level.sum())
+        # The expected square of each one's distance from the weighted mean of all.
+        squares = off**2 + variances - explained - 1 / (1 / variances).sum()
+        spread = (SPREAD_EVIDENCE * usual + spread * squares @ (1 / variances)) / (
+            SPREAD_EVIDENCE + len(wrote) - 1
         )
         variances = (TAIL * spread + squares) / (TAIL + 1)
-    return np.asarray(gain)
+    whole = np.zeros_like(covariance)
+    whole[both] = (total.inverse() - np.outer(level, level / level.sum())) / scale
+    return whole

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ulam.arrays import Floats, Indices
+from ulam.kinds.grade.dense import correlated
 from ulam.kinds.grade.features import Features
-from ulam.kinds.grade.peers import shrinkage
 from ulam.kinds.grade.pool import GradedPool
 from ulam.kinds.grade.scores import ItemSample, Scores
 from ulam.kinds.grade.verdicts import Verdicts
@@ -17,6 +17,7 @@ from ulam.search.posterior import CONTENDER, Estimate, Posterior, SearchSettings
 from ulam.search.threads import one_thread
 
 DRAWS = 1000
+MANY_HYPOTHESES = 256
 MISFIT = 1.25  # widens the intervals for prose, as hypotheses differ in which items they find hard
 # The hypotheses may share one mistake, so their agreement alone must never settle the search.
 DISTRUST = 0.5  # the chance, before any verdict, that the models say nothing
@@ -56,8 +57,7 @@ class GradedFit:
 
         Without the second step, a hypothesis with a lucky run seems too certain to be shrunk.
         """
-        gain = shrinkage(apart.mean, apart.covariance, features.written, tolerance)
-        weights = fit.weights + apart.weights_move(gain @ apart.mean)
+        weights = fit.weights + apart.weights_move(features.written, tolerance)
         fit, move = expanded_at(weights, fit, features, self.verdicts)
         scores = Scores(features.whole, self.sample, fit, self.verdicts.evidence)
         scores.shift(move)
@@ -78,7 +78,7 @@ class GradedFit:
     def _draw(self, moments: list[tuple[Floats, Floats]]) -> Floats:
         ends = np.cumsum([belief * DRAWS for belief, _ in self.scores])[:-1].round().astype(int)
         parts = zip(moments, np.split(self._normals, ends), strict=True)
-        return np.vstack([mean + part @ _root(covariance) for (mean, covariance), part in parts])
+        return np.vstack([mean + correlated(part, cov) for (mean, cov), part in parts])
 
 
 class GradedPosterior(Posterior):
@@ -165,6 +165,9 @@ class GradedPosterior(Posterior):
         fit = self.fit()
         return self._shares(fit.mean[hypotheses], fit.unshrunk_draws[:, hypotheses], lowest=0)
 
+    def shortlist(self) -> Floats | None:
+        return self.fit().mean if self._pool.n_columns > MANY_HYPOTHESES else None
+
     def gaps(self, hypotheses: Indices, leader: int) -> Estimate:
         """Without shrinkage, which would favour the claim "no worse than the other"."""
         draws = self.fit().unshrunk_draws
@@ -180,10 +183,9 @@ class GradedPosterior(Posterior):
     def chance_right(self, hypothesis: int) -> tuple[Floats, float]:
         """Each output's chance by its features alone, so that graded ones are like the others."""
         models, features, right = self.fit().models, self._features, np.zeros(self._pool.n_units)
-        rows, nothing = features.whole.rows, np.zeros(self._pool.n_units)
         for belief, (model, weights, *_) in models:
             scores = features.whole.x.dot(weights)
-            right[rows] += belief * model.chances(features.whole, scores, nothing).right
+            right[features.whole.rows] += belief * model.ungraded(features.whole, scores)
         return right, 0.0
 
     def labels(self) -> tuple[Indices, Floats]:
@@ -193,9 +195,3 @@ class GradedPosterior(Posterior):
 
     def annotator_errors(self) -> Estimate:
         return self.fit().verdicts.errors(self.fit().right)
-
-
-def _root(covariance: Floats) -> Floats:
-    """The symmetric one, which exists when some scores are known exactly."""
-    values, vectors = np.linalg.eigh(covariance)
-    return np.asarray(vectors * np.sqrt(values.clip(0)) @ vectors.T)

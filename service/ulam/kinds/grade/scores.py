@@ -10,10 +10,11 @@ import numpy as np
 
 from ulam.arrays import Floats, Indices, Mask
 from ulam.kinds.grade.features import Block, Features
-from ulam.kinds.grade.peers import shrinkage
+from ulam.kinds.grade.peers import pull, shrinkage
 from ulam.kinds.grade.weights import FittedModel
 
-SAMPLE_OUTPUTS, FEWEST_ITEMS = 12_000, 500
+# The sample has about this many outputs. It has more if that would be too few items, up to a limit.
+SAMPLE_OUTPUTS, FEWEST_ITEMS, MOST_OUTPUTS = 12_000, 500, 50_000
 
 
 class ItemSample:
@@ -24,7 +25,8 @@ class ItemSample:
         seen = np.zeros(pool.n_items, bool)
         seen[pool.item_of[graded]] = True
         others = order[~seen[order]]
-        size = max(FEWEST_ITEMS, SAMPLE_OUTPUTS * pool.n_items // pool.n_units)
+        usual, most = (n * pool.n_items // pool.n_units for n in (SAMPLE_OUTPUTS, MOST_OUTPUTS))
+        size = min(max(FEWEST_ITEMS, usual), most)
         taken = seen.copy()
         taken[others[:size]] = True
         self.block: Block = features.of_items(taken)
@@ -37,14 +39,14 @@ class Scores:
     def __init__(
         self, whole: Block, sample: ItemSample, fit: FittedModel, evidence: Floats
     ) -> None:
-        self._given = whole, sample, fit
+        self._given = sample, fit
         block, weights, model = sample.block, sample.weights, fit.model
         x, authors, item_weights = block.x, block.authors, weights[block.start[:-1]]
         self._block, self._sign, self._uncertainty = block, model.sign, fit.covariance
         scores, kept = model.moderated(block, fit.weights, fit.covariance)
-        right, self._tie, slope, pull = model.chances(block, scores, evidence[block.rows])
+        right, self._tie, slope, drawn = model.chances(block, scores, evidence[block.rows])
         self._own = (right * (1 - right) - model.sign * self._tie**2).clip(0)
-        self._slope, self._pulled = slope * kept, x.sums(pull * kept, block.start)
+        self._slope, self._pulled = slope * kept, x.sums(drawn * kept, block.start)
         self._tied = authors.sums(self._tie, block.start)
 
         tied = self._tied.T * item_weights
@@ -56,7 +58,7 @@ class Scores:
         )
         self.right, self.mean = np.zeros(len(evidence)), authors.total(right * weights)
         if block is not whole:  # every item counts, and the sample corrects for the moderation
-            plain = model.chances(whole, whole.x.dot(fit.weights), evidence[whole.rows]).right
+            plain = model.ungraded(whole, whole.x.dot(fit.weights))  # the graded are in the sample
             self.right[whole.rows] = plain
             self.mean += whole.authors.total(plain) - authors.total(
                 self.right[block.rows] * weights
@@ -75,13 +77,14 @@ class Scores:
     @cached_property
     def blind(self) -> "Scores":
         """The same weights, but with each item treated as if it had no verdicts."""
-        blind = Scores(*self._given, np.zeros(len(self.right)))
+        sample, fit = self._given  # only the sample's figures are read
+        blind = Scores(sample.block, sample, fit, np.zeros(len(self.right)))
         blind._gain = self._gain
         return blind
 
-    def weights_move(self, mean: Floats) -> Floats:
-        """How the weights would be expected to change, if the scores turned out to be these."""
-        surprise = np.linalg.lstsq(self.covariance, mean - self.mean, 1e-9)[0]
+    def weights_move(self, written: Floats, tolerance: float) -> Floats:
+        """How the weights would be expected to change, if the scores were shrunk."""
+        surprise = -pull(self.mean, self.covariance, written, tolerance) @ self.mean
         return np.asarray(self._uncertainty @ (surprise @ self._gradient))
 
     def shift(self, move: Floats) -> None:

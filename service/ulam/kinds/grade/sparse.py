@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ulam.arrays import Floats, Indices, kernel
+from ulam.arrays import Floats, Indices, Mask, kernel
+
+_FEWEST_IN_A_LONG_ROW = 64
 
 
 class SparseRows(NamedTuple):
@@ -45,11 +47,30 @@ class SparseRows(NamedTuple):
 
     def cross(self, weights: Floats, other: "SparseRows") -> Floats:
         """selfᵀ diag(weights) other."""
-        return _cross(*self, weights, *other)
+        if (long := self._long()) is None:
+            return _cross(*self, weights, *other)
+        product = (self._dense(long).T * weights[long]) @ other._dense(long)
+        return np.asarray(product + _cross(*self, np.where(long, 0, weights), *other))
 
     def quadratic(self, matrix: Floats) -> Floats:
         """rowᵀ matrix row, for each."""
-        return _quadratic(*self, matrix)
+        if (long := self._long()) is None:
+            return _quadratic(*self, matrix)
+        dense, forms = self._dense(long), np.empty(len(long))
+        forms[long] = np.vecdot(dense @ matrix, dense)
+        forms[~long] = _quadratic(*self.take(np.flatnonzero(~long)), matrix)
+        return forms
+
+    def _long(self) -> Mask | None:
+        """The rows that are quicker as dense ones: outputs that many hypotheses wrote."""
+        if self.width <= _FEWEST_IN_A_LONG_ROW:
+            return None
+        long = self.end - self.first > max(_FEWEST_IN_A_LONG_ROW, self.width // 5)
+        return long if long.any() else None
+
+    def _dense(self, rows: Mask) -> Floats:
+        some = self.take(np.flatnonzero(rows))
+        return some.sums(np.ones(len(some.first)), np.arange(len(some.first) + 1))
 
 
 @kernel

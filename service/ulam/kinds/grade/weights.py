@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ulam.arrays import Floats
+from ulam.kinds.grade.dense import Factored
 from ulam.kinds.grade.features import Block, Features
 from ulam.kinds.grade.models import MODELS, ItemModel, Likelihood
 from ulam.kinds.grade.verdicts import Verdicts
@@ -17,6 +18,15 @@ class FittedModel(NamedTuple):
     model: ItemModel
     weights: Floats
     covariance: Floats
+    log_evidence: float
+
+
+class _Mode(NamedTuple):
+    """A fit whose covariance is not yet worked out, as the model may prove negligible."""
+
+    model: ItemModel
+    weights: Floats
+    information: Factored
     log_evidence: float
 
 
@@ -39,11 +49,17 @@ def fit_models(features: Features, verdicts: Verdicts) -> list[tuple[float, Fitt
     )
 
 
-def _standing(fits: list[FittedModel]) -> list[tuple[float, FittedModel]]:
+def _standing(fits: list[_Mode]) -> list[tuple[float, FittedModel]]:
     logs = np.array([fit.log_evidence for fit in fits])
     odds = np.exp(logs - logs.max())
     odds[odds < NEGLIGIBLE] = 0
-    return [(p, fit) for p, fit in zip((odds / odds.sum()).tolist(), fits, strict=True) if p]
+    return [
+        (p, FittedModel(model, weights, information.inverse(), log))
+        for p, (model, weights, information, log) in zip(
+            (odds / odds.sum()).tolist(), fits, strict=True
+        )
+        if p
+    ]
 
 
 def expanded_at(
@@ -52,7 +68,7 @@ def expanded_at(
     """Laplace's approximation around other weights, and the offset from those to its mean."""
     block = fit.model.relevant(_graded_items(features, verdicts), verdicts.graded)
     _, gradient, information = _log_posterior(weights, features, fit.model, block, verdicts)
-    covariance = np.asarray(np.linalg.inv(information), float)
+    covariance = Factored(information).inverse()
     return fit._replace(weights=weights, covariance=covariance), covariance @ gradient
 
 
@@ -75,20 +91,20 @@ def _log_posterior(
 
 def _fit(
     features: Features, model: ItemModel, block: Block, verdicts: Verdicts, start: Floats | None
-) -> FittedModel:
+) -> _Mode:
     """Fisher scoring, with a step that is halved until it helps."""
     mean, width = model.prior.spelled_out(features.pool.n_hypotheses, features.n_machines)
     weights, given = mean if start is None else start, (features, model, block, verdicts)
     here, length = _log_posterior(weights, *given), 1.0
+    information = Factored(here.information)
     for _ in range(STEPS):
-        step = length * np.linalg.solve(here.information, here.gradient)
+        step = length * information.solve(here.gradient)
         if step @ here.gradient < 2 * CLOSE_ENOUGH:
             break
         if (there := _log_posterior(weights + step, *given)).log > here.log:
             weights, here, length = weights + step, there, 1.0
+            information = Factored(here.information)
         else:
             length /= 2
-    log_evidence = here.log - np.linalg.slogdet(here.information)[1] / 2 - np.log(width).sum()
-    return FittedModel(
-        model, weights, np.asarray(np.linalg.inv(here.information), float), float(log_evidence)
-    )
+    log_evidence = here.log - information.log_determinant() / 2 - np.log(width).sum()
+    return _Mode(model, weights, information, float(log_evidence))

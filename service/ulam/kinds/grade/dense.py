@@ -1,0 +1,46 @@
+"""Symmetric matrices with a row for each hypothesis, by Cholesky's factor.
+
+With 500 hypotheses, NumPy's general routines would take most of a refit.
+"""
+
+import numpy as np
+import scipy
+
+from ulam.arrays import Floats
+
+_MOST_FOR_A_SYMMETRIC_ROOT = 64
+
+
+class Factored:
+    """A positive definite matrix."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self._lower: Floats = scipy.linalg.cholesky(matrix.T, lower=True, check_finite=False)
+
+    def solve(self, right: Floats) -> Floats:
+        return np.asarray(scipy.linalg.lapack.dpotrs(self._lower, right, lower=True)[0])
+
+    def log_determinant(self) -> float:
+        return float(2 * np.log(self._lower.diagonal()).sum())
+
+    def inverse(self) -> Floats:
+        half = self._inverted()
+        return np.asarray(half.T @ half)
+
+    def inverse_diagonal(self) -> Floats:
+        half = self._inverted()
+        return np.asarray(np.vecdot(half, half, axis=0))
+
+    def _inverted(self) -> Floats:
+        return np.asarray(scipy.linalg.lapack.dtrtri(self._lower, lower=True)[0])
+
+
+def correlated(normals: Floats, covariance: Floats) -> Floats:
+    """Rows of independent normals, given this covariance. Some scores may be known exactly."""
+    if len(covariance) > _MOST_FOR_A_SYMMETRIC_ROOT:
+        ridge = 1e-9 * (1 + covariance.diagonal().max()) * np.eye(len(covariance))
+        lower, failed = scipy.linalg.lapack.dpotrf((covariance + ridge).T, lower=True)
+        if not failed:
+            return np.asarray(scipy.linalg.blas.dtrmm(1, lower, normals.T, lower=True).T)
+    values, vectors = np.linalg.eigh(covariance)
+    return np.asarray(normals @ (vectors * np.sqrt(values.clip(0)) @ vectors.T))
