@@ -38,10 +38,11 @@ class InProcess:
 
     def create(self, pool, **settings):
         admin = access.authenticate(self.service.database, self.token)
-        settings = JobSettings(classes=CLASSES, seed=0, **{"certify": False} | ENDLESS | settings)
+        usual = {"classes": CLASSES, "seed": 0, "certify": False} | ENDLESS
+        settings = JobSettings(**usual | settings)
         job = lifecycle.create_job(self.service, admin, settings).id
         self._file.write_bytes(pool.file)
-        sources = [files.Source(self._file, "pool.parquet")]
+        sources = [files.Source(self._file, "pool")]
         return job, importing.put_pool(self.service, self.access(job), sources, dry_run=False)
 
     def work(self, job, name, answers):

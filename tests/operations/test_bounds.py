@@ -5,6 +5,7 @@ import logging
 import random
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import psycopg
@@ -12,13 +13,15 @@ import pytest
 
 from tests.operations.in_process import take_turn
 from tests.search.pools import engine_of
-from tests.service.drivers import TINY, Driver, refusal
+from tests.service.drivers import TINY, Driver, refusal, table
 from tests.support import wait_until
 from tests.support.jobs import checked, made_up_pool
 from ulam import Search, files
 from ulam.errors import Unavailable
 from ulam.jobs import members
 from ulam.jobs.labelling.batching import Submission
+from ulam.jobs.pools import importing
+from ulam.jobs.reports import exports
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.upkeep import Upkeep
 from ulam.kinds.classify.scores import JointScores
@@ -27,7 +30,7 @@ from ulam.schemas.reports import Convergence
 from ulam.schemas.users import NewInvitation
 from ulam.search.engine import Engine
 from ulam.search.ledger import AnswerTable
-from ulam.store import jobs
+from ulam.store import jobs, outputs
 
 
 @pytest.mark.parametrize("target", ["best", "exact"])
@@ -176,3 +179,26 @@ def test_a_new_name_is_one_line(server, name):
     ):
         assert "line break" in refusal(reply, 422)
     assert checked(job.change(name="trimmed\n"))["name"] == "trimmed"
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_adding_to_a_grade_job_reads_only_the_outputs_that_the_file_could_repeat(
+    ulam, tmp_path, monkeypatch, has_ids
+):
+    def pool(items):
+        rows = ([item, f"q{item}", f"a{item}", f"b{item % 2}"][not has_ids :] for item in items)
+        return table(["id", "text", "pred:a", "pred:b"][not has_ids :], rows).encode()
+
+    job, _ = ulam.create(SimpleNamespace(file=pool(range(300))), task="grade", classes=None)
+    (file := tmp_path / "more.csv").write_bytes(pool([7, 300]))
+    read, fetch = [], outputs.fetch
+    with monkeypatch.context() as patch:
+        patch.setattr(outputs, "fetch", lambda *a, **k: read.extend(rows := fetch(*a, **k)) or rows)
+        sources = [files.Source(file, file.name)]
+        change = importing.add_items(ulam.service, ulam.access(job), sources, dry_run=False)
+    assert change.added_items == 1
+    assert 2 <= len(read) <= 6  # a row without an id is also taken for the item of its number
+    exported = b"".join(exports.export_pool(ulam.service, ulam.access(job), "csv")).splitlines()
+    assert [row.partition(b",")[2] for row in exported[1:]] == [
+        f"q{item},a{item},b{item % 2}".encode() for item in range(301)
+    ]

@@ -24,6 +24,7 @@ from ulam.store.schema import chunks, items, outputs, parts
 from ulam.store.sweeping import sweep
 
 _ROWS_AT_ONCE = 10_000
+_MOST_IDS_TO_LOOK_FOR = 2_000
 _CHUNK_BYTES = 4 << 20
 _STAGING_SECONDS = 3600
 
@@ -189,6 +190,15 @@ def items_between(database: Database, job_id: str, start: int, stop: int) -> Ite
         page = _ITEMS.where(items.c.position >= first, items.c.position < min(first + step, stop))
         rows = fetch(database, page.order_by(items.c.position), job=job_id)
         yield from (StoredItem(*row) for row in rows)
+
+
+def items_named(database: Database, job: JobRecord, ids: Collection[str]) -> list[StoredItem]:
+    """Those of these that the job has."""
+    if len(ids) > _MOST_IDS_TO_LOOK_FOR:
+        wanted, every = set(ids), items_between(database, job.id, 0, job.outline.items)
+        return [item for item in every if item.id in wanted]
+    named = _ITEMS.where(items.c.id.in_(ids), items.c.position < job.outline.items)
+    return [StoredItem(*row) for row in fetch(database, named, job=job.id)]
 
 
 def first_of(source: Readable, job_id: str) -> int | None:

@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 
 from ulam import files
-from ulam.errors import Invalid
+from ulam.errors import Conflict, Invalid
 from ulam.files import TooLarge, quoted
 from ulam.jobs.pools.columns import Array, Columns
 from ulam.search.outputs import check_size, first_spellings
@@ -19,13 +19,17 @@ from ulam.store import outputs, parts
 from ulam.store.database import Readable
 from ulam.store.jobs import JobRecord
 from ulam.store.outputs import StoredOutput
+from ulam.store.parts import StoredItem
 from ulam.wording import counted
 
 
 def in_common_codes(
-    source: Readable, job: JobRecord, old: Columns, file: files.PoolFile
+    source: Readable, job: JobRecord, old: Columns, file: files.PoolFile, items: list[StoredItem]
 ) -> tuple[Columns, files.PoolFile]:
-    """Give equal texts equal codes in the job and the file, which then merge as labels do."""
+    """Give equal texts equal codes in the job and the file, which then merge as labels do.
+
+    Only the outputs of these items are read. The other items' predictions are left blank.
+    """
     if file.outputs is None:
         return old, file
     codes: dict[str, int] = {}
@@ -34,12 +38,18 @@ def in_common_codes(
         table = [codes.setdefault(text, len(codes)) for text in texts]
         return np.asarray(np.array([*table, -1], np.int32)[predictions])
 
-    stored = (output.text for output in outputs.first(source, job.id, job.outline.outputs))
-    old = replace(old, predictions=recoded(old.predictions, stored))
+    positions = {item.id: item.position for item in items}
+    rows, own = list(positions.values()), np.full_like(old.predictions, -1)
+    wanted = np.setdiff1d(theirs := old.predictions[rows], -1)
+    found = outputs.at(source, job.id, wanted.tolist())
+    if len(found) < len(wanted):
+        raise Conflict("The job's pool changed during this upload. Send it again.")
+    stored = (found[at].text for at in sorted(found))
+    own[rows] = recoded(np.where(theirs < 0, -1, wanted.searchsorted(theirs)), stored)
+    old = replace(old, predictions=own)
     predictions = recoded(file.predictions, file.outputs)
     beside = np.full((len(predictions), job.outline.hypotheses), -1, np.int32)
     if file.has_ids:
-        positions = parts.positions_by_id(source, job.id)
         known = [row for row, id in enumerate(file.ids) if id in positions]
         beside[known] = old.predictions[[positions[file.ids[row]] for row in known]]
     file = replace(file, predictions=predictions, outputs=list(codes))
@@ -79,28 +89,31 @@ def numbered(
     job: JobRecord, coded: Array, texts: list[str], before: Array
 ) -> tuple[Array, list[StoredOutput]]:
     """The job's predictions, and its new outputs. It had `before`: the first rows and columns."""
+    first = int(before.max(initial=-1)) + 1
+    kept = len(before) if before.shape[1] == coded.shape[1] else 0  # the rows that gain nothing
+    same, coded, before = [before] * bool(kept), coded[kept:], before[kept:]
     coded, written = _first_spellings(job, coded, texts), coded >= 0
-    if not written.any():
+    if not (kept or written.any()):
         raise Invalid(
             "The file has no outputs. Name their columns pred:NAME, or send a long table "
             "with id, hypothesis and prediction, or map them with `columns`."
         )
     keys, distinct = np.unique(
-        np.nonzero(written)[0] * len(texts) + coded[written], return_inverse=True
+        (kept + np.nonzero(written)[0]) * len(texts) + coded[written], return_inverse=True
     )
     try:
-        check_size(len(keys), coded.shape[1])
+        check_size(len(keys) + first * bool(kept), coded.shape[1])
     except ValueError as error:
         raise TooLarge(f"The pool is too large: {error}.") from error
     predictions = np.full(coded.shape, -1, np.int32)
     predictions[written] = distinct
     position = np.full(len(keys) + 1, -1, np.int32)  # the last is for no output
     position[predictions[: len(before), : before.shape[1]]] = before
-    new, first = np.flatnonzero(position[:-1] < 0), int(before.max(initial=-1)) + 1
+    new = np.flatnonzero(position[:-1] < 0)
     position[new] = first + np.arange(len(new))
     items, codes = (each.tolist() for each in np.divmod(keys[new], len(texts)))
     added = map(StoredOutput, count(first), items, map(texts.__getitem__, codes))
-    return position[predictions], list(added)
+    return np.vstack([*same, position[predictions]]), list(added)
 
 
 def positions_of(

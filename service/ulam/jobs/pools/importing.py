@@ -97,10 +97,12 @@ def add_items(service: Service, access: Access, sources: Sources, dry_run: bool)
         return _apply(service, job, replace(again, file=file if dry_run else None), dry_run)
     check_group(job.settings.group, file.metadata)
     old = load_columns(service.database, outline)
-    old, file = free_text.in_common_codes(service.database, job, old, file)
-    file, new_rows, columns = merging.with_items(
-        old, outline, _stored_items(service, job), file, job.settings.retired
-    )
+    if file.has_ids and not file.ids_are_index:
+        stored = alike = parts.items_named(service.database, job, file.ids)
+    else:
+        alike = merging.alike(stored := _stored_items(service, job), file)
+    old, file = free_text.in_common_codes(service.database, job, old, file, alike)
+    file, new_rows, columns = merging.with_items(old, outline, stored, file, job.settings.retired)
     grown = {"items": len(columns.gold), "uploads": [*outline.uploads, digest]}
     edit = _Edit(outline.model_copy(update=grown), columns, file, new_rows)
     if not new_rows:
@@ -128,8 +130,9 @@ def add_hypotheses(
     job, sources = access.job, for_task(sources, access.job.settings.task)
     old = before_a_hypothesis(service.database, job)
     file = files.read_pool(sources, job.classes, named_by_file=True)
-    old, file = free_text.in_common_codes(service.database, job, old, file)
-    new, first = merging.aligned(file, _stored_items(service, job), old.header.additions)
+    stored = _stored_items(service, job)
+    old, file = free_text.in_common_codes(service.database, job, old, file, stored)
+    new, first = merging.aligned(file, stored, old.header.additions)
     names = file.hypotheses
     absent = {name: [(0, first)] for name in names if first}
     header = Header(hypotheses=names, untuned=names * untuned, absent=absent)

@@ -82,6 +82,17 @@ def with_items(
     return file, new_rows, Columns(header, predictions, features, gold, sums, old.seen_by)
 
 
+def alike(stored: list[StoredItem], file: files.PoolFile) -> list[StoredItem]:
+    """The items that a row of the file could be, by its id or by what it shows."""
+    ids, rows = set(file.ids), map(StoredItem._make, rows_of(file, range(len(file.ids)), 0))
+    shown = {(readable(row.text, row.content), row.image) for row in rows}
+    return [
+        item
+        for item in stored
+        if item.id in ids or (readable(item.text, item.content), item.image) in shown
+    ]
+
+
 def aligned(
     file: files.PoolFile, stored: list[StoredItem], additions: list[int]
 ) -> tuple[files.PoolFile, int]:

@@ -48,7 +48,7 @@ def summary_page(service: Service, access: Access, by: list[str]) -> str:
         now=Convergence.model_validate_json(job.convergence or ""),
         ranked=ranked,
         requests=requested(service, access),
-        slices={name: breakdowns.slices(service, job, name) for name in columns},
+        slices={name: breakdowns.slices(service, job, name) for name in dict.fromkeys(columns)},
         differences=_differences(service, job, [one.name for one in ranked[:2]]),
         annotators=[one for one in annotators(service, access) if one.answers],
         date=datetime.now(UTC).date().isoformat(),
