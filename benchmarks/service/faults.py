@@ -1,13 +1,16 @@
 """Seeded faults on two replicas, a worker, PostgreSQL and Redis, each during an audit.
 
+The jobs are of each kind in turn, without an expert and with one.
+
 python -m benchmarks.service.faults
 """
 
 import argparse
 import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack, suppress
+from itertools import cycle, product
 
 import httpx
 import psycopg
@@ -16,12 +19,15 @@ from tests.faults.audit import audit_answers
 from tests.faults.crowd import Crowd
 from tests.support import Postgres, Redis, Server, Worker, wait_until
 from tests.support.disk import SmallDisk
-from tests.support.jobs import CLASSES, checked, made_up_pool
+from tests.support.jobs import CLASSES, checked, made_up_pool, made_up_texts
 from ulam import verify
+from ulam.kinds import KINDS
 
 # A low confidence starts the audit at once, and a high one then makes it last.
-AT_FIRST = {"certify": True, "confidence": 0.5, "tolerance": 0.04, "text_features": "tfidf"}
+AT_FIRST = {"confidence": 0.5, "text_features": "tfidf"}
 THEN = {"confidence": 0.999, "on_converged": "stop", "train_after": 40}
+ANSWERS_WITHOUT_AN_AUDIT = 100
+JOBS = [(kind, experts) for experts, kind in product((0, 1), KINDS)]
 
 
 class HastyCrowd(Crowd):
@@ -129,71 +135,121 @@ def insist(site, method, path, **request):
     return wait_until(reply, f"{method} {path}").raise_for_status()
 
 
-def run_job(site, waiting, tally):
-    """One job to its certificate, with faults for as long as its audit lasts."""
+def new_crowd(site, kind, experts, seed):
+    settings = AT_FIRST | {"task": kind.task, "target": kind.target}
+    if kind.outputs:
+        pool, settings["classes"] = made_up_texts(150, 3, kind.classes, seed), None
+    else:
+        pool, settings["classes"] = made_up_pool(500, 4, seed), CLASSES
+    if is_audited(kind):
+        settings |= {"certify": True, "tolerance": 0.1 if kind.outputs else 0.04}
+    urls = [replica.url for replica in site.replicas]
+    return HastyCrowd(site.replicas[0].admin, urls, pool=pool, experts=experts, **settings)
+
+
+def is_audited(kind):
+    return "certify" not in kind.refusals(kind.strategies[0], "accuracy", 2)
+
+
+def run_job(site, kind, experts, waiting, tally):
+    """One job to its end, with faults for as long as its audit lasts, if it can have one."""
     site.settle()
-    pool, urls = made_up_pool(500, 4, seed=tally["jobs"]), [one.url for one in site.replicas]
-    crowd = site.crowd = HastyCrowd(site.replicas[0].admin, urls, pool=pool, **AT_FIRST)
+    crowd = site.crowd = new_crowd(site, kind, experts, seed=tally["jobs"])
     path = f"/v1/jobs/{crowd.job}"
 
     def audit_state():
         return (insist(site, "GET", f"{path}/convergence").json()["certificate"] or {}).get("state")
 
+    def goes_on():
+        return not crowd.is_done() and (not is_audited(kind) or audit_state() == "auditing")
+
     crowd.thinking_seconds = 0.5
     with crowd:
-        crowd.wait_for(audit_state, "the audit to begin")
-        insist(site, "PATCH", path, json=THEN)
-        crowd.thinking_seconds = 3
-        while waiting and audit_state() == "auditing" and not crowd.is_done():
+        if is_audited(kind):
+            crowd.wait_for(audit_state, "the audit to begin")
+        last = THEN if is_audited(kind) else {"budget": ANSWERS_WITHOUT_AN_AUDIT}
+        insist(site, "PATCH", path, json=last)
+        crowd.thinking_seconds = 1 if experts else 3  # few of the others' answers are wanted then
+        while waiting and goes_on():
             time.sleep(site.rng.uniform(0, 0.3))
             fault = waiting.pop()
             fault(site)
-            tally[fault.__name__] += 1
+            tally.update([fault.__name__, f"faults in {name_of(kind, experts)}"])
             goal = len(crowd.receipts) + 1
             crowd.wait_for(lambda n=goal: len(crowd.receipts) >= n or crowd.is_done(), "an answer")
         crowd.thinking_seconds = 0
         crowd.wait_until_done()
-    check(site, crowd, path)
+    site.settle()
+    log = audit_answers(crowd, *site.replicas)
+    if is_audited(kind):
+        tally["certificates"] += check_certificate(site, path, kind, crowd.experts, log)
     tally.update(jobs=1, answers=len(crowd.receipts), **crowd.setbacks)
     return path
 
 
-def check(site, crowd, path):
-    certificate = verify.check(insist(site, "GET", f"{path}/certificate").content)
-    earliest = {}
-    for row in audit_answers(crowd, *site.replicas):
-        earliest.setdefault(row.item, row.label)
-    assert certificate["labels"] == [earliest.get(item) for item in range(len(crowd.pool.truth))]
-    assert certificate["classes"] == CLASSES
+def name_of(kind, experts):
+    return f"{kind.task} jobs for the {kind.target} hypothesis" + ", with an expert" * experts
 
 
-def run(faults, seed):
+def check_certificate(site, path, kind, experts, log):
+    """It verifies, and its labels are stored answers. False if close rivals left the job none."""
+    now = insist(site, "GET", f"{path}/convergence").json()
+    if now["certificate"]["state"] != "certified":
+        assert now["state"] == "done", now
+        return False
+    file = verify.check(insist(site, "GET", f"{path}/certificate").content)
+    counted = [row for row in log if not experts or row.annotator in experts]
+    labelled = {unit: label for unit, label in enumerate(file["labels"]) if label is not None}
+    assert file["labels_by"] == ("experts" if experts else "annotators")
+    assert {*file["labelled_by"]} - {None} <= {row.annotator for row in counted}
+    if len(kind.outputs) < 2:  # a pair has one label for the questions about its two orders
+        assert labelled.keys() == {row.item for row in counted}
+        said = defaultdict(list)
+        for row in counted:
+            said[row.item].append(row.label)
+        assert all(min(said[u]) <= label <= max(said[u]) for u, label in labelled.items())
+    return True
+
+
+def run(faults, seed, jobs=None):
     """Raises if an answer is lost or doubled, a certificate is wrong, or a request gets a 500."""
     rng, tally = random.Random(seed), Counter()
     waiting = [FAULTS[n % len(FAULTS)] for n in range(faults)]
     rng.shuffle(waiting)
     with ExitStack() as stack:
-        site = Site(stack, rng)
-        while waiting:
-            path = run_job(site, waiting, tally)
-            print(f"{faults - len(waiting):,} faults, {tally['jobs']} certificates", flush=True)
-        model = insist(site, "POST", f"{path}/models").json()["id"]
-
-        def state():
-            return checked(insist(site, "GET", f"/v1/models/{model}"))["state"]
-
-        wait_until(lambda: state() in ("ready", "failed"), "the worker to train", seconds=600)
-        assert state() == "ready"
+        site, trainable = Site(stack, rng), None
+        for kind, experts in cycle(jobs or JOBS):
+            path = run_job(site, kind, experts, waiting, tally)
+            trainable = path if "train" in insist(site, "GET", path).json()["can"] else trainable
+            print(f"{faults - len(waiting):,} faults, after {name_of(kind, experts)}", flush=True)
+            if not waiting:
+                break
+        if trainable:
+            check_training(site, trainable)
         tally["full disks that refused a write"] = site.refused_when_full
     return tally
+
+
+def check_training(site, path):
+    model = insist(site, "POST", f"{path}/models").json()["id"]
+
+    def state():
+        return checked(insist(site, "GET", f"/v1/models/{model}"))["state"]
+
+    wait_until(lambda: state() in ("ready", "failed"), "the worker to train", seconds=600)
+    assert state() == "ready"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    tasks = sorted({kind.task for kind in KINDS})
+    parser.add_argument("--task", choices=tasks, nargs="+", default=tasks)
+    parser.add_argument("--experts", type=int, choices=(0, 1), nargs="+", default=(0, 1))
     options = parser.parse_args()
-    for name, count in sorted(run(options.faults, options.seed).items()):
+    jobs = [(k, n) for k, n in JOBS if k.task in options.task and n in options.experts]
+    for name, count in sorted(run(options.faults, options.seed, jobs).items()):
         print(f"{count:8,} {name.replace('_', ' ')}")
     print("No acknowledged answer was lost or doubled, and every certificate verifies.")
 

@@ -40,7 +40,7 @@ def audit(crowd, *servers):
 def _check_export(server, crowd):
     fields = ["query", "item", "annotator", "label", "note"]
     lines = server.admin.get(f"/v1/jobs/{crowd.job}/answers").text.splitlines()
-    exported = sorted([answer[name] for name in fields] for answer in map(json.loads, lines))
+    exported = sorted([str(answer[name]) for name in fields] for answer in map(json.loads, lines))
     assert exported == sorted([getattr(r, name) for name in fields] for r in crowd.receipts)
 
 
@@ -48,7 +48,7 @@ def _check_leases(receipts):
     """An item may go to a second person for a second opinion, but only after the first's answer."""
     by_item = defaultdict(list)
     for receipt in sorted(receipts, key=lambda receipt: receipt.shown):
-        by_item[receipt.item].append(receipt)
+        by_item[receipt.item, receipt.outputs].append(receipt)
     for holders in by_item.values():
         assert len({holder.annotator for holder in holders}) == len(holders), holders
         assert all(one.sent < following.shown for one, following in pairwise(holders)), holders

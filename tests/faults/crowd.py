@@ -22,6 +22,7 @@ class Receipt:
 
     query: str
     item: str
+    outputs: tuple[str, ...]
     annotator: str
     label: str
     note: str
@@ -35,13 +36,15 @@ class Crowd:
     A request is repeated until it succeeds, so at the end no answer is in doubt.
     """
 
-    def __init__(self, admin, urls, annotators=8, pool=POOL, **settings):
+    def __init__(self, admin, urls, annotators=8, pool=POOL, experts=0, **settings):
         self.pool = pool
         self.job = create_job(admin, pool, **ENDLESS | {"lease_seconds": 3600} | settings)
         self.receipts, self.thinking_seconds = [], 0.02
         self.setbacks = Counter()  # "503" or "no reply"
         self._urls = urls
-        self._tokens = {f"a{n}": invite(admin, self.job, f"a{n}") for n in range(annotators)}
+        names = [f"a{n}" for n in range(annotators)]
+        self.experts = names[:experts]
+        self._tokens = {n: invite(admin, self.job, n, expert=n in self.experts) for n in names}
         self._leaving = threading.Event()
         self._abandoned = threading.Event()
         self._threads = ThreadPoolExecutor(annotators)
@@ -93,8 +96,11 @@ class Crowd:
                     turn = self._insist(http, "POST", queries)
                     continue
                 query, item = turn["query"]["id"], turn["query"]["item"]["id"]
-                answer = {"label": self.pool.label(item, rng), "note": f"{name} read {item}"}
-                receipt = Receipt(query, item, name, **answer, shown=shown, sent=time.monotonic())
+                label = self.pool.answer(turn["query"], rng, 0 if name in self.experts else 0.1)
+                answer = {"label": label, "note": f"{name} read {item}"}
+                outputs = turn["query"].get("outputs") or filter(None, [turn["query"]["output"]])
+                about = query, item, tuple(output["text"] for output in outputs), name
+                receipt = Receipt(*about, **answer, shown=shown, sent=time.monotonic())
                 turn = self._insist(http, "PUT", f"/v1/queries/{query}/answer", answer)["next"]
                 self.receipts.append(receipt)
 

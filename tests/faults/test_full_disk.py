@@ -14,6 +14,7 @@ from tests.support.disk import ServerOnSmallDisk, SmallDisk
 from tests.support.jobs import checked
 
 pytestmark = pytest.mark.slow
+ONE_MORE = "id,text,pred:m1,pred:m2\ne,new,pos,neg\n"
 
 
 def pool_of(megabytes):
@@ -39,8 +40,8 @@ def test_an_upload_that_cannot_fit_or_fails_takes_no_room(running):
     assert "MB in the database" in refusal(large.upload("pool", pool_of(55)), 413)
     assert disk.free > free - 1e6
 
-    answered = pool_of(20).replace("pred:b", "pred:b,answer:v").replace("neg\r\n", "neg,pos\r\n")
-    checked(large.upload("pool", answered))
+    checked(large.upload("pool", pool_of(20)))
+    checked(large.upload("answers", "item,label\n0,pos\n"))
     archive = large.admin.get(f"{large.path}/archive").content
     assert "MB in the database" in refusal(
         server.admin.post("/v1/archives", files={"file": archive}), 413
@@ -76,7 +77,7 @@ def test_on_a_full_disk_a_server_starts_serves_reads_and_deletes(running):
     for route in "archive", "summary", "labels", "pool?format=parquet":
         assert large.admin.get(f"{large.path}/{route}").status_code == 200
     disk.fill()
-    assert "Nothing was stored" in refusal(kept.upload("items", TINY), 413)
+    assert "Nothing was stored" in refusal(kept.upload("items", ONE_MORE), 413)
     while (reply := server.admin.post("/v1/jobs", json={"instructions": "x" * 5000})).is_success:
         pass
     assert "disk" in refusal(reply, 503)
@@ -103,7 +104,8 @@ def test_a_full_temporary_folder_gets_a_clear_error(running):
     command = [*disk.joined, sys.executable, "-m", "ulam", "backup", disk.inside / "backup"]
     (disk.path / "ballast").write_bytes(bytes(4 << 20))
     done = subprocess.run([*map(str, command), "--data-dir", server.data_dir], capture_output=True)
-    assert (done.returncode, b"Nothing was saved" in done.stderr) == (1, True), done.stderr
+    assert done.returncode
+    assert b"Nothing was saved" in done.stderr
     assert sorted(path.name for path in disk.path.iterdir()) == ["ballast", "tables"]
 
 

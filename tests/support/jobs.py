@@ -29,6 +29,35 @@ class Pool:
         """A simulated annotator's answer."""
         return CLASSES[self.truth[int(item)] ^ (rng.random() < error)]
 
+    def answer(self, query, rng, error=0.1):
+        return self.label(query["item"]["id"], rng, error)
+
+
+@dataclass(frozen=True)
+class TextPool:
+    """Free text, for any task that shows it. An output begins with "good" or "poor"."""
+
+    file: bytes
+    classes: list[str]  # the answers to one output, from the worst to the best
+
+    def answer(self, query, rng, error=0.1):
+        shown = query.get("outputs") or [query["output"]]
+        good = [one["text"].startswith("good") ^ (rng.random() < error) for one in shown]
+        if len(good) == 1:
+            return self.classes[-1 if good[0] else 0]
+        return "tie" if good[0] == good[1] else "first" if good[0] else "second"
+
+
+def made_up_texts(items, hypotheses, classes, seed=0):
+    """Each hypothesis is good on 15 % fewer of the items than the one before."""
+    good = np.random.default_rng(seed).random((hypotheses, items))
+    columns = {"id": list(map(str, range(items))), "text": [f"question {n}" for n in range(items)]}
+    for number, draws in enumerate(good):
+        words = np.where(draws < 0.85 - 0.15 * number, "good", "poor")
+        columns[f"pred:h{number}"] = [f"{word} reply {number}" for word in words]
+    pq.write_table(pa.table(columns), file := io.BytesIO())
+    return TextPool(file.getvalue(), list(classes))
+
 
 def made_up_pool(items, hypotheses, seed=0):
     """Close rivals, 80 to 86 % right, that err on the same hard items: their vote can mislead."""
@@ -63,7 +92,7 @@ def create_job(admin, pool, **settings):
     return job
 
 
-def invite(admin, job, name, role="annotator"):
+def invite(admin, job, name, role="annotator", **marks):
     """The token of a new member."""
-    invitation = {"name": name, "role": role}
+    invitation = {"name": name, "role": role, **marks}
     return checked(admin.post(f"/v1/jobs/{job}/invitations", json=invitation))["token"]
