@@ -32,6 +32,7 @@ def pin(folder):
     with Receiver() as receiver, Server(env=env) as server:
         said = story.live_through(server, receiver)
         keep_from_expiring(server.data_dir, said["open"]["id"])
+        (server.data_dir / "ulam.db-reserve").unlink()  # 16 MB of noise
         shutil.make_archive(folder / "data-folder", "zip", server.data_dir)
         back_up(server, folder)
         server.start()  # Only now, so that the files hold the job as the kill left it.

@@ -53,7 +53,6 @@ def _by_chance(engine: "Engine", hypothesis: int, own: Indices, others: Indices)
     # Nobody can have copied a hypothesis that came after their answer.
     own = own[:, engine.population.origins.seen_by[pool.item_of[own[0]]] > pool.columns[hypothesis]]
     known = np.flatnonzero(gold >= 0)
-    plurality = scipy.stats.mode(pool.votes_on(own[0]), axis=1).mode if own.size else own[1]
 
     def agreeing(units: Indices, labels: Indices) -> int:
         return int((pool.votes[pool.cell_of[units], hypothesis] == labels).sum())
@@ -61,6 +60,7 @@ def _by_chance(engine: "Engine", hypothesis: int, own: Indices, others: Indices)
     witnesses = [(others[0], others[1]), (known, gold[known])]
     if len(others[0]) + len(known) < FEWEST_COPIED and agreeing(*own) < own.shape[1]:
         return 1.0  # with nobody to gainsay it, the hypothesis may be this good
+    plurality = scipy.stats.mode(pool.votes_on(own[0]), axis=1).mode if own.size else own[1]
     witnesses += [(own[0], plurality)] * (pool.n_hypotheses >= FEWEST_VOTERS)
     honest = max(HONEST_SHARE, *((agreeing(*w) + 1) / (len(w[0]) + 2) for w in witnesses))
     return float(scipy.special.bdtrc(agreeing(*own) - 1, own.shape[1], honest))

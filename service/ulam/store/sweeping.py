@@ -1,10 +1,12 @@
 """Deleting what no job shows any more, in short transactions, and giving its room back."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Column, Table, delete, select
 
+from ulam.errors import Unavailable
 from ulam.store import jobs as job_rows
 from ulam.store.database import Database, fetch
 from ulam.store.inserting import ROWS_A_SLICE
@@ -37,7 +39,8 @@ def delete_job(database: Database, job_id: str) -> None:
                     connection.execute(delete(table).where(table.c.job_id == job_id))
             else:  # it stops no other writer, and on a full disk it needs no room for a new row
                 connection.execute(delete(jobs).where(jobs.c.id == job_id))
-        sweep(database)
+        with suppress(Unavailable):
+            sweep(database)
 
 
 def sweep(database: Database) -> None:

@@ -115,20 +115,22 @@ def test_the_quick_chances_are_those_without_verdicts(model, features):
     )
 
 
-def test_drawing_together_fits_the_spread_as_plain_expectation_maximisation_does():
-    rng, written = np.random.default_rng(0), np.array([100.0, 90, 50, 100, 80])
-    root, mean = rng.normal(0, 2, (5, 5)), np.array([60.0, 70, 30, 20, 50])
-    covariance, same = root.T @ root, np.eye(5)
-    variances = np.full(5, spread := peers.SPREAD**2)
+@pytest.mark.parametrize("count", [5, 200])
+def test_drawing_together_fits_the_spread_as_plain_expectation_maximisation_does(count):
+    rng = np.random.default_rng(0)
+    written, root = rng.uniform(50, 100, count), rng.normal(0, 10 / count**0.5, (count, count))
+    mean, same = written * rng.uniform(0.2, 0.8, count), np.eye(count)
+    covariance = root.T @ root + np.outer(written, written) / 25  # the level is in doubt too
+    variances = np.full(count, spread := peers.SPREAD**2)
     for _ in range(peers.ROUNDS):
         from_level = (same - 1 / variances / (1 / variances).sum()) / written
         gain = np.linalg.inv(same + covariance @ (from_level.T / variances) @ from_level)
         moved = from_level @ gain
         squares = (moved @ mean) ** 2 + np.diag(moved @ covariance @ from_level.T)
         guess = peers.SPREAD_EVIDENCE * peers.SPREAD**2
-        spread = (guess + spread * squares @ (1 / variances)) / (peers.SPREAD_EVIDENCE + 4)
+        spread = (guess + spread * squares @ (1 / variances)) / (peers.SPREAD_EVIDENCE + count - 1)
         variances = (peers.TAIL * spread + squares) / (peers.TAIL + 1)
-    assert peers.shrinkage(mean, covariance, written, tolerance=0) == pytest.approx(gain)
+    assert peers.shrinkage(mean, covariance, written, tolerance=0) == pytest.approx(gain, abs=1e-4)
 
 
 def test_products_of_long_and_short_rows():

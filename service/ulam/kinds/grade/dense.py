@@ -8,17 +8,21 @@ import scipy
 
 from ulam.arrays import Floats
 
-_MOST_FOR_A_SYMMETRIC_ROOT = 64
+_MOST_IN_A_SMALL_ONE = 64
 
 
 class Factored:
     """A positive definite matrix."""
 
-    def __init__(self, matrix: Floats) -> None:
+    def __init__(self, matrix: Floats, *, roughly: bool = False) -> None:
+        """`roughly` lets a large one be in single precision, which takes half the time."""
+        if roughly and len(matrix) > _MOST_IN_A_SMALL_ONE:
+            matrix = matrix.astype(np.float32)
+        self._potrs, self._trtri = scipy.linalg.get_lapack_funcs(("potrs", "trtri"), [matrix])
         self._lower: Floats = scipy.linalg.cholesky(matrix.T, lower=True, check_finite=False)
 
     def solve(self, right: Floats) -> Floats:
-        return np.asarray(scipy.linalg.lapack.dpotrs(self._lower, right, lower=True)[0])
+        return np.asarray(self._potrs(self._lower, right, lower=True)[0], float)
 
     def log_determinant(self) -> float:
         return float(2 * np.log(self._lower.diagonal()).sum())
@@ -29,15 +33,15 @@ class Factored:
 
     def inverse_diagonal(self) -> Floats:
         half = self._inverted()
-        return np.asarray(np.vecdot(half, half, axis=0))
+        return np.asarray(np.vecdot(half, half, axis=0), float)
 
     def _inverted(self) -> Floats:
-        return np.asarray(scipy.linalg.lapack.dtrtri(self._lower, lower=True)[0])
+        return np.asarray(self._trtri(self._lower, lower=True)[0])
 
 
 def correlated(normals: Floats, covariance: Floats) -> Floats:
     """Rows of independent normals, given this covariance. Some scores may be known exactly."""
-    if len(covariance) > _MOST_FOR_A_SYMMETRIC_ROOT:
+    if len(covariance) > _MOST_IN_A_SMALL_ONE:
         ridge = 1e-9 * (1 + covariance.diagonal().max()) * np.eye(len(covariance))
         lower, failed = scipy.linalg.lapack.dpotrf((covariance + ridge).T, lower=True)
         if not failed:

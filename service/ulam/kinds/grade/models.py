@@ -182,9 +182,12 @@ def _softmax(block: Block, scores: Floats) -> tuple[Floats, float]:
 @vector_kernel
 def _mean_over_ease(odds_against: Floats, ease: Floats) -> Floats:
     right = np.zeros(len(odds_against))
-    for k in range(len(ease)):
-        for u in range(len(right)):
-            right[u] += _EASE_CHANCES[k] * ease[k] / (ease[k] + odds_against[u])
+    for start in range(0, len(right), 1024):  # so that the nine passes stay in the cache
+        some, against = right[start : start + 1024], odds_against[start : start + 1024]
+        for k in range(len(ease)):
+            share, odds = _EASE_CHANCES[k] * ease[k], ease[k]
+            for u in range(len(some)):
+                some[u] += share / (odds + against[u])
     return right
 
 

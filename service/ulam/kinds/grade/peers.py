@@ -33,7 +33,7 @@ def pull(mean: Floats, covariance: Floats, written: Floats, tolerance: float) ->
     spread = usual = max(SPREAD, TOLERANCES * tolerance) ** 2
     variances = np.full(len(wrote), usual)
     for rounds_left in reversed(range(ROUNDS)):
-        total = Factored(noise + np.diag(variances))
+        total = Factored(noise + np.diag(variances), roughly=bool(rounds_left))
         level = total.solve(np.ones(len(wrote)))  # each share's weight in the estimate of that
         if not rounds_left:
             break
