@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import tempfile
 import threading
 from contextlib import ExitStack
 
@@ -15,6 +16,7 @@ from tests.support.jobs import checked, made_up_pool
 from ulam.api.app import create_app
 from ulam.jobs.pools import previews
 from ulam.jobs.reports import summary
+from ulam.worker import background
 
 
 def test_a_crowd_that_waits_for_one_job_delays_neither_another_nor_the_probes(postgres_server):
@@ -136,3 +138,19 @@ def test_one_users_uploads_delay_neither_a_gate_nor_anothers_upload(ulam, scenar
         assert all(reply.is_success for reply in await asyncio.gather(theirs, *own))
 
     scenario(play)
+
+
+def test_with_no_temporary_folder_to_write_in_a_server_starts_and_refuses_uploads(
+    ulam, scenario, monkeypatch
+):
+    def none_usable():
+        raise FileNotFoundError("No usable temporary directory found")
+
+    monkeypatch.setattr(tempfile, "gettempdir", none_usable)
+
+    async def play(http):
+        reply = await http.post("/v1/previews", files={"file": TINY})
+        assert "temporary folder" in refusal(reply, 503)
+
+    with background.running(ulam.service):
+        scenario(play)

@@ -24,6 +24,7 @@ from ulam.jobs.pools import importing
 from ulam.jobs.reports import exports
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.upkeep import Upkeep
+from ulam.jobs.warming import warm_up
 from ulam.kinds.classify.scores import JointScores
 from ulam.schemas.queries import Answer
 from ulam.schemas.reports import Convergence
@@ -202,3 +203,10 @@ def test_adding_to_a_grade_job_reads_only_the_outputs_that_the_file_could_repeat
     assert [row.partition(b",")[2] for row in exported[1:]] == [
         f"q{item},a{item},b{item % 2}".encode() for item in range(301)
     ]
+
+
+def test_warming_up_fits_a_search_with_the_default_settings(monkeypatch):
+    refits, refit = [], Engine.refit
+    monkeypatch.setattr(Engine, "refit", lambda engine: refits.append(1) or refit(engine))
+    warm_up()
+    assert refits

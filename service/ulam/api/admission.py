@@ -91,5 +91,5 @@ class Admission:
         self.imports, self.gates = Turns(in_all=3, each=2), Turns(in_all=3, each=2)
         # Each of these fits a search of its own.
         self.analyses = Reports(Turns(in_all=2, each=1), most_in_all=24, most_each=8)
-        # These only read all of a job's answers, and open dashboards keep asking for them.
-        self.tallies = Reports(Turns(in_all=4, each=1), most_in_all=256, most_each=8)
+        # These only read all of a job's answers or items, and open dashboards keep asking for them.
+        self.tallies = Reports(Turns(in_all=4, each=1), most_in_all=256, most_each=16)

@@ -175,7 +175,7 @@ class JobTables(JobHandle):
             1
         """
         path = self._route("imports", str(id))
-        return self._transport.call(ImportUndone, "DELETE", path, repeatable=True)
+        return self._transport.call(ImportUndone, "DELETE", path, repeatable=True, timeout=SLOW)
 
     def add_halfspaces(
         self, halfspaces: Sequence[Mapping[str, Any]], *, untuned: bool = False

@@ -27,10 +27,12 @@ _NAMING = {"prior", "costs", "retired", "gate", "focus", "group"}
 _TERMS_OF_AN_AUDIT = {"retired", "metric", "tolerance", "group"}
 
 
+def new_settings(given: JobSettings) -> Settings:
+    return _changed(Settings(**given.model_dump(exclude={"certify"})), {"certify": given.certify})
+
+
 def create_job(service: Service, caller: User, given: JobSettings) -> Job:
-    settings = _changed(
-        Settings(**given.model_dump(exclude={"certify"})), {"certify": given.certify}
-    )
+    settings = new_settings(given)
     _check_without_pool(settings)
     check_settings(settings)
     _check_new_names(settings, settings.changed(name="", classes=None))

@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 from ulam import files
+from ulam.jobs.lifecycle import new_settings
 from ulam.jobs.live import new_engine
 from ulam.jobs.pools.columns import columns_of
 from ulam.schemas.jobs import JobSettings
-from ulam.store.records import Settings
 
 
 def warm_up() -> None:
@@ -17,7 +17,7 @@ def warm_up() -> None:
         path = Path(folder, "pool.csv")
         path.write_text("id,text,pred:a,pred:b,pred:c\n" + "".join(rows))
         pool = files.read_pool([files.Source(path, path.name)], None)
-    settings = Settings(**JobSettings().model_dump())
+    settings = new_settings(JobSettings())
     engine = new_engine(settings, columns_of(pool))
     for label in (0, 1):
         question = engine.question("")

@@ -50,14 +50,18 @@ def gate_file(service: Ulam, access: Verifier, upload: GateUpload) -> GateResult
 
 
 @router.get("/requests")
-def read_requests(service: Ulam, access: Watcher) -> Requests:
+async def read_requests(service: Ulam, admission: Admitting, access: Watcher) -> Requests:
     """How far the job has got with the gate and the slice that it was asked to label."""
-    return requested.requested(service, access)
+    return await admission.tallies.shared(requested.requested, service, access)
 
 
 @router.get("/metadata")
-def list_metadata(service: Ulam, access: Watcher) -> MetadataColumns:
+async def list_metadata(service: Ulam, admission: Admitting, access: Watcher) -> MetadataColumns:
     """The pool's metadata columns, and the values of those that it can be sliced by."""
+    return await admission.tallies.shared(_metadata_columns, service, access)
+
+
+def _metadata_columns(service: Ulam, access: Watcher) -> MetadataColumns:
     return MetadataColumns(columns=metadata.metadata_columns(service.database, access.job))
 
 

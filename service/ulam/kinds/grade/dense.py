@@ -33,7 +33,7 @@ class Factored:
 
     def inverse_diagonal(self) -> Floats:
         half = self._inverted()
-        return np.asarray(np.vecdot(half, half, axis=0), float)
+        return np.asarray(np.vecdot(half.T, half.T), np.float64)
 
     def _inverted(self) -> Floats:
         return np.asarray(self._trtri(self._lower, lower=True)[0])

@@ -30,11 +30,14 @@ def pull(mean: Floats, covariance: Floats, written: Floats, tolerance: float) ->
     wrote = np.flatnonzero(written)
     both, scale = np.ix_(wrote, wrote), np.outer(written[wrote], written[wrote])
     shares, noise = mean[wrote] / written[wrote], covariance[both] / scale
+    # Doubt about the level does not change K, and is too large for single precision.
+    noise -= noise.mean(0)
+    noise -= noise.mean(1, keepdims=True)
     spread = usual = max(SPREAD, TOLERANCES * tolerance) ** 2
     variances = np.full(len(wrote), usual)
     for rounds_left in reversed(range(ROUNDS)):
         total = Factored(noise + np.diag(variances), roughly=bool(rounds_left))
-        level = total.solve(np.ones(len(wrote)))  # each share's weight in the estimate of that
+        level = total.solve(np.ones(len(wrote)))
         if not rounds_left:
             break
         off = variances * (total.solve(shares) - level * (level @ shares) / level.sum())
