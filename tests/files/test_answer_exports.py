@@ -183,3 +183,10 @@ def test_durations_as_spreadsheets_write_them(answers, cell):
 def test_a_spreadsheets_day_number_is_a_date(answers):
     [row] = answers("item,label,answered_at\na,bug,45822.75\n").rows
     assert row.answered_at == datetime(2025, 6, 14, 18, tzinfo=UTC).timestamp()
+
+
+def test_a_tools_headers_may_have_been_retyped(answers):
+    content = "Item,Annotation ID,Annotator,Kind,Lead Time\na,1,7,idea,2.5\n"
+    assert [(row.label, row.seconds) for row in answers(content).rows] == [(1, 2.5)]
+    content = "Item,Worker ID,Label,Work Time In Seconds\na,w1,idea,2.5\n"
+    assert [(row.annotator, row.seconds) for row in answers(content).rows] == [("w1", 2.5)]

@@ -6,24 +6,22 @@ from typing import Any
 from ulam.files.cells.values import nested
 from ulam.files.errors import quoted
 from ulam.files.labels import is_missing
-from ulam.files.layouts.answers.sheet import Sheet
+from ulam.files.layouts.answers.sheet import Sheet, squashed
 
-_MARKS = (
-    r"assignment(\W?_?(status|(assignment_|worker_)?id))?|workerid|hitid|task_suite_id|_tainted"
-)
-_STATUS = r"(assignment\W?_?)?status"
+_MARKS = r"assignment(\W?(status|(assignment|worker)?id))?|hitid|tasksuiteid|tainted"
+_STATUS = r"(assignment\W?)?status"
 _NOT_COUNTED = {
     _STATUS: ("rejected", "expired", "skipped").__contains__,
     "reject": lambda reason: bool(reason) and not is_missing(reason),
     "accept:verdict": "-".__eq__,
-    "_tainted": "true".__eq__,
+    "tainted": "true".__eq__,
 }
 
 
 def read(sheet: Sheet) -> None:
     for header in sheet.spare(r"assignment|answer\.taskanswers"):
         _spread_objects(sheet, header)
-    if not sheet.spare(_MARKS) and sheet.header("annotator") != "WorkerId":
+    if not sheet.spare(_MARKS) and "workerid" not in map(squashed, sheet.batch.columns):
         for header in sheet.spare(rf"(.*\.)?{_STATUS}"):
             if "rejected" in sheet.words(header):
                 sheet.warnings.append(
@@ -40,8 +38,8 @@ def read(sheet: Sheet) -> None:
     sheet.adopt(
         item=r"input[.:](id|item)",
         text=r"input[.:]text",
-        image=r"input[.:]image(_url)?",
-        annotator="workerid|assignment:worker_id|_worker_id",
+        image=r"input[.:]image(url)?",
+        annotator="(assignment:)?workerid",
         answered_at="submittime|assignment:submitted",
         seconds="worktimeinseconds",
     )

@@ -7,15 +7,15 @@ from typing import Any
 from ulam.files.batch import scalar_text
 from ulam.files.errors import TableError, listed, quoted
 from ulam.files.labels import folded, is_missing
-from ulam.files.layouts.answers.sheet import Sheet
+from ulam.files.layouts.answers.sheet import Sheet, squashed
 from ulam.files.layouts.row_index import INDEX, are_names
 from ulam.files.roles import POOL_KEYS, is_prefixed
 
 # Whether a column's first cells, under its name, are the "text" or the "image" of the job's items.
 ShownAs = Callable[[list[Any], str], str | None]
 
-_ANNOTATOR = r"_?(worker|rater|coder|labell?er|annotator|turker|performer)([ _-]?(id|name|email))?"
-_LIKE_A_TEXT = r"input[.:].*|(review|sentence|tweet|body|content|utterance)([ _]?text)?"
+_ANNOTATOR = "(worker|rater|coder|labell?er|annotator|turker|performer)(id|name|email)?"
+_LIKE_A_TEXT = r"input[.:].*|(review|sentence|tweet|body|content|utterance)(text)?"
 # Once its words are run together, such a header is no person's name.
 _SUMMARY = re.compile(
     r"(gold|model|majority|consensus|final|(ground)?truth|pred(icted|iction)?|vote|label|class)+"
@@ -26,7 +26,7 @@ _SAMPLE_ROWS = 20
 
 def usual_names(sheet: Sheet) -> None:
     if sheet.has("label"):
-        sheet.adopt(annotator=_ANNOTATOR, item="item[ _-]?id" if not sheet.spare("id") else "")
+        sheet.adopt(annotator=_ANNOTATOR, item="itemid" if not sheet.spare("id") else "")
         sheet.adopt(item="task" if sheet.header("annotator") == "worker" else "")  # as in Crowd-Kit
 
 
@@ -36,7 +36,7 @@ def spread_annotators(sheet: Sheet) -> None:
         return
     is_class, columns = sheet.roles.is_class, {}
     for header in sheet.spare():
-        words = re.sub(r"[\s._-]", "", folded(header))
+        words = squashed(header).replace(".", "")
         if not (is_prefixed(header) or folded(header) in POOL_KEYS or _SUMMARY.fullmatch(words)):
             texts = ((scalar_text(cell) or "").strip() for cell in sheet.batch.values(header))
             given = {r: t for r, t in enumerate(texts) if t and (is_class(t) or not is_missing(t))}
@@ -64,10 +64,10 @@ def check_one_annotator(sheet: Sheet, about: list[Any]) -> None:
 
 def find_index(sheet: Sheet) -> str | None:
     """The index, if it names the items. Beside annotators' names, it may only count the rows."""
-    headers, ids = sheet.spare(INDEX.pattern), None
+    headers, ids = [one for one in sheet.spare() if INDEX.fullmatch(folded(one))], None
     if not (sheet.has("item") or sheet.spare("id") or sheet.has("annotator")):
         ids = next((one for one in reversed(headers) if are_names(sheet.words(one))), None)
-        sheet.adopt(item=re.escape(folded(ids or "")))
+        sheet.adopt(item=re.escape(squashed(ids or "")))
     sheet.drop(header for header in headers if header != ids and not sheet.roles.is_mapped(header))
     return ids
 
@@ -95,7 +95,7 @@ def find_shown(sheet: Sheet, shown_as: ShownAs, all_shown: bool) -> str | None:
         if (role := shown_as(cells, key or header)) and not sheet.has(role):
             sheet.batch.columns[name := f"{header}.{key}".removesuffix(".")] = columns[header, key]
             sheet.roles.give(name, role)
-        elif all_shown or re.fullmatch(_LIKE_A_TEXT, folded(header)):
+        elif all_shown or re.fullmatch(_LIKE_A_TEXT, squashed(header)):
             texts = [one for one in cells if isinstance(one, str) and re.search(r"\D[ /]\D", one)]
             other = other or (texts[0] if 2 * len(texts) > len(cells) else None)
     return None if sheet.has("text") or sheet.has("image") else other

@@ -82,7 +82,7 @@ class _Reader:
 
     def read(self, shown_as: ShownAs) -> AnswerFile:
         sheet, roles, warnings = self._sheet, self._roles, self._table.warnings
-        is_label_studio = self._are_tasks or "annotation_id" in self._batch.columns
+        is_label_studio = self._are_tasks or bool(sheet.spare("annotationid"))
         for read in () if self._are_tasks else _LAYOUTS:
             if len(self._batch):
                 read(sheet)

@@ -12,6 +12,10 @@ from ulam.files.roles import Roles
 from ulam.wording import counted
 
 
+def squashed(header: str) -> str:
+    return re.sub(r"[\s_-]", "", folded(header))
+
+
 class Sheet:
     def __init__(
         self, batch: Batch, roles: Roles, classes: Sequence[str], warnings: list[str]
@@ -25,8 +29,8 @@ class Sheet:
         return key in self.roles.mapped or self.header(key) is not None
 
     def spare(self, pattern: str = ".*") -> list[str]:
-        """The headers that have no role and match, whatever their letter case."""
-        matching = (one for one in self.batch.columns if re.fullmatch(pattern, folded(one), re.S))
+        """The headers that have no role and match, once their words are run together."""
+        matching = (one for one in self.batch.columns if re.fullmatch(pattern, squashed(one)))
         return [header for header in matching if self.roles.key_of(header) == "metadata"]
 
     def words(self, header: str) -> list[str]:

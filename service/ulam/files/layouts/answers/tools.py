@@ -4,33 +4,32 @@ from typing import Any
 
 from ulam.files.cells.values import nested
 from ulam.files.errors import TableError, listed, quoted
-from ulam.files.labels import folded
-from ulam.files.layouts.answers.sheet import Sheet
+from ulam.files.layouts.answers.sheet import Sheet, squashed
 from ulam.files.roles import POOL_KEYS, is_prefixed
 
-_LABEL_STUDIOS_OWN = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement")
+_LABEL_STUDIOS_OWN = ("annotationid", "createdat", "updatedat", "leadtime", "agreement")
 _PRODIGYS_ANSWERS = {"accept", "reject", "ignore"}
 
 
 def label_studio(sheet: Sheet) -> None:
     """CSV and JSON-MIN have a row for each annotation, and a column for each control."""
-    if not {"annotation_id", "annotator"} <= sheet.batch.columns.keys():
+    if not (ids := sheet.spare("annotationid")) or not sheet.has("annotator"):
         return
-    sheet.leave_out([not id for id in sheet.words("annotation_id")])
-    for header in sheet.spare("last_action"):
+    sheet.leave_out([not id for id in sheet.words(ids[0])])
+    for header in sheet.spare("lastaction"):
         sheet.leave_out([action == "rejected" for action in sheet.words(header)], "as rejected")
     if "label" not in sheet.roles.mapped:
         controls = {
             header: sheet.batch.values(header)
             for header in (*sheet.spare(), *filter(None, [sheet.header("label")]))
-            if not is_prefixed(header) and folded(header) not in (*POOL_KEYS, *_LABEL_STUDIOS_OWN)
+            if not is_prefixed(header) and squashed(header) not in (*POOL_KEYS, *_LABEL_STUDIOS_OWN)
         }
         if (control := sheet.holding_classes(controls) or "label") != "label":
             sheet.warnings.append(f"The answers were taken from the column {quoted(control)}.")
             sheet.drop([control])
             sheet.put(label=controls[control])
-    sheet.adopt(answered_at="updated_at", seconds="lead_time")
-    sheet.adopt(answered_at="created_at")
+    sheet.adopt(answered_at="updatedat", seconds="leadtime")
+    sheet.adopt(answered_at="createdat")
 
 
 def prodigy(sheet: Sheet) -> None:
@@ -40,8 +39,8 @@ def prodigy(sheet: Sheet) -> None:
         or not {*sheet.words(answer := sheet.spare("answer")[0])} <= _PRODIGYS_ANSWERS
     ):
         return
-    sheet.adopt(annotator="_annotator_id", answered_at="_timestamp")
-    sheet.adopt(annotator="_session_id")
+    sheet.adopt(annotator="annotatorid", answered_at="timestamp")
+    sheet.adopt(annotator="sessionid")
     verdicts, asked = sheet.words(answer), sheet.header("label")
     if "accept" in sheet.batch.columns:
         labels, others = sheet.batch.values("accept"), None
@@ -70,7 +69,7 @@ def argilla(sheet: Sheet) -> None:
     """Only a response that was submitted counts: no draft, and no model's suggestion."""
     if {"annotation", "annotation_agent", "status"} <= sheet.batch.columns.keys():  # version 1
         sheet.leave_out([one != "validated" for one in sheet.words("status")], "as not validated")
-        sheet.adopt(label="annotation", annotator="annotation_agent")
+        sheet.adopt(label="annotation", annotator="annotationagent")
     elif questions := _responses(sheet):
         wanted = sheet.roles.mapped.get("label", [""])[0].removesuffix(".responses")
         values = {name: [one.get("value") for _, one in own] for name, own in questions.items()}

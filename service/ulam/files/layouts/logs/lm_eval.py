@@ -49,7 +49,9 @@ def read(file: OpenFile, first: Record) -> Log | None:
     else:
         letter = str(first.get("target")).strip(" ().")
         has_options = len(letter) == 1 and letter in ascii_uppercase[: len(_spelt_out(first))]
-        samples = (_generated(line, hypothesis, has_options) for line in _of_one_filter(file))
+        samples = (
+            _generated(line, hypothesis, has_options) for line in _of_one_filter(file, first)
+        )
     return Log("lm-eval", samples, _asked, task=task, run=run, few_shot=True)
 
 
@@ -95,8 +97,10 @@ def _generated(line: Record, hypothesis: tuple[str, str], has_options: bool) -> 
     return Sample(line["doc_id"], line, line["doc"], hypothesis, output, answer, choices)
 
 
-def _of_one_filter(file: OpenFile) -> Iterator[Record]:
+def _of_one_filter(file: OpenFile, first: Record) -> Iterator[Record]:
     """A strict filter counts a right answer in the wrong form as none, so it is not the default."""
+    if first.get("filter") == "none" and not file.source.filter:  # which saves a second pass
+        return (line for line in objects(file) if line["filter"] == "none")
     valid: defaultdict[str, list[bool]] = defaultdict(list)
     for name, line in _by_filter(file):
         valid[name].append(_only(line["filtered_resps"][0]) != "[invalid]")

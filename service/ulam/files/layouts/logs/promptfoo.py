@@ -73,9 +73,11 @@ def _samples(file: OpenFile, results: list[Record]) -> Iterator[Sample]:
     if len(firsts) < len(first_of):
         step = math.gcd(*firsts.values()) or 1
         file.warnings.append("Tests were repeated. Only the first run of each was read.")
-    for result in results:
-        if first_of[result["testIdx"]] == result["testIdx"]:
-            yield _sample(result["testIdx"] // step, result, file.source.free_text)
+    kept = [result for result in results if first_of[result["testIdx"]] == result["testIdx"]]
+    for result in {one["testIdx"]: one for one in reversed(kept)}.values():
+        yield Sample(result["testIdx"] // step, result, _variables(result))
+    for result in sorted(kept, key=lambda one: one["promptIdx"]):
+        yield _sample(result["testIdx"] // step, result, file.source.free_text)
 
 
 def _sample(id: int, result: Record, free_text: bool) -> Sample:
@@ -91,7 +93,7 @@ def _sample(id: int, result: Record, free_text: bool) -> Sample:
     price = result.get("cost", response.get("cost"))
     price = (price or None) if response.get("cached") else price  # It was free only this time.
     hypothesis = name, _label(result), f"prompt {result['promptIdx'] + 1}"
-    return Sample(id, result, _variables(result), hypothesis, output, price=price)
+    return Sample(id, result, None, hypothesis, output, price=price)
 
 
 def _label(result: Record) -> str:

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ulam.files.batch import Record
@@ -62,7 +63,8 @@ def shown(items: list[Asked], few_shot: bool, warnings: list[str]) -> Iterator[R
         for kind, address in media:
             if columns.setdefault(kind, address) != address and kind == "image":
                 columns.setdefault("images", []).append(address)
-        rest = {n: v for n, v in item.fields.items() if n not in texts and v != item.choices}
+        used = [item.choices, *(part for _, url in media for part in (url, url.partition(",")[2]))]
+        rest = {n: v for n, v in item.fields.items() if n not in texts and v not in used}
         yield columns | as_metadata(rest) | {"target": item.reference}
 
 
@@ -79,9 +81,8 @@ class _Picker:
         self._will_do = 2 * explained > len(sample) and not any(
             map(_TAKES_SIDES.search, self.names)
         )
-        self.wording = plain_text(rests[0].replace(_FIELD, "…")) * bool(
-            self._will_do and self.names
-        )
+        wording = self._parted(replace(sample[0], choices=()), prompts[0])[2].replace(_FIELD, "…")
+        self.wording = plain_text(wording) if self._will_do and self.names else ""
 
     def pick(self, item: Asked, prompt: str) -> tuple[dict[str, str], str]:
         """The fields, if they will do for this item, and its own part of the prompt."""
