@@ -15,7 +15,7 @@ import ulam
 from benchmarks.learning.common import kernels, mean_and_error, tuned_svm_accuracy, verdict
 from benchmarks.learning.votes import accuracy_by_setting
 from benchmarks.replay_crowd import read_rows
-from ulam.learn.examples import TrainingSet, WeightedAnswer
+from ulam.learn.examples import Candidates, TrainingSet, WeightedAnswer
 from ulam.learn.teaching import choose_lesson, shortfall
 from ulam.learn.training import train
 
@@ -29,7 +29,7 @@ class Crowd:
         rows = read_rows(folder / "pool.csv")
         place = {row["id"]: n for n, row in enumerate(rows)}
         truth = {row["id"]: row["label"] for row in read_rows(folder / "truth.csv")}
-        names = [header for header in rows[0] if header.startswith("pred:")]
+        self.names = names = [header for header in rows[0] if header.startswith("pred:")]
         self.texts = np.array([row["text"] for row in rows], object)
         self.truth = np.array([CLASSES.index(truth[row["id"]]) for row in rows])
         self.predictions = np.array([[CLASSES.index(row[name]) for name in names] for row in rows])
@@ -66,11 +66,9 @@ def replay(crowd, pool, rng):
     answers = [
         WeightedAnswer(i, y, 1 - errors[who], note, None, fair) for i, y, who, note, fair in given
     ]
-    leader = crowd.predictions[pool, search.leader]
+    candidates = Candidates(crowd.names, crowd.predictions[pool], search.leader)
     texts, gold = list(crowd.texts[pool]), np.full(POOL, -1)
-    examples = TrainingSet(
-        CLASSES, texts, None, [], *search.labels(), gold, answers, "leader", leader
-    )
+    examples = TrainingSet(CLASSES, texts, None, [], *search.labels(), gold, answers, candidates)
     return examples, search.leader
 
 

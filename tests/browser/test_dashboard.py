@@ -93,7 +93,7 @@ def test_a_model_is_trained_and_tried(page, job):
         click(page, "Train now")
     # The answers may have begun an earlier model, which the page shows meanwhile.
     report = wait_until(lambda: job.get("/models")["models"][0]["report"], "the newest model")
-    expect(page.locator("#model")).to_contain_text(report["summary"])
+    expect(page.locator("#model")).to_contain_text(report["advice"][0])
     page.get_by_label("Try it on a text").fill("warm kind service")
     click(page, "Predict")
     expect(page.locator("#trial .badge")).to_have_text("pos")
@@ -239,7 +239,7 @@ def test_long_names_leave_the_figures_in_view_and_stay_distinct_on_a_phone(new_p
     assert page.locator("html, #ranking .scroll, .legend bdi").evaluate_all(cut_short) == 0
 
 
-def test_an_exclusion_takes_the_old_curve_away_and_marks_the_model(page, job):
+def test_an_exclusion_takes_the_old_curve_away_and_replaces_the_model(page, job):
     job.add_answers(range(4), annotator="hasty", wrong=True)
     job.add_answers(range(4, 30))
     page.goto(job.dashboard)
@@ -257,11 +257,9 @@ def test_an_exclusion_takes_the_old_curve_away_and_marks_the_model(page, job):
 
     expect_the_curve_to_start_at(0)
     click(page, "Exclude hasty")
-    expect(page.locator("#model")).to_contain_text("4 answers by people since excluded")
     expect(page.locator("#charts-cut")).to_be_visible()
     expect_the_curve_to_start_at(26)
-    click(page, "Train now")
     expect(page.locator("#model")).to_contain_text("from 26 answers", timeout=180_000)
-    expect(page.locator("#model")).not_to_contain_text("since excluded")
+    expect(page.locator("#model")).not_to_contain_text("since withdrawn")
     click(page, "Include hasty")
     expect_the_curve_to_start_at(0)

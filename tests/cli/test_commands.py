@@ -35,7 +35,7 @@ def test_from_a_file_to_a_winner_and_predictions(cli, job, tmp_path, monkeypatch
     assert len(rows(cli("export", job, "answers").out)) == given
 
     model = cli("train", job, "--method", "svm", "--json")
-    assert model["report"]["summary"] in cli("model", model["id"]).out
+    assert model["report"]["advice"][0] in cli("model", model["id"]).out
     assert model["id"] in cli("models", job).out
     assert len(rows(cli("download", job, "--answers").out)) == given
     (tmp_path / "new.csv").write_text("ref;body\n007;cold rude meal\n=1;tasty fresh meal\n")

@@ -1,10 +1,10 @@
 """Generated pools to train on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ulam.learn.examples import TrainingSet, WeightedAnswer
+from ulam.learn.examples import Candidates, TrainingSet, WeightedAnswer
 
 HELD_OUT = 400
 
@@ -14,6 +14,7 @@ class Case:
     examples: TrainingSet
     items: list
     truth: list
+    votes: list | None = None
 
     def accuracy(self, model):
         return np.mean([one["label"] for one in model.predict(self.items)] == np.array(self.truth))
@@ -37,8 +38,7 @@ def case_of(
         np.full(n, 0.9),
         np.full(n, -1),
         answers,
-        None if believed is None else "model-7",
-        None if believed is None else believed[:n],
+        None if believed is None else Candidates(["model-7"], believed[:n, None], 0),
     )
     items = [
         {"text": texts and texts[i], "features": None if features is None else features[i].tolist()}
@@ -64,3 +64,26 @@ def blobs(n=300, n_classes=2, seed=0):
     angles = 2 * np.pi * labels / n_classes
     centres = 3 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     return labels, (centres + rng.normal(size=centres.shape)) * [1e-3, 1, 1e6] + [0, 0, 1e9]
+
+
+def voters(labels, accuracies, seed=0):
+    """Items × candidates, each right with its own chance and wrong at random."""
+    rng, n_classes = np.random.default_rng(seed), labels.max() + 1
+    shape = len(labels), len(accuracies)
+    wrong = rng.random(shape) > np.array(accuracies)
+    return (labels[:, None] + wrong * rng.integers(1, n_classes, shape)) % n_classes
+
+
+def with_voters(labels, texts, votes, answered=100, costs=None):
+    """The first candidate is the winner, and the pool's inferred labels are the majority's."""
+    believed = np.array([np.bincount(row[row >= 0], minlength=1).argmax() for row in votes])
+    case, n = case_of(labels, texts, answered=answered, believed=believed), len(labels) - HELD_OUT
+    names = [f"m{number}" for number in range(votes.shape[1])]
+    candidates = Candidates(names, votes[:n], 0, costs and np.array(costs, float))
+    answers = [replace(answer, reliability=0.99) for answer in case.examples.answers]
+    case.examples = replace(case.examples, candidates=candidates, answers=answers)
+    classes = [*case.examples.classes, None]
+    case.votes = [
+        {name: classes[v] for name, v in zip(names, row, strict=True)} for row in votes[n:]
+    ]
+    return case

@@ -60,7 +60,7 @@ def test_a_file_of_the_first_format_still_predicts_as_it_did():
     folder = Path(__file__).parent / "format_1"
     recorded = json.loads((folder / "predictions.json").read_text(encoding="utf-8"))
     predictions = ulam.load_model(folder / "model.ulam").predict([item for item, _ in recorded])
-    assert predictions == [pytest.approx(prediction, abs=1e-5) for _, prediction in recorded]
+    assert predictions == [pytest.approx(then | {"sure": False}, abs=1e-5) for _, then in recorded]
 
 
 def test_a_prediction_does_not_depend_on_its_batch(case, model):
@@ -108,9 +108,9 @@ def test_a_damaged_file_is_named_as_such(model, damage):
 
 def test_a_newer_format_asks_for_an_upgrade(model):
     def newer(header):
-        return json.dumps(json.loads(header) | {"version": 2})
+        return json.dumps(json.loads(header) | {"version": 3})
 
-    with pytest.raises(LearningError, match=r"version 2.*Upgrade"):
+    with pytest.raises(LearningError, match=r"version 3.*Upgrade"):
         ulam.load_model(rewritten(model.to_bytes(), "model.json", newer))
 
 

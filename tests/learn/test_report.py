@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from ulam.learn.report import Judgement, write_report
+from ulam.learn.advice import advise
+from ulam.learn.examples import Aim
+from ulam.learn.report import Judgement
 
 
 def judgement(both, only_plus, only_plain, neither):
@@ -36,40 +38,54 @@ def test_the_svm_is_served_only_when_it_leads_by_more_than_chance(only_plus, onl
     assert judgement(70, only_plus, only_plain, 20).better() == served
 
 
-def summary(only_model, only_leader, fair=100):
-    """The first 100 items were drawn at random. On the other 50, only the model is right."""
-    counts = [70, only_model, only_leader, 30 - only_model - only_leader, 50]
-    model = np.repeat([True, True, False, False, True], counts)
-    right = dict.fromkeys(["svm+", "svm", "control"], model)
-    right["leader"] = np.repeat([True, False, True, False, False], counts)
-    facts = {"inputs": "", "trained_on": {"notes": 0, "labelled_items": 150, "pool_labels": 0}}
-    return write_report(Judgement(right, np.arange(150) < fair), "svm+", False, "gpt", facts)[
-        "summary"
+def option(use, score, gain, half, calls, cost=None):
+    return {
+        "use": use,
+        "estimate": {"mean": score, "low": score - 0.05, "high": score + 0.05},
+        "over_winner": {"mean": gain, "low": gain - half, "high": gain + half},
+        "calls": calls,
+        "cost": cost,
+    }
+
+
+def advice(calls=1.0, gain=0.0, half=0.03, cost=None, labelled=150):
+    """For a cascade that makes these calls, and a use of three predictions with this gain."""
+    options = [
+        option("winner", 0.8, 0, 0, 1),
+        option("alone", 0.7 if calls else 0.8, -0.1 if calls else 0, 0.01, 0),
+        option("cascade", 0.8, 0, 0.01, calls),
+        option("combined", 0.8 + gain, gain, half, 3, cost),
     ]
-
-
-def test_a_better_hypothesis_opens_the_report_and_only_the_fair_sample_decides():
-    assert summary(only_model=2, only_leader=20).startswith(
-        "The winning hypothesis, gpt, is better than this model. On the same fair sample it "
-        "agreed with 90.0 % of the labels and the model with 72.0 %, a gap of +18.0 points"
-    )
-
-
-def test_a_hypothesis_that_leads_within_chance_opens_it_with_the_doubt():
-    said = summary(only_model=5, only_leader=7)
-    assert said.startswith("The winning hypothesis, gpt, may be better than this model.")
-    assert "too few labels to tell them apart" in said
-    assert "use the hypothesis" not in said
+    facts = {"winner": "gpt", "uses": ["a", "b", "c"], "options": options}
+    return advise(facts | {"trained_on": {"labelled_items": labelled}}, Aim())
 
 
 @pytest.mark.parametrize(
-    ("case", "words"),
+    ("case", "deploy", "words"),
     [
-        ((20, 2), "the model is better"),
-        ((5, 5), "too few labels to tell them apart"),
-        ((2, 20, 19), "how it compares with any hypothesis"),
+        ({}, "winner", "Use the winner, gpt. Its estimated accuracy is 80 %"),
+        ({"calls": 0.95}, "winner", "Use the winner"),
+        ({"gain": 0.02, "half": 0.08}, "winner", "Use the winner"),
+        ({"gain": 0.05, "calls": 0, "labelled": 19}, "winner", "Use the winner"),
+        ({"calls": 0.4}, "cascade", "It saves 60 % of the winner's calls"),
+        ({"calls": 0}, "alone", "It saves all of the winner's calls"),
+        ({"gain": 0.04}, "combined", "predictions of a, b and c. Its estimated accuracy is 84 %"),
+        (
+            {"gain": 0.04, "cost": 2.5},
+            "combined",
+            "3 calls an item, at 2.5 times the winner's cost",
+        ),
+        ({"half": 0.01, "cost": 0.3}, "combined", "saves 70 % of the winner's cost"),
+        ({"half": 0.01, "cost": 0.8, "calls": 0.4}, "cascade", "ask gpt only where it is not sure"),
     ],
 )
-def test_otherwise_the_report_opens_with_the_model(case, words):
-    assert summary(*case).startswith("This model is SVM+")
-    assert words in summary(*case)
+def test_the_first_line_says_what_to_deploy(case, deploy, words):
+    chosen, lines = advice(**case)
+    assert chosen == deploy
+    assert words in lines[0]
+
+
+def test_a_second_use_that_is_worth_having_gets_the_second_line():
+    _, (first, second) = advice(gain=0.04, calls=0.5)
+    assert "+4.0 points (+1.0 to +7.0) against the winner, gpt" in first
+    assert second.startswith("To save calls, deploy the model as a cascade")

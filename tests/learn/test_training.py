@@ -75,7 +75,7 @@ def test_the_pools_labels_teach_what_a_few_answers_cannot():
     assert model.report["trained_on"]["pool_labels"] == 770
     leader = model.report["scores"][-1]
     assert (leader["name"], leader["accuracy"]) == ("model-7", np.mean((believed == labels)[:30]))
-    assert "winning hypothesis, model-7" in model.report["summary"]
+    assert model.winner == "model-7"
 
 
 def test_answers_overrule_a_pool_whose_labels_are_wrong():
@@ -182,13 +182,13 @@ def test_repeated_texts_with_random_labels_are_judged_at_chance():
     assert model.report["scores"][0]["accuracy"] < 0.7
 
 
-def test_the_searchs_items_give_no_scores():
+def test_the_searchs_items_give_estimates_but_no_measured_scores():
     labels, texts, notes = reviews()
     examples = case_of(labels, texts, notes=notes, believed=labels).examples
     asked = [replace(answer, drawn_at_random=answer.item < 5) for answer in examples.answers]
     report = train(replace(examples, answers=asked)).report
     assert report["scores"] == []
-    assert "too few labels to tell how accurate" in report["summary"]
+    assert "Its estimated accuracy is" in report["advice"][0]
     assert "not a fair sample" in report["summary"]
 
 

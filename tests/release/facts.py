@@ -80,7 +80,9 @@ def job_facts(client, job_id, inputs):
 
 def _model_facts(client, model, inputs):
     path = f"/v1/models/{model['id']}"
-    predictions = checked(client.post(f"{path}/predict", json={"items": inputs}))
+    predictions = checked(
+        client.post(f"{path}/predict?allow_outdated=true", json={"items": inputs})
+    )
     return model | predictions | {"trained_on": rows(client, f"{path}/answers")}
 
 

@@ -70,8 +70,11 @@ def _to_job(right: Right) -> Callable[..., Access]:
     return check
 
 
-def _to_model(service: Ulam, token: Token, model: Id) -> Access:
-    return access.check(service.database, token, "watch", "model", model)
+def _to_model(right: Right) -> Callable[..., Access]:
+    def check(service: Ulam, token: Token, model: Id) -> Access:
+        return access.check(service.database, token, right, "model", model)
+
+    return check
 
 
 Caller = Annotated[User, Depends(_caller)]
@@ -81,4 +84,5 @@ Answerer = Annotated[Access, Depends(_to_job("answer"))]
 Watcher = Annotated[Access, Depends(_to_job("watch"))]
 Verifier = Annotated[Access, Depends(_to_job("verify"))]
 Manager = Annotated[Access, Depends(_to_job("manage"))]
-ModelWatcher = Annotated[Access, Depends(_to_model)]
+ModelWatcher = Annotated[Access, Depends(_to_model("watch"))]
+ModelManager = Annotated[Access, Depends(_to_model("manage"))]

@@ -97,8 +97,16 @@ FAMILIES: list[tuple[str, str, str, list[Command]]] = [
     (
         "Data",
         "add",
-        "Add hypotheses, items, answers or gold to a job.",
-        [data.hypotheses, data.more_items, data.answers, data.gold, data.pool, data.halfspaces],
+        "Add hypotheses, items, answers, gold or its own model to a job.",
+        [
+            data.hypotheses,
+            data.more_items,
+            data.answers,
+            data.gold,
+            data.pool,
+            data.halfspaces,
+            models.add_model,
+        ],
     ),
     (
         "People",
@@ -125,6 +133,7 @@ NAMES: dict[Command, str] = {
     data.import_: "import",
     data.undo_import: "undo-import",
     data.more_items: "items",
+    models.add_model: "model",
     people.list_members: "list",
     people.add_member: "add",
     people.remove_member: "remove",

@@ -1,27 +1,33 @@
 """Training models, and using them."""
 
 import math
+import shlex
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ulam.cli.data import say_saved
+from ulam.cli.model_report import say_model, state_of, withdrawal
 from ulam.cli.options import ReadingOptions, TableFile
 from ulam.cli.session import JobName, Session
-from ulam.cli.terminal import cell, percent, progress, say, say_table, warn
+from ulam.cli.terminal import hint, progress, say, say_table, warn
 from ulam.cli.transfer import FormatOption, Output, chosen_format, writing
 from ulam.errors import Invalid
-from ulam.schemas.choices import Method
-from ulam.wording import counted
+from ulam.schemas.choices import Method, Use
 
 if TYPE_CHECKING:
     from ulam.files import PoolFile
     from ulam.schemas.models import Model
 
 ModelName = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A job, for its newest model, or a model's id.")
+    str, typer.Argument(metavar="MODEL", help="A job, for its current model, or a model's id.")
+]
+AllowOutdated = Annotated[
+    bool,
+    typer.Option("--allow-outdated", help="Use a model, named by id, whose labels were withdrawn."),
 ]
 ITEMS_AT_A_TIME = 1000
 
@@ -47,37 +53,40 @@ def models(session: Session, job: JobName) -> None:
     if not session.printed_json(found := session.job(job).models()):
         say_table(
             [">Version", "Id", "State", "Method", ">Answers", ""],
-            [[m.version, m.id, m.state, m.method, m.answers, m.error or ""] for m in found],
+            [
+                [m.version, m.id, state_of(m), m.method, m.answers, m.error or withdrawal(m)]
+                for m in found
+            ],
             empty="No models yet. `ulam status` says what the labels still lack.",
         )
 
 
 def model(session: Session, model: ModelName) -> None:
-    """Show a model's report: how accurate it is, and how much the notes helped."""
+    """Show a model's report: what to deploy, what it scores, and how many calls it saves."""
     _say_model(session, session.model(model).info())
 
 
 def _say_model(session: Session, model: "Model") -> None:
-    if session.printed_json(model):
+    if not session.printed_json(model):
+        say_model(model)
+
+
+def add_model(
+    session: Session,
+    model: ModelName,
+    use: Annotated[
+        Use | None, typer.Option(help="Without it, the one that the report advises.")
+    ] = None,
+) -> None:
+    """Add a model to its job as a hypothesis, for the gate and the certificate to judge."""
+    remote = session.model(model)
+    if session.printed_json(added := remote.add_to_job(use)):
         return
-    seen = "" if model.answers is None else f", from {counted(model.answers, 'answer')}"
-    say(
-        f"Model {model.id} (version {model.version}, {model.method}{seen}) is {model.state}.",
-        "bold",
-    )
-    if model.excluded_answers:
-        tainted = counted(model.excluded_answers, "answer")
-        warn([f"It learned from {tainted} by people since excluded. `ulam train` leaves them out."])
-    report = model.report or {}
-    if words := model.error or report.get("summary"):
-        say(cell(words))
-    rows = [
-        [score["name"], f"{percent(score['low'])} to {percent(score['high'])}", score["items"]]
-        for score in report.get("scores", [])
-    ]
-    if rows:
-        say()
-        say_table(["", ">Agreement with the labels", ">Items"], rows)
+    warn(added.warnings)
+    say(f"The job has the hypothesis {added.name}. Only later labels can prove it.")
+    if added.baseline:
+        gate = ["ulam", "gate", remote.info().job, added.name]
+        hint(shlex.join([*gate, "--baseline", added.baseline]))
 
 
 def download(
@@ -88,6 +97,7 @@ def download(
         bool, typer.Option("--answers", help="Save the answers it was trained on instead.")
     ] = False,
     format: FormatOption = None,
+    allow_outdated: AllowOutdated = False,
 ) -> None:
     """Save a model as one file. `ulam predict` and `ulam.load_model` use it offline."""
     chosen = chosen_format(output, format, session.as_json) if answers else None
@@ -96,7 +106,7 @@ def download(
         if answers:
             remote.export_answers(file, format=chosen)
         else:
-            remote.download(file)
+            remote.download(file, allow_outdated=allow_outdated)
     say_saved(session, output)
 
 
@@ -110,9 +120,14 @@ def predict(
     file: TableFile,
     output: Output = None,
     format: FormatOption = None,
+    alone: Annotated[
+        bool, typer.Option("--alone", help="Ignore the table's predictions, as a cascade does.")
+    ] = False,
+    allow_outdated: AllowOutdated = False,
 ) -> None:
-    """Label a table's text or feature:NAME columns. Writes id, label and score.
+    """Label a table's text or feature:NAME columns. Writes id, label, score and sure.
 
+    It also reads pred:NAME columns, if the table has one for each hypothesis that the model uses.
     With a model file, it needs no server.
     """
     from ulam.files import write_table
@@ -121,12 +136,14 @@ def predict(
     if chosen == "label-studio":
         raise typer.BadParameter("Predictions are written as csv, jsonl or parquet.")
     try:
-        predictor = _offline(Path(model)) if Path(model).is_file() else session.model(model).predict
-        rows = list(_predicted(_inputs(reading, file), predictor))
+        predictor, uses = _predictor(session, model, allow_outdated)
+        pool = _inputs(reading, file)
+        rows = list(_predicted(pool, {} if alone else _columns_used(pool, uses), predictor))
     except ValueError as error:  # a damaged model file, or inputs that do not suit it
         raise Invalid(str(error)) from None
     with writing(output, binary=chosen == "parquet") as out:
-        for chunk in write_table({"id": str, "label": str, "score": float}, rows, chosen):
+        columns = {"id": str, "label": str, "score": float, "sure": bool}
+        for chunk in write_table(columns, rows, chosen):
             out.write(chunk)
     say_saved(session, output)
 
@@ -139,29 +156,48 @@ def _inputs(reading: ReadingOptions, file: Path) -> "PoolFile":
     return pool
 
 
-def _offline(path: Path) -> Callable[[Any], Any]:
-    from ulam.learn.model_file import load_model
+def _predictor(
+    session: Session, model: str, allow_outdated: bool
+) -> tuple[Callable[[Any], Any], list[str]]:
+    """What predicts, and the hypotheses that it uses."""
+    if Path(model).is_file():
+        from ulam.learn.model_file import load_model
 
-    return load_model(path).predict
+        loaded = load_model(model)
+        return loaded.predict, loaded.uses
+    remote = session.model(model)
+    return partial(remote.predict, allow_outdated=allow_outdated), remote.info().uses
+
+
+def _columns_used(pool: "PoolFile", uses: list[str]) -> dict[str, int]:
+    columns = {name.casefold(): column for column, name in enumerate(pool.hypotheses)}
+    if not (missing := [name for name in uses if name.casefold() not in columns]):
+        return {name: columns[name.casefold()] for name in uses}
+    if columns:
+        warn([f"The table has no predictions of {', '.join(missing)}, so the model reads none."])
+    return {}
 
 
 def _predicted(
-    pool: "PoolFile", predictor: Callable[[Any], Any]
-) -> Iterator[tuple[str, str, float]]:
+    pool: "PoolFile", used: dict[str, int], predictor: Callable[[Any], Any]
+) -> Iterator[tuple[str, str, float, bool]]:
     with progress("Predicting", len(pool.ids)) as bar:
         for start in range(0, len(pool.ids), ITEMS_AT_A_TIME):
             rows = range(start, min(start + ITEMS_AT_A_TIME, len(pool.ids)))
-            for row, one in zip(rows, predictor([_input(pool, row) for row in rows]), strict=True):
-                yield pool.ids[row], one["label"], one["score"]
+            items = [_input(pool, row, used) for row in rows]
+            for row, one in zip(rows, predictor(items), strict=True):
+                yield pool.ids[row], one["label"], one["score"], one["sure"]
             bar.advance(bar.task_ids[0], len(rows))
 
 
-def _input(pool: "PoolFile", row: int) -> dict[str, Any]:
+def _input(pool: "PoolFile", row: int, used: dict[str, int]) -> dict[str, Any]:
     from ulam.schemas.content import readable
 
     content = pool.contents[row] if pool.contents else None
+    votes = {name: pool.predictions[row, column] for name, column in used.items()}
     numbers = [None if math.isnan(x) else x for x in pool.features[row].tolist()]
     return {
         "text": None if pool.texts is None else readable(pool.texts[row], content),
         "features": dict(zip(pool.feature_names, numbers, strict=True)) or None,
+        "predictions": {name: pool.classes[v] if v >= 0 else None for name, v in votes.items()},
     }

@@ -67,15 +67,17 @@ class Session(OptionGroup):
         return find(reference, self.client.users(shared=True), "user", "ulam users list")
 
     def model(self, reference: str) -> "RemoteModel":
-        """A job's newest ready model, or else the model with this id."""
+        """A job's current model, or else the model with this id."""
         try:
             job = self.job(reference)
         except NotFound:
             return self._model_by_id(reference)
         for model in job.models():
-            if model.state == "ready":
+            if model.state == "ready" and not model.outdated:
                 return self.client.model(model.id)
-        raise Conflict("This job has no ready model yet. See `ulam models`, or run `ulam train`.")
+        raise Conflict(
+            "This job has no ready model that is current. See `ulam models`, or run `ulam train`."
+        )
 
     def _model_by_id(self, reference: str) -> "RemoteModel":
         from ulam.client.errors import ApiError

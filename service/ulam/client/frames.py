@@ -1,6 +1,6 @@
 """The predictions of fitted models as a pool, and their inputs as items to predict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -45,7 +45,7 @@ def pool_from_models(
     return table
 
 
-def input_rows(inputs: Any) -> list[dict[str, Any]]:
+def input_rows(inputs: Any, uses: Sequence[str] = ()) -> list[dict[str, Any]]:
     """Texts, rows of numbers, dicts or a frame, as the items of a request to predict."""
     if isinstance(inputs, str | Mapping):
         raise TypeError("Pass a list of inputs, even if there is only one.")
@@ -58,10 +58,14 @@ def input_rows(inputs: Any) -> list[dict[str, Any]]:
     features = {
         name.removeprefix("feature:"): table[name] for name in table if name.startswith("feature:")
     }
+    headers = {header.strip().casefold(): header for header in table}
+    votes = {name: table[h] for name in uses if (h := headers.get(f"pred:{name}".casefold()))}
+    votes = votes if len(votes) == len(uses) else {}
     return [
         {
             "text": table["text"][row] if "text" in table else None,
             "features": {name: _number(values[row]) for name, values in features.items()} or None,
+            "predictions": {name: _number(values[row]) for name, values in votes.items()} or None,
         }
         for row in range(len(inputs))
     ]
@@ -87,12 +91,15 @@ def _input_row(row: Any) -> dict[str, Any]:
     if isinstance(row, str):
         return {"text": row}
     if isinstance(row, Mapping):
-        return dict(row)
+        if not isinstance(votes := row.get("predictions"), Mapping):
+            return dict(row)
+        return {**row, "predictions": {name: _number(label) for name, label in votes.items()}}
     return {"features": [_number(x) for x in np.asarray(row, float).tolist()]}
 
 
 def _number(value: Any) -> Any:
     """NaN is a missing value, which JSON writes as null."""
+    value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and np.isnan(value) else value
 
 

@@ -242,7 +242,7 @@ class RemoteJob(JobTables, JobResults, JobDecisions, JobWebhooks):
         return self._get(Models, "models").models
 
     def wait_for_model(self, timeout: float | None = None) -> RemoteModel:
-        """Wait until the job has a model, and its newest is ready.
+        """Wait until the job has a model, and its newest is ready and not outdated.
 
         Args:
             timeout: Seconds, after which `TimeoutError` is raised. None waits for ever.
@@ -260,6 +260,7 @@ class RemoteJob(JobTables, JobResults, JobDecisions, JobWebhooks):
         """
         for _ in polls(timeout, "a model"):
             now, models = self.convergence(), self.models()
+            models = models if models and not models[0].outdated else []
             if models and models[0].state in ("ready", "failed"):
                 break
             if not models and now.state == "done" and not now.labels_suffice:

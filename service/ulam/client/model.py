@@ -6,7 +6,8 @@ from ulam.client import files
 from ulam.client.errors import TrainingFailed
 from ulam.client.transport import SLOW, Transport, route
 from ulam.client.waiting import polls
-from ulam.schemas.models import Model, Predictions
+from ulam.schemas.choices import Use
+from ulam.schemas.models import AddedModel, Model, Predictions
 
 # A request holds at most this many items, and about this much of their text and numbers.
 BATCH_ITEMS = 1000
@@ -51,40 +52,71 @@ class RemoteModel:
                 break
         return self
 
-    def predict(self, inputs: Any) -> list[dict[str, Any]]:
+    def predict(self, inputs: Any, *, allow_outdated: bool = False) -> list[dict[str, Any]]:
         """Label new items on the server.
 
         Args:
-            inputs: Any number of texts, rows of features, or dicts of `text` and `features`; or a
-                frame.
+            inputs: Any number of texts, rows of features, or dicts of `text`, `features` and
+                `predictions`; or a frame. A frame's `pred:NAME` columns are read if it has one for
+                each hypothesis that the model `uses`.
+            allow_outdated: Predict even if the model's labels have been withdrawn.
 
         Returns:
-            For each a `label`, and a `score`: the estimated chance that the label is right.
+            For each a `label`; a `score`, the estimated chance that the label is right; and `sure`,
+            which is true where the label may stand in for the winner's.
 
         Example:
             >>> model.predict(["tasty fresh meal"])
-            [{'label': 'pos', 'score': ...}]
+            [{'label': 'pos', 'score': ..., 'sure': ...}]
         """
         from ulam.client.frames import input_rows
 
         path = route("models", self.id, "predict")
-        predictions = []
-        for batch in _batches(input_rows(inputs)):
+        uses = self.info().uses if hasattr(inputs, "columns") else []
+        predictions, params = [], {"allow_outdated": allow_outdated}
+        for batch in _batches(input_rows(inputs, uses)):
             predictions += self._transport.call(
-                Predictions, "POST", path, repeatable=True, json={"items": batch}, timeout=SLOW
+                Predictions,
+                "POST",
+                path,
+                repeatable=True,
+                params=params,
+                json={"items": batch},
+                timeout=SLOW,
             ).predictions
         return [prediction.model_dump() for prediction in predictions]
 
-    def download(self, to: files.Destination) -> None:
+    def add_to_job(self, use: Use | None = None) -> AddedModel:
+        """Add it to its job as a hypothesis, for the gate and the certificate to judge.
+
+        Args:
+            use: "alone", "combined" or "cascade". Without it, the one that the report advises.
+
+        Returns:
+            The new hypothesis's `name`, and the `baseline` to gate it against.
+
+        Example:
+            >>> model.add_to_job("alone").name
+            'ulam-v...-alone'
+        """
+        path, body = route("models", self.id, "hypothesis"), {"use": use}
+        return self._transport.call(
+            AddedModel, "POST", path, repeatable=True, json=body, timeout=SLOW
+        )
+
+    def download(self, to: files.Destination, *, allow_outdated: bool = False) -> None:
         """Save the file that `ulam.load_model` reads.
 
         Args:
             to: A path or a binary file.
+            allow_outdated: Save it even if its labels have been withdrawn.
 
         Example:
             >>> model.download("model.ulam")
         """
-        files.download(self._transport, route("models", self.id, "file"), to)
+        files.download(
+            self._transport, route("models", self.id, "file"), to, allow_outdated=allow_outdated
+        )
 
     def export_answers(self, to: files.Destination, *, format: files.Format | None = None) -> None:
         """Save the answers that it was trained on.

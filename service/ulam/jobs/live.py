@@ -101,6 +101,8 @@ class LiveJob:
         self.columns, self.engine, self.unread, sizes = fresh
         self.revision = 0
         self.last_change = 0  # the revision of a person's latest answer or undo
+        # Whether a model may have learned from answers that no longer count. A new epoch may.
+        self.withdrawals = True
         self.hypotheses = self.columns.header.hypotheses
         people = members.by_name(database, job.id).values()
         self.excluded = {person.name for person in people if person.excluded}
@@ -205,7 +207,7 @@ class LiveJob:
         # A new note is no second look at the label.
         if entry.label != entry.replaces:
             if entry.replaces is not None:
-                forget = entry.undoes_an_import
+                self.withdrawals, forget = True, entry.undoes_an_import
                 self.engine.retract(item, entry.replaces, name, machine=machine, forget=forget)
             if entry.label is not None:
                 self.engine.tell([(item, entry.label, name)], machine=machine)

@@ -1,9 +1,10 @@
 """What a job hands over to be learned from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -26,11 +27,42 @@ class WeightedAnswer:
 
 
 @dataclass(frozen=True)
+class Candidates:
+    """The hypotheses that a model may read.
+
+    `votes` is items × candidates, with -1 for none. A cost that is not known is NaN.
+    """
+
+    names: list[str]
+    votes: Array
+    winner: int
+    costs: Array | None = None
+
+
+def _accuracy(hits: Array, predicted: Array, labelled: Array) -> Array:
+    return np.asarray(hits.sum(axis=0) / labelled.sum(axis=0))
+
+
+@dataclass(frozen=True)
+class Aim:
+    """What a model is judged by, and how sure its report must be of a loss within the tolerance.
+
+    `score` takes the hits, the predictions and the labels of each class (down) and contender.
+    """
+
+    metric: str = "accuracy"
+    score: Callable[[Array, Array, Array], Array] = _accuracy
+    tolerance: float = 0.01
+    confidence: float = 0.95
+
+
+@dataclass(frozen=True)
 class TrainingSet:
     """A pool and all that is known of its labels.
 
     Arrays run over the pool's items. Labels index `classes`, and -1 stands for "not known".
-    `features` is items × features, with NaN where a value is missing.
+    `features` is items × features, with NaN where a value is missing. Items with the same number in
+    `groups` belong together, and are held out together.
     """
 
     classes: list[str]
@@ -41,5 +73,6 @@ class TrainingSet:
     posterior_certainty: Array
     gold: Array
     answers: list[WeightedAnswer]
-    leader_name: str | None = None
-    leader_predictions: Array | None = None
+    candidates: Candidates | None = None
+    aim: Aim = Aim()
+    groups: Array | None = None

@@ -11,14 +11,16 @@ from typing import Any
 
 import numpy as np
 
+from ulam.learn.committee import Committee
 from ulam.learn.encoders import Characters, Embeddings, Encoder, Numbers, Words
 from ulam.learn.examples import Array, LearningError
-from ulam.learn.model import TrainedModel
+from ulam.learn.model import NEVER, Calibration, TrainedModel, Unseen
 from ulam.learn.scores import machines
 
-FORMAT, VERSION = "ulam-model", 1
+FORMAT, VERSION = "ulam-model", 2
 MOST_BYTES = 2**30
 ENCODERS = {encoder.kind: encoder for encoder in (Words, Characters, Embeddings, Numbers)}
+COMMITTEE_ARRAYS = "biases", "weights", "tables"
 DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -42,15 +44,25 @@ def write_model(model: TrainedModel) -> bytes:
             f"{number}/{name}": value for name, value in (own | {"weights": weights}).items()
         }
         encoders.append({"kind": encoder.kind} | {k: v for k, v in values.items() if k not in own})
-    header = {
+    header: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
         "method": model.method,
         "classes": model.classes,
         "report": model.report,
-        "sharpness": model._sharpness,
+        **model._alone._asdict(),
         "encoders": encoders,
     }
+    if model._combined:
+        committee, calibration = model._combined
+        header["combined"] = {"uses": committee.uses, "own_weight": committee.own_weight}
+        header["combined"] |= calibration._asdict()
+        arrays |= {f"combined/{name}": getattr(committee, name) for name in COMMITTEE_ARRAYS}
+    if model.unseen:
+        header["unseen"] = list(model.unseen.labels)
+        arrays["unseen/items"] = model.unseen.items.astype(np.int32)
+        for use, labels in model.unseen.labels.items():
+            arrays[f"unseen/{use}"] = labels.astype(np.int16)
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         # ZipInfo's default date is fixed, so the same model always gives the same bytes.
@@ -69,7 +81,7 @@ def load_model(source: str | PathLike[str] | bytes) -> TrainedModel:
         source: The path of a downloaded file, or its bytes.
 
     Returns:
-        The model, with `predict` and `report`.
+        The model, with `predict`, `uses` and `report`.
 
     Raises:
         ValueError: The file is damaged, or is not a model. The message names the cause.
@@ -96,10 +108,10 @@ def _read_model(archive: zipfile.ZipFile) -> TrainedModel:
     header = json.loads(archive.read("model.json"))
     if header["format"] != FORMAT:
         raise ValueError("it is of another format")
-    if header["version"] != VERSION:
+    if header["version"] not in range(1, VERSION + 1):
         raise LearningError(
-            f"This model file has format version {header['version']}, and this Ulam reads version "
-            f"{VERSION}. Upgrade Ulam."
+            f"This model file has format version {header['version']}, and this Ulam reads up to "
+            f"version {VERSION}. Upgrade Ulam."
         )
     encoders = [_read_encoder(archive, n, entry) for n, entry in enumerate(header["encoders"])]
     weights = [_read_array(archive, f"{n}/weights") for n in range(len(encoders))]
@@ -115,8 +127,29 @@ def _read_model(archive: zipfile.ZipFile) -> TrainedModel:
         encoders,
         weights,
         intercepts,
-        float(header["sharpness"]),
+        Calibration(float(header["sharpness"]), float(header.get("threshold", NEVER))),
+        _read_combined(archive, header) if "combined" in header else None,
+        _read_unseen(archive, header["unseen"]) if "unseen" in header else None,
     )
+
+
+def _read_combined(
+    archive: zipfile.ZipFile, header: dict[str, Any]
+) -> tuple[Committee, Calibration]:
+    entry = header["combined"]
+    arrays = [_read_array(archive, f"combined/{name}") for name in COMMITTEE_ARRAYS]
+    if arrays[0].shape != (len(header["classes"]),):
+        raise ValueError("its parts do not fit together")
+    committee = Committee(list(entry["uses"]), float(entry["own_weight"]), *arrays)
+    return committee, Calibration(float(entry["sharpness"]), float(entry["threshold"]))
+
+
+def _read_unseen(archive: zipfile.ZipFile, uses: list[str]) -> Unseen:
+    items = _read_array(archive, "unseen/items")
+    labels = {use: _read_array(archive, f"unseen/{use}") for use in uses}
+    if any(column.shape != items.shape for column in labels.values()):
+        raise ValueError("its parts do not fit together")
+    return Unseen(items, labels)
 
 
 def _read_encoder(archive: zipfile.ZipFile, number: int, entry: dict[str, Any]) -> Encoder:

@@ -10,7 +10,7 @@ from ulam.learn.encoders import Block, Encoder, encode, inner_products
 from ulam.learn.examples import Array, TrainingSet
 from ulam.learn.inputs import EncoderSet, choose_inputs
 from ulam.learn.labels import Labelled, above_chance, labelled_items
-from ulam.learn.machines import Material
+from ulam.learn.machines import FittedMachines, Material, Recipe
 from ulam.learn.notes import Notes
 from ulam.learn.pool_prior import PoolPrior, fit_pool_prior
 
@@ -21,15 +21,50 @@ ROWS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
+class Taught:
+    """The items that the pool prior learns from, with their vectors and their inferred labels."""
+
+    items: Array
+    blocks: list[Block]
+    shares: Array
+    labels: Array
+    certainty: Array
+
+    def prior(self, n_classes: int, rows: Array | None = None) -> PoolPrior:
+        """Fitted on these rows, or on all."""
+        if rows is None:
+            return fit_pool_prior(self.blocks, self.shares, self.labels, self.certainty, n_classes)
+        blocks = [block[rows] for block in self.blocks]
+        return fit_pool_prior(
+            blocks, self.shares, self.labels[rows], self.certainty[rows], n_classes
+        )
+
+
+@dataclass(frozen=True)
 class Prepared:
     """`rows` are the material's labelled items, and `blocks` the vectors of its points."""
 
     rows: list[Labelled]
     n_surplus: int
     inputs: EncoderSet
+    taught: Taught | None
     prior: PoolPrior | None
     blocks: list[Block]
     material: Material
+
+    def weights(
+        self, recipe: Recipe, fit: FittedMachines, prior: PoolPrior | None
+    ) -> tuple[list[Array], Array]:
+        """Fold support vectors and prior into intercepts and a weight for each encoder's column."""
+        weights = [
+            share * (block[fit.points].T @ fit.coefficients)
+            for share, block in zip(self.inputs.views[recipe.view], self.blocks, strict=True)
+        ]
+        intercepts = fit.intercepts
+        if prior and recipe.pool_labels:
+            weights = [w + p for w, p in zip(weights, prior.weights, strict=True)]
+            intercepts = intercepts + prior.intercepts
+        return [w.astype(np.float32) for w in weights], intercepts
 
 
 def prepare(examples: TrainingSet, text_features: str, rng: np.random.Generator) -> Prepared:
@@ -38,7 +73,8 @@ def prepare(examples: TrainingSet, text_features: str, rng: np.random.Generator)
     items = np.array([row.item for row in rows])
     others, labels, certainty = _rest_of_pool(examples, items, surplus, rng)
     inputs = choose_inputs(examples, np.append(items, others), text_features, rng)
-    prior = _fit_prior(inputs, others, labels, certainty, n_classes)
+    taught = _taught(inputs, inputs.affordable(others, n_classes), labels, certainty)
+    prior = taught.prior(n_classes) if taught else None
     blocks, evidence = _encode_points(inputs, rows)
     products = np.array([inner_products(block) for block in blocks])
     material = Material(
@@ -51,7 +87,7 @@ def prepare(examples: TrainingSet, text_features: str, rng: np.random.Generator)
         evidence=evidence,
         shuffle=rng.random(len(rows)),
     )
-    return Prepared(rows, len(surplus), inputs, prior, blocks, material)
+    return Prepared(rows, len(surplus), inputs, taught, prior, blocks, material)
 
 
 def _split_off_surplus(rows: list[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
@@ -79,14 +115,11 @@ def _rest_of_pool(
     return items, labels, certainty
 
 
-def _fit_prior(
-    inputs: EncoderSet, items: Array, labels: Array, certainty: Array, n_classes: int
-) -> PoolPrior | None:
-    items = inputs.affordable(items, n_classes)
+def _taught(inputs: EncoderSet, items: Array, labels: Array, certainty: Array) -> Taught | None:
     if len(items) < FEWEST_POOL_LABELS:
         return None
     blocks = [_encode_items(encoder, inputs, items) for encoder in inputs.encoders]
-    return fit_pool_prior(blocks, inputs.views["all"], labels[items], certainty[items], n_classes)
+    return Taught(items, blocks, inputs.views["all"], labels[items], certainty[items])
 
 
 def _encode_items(encoder: Encoder, inputs: EncoderSet, items: Array) -> Block:
@@ -112,6 +145,6 @@ def _encode_points(inputs: EncoderSet, rows: list[Labelled]) -> tuple[list[Block
 def _belief(examples: TrainingSet, row: Labelled) -> float:
     """The chance that a label is right, with the hypotheses' votes counted as well."""
     label, certainty = examples.posterior_labels[row.item], examples.posterior_certainty[row.item]
-    if label < 0 or examples.leader_predictions is None or examples.gold[row.item] >= 0:
+    if label < 0 or examples.candidates is None or examples.gold[row.item] >= 0:
         return row.certainty
     return (row.certainty + float(certainty if label == row.label else 1 - certainty)) / 2

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
-from ulam.learn.examples import Array
+from ulam.learn.advice import advise
+from ulam.learn.examples import Aim, Array
+from ulam.learn.model import CASCADE, COMBINED, WINNER
 from ulam.learn.tuning import CONTROL, SVM, SVM_PLUS
 
 FEWEST_TO_JUDGE = 20
 Z = 1.96
-LEADER = "leader"
 TOO_CLOSE = "there are too few labels to tell them apart"
 NAMES = {SVM_PLUS: "SVM+", SVM: "SVM", CONTROL: "SVM+ with shuffled notes"}
 
@@ -60,56 +61,40 @@ class Judgement:
 
 
 def write_report(
-    judgement: Judgement,
-    served: str,
-    insisted: bool,
-    leader_name: str | None,
-    facts: dict[str, Any],
+    judgement: Judgement, served: str, insisted: bool, aim: Aim, facts: dict[str, Any]
 ) -> dict[str, Any]:
-    """`facts` go into the report as they are. The summary reads its `trained_on` and `inputs`."""
-    counts = facts["trained_on"]
-    names = NAMES | ({LEADER: leader_name} if LEADER in judgement.right else {})
+    """`facts` go into the report as they are. The words are drawn from them."""
+    counts, winner = facts["trained_on"], facts["winner"]
+    names = NAMES | (
+        {COMBINED: "With predictions", CASCADE: "Cascade", WINNER: winner} if winner else {}
+    )
     gains = {}
     if counts["notes"] and len(judgement.fair) >= FEWEST_TO_JUDGE:
         gains["notes_over_none"] = judgement.gain(SVM_PLUS, SVM)
         gains["notes_over_shuffled"] = judgement.gain(SVM_PLUS, CONTROL)
-    if judgement.has_fair_sample and LEADER in names:
-        gains["model_over_leader"] = judgement.gain(served, LEADER)
-    sentences = [
+    if judgement.has_fair_sample and winner:
+        gains["model_over_leader"] = judgement.gain(served, WINNER)
+        gains["combined_over_leader"] = judgement.gain(COMBINED, WINNER)
+        gains["cascade_over_leader"] = judgement.gain(CASCADE, WINNER)
+    deploy, advice = advise(facts, aim)
+    details = [
+        _how_it_was_scored(judgement, served, counts["labelled_items"]),
         _what_is_served(served, insisted, counts),
         facts["inputs"],
-        _how_accurate(judgement, served),
         _what_notes_bought(gains, counts["notes"], judgement.has_fair_sample),
     ]
-    if gain := gains.get("model_over_leader"):
-        if gain["difference"] < 0:
-            sentences.insert(0, _leader_is_better(judgement, served, leader_name))
-        else:
-            verdict = "the model is better" if gain["low"] > 0 else TOO_CLOSE
-            sentences.append(
-                f"Against the winning hypothesis, {leader_name}, it scored {_points(gain)}: "
-                f"{verdict}."
-            )
     scores = [{"name": name} | judgement.score(contender) for contender, name in names.items()]
     return {
-        "summary": " ".join(sentences),
+        "summary": " ".join(advice + details),
+        "deploy": deploy,
+        "advice": advice,
+        "details": details,
+        "metric": aim.metric,
+        "tolerance": aim.tolerance,
         "scores": scores if judgement.has_fair_sample else [],
         "gains": gains,
         **facts,
     }
-
-
-def _leader_is_better(judgement: Judgement, served: str, name: str | None) -> str:
-    """What most matters to someone about to deploy the model, so it opens the summary."""
-    lead = judgement.gain(LEADER, served)
-    clear = lead["low"] > 0
-    leader, model = (100 * judgement.score(who)["accuracy"] for who in (LEADER, served))
-    return (
-        f"The winning hypothesis, {name}, {'is' if clear else 'may be'} better than this model. "
-        f"On the same fair sample it agreed with {leader:.1f} % of the labels and the model with "
-        f"{model:.1f} %, a gap of {_points(lead)}: "
-        f"{'use the hypothesis if you can run it' if clear else TOO_CLOSE}."
-    )
 
 
 def _what_is_served(served: str, insisted: bool, counts: dict[str, int]) -> str:
@@ -126,18 +111,18 @@ def _what_is_served(served: str, insisted: bool, counts: dict[str, int]) -> str:
     return f"This model is {name}, {why}. It learned from {data}."
 
 
-def _how_accurate(judgement: Judgement, served: str) -> str:
+def _how_it_was_scored(judgement: Judgement, served: str, labelled: int) -> str:
+    estimated = (
+        f"The estimates come from {labelled:,} labelled items, each held out in turn, and allow "
+        "for the annotators' mistakes. They are not measurements."
+    )
     if not judgement.has_fair_sample:
-        return (
-            "There are too few labels to tell how accurate it is, or how it compares with any "
-            f"hypothesis: that takes {FEWEST_TO_JUDGE} items drawn at random, and there are "
-            f"{judgement.fair.sum()}."
-        )
+        return estimated
     score = judgement.score(served)
     return (
-        f"On a fair sample of {score['items']:,} items, each held out in turn, it agreed with "
-        f"{score['accuracy'] * 100:.0f} % of the labels (95 % interval {score['low'] * 100:.0f} to "
-        f"{score['high'] * 100:.0f})."
+        f"{estimated} On the {score['items']:,} that were drawn at random, the model alone agreed "
+        f"with {score['accuracy'] * 100:.0f} % of the labels as they were given (95 % interval "
+        f"{score['low'] * 100:.0f} to {score['high'] * 100:.0f})."
     )
 
 

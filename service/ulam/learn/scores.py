@@ -1,18 +1,17 @@
 """From one-against-the-rest decision values to labels and probabilities.
 
 A softmax with one fitted scale is temperature scaling: Guo et al. (2017), "On Calibration of Modern
-Neural Networks". Here the scale also has a prior, because few items are held out.
+Neural Networks".
 """
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from ulam.learn.examples import Array
 
 # Decision values estimate ±1 labels, so the softmax's scale is roughly known in advance.
-# It grows with the number of rivals that the best class has to outweigh.
 USUAL_SHARPNESS = 4.0
-SHARPNESS_LOG_SD = 0.5
 SHARPNESSES = USUAL_SHARPNESS * np.exp(np.linspace(-2.5, 2.5, 21))
 
 
@@ -40,9 +39,12 @@ def log_losses(values: Array, labels: Array, certainty: Array, sharpness: float)
     )
 
 
-def fit_sharpness(values: Array, labels: Array, certainty: Array) -> float:
-    """The softmax's most probable scale, given held-out decision values."""
-    usual = USUAL_SHARPNESS + np.log(max(1, values.shape[1] - 1))
-    penalties = np.log(SHARPNESSES / usual) ** 2 / (2 * SHARPNESS_LOG_SD**2)
-    losses = [log_losses(values, labels, certainty, s).sum() for s in SHARPNESSES]
-    return float(SHARPNESSES[np.argmin(penalties + losses)])
+def fit_sharpness(logits: Array, right: Array, weights: Array) -> float:
+    """The scale at which the top class's probability best predicts whether it is `right`."""
+    below_top = logits - logits.max(axis=1, keepdims=True)
+
+    def loss(log_scale: float) -> float:
+        top = (1 / np.exp(np.exp(log_scale) * below_top).sum(axis=1)).clip(1e-6, 1 - 1e-6)
+        return float(-weights @ (right * np.log(top) + (1 - right) * np.log1p(-top)))
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-4, 4), options={"xatol": 0.01}).x))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ulam.learn.examples import Array
 
+FEWEST_LABELS = 20  # with fewer, a model's estimated scores are mostly their own assumptions
 ENOUGH_OF_A_CLASS = 5
 # Past this multiple of `train_after`, a class that has not turned up is no longer waited for.
 PATIENCE = 2

@@ -1,17 +1,19 @@
-"""One training run: tune the three models, score them, and build the winner."""
+"""One training run: tune the three models, build the best, and weigh the ways to use it."""
 
 from dataclasses import asdict
 from typing import Any, Literal
 
 import numpy as np
 
+from ulam.learn.cross_fitting import Folds, families_of, own_logits, spread_folds
 from ulam.learn.examples import Array, LearningError, TrainingSet
 from ulam.learn.machines import TOLERANCE, FittedMachines, Recipe
 from ulam.learn.model import TrainedModel
 from ulam.learn.preparation import Prepared, prepare
-from ulam.learn.report import LEADER, Judgement, write_report
-from ulam.learn.scores import best_classes, fit_sharpness
+from ulam.learn.report import Judgement, write_report
+from ulam.learn.scores import best_classes
 from ulam.learn.tuning import CONTROL, SVM, SVM_PLUS, Tuner, deal_folds
+from ulam.learn.uses import weigh_uses
 
 Method = Literal["auto", "svm+", "svm"]
 TextFeatures = Literal["auto", "tfidf", "embeddings"]
@@ -25,36 +27,37 @@ def train(
     seed: int = 0,
 ) -> TrainedModel:
     """Tune SVM+, a plain SVM and a shuffled-notes control, and return the model to serve."""
-    prepared = prepare(examples, text_features, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    prepared = prepare(examples, text_features, rng)
     material, n = prepared.material, len(prepared.rows)
-    certainty = np.array([row.certainty for row in prepared.rows])
-    tuner = Tuner(material, certainty, deal_folds(material.labels, material.kernels["all"][:n, :n]))
-    held_out = {name: tuner.held_out_values(name) for name in (SVM_PLUS, SVM, CONTROL)}
-    judgement = _judge(examples, prepared, held_out)
-    served = judgement.better() if method == "auto" else method
+    items, families = families_of(examples, prepared)
+    folds = Folds(items, spread_folds(families, deal_folds(material.labels, families[:n])))
+    tuner = Tuner(material, np.array([row.certainty for row in prepared.rows]), folds.folds[:n])
+    said = {name: best_classes(tuner.held_out_values(name)) for name in (SVM_PLUS, SVM, CONTROL)}
+    served = _judge(prepared, said).better() if method == "auto" else method
 
     recipe = tuner.choose(served)
     fit = material.fit(recipe, np.arange(n))
     if not fit.gap <= TOLERANCE:
         raise LearningError(f"The solver did not converge: its duality gap is {fit.gap:.1e}.")
-    # The search asks about the hardest items, so calibrating on those would make scores too low.
-    typical = judgement.fair | (examples.leader_predictions is None)
-    sharpness = fit_sharpness(*(a[typical] for a in (held_out[served], material.labels, certainty)))
-    facts = _facts(examples, prepared, recipe, fit)
+    recipes = {k: tuner.choose(served, frozenset([k])) for k in np.unique(folds.folds).tolist()}
+    own = own_logits(prepared, folds.folds, recipes)
+    uses = weigh_uses(examples, prepared.rows, folds, own, rng)
+    facts = uses.figures | _facts(examples, prepared, recipe, fit)
+    judgement = _judge(prepared, said | uses.said)
     return TrainedModel(
         served,
         list(examples.classes),
-        write_report(judgement, served, method != "auto", examples.leader_name, facts),
+        write_report(judgement, served, method != "auto", examples.aim, facts),
         prepared.inputs.encoders,
-        *_weights(prepared, recipe, fit),
-        sharpness,
+        *prepared.weights(recipe, fit, prepared.prior),
+        uses.alone,
+        uses.combined,
+        uses.unseen,
     )
 
 
-def _judge(examples: TrainingSet, prepared: Prepared, held_out: dict[str, Array]) -> Judgement:
-    said = {name: best_classes(values) for name, values in held_out.items()}
-    if examples.leader_predictions is not None:
-        said[LEADER] = examples.leader_predictions[[row.item for row in prepared.rows]]
+def _judge(prepared: Prepared, said: dict[str, Array]) -> Judgement:
     right = {name: labels == prepared.material.labels for name, labels in said.items()}
     return Judgement(right, np.array([row.fair for row in prepared.rows]))
 
@@ -78,16 +81,3 @@ def _facts(
         "settings": {key: value for key, value in asdict(recipe).items() if key != "shuffled"},
         "duality_gap": float(fit.gap),
     }
-
-
-def _weights(prepared: Prepared, recipe: Recipe, fit: FittedMachines) -> tuple[list[Array], Array]:
-    """Fold the support vectors and the prior into one weight for each column of each encoder."""
-    weights = [
-        share * (block[fit.points].T @ fit.coefficients)
-        for share, block in zip(prepared.inputs.views[recipe.view], prepared.blocks, strict=True)
-    ]
-    intercepts = fit.intercepts
-    if prepared.prior and recipe.pool_labels:
-        weights = [w + p for w, p in zip(weights, prepared.prior.weights, strict=True)]
-        intercepts = intercepts + prepared.prior.intercepts
-    return [w.astype(np.float32) for w in weights], intercepts

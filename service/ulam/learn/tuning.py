@@ -97,14 +97,10 @@ class Tuner:
         return np.zeros((len(self._folds), len(machines(self._material.n_classes))))
 
 
-def deal_folds(labels: Array, kernel: Array) -> Array:
-    """A fold for each item. Classes are spread evenly, and items that are alike stay together."""
+def deal_folds(labels: Array, families: Array) -> Array:
+    """A fold for each item. Classes are spread evenly, and the items of a family stay together."""
     n_folds = 5 if len(labels) * len(machines(len(set(labels.tolist())))) <= 600 else 3
-    lengths = kernel.diagonal()
-    first_twin = (lengths + lengths[:, None] - 2 * kernel < 1e-5).argmax(axis=1)
-    distinct = np.unique(first_twin)
-    folds = np.zeros(len(labels), int)
-    folds[distinct[np.argsort(labels[distinct], kind="stable")]] = (
-        np.arange(len(distinct)) % n_folds
-    )
-    return np.asarray(folds[first_twin])
+    _, first, family = np.unique(families, return_index=True, return_inverse=True)
+    folds = np.zeros(len(first), int)
+    folds[np.lexsort((first, labels[first]))] = np.arange(len(first)) % n_folds
+    return np.asarray(folds[family])

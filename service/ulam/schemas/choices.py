@@ -4,6 +4,7 @@ from typing import Literal
 
 Target = Literal["best", "exact"]
 Method = Literal["auto", "svm+", "svm"]
+Use = Literal["alone", "combined", "cascade"]
 Strategy = Literal["modified-ngbs", "ngbs", "gbs", "repeated-gbs", "agnostic", "random"]
 State = Literal["draft", "searching", "teaching", "done", "paused"]
 Task = Literal["classify", "grade"]

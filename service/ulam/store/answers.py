@@ -263,6 +263,19 @@ def revisions_by(source: Readable, job_id: str, annotators: Collection[str]) -> 
     return {row.revision for row in fetch(source, theirs, job=job_id)}
 
 
+def overruled(source: Readable, job_id: str) -> set[int]:
+    """The revisions of the answers that have since been undone, or changed to another label."""
+    now = answers.alias()
+    chosen = (
+        select(answers.c.revision)
+        .join(queries, queries.c.id == answers.c.query_id)
+        .join(now, (now.c.job_id == answers.c.job_id) & (now.c.revision == queries.c.revision))
+        .where(_OF_JOB, answers.c.action == "answer", answers.c.revision != queries.c.revision)
+        .where(now.c.label.is_distinct_from(answers.c.label))
+    )
+    return {row.revision for row in fetch(source, chosen, job=job_id)}
+
+
 def newest_by(
     source: Readable, job_id: str, annotator: str | None, limit: int, query_id: str | None = None
 ) -> tuple[int, list[Entry]]:

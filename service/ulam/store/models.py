@@ -156,5 +156,7 @@ def _is_due() -> ColumnElement[bool]:
 
 def _as_model(row: Any) -> Model:
     created_at = datetime.fromtimestamp(row.created_at, UTC)
-    parsed = {"report": json.loads(row.report or "null"), "created_at": created_at}
+    report = json.loads(row.report or "null")
+    named = {name: report[name] for name in ("uses", "winner") if name in (report or {})}
+    parsed = {"report": report, "created_at": created_at, **named}
     return Model(**row._asdict() | parsed)

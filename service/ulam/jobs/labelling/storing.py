@@ -42,7 +42,7 @@ def commit_plan(
             messages.queue_changes(connection, job, locked.summary, summary, reply)
         if is_newest and belief:
             beliefs.save_belief(connection, job.id, belief)
-        training = is_newest and queue_if_due(connection, locked, plan.summary, live.evidence)
+        training = is_newest and queue_if_due(connection, locked, plan.summary, live)
     if is_newest and is_news:
         service.events.publish(job.id)
         if plan.summary.converged and not job.claim:

@@ -20,6 +20,7 @@ from ulam.jobs.naming import check_group
 from ulam.jobs.pools import answer_import, costs, free_text, gold, merging
 from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.pools.columns import (
+    Array,
     Columns,
     Header,
     columns_of,
@@ -29,6 +30,7 @@ from ulam.jobs.pools.columns import (
 )
 from ulam.jobs.pools.previews import Sources, check_shown, for_task, preview_of
 from ulam.jobs.service import Service
+from ulam.jobs.training import own_hypotheses
 from ulam.schemas.pools import (
     AnswersImport,
     Halfspaces,
@@ -57,6 +59,7 @@ class _Edit:
     replaces_pool: bool = False
     warnings: list[str] = field(default_factory=list)
     added_gold: int = 0
+    costs: dict[str, float] = field(default_factory=dict)  # of new hypotheses
 
 
 def put_pool(service: Service, access: Access, sources: Sources, dry_run: bool) -> PoolChange:
@@ -102,7 +105,11 @@ def add_items(service: Service, access: Access, sources: Sources, dry_run: bool)
     else:
         alike = merging.alike(stored := _stored_items(service, job), file)
     old, file = free_text.in_common_codes(service.database, job, old, file, alike)
-    file, new_rows, columns = merging.with_items(old, outline, stored, file, job.settings.retired)
+    own = own_hypotheses.running(service, job, old.header.hypotheses)
+    file, new_rows, columns = merging.with_items(
+        old, outline, stored, file, [*job.settings.retired, *own]
+    )
+    columns = own_hypotheses.on_new_items(service, own, columns, file, new_rows)
     grown = {"items": len(columns.gold), "uploads": [*outline.uploads, digest]}
     edit = _Edit(outline.model_copy(update=grown), columns, file, new_rows)
     if not new_rows:
@@ -134,12 +141,29 @@ def add_hypotheses(
     old, file = free_text.in_common_codes(service.database, job, old, file, stored)
     new, first = merging.aligned(file, stored, old.header.additions)
     names = file.hypotheses
+    if untuned and (own := own_hypotheses.running(service, job, names)):
+        raise Invalid(f"{min(own)} was trained on this job's labels, so it cannot be `untuned`.")
     absent = {name: [(0, first)] for name in names if first}
     header = Header(hypotheses=names, untuned=names * untuned, absent=absent)
     wider = merging.with_hypotheses(old, header, new.predictions, new.probabilities)
     edit = _widened(job, old, wider)
     edit.file = replace(file, answers=new.answers, warnings=new.warnings)
     return _apply(service, job, edit, dry_run)
+
+
+def add_own_model(
+    service: Service, job: JobRecord, old: Columns, name: str, labels: Array, cost: float | None
+) -> PoolChange:
+    """`old` is from `before_a_hypothesis`. A `cost` joins the job's."""
+    new = merging.with_hypotheses(old, Header(hypotheses=[name]), labels[:, None], {})
+    edit = _widened(job, old, new)
+    if edit.columns:
+        edit.warnings, edit.costs = [], {} if cost is None else {name: cost}
+    if (logged := job.outline.costs) and job.settings.costs == logged.amounts:
+        # The setting stays the logs' to fill in, since its owner has not touched it.
+        logged = logged.model_copy(update={"amounts": logged.amounts | edit.costs})
+        edit.outline = edit.outline.model_copy(update={"costs": logged})
+    return _apply(service, job, edit, dry_run=False)
 
 
 def add_halfspaces(service: Service, access: Access, added: Halfspaces) -> PoolChange:
@@ -251,6 +275,8 @@ def _settings(job: JobRecord, outline: Outline, edit: _Edit) -> Settings:
     changes: dict[str, object] = {}
     if _changes_costs(job, outline):
         changes["costs"] = costs.setting(job, outline.costs)
+    if edit.costs:
+        changes["costs"] = (job.settings.costs or {}) | edit.costs
     if edit.replaces_pool and edit.file:
         changes["classes"] = edit.file.classes
     return job.settings.changed(**changes)

@@ -3,7 +3,10 @@
 from ulam.auth.access import Access
 from ulam.errors import Conflict
 from ulam.jobs import capabilities
+from ulam.jobs.live import LiveJob
 from ulam.jobs.service import Service
+from ulam.jobs.training import outdated
+from ulam.learn.teaching import FEWEST_LABELS
 from ulam.schemas.jobs import Method
 from ulam.schemas.models import Input, Model, Prediction
 from ulam.schemas.reports import Convergence
@@ -16,17 +19,25 @@ _FEWEST_NEW_LABELS = 10
 
 
 def queue_if_due(
-    connection: Connection, job: JobRecord, summary: Convergence, evidence: str
+    connection: Connection, job: JobRecord, summary: Convergence, live: LiveJob
 ) -> bool:
-    """Train when labels first suffice, whenever they have grown by a quarter, and at the end."""
-    if not (summary.labels_suffice and job.outline.has_inputs):
-        return False
+    """Train when labels first suffice, whenever they have grown by a quarter, and at the end.
+
+    A job that has spent its budget, or whose model has lost answers, makes do with fewer labels.
+    """
     before, labelled = job.trained_items, summary.labelled_items
-    grown = labelled >= max(before * _GROWTH_TO_RETRAIN, before + _FEWEST_NEW_LABELS)
-    if before and not grown and (summary.state != "done" or evidence == job.trained_on):
+    will_do = labelled >= FEWEST_LABELS and (live.engine.ledger.class_counts > 0).sum() > 1
+    if not (summary.labels_suffice or will_do) or capabilities.refusals(job).get("train"):
+        return False
+    grown = not before or labelled >= max(before * _GROWTH_TO_RETRAIN, before + _FEWEST_NEW_LABELS)
+    last = summary.state == "done" and live.evidence != job.trained_on
+    due = (grown or last) if summary.labels_suffice else last and job.budget_spent(summary.answers)
+    withdrawals, live.withdrawals = live.withdrawals, False
+    if not (due or (withdrawals and outdated.needs_replacing(connection, job.id))):
         return False
     models.queue(connection, job.id, job.settings.method)
-    jobs.update(connection, job.id, trained_items=labelled, trained_on=evidence)
+    trained_items = labelled * summary.labels_suffice
+    jobs.update(connection, job.id, trained_items=trained_items, trained_on=live.evidence)
     return True
 
 

@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 
 from ulam.errors import NotFound, Unavailable
 from ulam.jobs.service import Service
+from ulam.jobs.training import outdated
+from ulam.jobs.training.candidates import aim_of, candidates_of
 from ulam.jobs.webhooks import messages
 from ulam.learn.examples import LearningError, TrainingSet, WeightedAnswer
 from ulam.schemas.content import readable
@@ -29,7 +31,10 @@ def train(service: Service, run: TrainingRun) -> None:
             job = jobs.load(connection, run.job_id, lock=True)
             counted = models.finish_run(connection, run, result, time.monotonic() - started)
             if counted and isinstance(result, Trained):
-                messages.queue_model(connection, job, models.load(connection, run.model_id))
+                if not (model := outdated.load(connection, run.model_id)).outdated:
+                    messages.queue_model(connection, job, model)
+                if outdated.needs_replacing(connection, job.id):  # withdrawn while it trained
+                    models.queue(connection, job.id, run.method)
 
 
 def _attempt(service: Service, run: TrainingRun) -> Trained | str:
@@ -61,7 +66,9 @@ def _gather(service: Service, job_id: str) -> tuple[TrainingSet, Settings, list[
         labels, certainty = live.labels()
         errors = {report.name: report.error for report in live.engine.annotators()}
         fair_sample = set(live.engine.fair_sample().tolist())
-        leader, columns, gold = live.engine.leader, live.columns, live.engine.ledger.gold
+        columns, gold = live.columns, live.engine.ledger.gold
+        candidates, aim = candidates_of(job, live), aim_of(job, live)
+        groups = live.engine.population.origins.groups if job.settings.group else None
     service.cache.forget(job_id)  # a worker may not see this job again
     fair_sample |= asks.drawn_at_random(service.database, job_id)
     pages = answers.pages(service.database, job, standing=True)
@@ -89,8 +96,9 @@ def _gather(service: Service, job_id: str) -> tuple[TrainingSet, Settings, list[
             )
             for row in rows
         ],
-        leader_name=None if leader is None else live.hypotheses[leader],
-        leader_predictions=None if leader is None else columns.predictions[:, leader],
+        candidates=candidates,
+        aim=aim,
+        groups=groups,
     )
     return examples, job.settings, [row.revision for row in rows]
 

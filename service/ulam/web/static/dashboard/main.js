@@ -185,8 +185,8 @@ class Board {
       this.#ranking.draw(job, convergence);
       this.#drawCharts(job, convergence, this.#history);
     }
-    drawModels(this.#models, convergence.missing, unteachable);
     drawTrial(job.has_text, job.features);
+    drawModels(this.#models, convergence.missing, unteachable, this.manager, job.classes);
     if (job.items) loadPoolReport(this.path, job.can.includes("guarantee"), job.items, job.hypotheses);
   }
 

@@ -9,27 +9,41 @@ import {
   fill,
   h,
   problemLine,
+  say,
+  select,
   table,
   whenChanged,
 } from "../shared/dom.js";
-import { count, number, range } from "../shared/format.js";
+import { count, number, percent, range } from "../shared/format.js";
+import { keyed, scoreAgainstCalls, USES } from "./model-chart.js";
 import { stillMissing } from "./next-step.js";
 
 let servedModel;
+let askFor = () => {};
 
-export const drawModels = whenChanged((models, missing, unteachable) => {
+export const drawModels = whenChanged((models, missing, unteachable, manager, classes) => {
   const [latest] = models;
-  const ready = models.find((model) => model.state === "ready");
-  servedModel = ready?.id;
-  byId("trial").hidden = !ready;
+  const current = models.find((model) => model.state === "ready" && !model.outdated);
+  const outdated = models.find((model) => model.state === "ready");
+  servedModel = current;
+  askFor(current?.uses ?? [], classes);
+  byId("trial").hidden = !current;
   const none =
     unteachable ?? `A model trains by itself once the labels suffice. ${stillMissing(missing)}`;
   fill(
     byId("model"),
-    latest ? latest !== ready && progress(latest) : h("p.muted", none),
-    ready && report(ready),
+    outdated?.outdated &&
+      h(
+        "p.notice",
+        `Version ${outdated.version} is no longer served. ${withdrawal(outdated)}`,
+      ),
+    latest && latest.state !== "ready" ? progress(latest) : !current && h("p.muted", none),
+    current && report(current, manager),
   );
 });
+
+const withdrawal = (model) =>
+  `It learned from ${count(model.withdrawn_answers, "answer")} since withdrawn.`;
 
 function progress({ state, version, error }) {
   if (state === "failed")
@@ -40,16 +54,19 @@ function progress({ state, version, error }) {
   );
 }
 
-function report({
-  id,
-  version,
-  method,
-  answers,
-  excluded_answers: excluded,
-  report: { summary, scores = [] },
-}) {
+const sentences = (text) =>
+  h(
+    "p.sentences",
+    text.split(/(?<=\. )(?=[A-Z])/).map((sentence) => h("span", sentence)),
+  );
+
+function report(model, manager) {
+  const { id, version, method, answers } = model;
+  const { summary, advice, details, curve = [], scores = [] } = model.report;
   const row = (score) => [score.name, range(score.low, score.high), number(score.items)];
-  const headers = ["Compared", "Agreement with the labels", "Items"];
+  const measured =
+    scores.length > 0 &&
+    table("Scores", ["Compared", "Agreement with the labels", "Items"], scores.map(row));
   const problem = problemLine();
   const save = action(problem, () => download(`v1/models/${id}/file`));
   return [
@@ -64,17 +81,56 @@ function report({
       ),
     ),
     problem,
-    excluded > 0 &&
-      h(
-        "p.notice",
-        `It learned from ${count(excluded, "answer")} by people since excluded. The next version will leave them out.`,
-      ),
-    h(
-      "p.sentences",
-      summary.split(/(?<=\. )(?=[A-Z])/).map((sentence) => h("span", sentence)),
-    ),
-    scores.length > 0 && table("Scores", headers, scores.map(row)),
+    model.withdrawn_answers > 0 && h("p.notice", withdrawal(model)),
+    // A report of an earlier release has only its summary.
+    advice ? advice.map(adviceLine) : [sentences(summary), measured],
+    curve.length > 0 && [scoreAgainstCalls(model.report), optionsTable(model.report)],
+    curve.length > 0 && manager && proofForm(model),
+    details &&
+      h("details", h("summary", "How it was trained and scored"), sentences(details.join(" ")), measured),
   ];
+}
+
+function adviceLine(line, place) {
+  const [opening, ...rest] = line.split(/(?<=\.) (?=Its estimated)/);
+  return h("p.advice", place ? line : [h("strong", opening), " ", rest]);
+}
+
+function optionsTable({ options, metric }) {
+  const priced = options.some(({ cost }) => cost !== null);
+  const row = ({ use, estimate: { mean, low, high }, calls, cost }) => [
+    keyed(use),
+    [percent(mean), " ", h("span.hint", range(low, high))],
+    number(Number(calls.toFixed(2))),
+    ...(priced ? [cost === null ? "–" : percent(cost)] : []),
+  ];
+  const headers = ["Use", `Estimated ${metric}`, "Calls", ...(priced ? ["Cost"] : [])];
+  return table("Ways to deploy", headers, options.map(row));
+}
+
+function proofForm({ id, report: { deploy } }) {
+  const titles = Object.entries(USES).filter(([use]) => use !== "winner");
+  const use = select(
+    { "aria-label": "The use to prove", "data-key": "use to prove" },
+    Object.fromEntries(titles.map(([name, { title }]) => [name, title])),
+    deploy,
+  );
+  const [result, problem] = [h("p.hint", { role: "status" }), problemLine()];
+  const add = async () => {
+    const added = await call("POST", `v1/models/${id}/hypothesis`, { use: use.value });
+    say(
+      result,
+      `The job has the hypothesis ${added.name}. Gate it against ${added.baseline}: ` +
+        "only labels given since it was added can prove it.",
+    );
+  };
+  return h(
+    "form.stack",
+    { onsubmit: action(problem, add) },
+    h("div.proof", use, h("button", { "data-key": "add model" }, "Add as a hypothesis")),
+    result,
+    problem,
+  );
 }
 
 /** Numbers as they are pasted from a row: an empty place between commas or tabs is a missing value. */
@@ -95,6 +151,18 @@ export const drawTrial = whenChanged((hasText, names) => {
   const features = h("input", { required: true });
   const result = h("p", { role: "status" });
   const problem = problemLine();
+  const votes = h("details");
+  askFor = whenChanged((uses, classes) => {
+    const options = [["", "No prediction"], ...classes.map((name) => [name, name])];
+    const choice = (name) =>
+      h("select", { name }, options.map(([value, caption]) => h("option", { value }, caption)));
+    votes.hidden = !uses.length;
+    fill(
+      votes,
+      h("summary", "Add the predictions that it uses"),
+      h("div.stack", uses.map((name) => field(name, choice(name)))),
+    );
+  });
   let asked = 0;
   // A label belongs to the input that it was asked for, so typing or asking again disowns it.
   const disown = () => {
@@ -106,11 +174,17 @@ export const drawTrial = whenChanged((hasText, names) => {
     const item = {
       text: hasText ? text.value : null,
       features: names.length ? numbers(features.value, names.length) : null,
+      predictions: Object.fromEntries(
+        [...votes.querySelectorAll("select")].map(({ name, value }) => [name, value || null]),
+      ),
     };
-    const reply = await call("POST", `v1/models/${servedModel}/predict`, { items: [item] });
-    const [{ label, score }] = reply.predictions;
+    const reply = await call("POST", `v1/models/${servedModel.id}/predict`, { items: [item] });
+    const [{ label, score, sure }] = reply.predictions;
     if (turn !== asked) return;
-    fill(result, badge(label, "good"), " ", h("span.hint", `score ${score.toFixed(2)}`));
+    const { winner } = servedModel;
+    const standing = sure ? `, sure enough to stand in for ${winner}` : `, not sure: ask ${winner}`;
+    const words = `score ${score.toFixed(2)}${winner ? standing : ""}`;
+    fill(result, badge(label, "good"), " ", h("span.hint", words));
   };
   // A new action for each press, since one action would ignore a press while it runs.
   const onsubmit = (event) => action(problem, predict)(event);
@@ -127,6 +201,7 @@ export const drawTrial = whenChanged((hasText, names) => {
           features,
           `${count(names.length, "number")} with commas between: ${order}`,
         ),
+      votes,
       h("div.row", h("button", "Predict"), result),
       problem,
     ),
