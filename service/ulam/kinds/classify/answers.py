@@ -6,6 +6,8 @@ nothing removes the chance that the item misleads. A *response* is a class named
 Slips are those of Dawid and Skene (1979), with one rate for each annotator.
 """
 
+from copy import copy
+
 import numpy as np
 
 from ulam.arrays import Floats, Indices
@@ -125,10 +127,27 @@ class AnswerModel:
         truth, given = self._response_option[self._gold_responses], self._given_reading
         return misleading_rate(usual, given[truth], self._elsewhere(given)[truth])
 
-    def errors(self, p: Floats) -> Estimate:
+    def taken_at_their_word(self) -> "AnswerModel":
+        """With no more noise than the answers show by themselves, in second opinions and gold.
+
+        The rest of what was learned may as well be the label model's fault as the annotators'.
+        """
+        if self._stated is not None:
+            return self
+        shown = self._rates.mean_slip(self._slip_posterior(self._options.by_chance))
+        slip, trusting = np.minimum(self.noise.slip, shown), copy(self)
+        checked = len(self._annotator) > len(self._options)  # some item has a second opinion
+        usual = min(self.noise.misleading, usual_misleading(slip[-1]) * checked)
+        trusting._hear(Noise(slip, max(usual, self._charged_misleading)))
+        return trusting
+
+    @property
+    def _charged_misleading(self) -> float:
         """Nobody is charged with more misleading items than is usual, unless gold shows them."""
-        misleading = min(self.noise.misleading, 1 if len(self._gold_responses) else MISLEADING)
-        return self._rates.errors(self._slip_posterior(p)[:-1], misleading)
+        return min(self.noise.misleading, 1 if len(self._gold_responses) else MISLEADING)
+
+    def errors(self, p: Floats) -> Estimate:
+        return self._rates.errors(self._slip_posterior(p)[:-1], self._charged_misleading)
 
     def unchecked_error(self) -> float:
         """The error rate of the labels relied on: gold has none, and random clicks count little."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from ulam.arrays import Floats, Indices
 from ulam.kinds.classify.answers import AnswerModel
+from ulam.kinds.classify.calibration import calibrate
 from ulam.kinds.classify.design import DesignRows
 from ulam.kinds.classify.sample import PoolSample
 from ulam.kinds.classify.weights import Weights
@@ -103,8 +104,10 @@ class LabelChances:
         """Each item's most probable label, and its probability."""
         pool, labelled = self.design.pool, self.answers.rows.items
         rows = self.design.of(np.arange(pool.n_items))
-        options, p = rows.options, self._predict(rows)
-        heard = self.answers.with_last_word(self.weights.held_out)
+        answers, held_out = self.answers.taken_at_their_word(), self.weights.held_out
+        calibration, options = calibrate(answers, held_out), rows.options
+        p = calibration.of(options, self._predict(rows))
+        heard = answers.with_last_word(calibration.of(answers.rows.options, held_out))
         p[options.take(labelled)[1]] = heard
         # Where every hypothesis abstains and nobody has answered, any class is as good as class 0.
         unnamed = (options.counts == 1)[options.owner] / pool.n_classes
@@ -113,7 +116,7 @@ class LabelChances:
         p += 1e-6 * rng.random(len(p))  # ties fall at random
         winners = np.flatnonzero(p == options.max(p)[options.owner])
         labels[options.owner[winners]] = options.label[winners].clip(0)
-        responses, response_chance = self.answers.likeliest_responses(heard)
+        responses, response_chance = answers.likeliest_responses(heard)
         better = response_chance >= chance[labelled]
         labels[labelled[better]], chance[labelled[better]] = (
             responses[better],

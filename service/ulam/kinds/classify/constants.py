@@ -8,6 +8,13 @@ docs/benchmarks/best.md names the pools that they were chosen on, and those left
 # Where many items get the same votes, one label says much about its neighbours.
 TWINS = 0.35, 0.7
 
+# How weak a pool is: how far its hypotheses agree beyond chance, as Cohen's kappa over all pairs.
+# Prompts that barely agree know little, or lean to a class, and their consensus says as little.
+KAPPA = 0.04, 0.12
+SCATTER = 0.15, 0.3  # but where few votes are outvoted, a low kappa only shows a rare class
+WEAK_CONSENSUS = 0.25, 0.5  # what is left of its mean and its width, in the weakest pool
+WEAK_VOTERS = 0.5  # and of the width of the voters' weights
+
 # The label model's features.
 LANDMARKS = 32, 128  # more would slow each refit, and a scattered pool gains nothing by them
 LOCALITY = 1.5, 3.0  # nearness is exp(-LOCALITY) at the mean distance between landmarks
@@ -24,6 +31,10 @@ RARE_BIAS_WIDTH = 1.5  # unless the classes are uneven, as those of a metric by 
 STATED = 0.5, 0.4  # on the log of the probabilities that the hypotheses state: they are too sure
 UNVOTED_WIDTH = 1.0  # pools differ widely in how often every hypothesis is wrong
 WIDTH_EVIDENCE = 4.0  # a stated width counts as this many well-measured weights
+
+# The prior on how far to believe it about one item: a median, and the deviation of the logarithm.
+POWER = 0.85, 0.4  # on its chances
+LAPSE = 0.5, 0.8  # the odds that an item's votes say nothing, over the share that are outvoted
 
 # How far people's mistakes may lean to a hypothesis or a class, as multiples of the squared error
 # rate: a crowd that errs more also shares more of its mistakes.
@@ -45,4 +56,7 @@ LOOK_AHEAD_POWER = 0.15, 1.0  # on the variance between contenders that an answe
 DOUBT_POWER = 0.03  # on the doubt about an item's label
 FLATTEN = 0.5  # on the model's chances for an item without answers
 SWING_AMONG = 16  # under a metric by class, the contenders whose scores an item is judged by
+# In a weak pool the model cannot carry what it learns at the evenest splits over to other items.
+# So most questions there are drawn at random, with chances that grow with a power of the evenness.
+WEAK_DRAWN, DRAWN_POWER = 0.9, 6.0
 JITTER = 0.02  # values this close, relatively, fall at random

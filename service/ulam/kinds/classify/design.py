@@ -30,6 +30,7 @@ class Design:
     def __init__(self, pool: Pool, settings: SearchSettings, rng: np.random.Generator) -> None:
         self.pool, self.settings, self.options = pool, settings, Options.of(pool)
         n = pool.n_hypotheses
+        order = np.random.default_rng([settings.seed, 3]).permutation(pool.n_items)
         disputed = rng.permutation(np.flatnonzero(pool.disputed[pool.cell_of]))[:512]
         self._twins = _share_with_twins(pool.cell_of[disputed])
         # A voter of a given accuracy says more where its mistakes have more ways to go.
@@ -38,6 +39,10 @@ class Design:
         self.say = _say(pool.votes_on(disputed), rng)
         voted = self.options.tally(np.ones(n)) > 0
         self.share = np.where(voted, self.options.tally(self.say).clip(1e-9), 0)
+        self.scatter = float(1 - self.options.max(self.share) @ pool.cell_sizes / pool.n_items)
+        kappa = _kappa(pool.votes_on(order[:2000]), pool.n_classes)
+        self.weakness = float(np.interp(kappa, constants.KAPPA, (1, 0)))
+        self.weakness *= float(np.interp(self.scatter, constants.SCATTER, (0, 1)))
         most = round(self.between(constants.LANDMARKS))
         cells, labels = _landmarks(self.options, self.share, pool, most, rng)
         # A class's bias is a landmark that is near to everything.
@@ -70,6 +75,10 @@ class Design:
     def between(self, pair: tuple[float, float]) -> float:
         """The value that suits how clustered this pool is."""
         return float(np.interp(self._twins, constants.TWINS, pair))
+
+    def if_weak(self, left: float) -> float:
+        """A factor that falls from 1 to this, as the hypotheses agree no more than by chance."""
+        return 1 - (1 - left) * self.weakness
 
     def of(self, items: Indices) -> "DesignRows":
         return DesignRows(self, items, *self.options.take(self.pool.cell_of[items]))
@@ -160,6 +169,23 @@ class DesignRows:
 def _share_with_twins(cells: Indices) -> float:
     sizes = np.unique(cells, return_counts=True)[1]
     return float(sizes[sizes > 1].sum() / max(len(cells), 1))
+
+
+def _kappa(votes: Votes, n_classes: int) -> float:
+    """Conger's (1980): the agreement of two hypotheses, beyond what their habits would give."""
+    votes = votes[:, :: 1 + votes.shape[1] // 200].astype(np.intp) + 1
+    n_items, n = votes.shape
+
+    def tallies(rows: Indices) -> Floats:
+        keys = rows + (n_classes + 1) * np.arange(len(rows))[:, None]
+        counts = np.bincount(keys.ravel(), minlength=len(rows) * (n_classes + 1))
+        return counts.reshape(len(rows), -1)[:, 1:].astype(float)
+
+    by_item, habits = tallies(votes), tallies(votes.T) / n_items
+    agreeing = (by_item * (by_item - 1)).sum() / n_items
+    by_chance = (habits.sum(0) ** 2).sum() - (habits**2).sum()
+    room = n * (n - 1) - by_chance
+    return float((agreeing - by_chance) / room) if room > 1e-9 else 1.0
 
 
 def _say(votes: Votes, rng: np.random.Generator) -> Floats:

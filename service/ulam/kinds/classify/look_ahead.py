@@ -132,7 +132,19 @@ class LookAhead:
         places = self._most_valuable(np.flatnonzero(askable[self._items]), self._list_size)
         return (places, self._look(places)) if len(places) else None
 
+    def _drawn(self, request: QueryRequest) -> int | None:
+        """In a weak pool, usually a random fresh item, of which the evener are the likelier."""
+        weakness, fresh = self._chances.design.weakness, self._chances.fresh.items
+        if not weakness or request.rng.random() >= weakness * constants.WEAK_DRAWN:
+            return None
+        if not len(places := np.flatnonzero(request.askable[fresh])):
+            return None
+        odds = (self._value[places] / self._value[places].max()) ** constants.DRAWN_POWER
+        return int(fresh[request.rng.choice(places, p=odds / odds.sum())])
+
     def choose(self, request: QueryRequest) -> int:
+        if (drawn := self._drawn(request)) is not None:
+            return drawn
         if not (shortlist := self._shortlist(request.askable)):
             # Only items outside this refit's sample are left.
             return pick(np.flatnonzero(request.askable), request.rng)

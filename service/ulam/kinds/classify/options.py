@@ -54,6 +54,12 @@ class Options:
     def _ones(self) -> Floats:
         return np.ones(len(self.label))
 
+    @cached_property
+    def by_chance(self) -> Floats:
+        """Each option's share of the classes."""
+        n_classes = self._pool.n_classes
+        return np.where(self.label < 0, (n_classes + 1 - self.counts)[self.owner], 1) / n_classes
+
     def take(self, rows: Indices) -> tuple["Options", Indices]:
         """The options of some of these rows, and their places here."""
         counts = self.counts.take(rows)
