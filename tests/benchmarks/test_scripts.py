@@ -21,6 +21,7 @@ RUNS = {
     "best.crowd": (". --runs 2", {"ANSWERS": 30}),
     "best.large": (". --runs 1", {"ANSWERS": 26}),
     "best.leases": (". --runs 1", {"CONFIDENCE": 0.99999, "MOST_ANSWERS": 30}),
+    "best.llms": (". --runs 2", {"RANDOM_RUNS": 1}),
     "best.metrics": (". --runs 1", {"FIRST": 2, "ANSWERS": 4}),
     "best.pools": (". --runs 2 --errors 0.1", {"ITEMS": 60}),
     "best.refit": ("", {"HYPOTHESES": 4, "REPEATS": 1}),
@@ -50,6 +51,7 @@ RUNS = {
     "learning.notes": ("notes --runs 2", {"TARGETS": {"esnli": 0}, "LABELS": 30, "POOL": 100}),
     "learning.oracle": ("--runs 2", {"SIZES": [10], "TUNING_RUNS": 1}),
     "learning.solver": ("--rows 50 --large", {}),
+    "learning.uses": (". --runs 2 --privileged --prove", {}),
     "replay_crowd": (
         "crowd/movies --runs 1 --features tfidf",
         {"BUDGET": 120, "KILL_AFTER": 5, "LEFT_OUT": 10},

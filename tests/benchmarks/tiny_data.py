@@ -11,7 +11,7 @@ WORDS = np.array(["dull and slow", "warm and bright"])
 
 
 def write(data):
-    for folder in ("pools", "large", "graded", "notes", "crowd/movies"):
+    for folder in ("pools", "large", "graded", "notes", "crowd/movies", "llm/generated"):
         (data / folder).mkdir(parents=True)
     predictions, truth = classifiers([0.1, 0.3, 0.35, 0.4], 1000)
     for name in ("pools/llmbar", "large/generated"):
@@ -20,15 +20,16 @@ def write(data):
     np.savez(data / "graded/generated", outputs=predictions, right=predictions == truth[:, None])
     texts = [f"{words}, review {row}" for row, words in enumerate(WORDS[truth])]
     _crowd(data / "crowd/movies", texts, predictions, truth)
+    _crowd(data / "llm/generated", texts[:60], predictions[:60], truth[:60])
     _verdicts(data / "graded", predictions, truth)
     _notes(data / "notes", texts, truth)
 
 
 def _crowd(folder, texts, predictions, truth):
     votes = {f"pred:m{n}": CLASSES[column] for n, column in enumerate(predictions.T)}
-    _csv(folder / "pool.csv", id=range(ITEMS), text=texts, **votes)
-    _csv(folder / "truth.csv", id=range(ITEMS), label=CLASSES[truth])
-    item, who = np.divmod(np.arange(3 * ITEMS), 3)
+    _csv(folder / "pool.csv", id=range(len(truth)), text=texts, **votes)
+    _csv(folder / "truth.csv", id=range(len(truth)), label=CLASSES[truth])
+    item, who = np.divmod(np.arange(3 * len(truth)), 3)
     _csv(folder / "answers.csv", item=item, annotator=who, label=CLASSES[truth[item]], note="")
 
 
