@@ -40,6 +40,7 @@ LAPSE = 0.5, 0.8  # the odds that an item's votes say nothing, over the share th
 # rate: a crowd that errs more also shares more of its mistakes.
 VOTER_LEAN = 12.0
 CLASS_LEAN = 9.0
+MOST_SHARED_AT = 0.16  # past this error rate, the share of mistakes that lean grows no further
 # Only second opinions tell a sloppy crowd from a hard pool, so one is asked for every few items.
 OVERLAP_EVERY, ENOUGH_OVERLAP = 5, 24
 

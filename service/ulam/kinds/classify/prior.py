@@ -59,9 +59,9 @@ def lean_variance(design: Design, error: float) -> Floats:
     People favour some classes, and share blind spots with some hypotheses. No number of answers
     reveals either.
     """
-    variance = np.zeros(design.width)
-    variance[design.voters] = (constants.VOTER_LEAN * error**2) ** 2 / design.pool.n_hypotheses**0.5
-    variance[design.biases] = (constants.CLASS_LEAN * error**2) ** 2
+    variance, shared = np.zeros(design.width), error * min(error, constants.MOST_SHARED_AT)
+    variance[design.voters] = (constants.VOTER_LEAN * shared) ** 2 / design.pool.n_hypotheses**0.5
+    variance[design.biases] = (constants.CLASS_LEAN * shared) ** 2
     return variance
 
 
