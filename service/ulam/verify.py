@@ -130,8 +130,9 @@ def _check_commitment(file: Json, published: str | None) -> None:
 def _check_duels(file: Json) -> None:
     """A hypothesis that is `late` may have been fitted to the items `seen_by` that many or fewer.
 
-    A late leader must also win on the other items. A later rival is also beaten if it is behind on
-    the items that it had not seen.
+    A late leader must also win on the other items, where a margin on traffic counts by their share
+    of its differences from the rival. A later rival is also beaten if it is behind on the items
+    that it had not seen.
     """
     hypotheses, attempt = file["hypotheses"], file["attempt"]
     [leader] = [h for h in hypotheses if h["name"] == file["leader"]]
@@ -152,14 +153,24 @@ def _check_duels(file: Json) -> None:
         items = unseen(arrival)
         return bool(items) and duel(file, items, ours, theirs, tolerance, risk * share)
 
+    def differing(theirs: list[int], arrival: int) -> int:
+        pair = [_marks(said, file["class"]) if by_class else said for said in (ours, theirs)]
+        return sum(one.low < one.high for one in _differences(file, unseen(arrival), *pair))
+
     for rival in rivals:
         name, theirs, later = rival["name"], rival["predictions"], rival.get("late", -1)
         won = all(beaten(theirs, arrival, file["tolerance"]) for arrival in {-1, late})
+        won = won and (late < 0 or differing(theirs, late) > 0 or not differing(theirs, -1))
         won = won or (later > late and beaten(theirs, later, -1e-8))
         _require(won, f"The labels do not rule out that {name!r} is too far ahead.")
     within = _within_by_class if by_class else _within_by_agreement
-    for items, rival in product(map(unseen, {-1, late} if margin < 1 else ()), rivals):
-        shown = within(file, items, ours, rival["predictions"], risk / len(rivals))
+    for arrival, rival in product({-1, late} if margin < 1 else (), rivals):
+        theirs, here = rival["predictions"], margin
+        if arrival >= 0:  # fitting to the seen items hides its losses there
+            left, seen_items = differing(theirs, arrival), len(ours) - len(unseen(arrival))
+            seen = min(2 * (differing(theirs, -1) - left) + margin * len(ours), 2 * seen_items)
+            here = margin * (left + 1) / (left + 1 + seen)
+        shown = within(file, unseen(arrival), ours, theirs, here, risk / len(rivals))
         _require(shown, f"The labels do not show the margin on traffic against {rival['name']!r}.")
 
 
@@ -308,16 +319,16 @@ def _positive(file: Json, items: list[int], returns: Sequence[float], risk: floa
 
 
 def _within_by_agreement(
-    file: Json, items: list[int], ours: list[int], theirs: list[int], risk: float
+    file: Json, items: list[int], ours: list[int], theirs: list[int], margin: float, risk: float
 ) -> bool:
-    margin, gains = file["traffic_margin"], dict.fromkeys(items, 0.0)
+    gains = dict.fromkeys(items, 0.0)
     for one in _differences(file, items, ours, theirs):
         gains[one.item] += one.gained(file["labels"])
     return _positive(file, items, [(margin - gain) / (1 - margin) for gain in gains.values()], risk)
 
 
 def _within_by_class(
-    file: Json, items: list[int], ours: list[int], theirs: list[int], risk: float
+    file: Json, items: list[int], ours: list[int], theirs: list[int], margin: float, risk: float
 ) -> bool:
     """If the leader scores s, hit - s * size has a mean of 0, and the rival's at s + margin less.
 
@@ -341,7 +352,7 @@ def _within_by_class(
         return scores[bisect.bisect_left(scores, True, hi=SCORE_STEPS, key=ruled_out)]
 
     def shown(score: float) -> bool:
-        ahead = score + file["traffic_margin"]
+        ahead = score + margin
         return positive(
             lambda i, label: excess(ours[i], label, score) - excess(theirs[i], label, ahead),
             risk / 2,

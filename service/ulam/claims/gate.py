@@ -6,7 +6,7 @@ readings of the same duels.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -15,7 +15,7 @@ from ulam.arrays import Indices, Mask
 from ulam.claims.labels import Labels, Reading
 from ulam.claims.scoring import Scoring, Shows, Terms, deciding
 from ulam.claims.shuffle import first_among
-from ulam.claims.traffic import least_margin
+from ulam.claims.traffic import Extent, least_margin, margin_on
 
 Outcome = Literal["passed", "failed", "undecided"]
 CANDIDATE, BASELINE = 0, 1
@@ -49,16 +49,20 @@ class Trial:
         order, (candidate, baseline) = self._test.order, self._pair
         return order[deciding(self._scoring, candidate, np.array([baseline]), order)]
 
+    @property
+    def extent(self) -> Extent:
+        return Extent(self._scoring.n_items, len(self.differing))
+
     def signal(self, labels: Labels) -> float:
         samples = self.differing, self.differing[::CHECK_EVERY]
         return max(labels.signal(self._scoring, *self._pair, units) for units in samples)
 
-    def duel(self, side: int, labels: Labels, share: float) -> Shows:
-        """For this side. Only the `share` of a margin counts, unless it holds with no label."""
+    def duel(self, side: int, labels: Labels, part: Callable[[float], float]) -> Shows:
+        """For this side. Only that `part` of a margin counts, unless it holds with no label."""
         leader, rival = self._pair[side], self._pair[1 - side]
         readings = [(np.full(len(self.units), -1),), *labels.readings(self._scoring, leader, rival)]
         blind, *duels = (next(self._test.duels(self._terms[side], one)) for one in readings)
-        return lambda margin: all(d(min(margin, share * margin)) for d in duels) or blind(margin)
+        return lambda margin: all(d(min(margin, part(margin))) for d in duels) or blind(margin)
 
     def picked(self, labels: Labels) -> bool:
         """Whether second looks went mostly to the candidate's losses. The labels are the pool's."""
@@ -85,10 +89,13 @@ class Trial:
 
 
 class Lateness(NamedTuple):
-    """A hypothesis that came after some labels may have been fitted to them."""
+    """A hypothesis that came after some labels may have been fitted to them.
 
-    unseen: Trial | None  # on the other items, if there are any
-    late: tuple[bool, ...]  # whether the candidate, and the baseline, came after those labels
+    Each side has a trial on the other items, if there are any. It is the whole if it saw none.
+    """
+
+    candidate: Trial | None
+    baseline: Trial | None
 
 
 class Evidence:
@@ -101,18 +108,19 @@ class Evidence:
         self._shows = [self._duel(CANDIDATE), self._duel(BASELINE)]
 
     def _duel(self, side: int) -> Shows:
-        gate = self._gate
-        whole = gate.whole.duel(side, self._labels[gate.whole], self.signal)
-        if gate.lateness is None:
-            return whole
-        unseen, late = gate.lateness
-        if unseen is None:
-            return (lambda _: False) if late[side] else whole
-        # Leaving out the seen items leaves out their part of a gap.
-        share = self.signal * (len(unseen.differing) + 1) / (len(gate.whole.differing) + 1)
-        fresh = unseen.duel(side, self._labels[unseen], share)
-        combine = all if late[side] else any
-        return lambda margin: combine(shows(margin) for shows in (whole, fresh))
+        """It must win on all items and on those it had not seen, or where a later rival had not."""
+        whole, unseen = self._gate.whole, self._gate.lateness
+        ours, theirs = unseen[side], unseen[1 - side]
+        if ours is None:
+            return lambda _: False
+
+        def on(trial: Trial) -> Shows:
+            part = partial(margin_on, trial.extent, whole.extent)
+            return trial.duel(side, self._labels[trial], lambda margin: self.signal * part(margin))
+
+        needed = [on(trial) for trial in {whole, ours}]
+        enough = [on(theirs)] if theirs and len(theirs.units) < len(ours.units) else []
+        return lambda margin: all(d(margin) for d in needed) or any(d(margin) for d in enough)
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -134,10 +142,10 @@ class Evidence:
 
 class Gate:
     def __init__(
-        self, whole: Trial, lateness: Lateness | None, labels: Callable[[], Labels], margin: float
+        self, whole: Trial, lateness: Lateness, labels: Callable[[], Labels], margin: float
     ) -> None:
         self.whole, self.lateness, self.margin = whole, lateness, margin
-        self.trials = [lateness.unseen, whole] if lateness and lateness.unseen else [whole]
+        self.trials = sorted({whole, *filter(None, lateness)}, key=lambda trial: len(trial.units))
         self._labels = labels
         self._evidence = lru_cache(2)(lambda now, credulous: Evidence(self, now, credulous))
 
@@ -161,7 +169,7 @@ class Gate:
         return units.compress(lone & ~labels.true[units])
 
     def choose(self, leader: int, askable: Mask) -> int | None:
-        if self.lateness and self.lateness.late[CANDIDATE] and not self.lateness.unseen:
+        if self.lateness.candidate is None:
             return None
         unchecked = self.unchecked() if self.lacks_second_opinions() else np.zeros(0, np.intp)
         sampled = np.isin(unchecked, self.whole.units[self.whole.differing[::CHECK_EVERY]])

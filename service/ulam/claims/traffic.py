@@ -95,6 +95,24 @@ class Traffic:
         return rows
 
 
+class Extent(NamedTuple):
+    """Of some items, for a pair of hypotheses."""
+
+    items: int
+    differing: int  # the units on which the two differ
+
+
+def margin_on(unseen: Extent, whole: Extent, margin: float) -> float:
+    """What is left of a margin on the items that a late hypothesis had not seen.
+
+    The seen items take their part of a gap with them. Fitting to their labels hides its losses
+    there, which may be as many as the differences that show, and the margin more.
+    """
+    seen = 2 * (whole.differing - unseen.differing) + max(margin, 0) * whole.items
+    seen = min(seen, 2 * (whole.items - unseen.items))  # an item has two such units at most
+    return margin * (unseen.differing + 1) / (unseen.differing + 1 + seen)
+
+
 def least_margin(shows: Shows) -> float:
     """From -1 to 1. It is 1 if nothing is shown."""
     steps = range(1 - STEPS, STEPS)

@@ -2,20 +2,21 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from ulam.arrays import Mask
-from ulam.claims.gate import CANDIDATE, Gate, Lateness, Trial
+from ulam.claims.gate import Gate, Lateness, Trial
 from ulam.claims.shuffle import Shuffle
 from ulam.schemas.decisions import Comparison, GateResult
 from ulam.search import slices
 from ulam.search.audit_cost import simulated_labels
 from ulam.search.engine import Engine
 from ulam.search.gate_wording import Obstacles, in_words
-from ulam.search.population import ON_TIME, Population
+from ulam.search.population import Population
 from ulam.search.sampling import gaps_on_traffic
 
 MOST_GROWTH = 100  # how many times larger a pool is ever said to need to be
@@ -92,14 +93,15 @@ def gate_of(engine: Engine, pair: Pair, shuffle: Shuffle | None) -> Gate:
     if shuffle is None and not goal.on_traffic:
         shuffle = replace(engine.new_shuffle("", 1), known=np.arange(engine.pool.n_units))
 
+    @cache
     def trial(items: Population) -> Trial:
         test = items.audit(shuffle) if shuffle and not goal.on_traffic else items.traffic(seed)
         ours, theirs = items.pool.hypothesis_of[list(pair[:2])].tolist()
         return Trial(test, items.scoring, (ours, theirs), items.units, goal.risk * part_of_risk)
 
-    arrivals, lateness = engine.population.arrivals[engine.pool.hypothesis_of[list(pair[:2])]], None
-    if arrivals.max() != ON_TIME and (unseen := whole.unseen(arrivals.max())) is not whole:
-        lateness = Lateness(trial(unseen) if unseen else None, tuple(arrivals == arrivals.max()))
+    arrivals = engine.population.arrivals[engine.pool.hypothesis_of[list(pair[:2])]].tolist()
+    parts = {arrival: whole.unseen(arrival) for arrival in arrivals}
+    lateness = Lateness(*(trial(part) if part else None for part in map(parts.get, arrivals)))
     return Gate(trial(whole), lateness, engine.ledger.consensus, pair.margin)
 
 
@@ -134,7 +136,7 @@ def gate(engine: Engine, pair: Pair, names: PairNames, shuffle: Shuffle | None) 
             unchecked=found.lacks_second_opinions(),
             lone=len(np.unique(engine.ledger.annotators)) < 2,
             picked=found.whole.picked(labels),
-            late=bool(found.lateness and found.lateness.late[CANDIDATE]),
+            late=found.lateness.candidate is not found.whole,
         )
     result.text = in_words(result, obstacles)
     return result

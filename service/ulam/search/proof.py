@@ -14,9 +14,9 @@ import numpy as np
 from ulam.arrays import Floats, Indices, Mask
 from ulam.claims.audit import Audit, Standing
 from ulam.claims.labels import Labels
-from ulam.claims.scoring import Terms, deciding
+from ulam.claims.scoring import Shows, Terms, blocks, deciding
 from ulam.claims.shuffle import Shuffle, part_of_risk
-from ulam.claims.traffic import Traffic, least_margin
+from ulam.claims.traffic import Extent, Traffic, least_margin, margin_on
 from ulam.search.population import ON_TIME, Population
 
 # An audit stops early against weak rivals, which leaves the margin on traffic wide. So it gets this
@@ -54,6 +54,7 @@ class Proof:
         self._arena = cache(self._new_arena)
         self._standings, self._margins = lru_cache(4)(self._stand), lru_cache(1)(self._margin)
         self._narrowed = lru_cache(1)(self._has_narrowed)
+        self._differences = lru_cache(4)(self._count_differences)
 
     def standing(self, leader: int) -> Standing:
         return self._standings(leader, self._labels())
@@ -137,6 +138,16 @@ class Proof:
         traffic = cache(lambda: part.traffic(self._shuffle.seed))
         return _Arena(part, part.audit(self._shuffle), traffic, number_of)
 
+    def _count_differences(self, leader: int) -> Indices:
+        """Two rows over the rivals: the units where they differ that it had not seen, and all."""
+        whole, counts = self._whole, np.zeros((2, len(self._rivals)), np.intp)
+        unseen = (whole.origins.seen_by > whole.arrivals[leader])[whole.pool.item_of]
+        units = np.arange(len(unseen))
+        for block in blocks(len(units), len(self._rivals)):
+            differs = np.less(*whole.scoring.bounds(leader, self._rivals, units[block]))
+            counts += [differs[unseen[block]].sum(0), differs.sum(0)]
+        return counts
+
     def _terms(self, leader: int, rivals: Indices) -> Terms:
         running, tolerance, risk = self._limits
         columns = running & (self._whole.pool.hypothesis_of == leader)
@@ -148,6 +159,8 @@ class Proof:
         unbeaten, ahead = found = self._fight(ON_TIME, terms, labels)
         if arrivals[leader] != ON_TIME:
             found |= self._fight(arrivals[leader], terms, labels)
+            unseen, differing = self._differences(leader)
+            unbeaten |= (unseen == 0) & (differing > 0)  # it has seen all that tells them apart
         later = unbeaten & (arrivals[self._rivals] > arrivals[leader])
         for arrival in np.unique(arrivals[self._rivals[later]]).tolist():
             these = later & (arrivals[self._rivals] == arrival)
@@ -183,7 +196,15 @@ class Proof:
             picked = here.uneven(arena.population.scoring, terms.leader, terms.rivals)
             for places, said in ((picked | True, here.current), (picked, here.first)):
                 duels = arena.traffic().duels(terms._replace(rivals=terms.rivals[places]), (said,))
-                for place, shows in zip(np.flatnonzero(places), duels, strict=False):
-                    if not shows(margins.max()):
+                for place, duel in zip(np.flatnonzero(places), duels, strict=False):
+                    shows = self._scaled(duel, arena.population, leader, rivals[place])
+                    if margins.max() < 1 and not shows(margins.max()):
                         margins[place] = least_margin(shows)
         return float(margins.max()), int(rivals[margins.argmax()])
+
+    def _scaled(self, shows: Shows, part: Population, leader: int, rival: int) -> Shows:
+        if part is self._whole:
+            return shows
+        unseen, differing = self._differences(leader)[:, self._rivals.searchsorted(rival)].tolist()
+        extents = Extent(part.pool.n_items, unseen), Extent(self._whole.pool.n_items, differing)
+        return lambda margin: shows(margin_on(*extents, margin))
