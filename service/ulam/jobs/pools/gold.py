@@ -17,17 +17,24 @@ def with_gold(
     headers = {folded(header): header for header, _, _ in files.read_headers(source)}
     if "gold" in headers:
         source = replace(source, columns={"label": headers["gold"], **(source.columns or {})})
-    matcher, gold = ItemMatcher(stored), gold.copy()
-    file = files.read_answers(source, classes, matcher.shown_as)
+    matcher, gold, places = ItemMatcher(stored), gold.copy(), dict[int, str]()
+    file = files.read_answers(source, classes, matcher.shown_as, as_gold=True)
+    matcher.check_numbers(file)
     rows = [row for row in file.rows if row.label is not None]
     if not rows:
         raise Invalid("The file has no labels. Give it the columns `id` and `gold`.")
     for row in rows:
         item = matcher.find(row.item, row.text, row.image, row.place)
         if (before := gold[item.position]) not in (-1, row.label):
+            if item.position in places:
+                raise Invalid(
+                    f"The file gives the item {quoted(item.id)} two gold labels, "
+                    f"at {places[item.position]} and {row.place}."
+                )
             raise Conflict(
                 f"The item {quoted(item.id)} already has the gold label {quoted(classes[before])}, "
                 f"and {row.place} gives another. Gold cannot be changed."
             )
-        gold[item.position] = row.label
+        if before < 0:
+            gold[item.position], places[item.position] = row.label, row.place
     return gold, file.warnings + matcher.warnings()

@@ -38,6 +38,7 @@ def read_answers(
     source: Source,
     classes: Sequence[str],
     shown_as: ShownAs = lambda cells, header: None,
+    as_gold: bool = False,
 ) -> AnswerFile:
     """Read the whole file or raise TableError. Whether the items exist is the caller's to check."""
     if not classes:
@@ -51,7 +52,7 @@ def read_answers(
     roles = Roles(source.columns, keys, coder.class_of)
     with opened(source) as file, open_table(file, roles) as table:
         sheet = Sheet(whole(table.batches), roles, classes, table.warnings)
-    return _Reader(source, table, sheet, coder).read(shown_as)
+    return _Reader(source, table, sheet, coder).read(shown_as, as_gold)
 
 
 def annotation_rows(
@@ -80,7 +81,7 @@ class _Reader:
     def _batch(self) -> Batch:
         return self._sheet.batch
 
-    def read(self, shown_as: ShownAs) -> AnswerFile:
+    def read(self, shown_as: ShownAs, as_gold: bool) -> AnswerFile:
         sheet, roles, warnings = self._sheet, self._roles, self._table.warnings
         is_label_studio = self._are_tasks or bool(sheet.spare("annotationid"))
         for read in () if self._are_tasks else _LAYOUTS:
@@ -105,10 +106,10 @@ class _Reader:
             if len({row.annotator for row in rows}) > 1 or not is_label_studio:
                 raise TableError("The file names its own annotators, so leave `annotator` out.")
             rows = [replace(row, annotator=tidy_name(annotator)) for row in rows]
-        if not (named := named or bool(annotator)):
+        if not (named := named or bool(annotator)) and not as_gold:
             own_headers.check_one_annotator(sheet, [(r.item, r.text, r.output) for r in rows])
         warnings += self._coder.warnings("skips")
-        warnings += [] if self._are_tasks else self._gap_warnings(rows, named)
+        warnings += [] if self._are_tasks or as_gold else self._gap_warnings(rows, named)
         unchecked = "item" not in roles.mapped and not any(row.text or row.image for row in rows)
         if unchecked and is_label_studio and not roles.one("item"):
             warnings.append(
