@@ -101,7 +101,8 @@ def test_gold_is_added_to_items_that_the_job_has(new_job):
     gold = table(["id", "gold"], [(item, parity(item)) for item in range(400)])
     assert checked(job.upload("gold", gold, dry_run=True))["added_gold"] == 400
     assert job.get("convergence")["labelled_items"] == 0
-    assert checked(job.upload("gold", gold))["added_gold"] == 400
+    added = checked(job.upload("gold", gold))
+    assert (added["added_gold"], added["warnings"]) == (400, [])
     assert checked(job.upload("gold", "item,label\n3,pos\n"))["added_gold"] == 0
     assert gate(job)["outcome"] == "passed" and verified(job)["labels_by"] == "experts"
     assert "cannot be changed" in refusal(job.upload("gold", "id,gold\n3,neg\n"), 409)
@@ -130,3 +131,34 @@ def test_a_machine_or_a_viewer_is_no_expert(new_sqlite_job, server):
     assert "differ in `expert`" in refusal(job.upload("answers", mixed), 422)
     expert_of(job)
     assert "cannot be an expert" in refusal(mark(job, "expert", machine=True), 409)
+
+
+def test_undoing_the_only_experts_import_makes_the_others_count_again(new_sqlite_job):
+    job = new_sqlite_job(POOL)
+    tell(job, "crowd", TRUTH)
+    imported = tell(job, "a", TRUTH, range(5), expert=True)
+    checked(job.admin.delete(f"{job.path}/imports/{imported['id']}"))
+    now = job.get("convergence")
+    assert (now["labels_by"], now["verdict"]["kind"]) == ("annotators", "certified")
+
+
+def test_a_lone_expert_gets_no_free_second_attempt_and_the_kept_file_follows(new_sqlite_job):
+    job = new_sqlite_job(POOL, on_converged="stop")
+    person = job.annotator("me")
+    person.work(parity)
+    for expert, whose in ((True, "experts"), (False, "annotators"), (True, "experts")):
+        assert mark(job, "me", expert=expert).is_success
+        [kept] = job.get("certificates")["certificates"]
+        assert kept["labels_by"] == verified(job, "certificates/1")["labels_by"] == whose
+    checked(job.change(tolerance=0.05))
+    person.work(parity)
+    assert verified(job)["attempt"] == 2
+
+
+def test_gold_whose_numbers_may_mean_other_items_is_refused(new_sqlite_job):
+    job = new_sqlite_job(pool_of(VOTES, first=1))
+    from_pandas = table(["", "gold"], [(row, parity(row)) for row in range(1, 50)])
+    assert "count from 0" in refusal(job.upload("gold", from_pandas), 422)
+    other = table(["id", "text", "gold"], [(n, f"another text {n}", "pos") for n in range(1, 50)])
+    assert job.upload("gold", other).status_code == 422
+    assert "two gold labels" in refusal(job.upload("gold", "id,gold\n3,neg\n3,pos\n"), 422)

@@ -182,3 +182,42 @@ def test_a_group_is_one_draw_and_a_pool_that_is_too_small_says_so(new_sqlite_job
     assert "too small" in found["text"]
     assert "no metadata column" in refusal(job.change(group="thread"), 422)
     assert "no metadata column" in refusal(job.upload("items", pool_of(votes, first=600)), 422)
+
+
+def test_a_later_baseline_does_not_let_memorised_labels_count(new_sqlite_job):
+    votes = votes_of(900, old=0.15, tuned=0.3, honest=0.2)
+    tuned = np.where(np.arange(900) < 550, TRUTH[:900], votes["tuned"])
+    job = new_sqlite_job(pool_of({"old": votes["old"]}), certify=False)
+    tell(job, "expert", TRUTH, range(550), expert=True)
+    checked(job.upload("hypotheses", pool_of({"tuned": tuned})))
+    tell(job, "expert", TRUTH, range(550, 560))
+    checked(job.upload("hypotheses", pool_of({"honest": votes["honest"]})))
+    tell(job, "expert", TRUTH, range(560, 900))
+    assert gate(job, "tuned", "honest")["outcome"] != "passed"
+    assert gate(job, "honest", "tuned")["outcome"] != "failed"
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "f1:pos"])
+@pytest.mark.parametrize("left", [0, 8])
+def test_memorising_the_disputed_items_proves_no_margin_on_traffic(new_sqlite_job, left, metric):
+    """The other items are the easy ones, on which any two hypotheses are close."""
+    rng = np.random.default_rng(0)
+    old, rest = (TRUTH ^ (rng.random(2000) < error) for error in (0.03, 0.1))
+    seen = np.flatnonzero(old != rest)[left:]
+    job = new_sqlite_job(pool_of({"old": old}), metric=metric, on_converged="stop")
+    tell(job, "expert", TRUTH, seen, expert=True)
+    rest[seen] = TRUTH[seen]
+    checked(job.upload("hypotheses", pool_of({"new": rest})))
+    tell(job, "expert", TRUTH)
+    assert certified(job) == ("new" if left else None)
+    if left:
+        assert verified(job)["traffic_margin"] > 0.07
+
+
+def test_a_job_goes_on_at_the_usual_cost_after_a_whole_import_is_undone(new_sqlite_job):
+    job = new_sqlite_job(pool_of(VOTES), precision=0.1, on_converged="stop")
+    wrong = tell(job, "wrong file", 1 - TRUTH[:600])
+    checked(job.admin.delete(f"{job.path}/imports/{wrong['id']}"))
+    answered, _ = job.annotator().work(parity)
+    now = job.get("convergence")
+    assert now["measured"] and now["converged"]["leader"] == "new" and len(answered) < 200

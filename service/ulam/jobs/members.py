@@ -1,11 +1,13 @@
 """Who takes part in a job."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import chain, count
 from operator import attrgetter
 
 from ulam.auth.access import Access
 from ulam.auth.accounts import insert_user
+from ulam.claims.shuffle import Shuffle
 from ulam.errors import Conflict, NotFound
 from ulam.files import label_key
 from ulam.jobs.labelling.rounds import refresh
@@ -13,7 +15,7 @@ from ulam.jobs.service import Service
 from ulam.schemas.base import MAX_NAME_LENGTH
 from ulam.schemas.reports import AnnotatorChange
 from ulam.schemas.users import Invitation, NewInvitation, NewUser, User
-from ulam.store import answers, asks, jobs, members, users
+from ulam.store import answers, asks, jobs, members, shuffles, users
 from ulam.store.database import Connection
 from ulam.store.jobs import JobRecord
 from ulam.store.members import Member
@@ -97,6 +99,10 @@ def save_changes(
     answered, now = answers.who_answered(connection, job.id), known | {m.name: m for m in changed}
     if _labellers(known.values(), answered) != _labellers(now.values(), answered) & known.keys():
         jobs.void_shuffle(connection, job.id)
+    elif job.shuffle is not None and members.experts(now.values(), answered):
+        # The claim by experts goes on with these draws, so its next shuffle is a second attempt.
+        kept = replace(Shuffle.from_json(shuffles.load(connection, job)), had_experts=True)
+        shuffles.amend(connection, job, kept.to_json())
     return None
 
 

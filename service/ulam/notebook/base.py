@@ -108,9 +108,9 @@ class BaseSearch:
 
     def _appoint(self, annotator: str) -> None:
         engine, before = self._engine, self._engine.ledger.counted
-        engine.appoint(engine.ledger.experts | {annotator})
+        engine.appoint((earlier := engine.ledger.experts) | {annotator})
         if engine.shuffle and (engine.ledger.counted != before).any():
-            self._void = engine.shuffle
+            self._void = replace(engine.shuffle, had_experts=bool(earlier))
             engine.aim(engine.goal, None)
 
     def _ask(

@@ -30,6 +30,11 @@ def add(connection: Connection, job: JobRecord, attempt: int, data: str) -> None
         count_audit(connection, job)
 
 
+def amend(connection: Connection, job: JobRecord, data: str) -> None:
+    current = (shuffles.c.job_id == job.id) & (shuffles.c.revision == job.shuffle)
+    connection.execute(shuffles.update().where(current).values(data=data))
+
+
 def count_audit(connection: Connection, job: JobRecord) -> None:
     """The current shuffle, if there is one, has spent its part of the risk for good."""
     if job.shuffle is not None:

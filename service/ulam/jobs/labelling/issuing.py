@@ -25,6 +25,7 @@ def review(live: LiveJob, job: JobRecord, summary: Convergence) -> None:
     if now and last and now.model_dump(include=_TERMS) == last.model_dump(include=_TERMS):
         if (
             last.ended
+            or last.labels_by != now.labels_by
             or not _NARROWER * last.traffic_margin <= now.traffic_margin <= last.traffic_margin
         ):
             listed[0] = now.model_copy(update={"number": last.number})

@@ -3,11 +3,13 @@
 from datetime import UTC, datetime
 
 from ulam.auth.access import Access
+from ulam.claims.measurement import FEWEST_DRAWS
+from ulam.claims.shuffle import Shuffle
 from ulam.errors import NotFound
 from ulam.jobs.labelling import rounds
 from ulam.jobs.service import Service
 from ulam.schemas.pools import ImportUndone, PastImport
-from ulam.store import answers, jobs
+from ulam.store import answers, jobs, members, shuffles
 from ulam.store.answers import Entry
 from ulam.store.database import Connection
 from ulam.store.holding import holding
@@ -66,7 +68,11 @@ def undo(service: Service, access: Access, first: int) -> ImportUndone:
             )
             before = answers.overruled_by(connection, job.id, first, last)
             entries = [_reversed(entry, before.get(entry.query_id)) for entry in standing]
+            is_void = _voids_the_shuffle(connection, job, entries)
         hold.append(entries)
+        if is_void:
+            jobs.start_epoch(connection, jobs.load(connection, job.id))
+            jobs.void_shuffle(connection, job.id)
         undone = record.model_copy(update={"undone": True})
         _save(connection, job, job.outline.imports, {first: undone})
     restored = sum(entry.action == "answer" for entry in entries)
@@ -84,6 +90,30 @@ def _save(
     records = {first: record for first, record in known.items() if first in imports}
     outline = job.outline.model_copy(update={"imports": imports, "import_records": records})
     jobs.update(connection, job.id, outline=outline)
+
+
+def _answers(latest: dict[str, Entry]) -> list[Entry]:
+    return [entry for entry in latest.values() if entry.action == "answer"]
+
+
+def _voids_the_shuffle(connection: Connection, job: JobRecord, undoing: list[Entry]) -> bool:
+    """Whether an expert goes with their answers, or the shuffle has lost too many known labels.
+
+    Those are never drawn, so a claim must ask for each again. New draws then cost less.
+    """
+    people, latest = members.by_name(connection, job.id), answers.latest(connection, job.id)
+    left = _answers(latest | {entry.query_id: entry for entry in undoing})
+    experts, experts_left = (
+        members.experts(people.values(), {entry.annotator for entry in entries})
+        for entries in (_answers(latest), left)
+    )
+    if experts != experts_left or job.shuffle is None:
+        return experts != experts_left
+    counting = experts or {name for name, person in people.items() if person.counts}
+    labelled = {entry.item for entry in left if entry.annotator in counting}
+    known = set(Shuffle.from_json(shuffles.load(connection, job)).known.tolist())
+    lost = known & {entry.item for entry in undoing} - labelled
+    return len(lost) > max(len(labelled - known), FEWEST_DRAWS)
 
 
 def _reversed(imported: Entry, before: Entry | None) -> Entry:
