@@ -26,7 +26,7 @@ def read(file: OpenFile, roles: Roles) -> Table | None:
         _, first = next(json_text.values(file))
         records = Records(first, _objects(json_text.values(file), "line"), "line")
         return Table("jsonl", file.encoding, _lines(file), file.warnings, records=records)
-    rows, unit = list(json_text.values(file)), "line"
+    rows, unit = list(json_text.values(file, checked=True)), "line"
     if len(rows) == 1:
         whole = rows[0][1]
         inside = whole if isinstance(whole, list) else rows_inside(whole, roles)

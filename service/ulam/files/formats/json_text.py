@@ -13,7 +13,7 @@ from ulam.files.limits import MAX_DOCUMENT_BRACKETS, MAX_DOCUMENT_BYTES
 
 # A comment or a code fence in front does not make it CSV: the JSON reader has the better error.
 _JSON = re.compile(r"""\s*+(?:(?:```|//|/\*|\#).*\n\s*+)*+(?:\{\s*["'}/]|\[[\s,]*[][{"/])""")
-_LINES = re.compile(r"\s*+\{[^\r\n]*\}[ \t]*+[\r\n][\s\ufeff]*+\{")
+_LINES = re.compile(r"\s*+(\{[^\r\n]*+)[\s\ufeff]++\{")
 _GAP = re.compile(r"[ \t\r\n\ufeff]*")  # Files that were joined may each have a byte-order mark.
 _CONTEXT = 20  # characters on either side of an error
 
@@ -24,7 +24,8 @@ def is_json(file: OpenFile) -> bool:
 
 
 def is_lines(file: OpenFile) -> bool:
-    return _LINES.match(file.head) is not None
+    found = _LINES.match(file.head)
+    return found is not None and found[1].rstrip().endswith("}")
 
 
 def numbered_blocks(file: OpenFile) -> Iterator[tuple[int, str]]:
@@ -36,14 +37,15 @@ def numbered_blocks(file: OpenFile) -> Iterator[tuple[int, str]]:
         line += block.count("\n")
 
 
-def values(file: OpenFile) -> Iterator[tuple[int, Any]]:
-    """Each outermost value, with its line. Lines are taken to be a program's, and not checked."""
+def values(file: OpenFile, checked: bool = False) -> Iterator[tuple[int, Any]]:
+    """Each outermost value, with its line. Checking for repeated keys takes twice as long."""
     if is_lines(file):
         for line, block in numbered_blocks(file):
-            yield from parsed(block, line, json.JSONDecoder())
+            yield from parsed(block, line, checked)
         return
-    if file.document is None:
-        file.document = list(parsed(_document(file), 1))
+    if file.document is None or checked:
+        file.document = None  # to free it first
+        file.document = list(parsed(_document(file), 1, checked))
     yield from file.document
 
 
@@ -61,11 +63,9 @@ def first_object(file: OpenFile) -> Record:
     return {}
 
 
-def parsed(
-    text: str, line: int, decoder: json.JSONDecoder | None = None
-) -> Iterator[tuple[int, Any]]:
+def parsed(text: str, line: int, checked: bool = True) -> Iterator[tuple[int, Any]]:
     """Each value in a text that starts on `line`, with its own line."""
-    decoder = decoder or json.JSONDecoder(object_pairs_hook=_without_repeats)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats if checked else None)
     first_line, start, end = line, 0, 0
     while (after := _GAP.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         line, start = line + text.count("\n", start, after), after

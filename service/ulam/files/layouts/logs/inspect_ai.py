@@ -87,7 +87,8 @@ def _answer_reader(header: Record, unused: bool) -> Callable[[Record, str], str 
 def _sample(
     record: Record, hypothesis: tuple[str, ...], answer_of: Callable[[Record, str], str | None]
 ) -> Sample:
-    reply = _attached(record.get("output") or {}, record)
+    reply = record.get("output") or {}
+    reply = _attached(reply, record) if record.get("attachments") else reply
     message = reply["choices"][0]["message"] if reply.get("choices") else {}
     calls = message.get("tool_calls") or []
     output = reply.get("completion") or words(message.get("content"))

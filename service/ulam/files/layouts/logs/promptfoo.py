@@ -40,7 +40,7 @@ def read(file: OpenFile, first: Record) -> Log | None:
             return None
     prompts = {_raw(result) for result in results}
     # A provider of one's own gets the variables too, and may not need them in the prompt.
-    unquoted = len(prompts) < 0.8 * len({json.dumps(_variables(result)) for result in results})
+    unquoted = len(prompts) < 0.8 * len({str(_variables(result)) for result in results})
     return Log("promptfoo", _samples(file, results), partial(_asked, unquoted=unquoted))
 
 
@@ -58,16 +58,16 @@ def _samples(file: OpenFile, results: list[Record]) -> Iterator[Sample]:
     for result in results:
         name = str((result.get("provider"), _label(result)))
         run = result.setdefault("promptIdx", runs.setdefault(name, len(runs)))
-        key = json.dumps(_variables(result))
+        key = str(variables := _variables(result))
         counts[run, key] += 1
         result.setdefault("testIdx", tests.setdefault((key, counts[run, key]), len(tests)))
-        quotes[run] += sum(str(value) in _raw(result) for value in _variables(result).values())
+        quotes[run] += sum(str(value) in _raw(result) for value in variables.values())
     # The prompt that quotes the most is the one to show an item by.
     results.sort(key=lambda one: (-quotes[one["promptIdx"]], one["promptIdx"], one["testIdx"]))
     firsts, first_of = dict[str, int](), dict[int, int]()
     for result in results:
         if (test := result["testIdx"]) not in first_of:
-            key = json.dumps([_variables(result) or test, _raw(result)])
+            key = str([_variables(result) or test, _raw(result)])
             first_of[test] = firsts.setdefault(key, test)
     step = 1
     if len(firsts) < len(first_of):
