@@ -14,6 +14,7 @@ from tests.support.jobs import CLASSES, ENDLESS, checked
 
 # TF-IDF, because embeddings would download a model.
 SETTINGS = {"name": "Reviews", "classes": CLASSES, "seed": 0, "text_features": "tfidf"} | ENDLESS
+SETTINGS["certify"] = False  # Most tests are of a job that has nothing to lose.
 
 
 def as_csv(rows):

@@ -49,6 +49,10 @@ def test_whatever_would_end_a_certificate_asks_first(page, server):
     page.get_by_label("Role").select_option("expert")
     click(page, "Make a link")
     decline()
+    click(page, "Import answers")
+    choose_file(page, [{"item": 1, "annotator": "chief", "label": "pos", "expert": "true"}])
+    click(page.get_by_role("dialog"), "Import answers")
+    decline()
     assert job.get()["verdict"]["kind"] == "certified"
 
     click(page, "Add items")
@@ -73,8 +77,8 @@ def test_a_lone_labeller_becomes_the_expert_and_back(page, job):
 
 
 def test_an_expert_is_invited_settles_disputes_and_checks_the_others(page, server):
-    job = Job(server, pool_rows(20), on_converged="stop")
-    job.add_answers(range(20))
+    job = Job(server, pool_rows(30), on_converged="stop")
+    job.add_answers(range(30))
     job.add_answers([4], annotator="hasty", wrong=True)
     page.goto(job.dashboard)
     click(page, "Invite an expert")
@@ -87,11 +91,11 @@ def test_an_expert_is_invited_settles_disputes_and_checks_the_others(page, serve
     expect(page.locator("#review")).to_contain_text("Experts settle these")
     job.label(limit=1, token=token)
     assert job.answers()[-1][0] == "4"
-    click(page, "Have the experts label 20 at random")
-    expect(page.locator("#checks")).to_contain_text("asked for 20")
+    click(page, "Have the experts label 30 at random")
+    expect(page.locator("#checks")).to_contain_text("asked for 30")
     job.label(token=token)
     careful = page.locator("#checks").get_by_role("row", name="careful")
-    expect(careful).to_contain_text("20 at random")
+    expect(careful).to_contain_text("30 at random")
     expect(careful).to_contain_text("neg 100%")
 
 

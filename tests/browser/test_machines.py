@@ -12,7 +12,7 @@ def test_an_annotator_is_marked_as_a_machine_and_compared_with_people(page, serv
     expect(page.locator("#annotators")).to_contain_text("llm agrees with people on 100%")
     expect(page.get_by_role("button", name="Mark as person: llm")).to_be_focused()
 
-    page.get_by_role("button", name="Invite").click()
+    page.get_by_role("button", name="Invite", exact=True).click()
     page.get_by_role("dialog").get_by_role("textbox").fill("bot")
     page.get_by_role("dialog").get_by_role("combobox").select_option("machine")
     page.get_by_role("dialog").get_by_role("textbox").first.press("Enter")

@@ -97,13 +97,18 @@ def save_changes(
         return jobs.revise(connection, job)  # warnings about too few annotators may have changed
     jobs.start_epoch(connection, job)  # searches learn of marks on loading
     answered, now = answers.who_answered(connection, job.id), known | {m.name: m for m in changed}
-    if _labellers(known.values(), answered) != _labellers(now.values(), answered) & known.keys():
+    if restarts_draws(known, now, answered):
         jobs.void_shuffle(connection, job.id)
     elif job.shuffle is not None and members.experts(now.values(), answered):
         # The claim by experts goes on with these draws, so its next shuffle is a second attempt.
         kept = replace(Shuffle.from_json(shuffles.load(connection, job)), had_experts=True)
         shuffles.amend(connection, job, kept.to_json())
     return None
+
+
+def restarts_draws(known: dict[str, Member], now: dict[str, Member], answered: set[str]) -> bool:
+    """Whether claims come to rest on other answers, among those that the job had."""
+    return _labellers(known.values(), answered) != _labellers(now.values(), answered) & known.keys()
 
 
 def _labellers(people: Collection[Member], answered: set[str]) -> set[str]:

@@ -106,7 +106,7 @@ def _what_is_served(served: str, insisted: bool, counts: dict[str, int]) -> str:
         why = "which a plain SVM did not clearly beat"
     data = f"{counts['labelled_items']:,} labelled items"
     if counts["pool_labels"]:
-        data += f" and the posterior's labels for {counts['pool_labels']:,} more"
+        data += f" and Ulam's best guess at the labels of {counts['pool_labels']:,} more"
     name = "SVM+" if served == SVM_PLUS else "a plain SVM"
     return f"This model is {name}, {why}. It learned from {data}."
 

@@ -114,6 +114,8 @@ class AnswersPreview(Reply):
     named: bool
     """False if nothing says whose answers they are, so that all are credited to one name."""
     first_answers: list[PreviewedAnswer]
+    restarts_draws: bool = False
+    """Its marks change whose labels count, so a certificate or a score must be earned again."""
 
 
 class AnswersImport(Reply):

@@ -11,7 +11,7 @@ from ulam.auth.access import Access
 from ulam.errors import Conflict, Invalid
 from ulam.files import quoted
 from ulam.jobs.labelling import rounds
-from ulam.jobs.members import save_changes
+from ulam.jobs.members import restarts_draws, save_changes
 from ulam.jobs.pools import import_undoing
 from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.pools.matching import ItemMatcher
@@ -41,10 +41,12 @@ def import_answers(
     merge = Merge(service.database, job, rows)
     if dry_run:
         known, outcome = members.by_name(service.database, job.id), merge.outcome
-        known |= {member.name: member for member in _as_marked(known, merge)}
+        now = known | {member.name: member for member in _as_marked(known, merge)}
         added = (e for e in merge.entries if e.label is not None and e.replaces is None)
-        outcome.answers = job.summary.answers + sum(known[e.annotator].counts for e in added)
+        outcome.answers = job.summary.answers + sum(now[e.annotator].counts for e in added)
         outcome.preview = _preview(file, merge.rows, job.classes)
+        answered = answers.who_answered(service.database, job.id) | {*outcome.preview.annotators}
+        outcome.preview.restarts_draws = restarts_draws(known, now, answered)
     else:
         service.database.check_room(sum(map(answers.stored_bytes, merge.entries)))
         name = source.name.rpartition("/")[2][:MAX_NAME_LENGTH]

@@ -19,7 +19,7 @@ from ulam.jobs.service import Service
 from ulam.schemas.queries import Output, ShownItem
 from ulam.schemas.reports import Convergence
 from ulam.store.jobs import JobRecord
-from ulam.wording import in_percent, in_points
+from ulam.wording import BECOME_THE_EXPERT, in_percent, in_points
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -65,6 +65,7 @@ def _template() -> "Template":
     )
     environment.filters |= {
         "chance": in_percent,
+        "for_readers": lambda text: text.replace(f" {BECOME_THE_EXPERT}", ""),
         "in_points": in_points,
         "hundredths": lambda share: f"{100 * share:z.1f}".replace("-", "−"),
         "number": "{:,}".format,

@@ -7,7 +7,7 @@ import { POOL_FILE } from "../shared/pool-file.js";
 import { Upload } from "../shared/upload.js";
 import { plainNotices, refusePlainly, UNTUNED } from "../shared/words.js";
 import { answersFile, GOLD_FILE } from "./answers-file.js";
-import { accepted, kindOfJoining } from "./evidence.js";
+import { accepted } from "./evidence.js";
 import { ImportList } from "./imports.js";
 
 const TABLES = {
@@ -64,8 +64,8 @@ export function addAnswers(board) {
       label: "These are experts’ answers",
       hint: "Everyone in the file becomes an expert, and only experts’ labels then count as the truth.",
     },
-    cost: ({ added, corrected }, expert) =>
-      kindOfJoining(board, { expert }) ?? (added || corrected ? "labels" : null),
+    cost: ({ added, corrected, restarts_draws: restarts }) =>
+      restarts ? "restart" : added || corrected ? "labels" : null,
     outcome: ({ added, corrected, unchanged }) =>
       `Added ${count(added, "answer")}, corrected ${corrected} and left ${unchanged} unchanged.`,
     // A reply can be lost after the answers were stored.
@@ -75,7 +75,7 @@ export function addAnswers(board) {
 }
 
 /**
- * `flag` is a box to tick. `cost(tried, ticked)` gives the kind of change from the dry run's reply,
+ * `flag` is a box to tick. `cost(tried)` gives the kind of change from the dry run's reply,
  * and `outcome(reply)` says what was stored.
  */
 function uploadDialog(board, dialog) {
@@ -89,8 +89,8 @@ function uploadDialog(board, dialog) {
   const preview = async (body) => {
     body.set("dry_run", true);
     const { preview, ...reply } = await send(body);
-    tried = reply;
-    return { ...reply, ...preview, warnings: reply.warnings };
+    tried = { ...reply, ...preview, warnings: reply.warnings };
+    return tried;
   };
   const upload = new Upload(file, {
     preview,
@@ -100,7 +100,7 @@ function uploadDialog(board, dialog) {
   const problem = problemLine();
   const onclick = action(problem, async () => {
     const body = await upload.body();
-    if (!(await accepted(board, cost(tried, box.checked), `${title} anyway`))) return;
+    if (!(await accepted(board, cost(tried), `${title} anyway`))) return;
     const reply = await send(body).catch(refusePlainly).finally(dialog.onAttempt);
     const message = h("p", { tabindex: -1 }, outcome(reply));
     fill(content, message, plainNotices(reply.warnings));

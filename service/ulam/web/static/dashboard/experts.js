@@ -55,7 +55,7 @@ function report(annotators) {
   const row = ({ name, machine, with_experts: agreed }) => [
     [h("bdi", name), " ", machine && badge("Machine")],
     share(agreed),
-    [number(agreed.items), " ", h("span.hint", agreed.fair ? "at random" : "not at random: likely hard ones")],
+    [number(agreed.items), " ", h("span.hint", agreed.fair ? "at random" : "not yet a random sample")],
     byClass(agreed.by_class),
   ];
   const headers = ["Name", "Agrees with the experts", "Items", "Agrees, where the experts said"];
