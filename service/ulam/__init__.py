@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ulam.learn.oracle_svm import OracleSVM as OracleSVM
     from ulam.learn.svm_plus import SVMPlus as SVMPlus
     from ulam.notebook import GradedSearch as GradedSearch
+    from ulam.notebook import PreferenceSearch as PreferenceSearch
+    from ulam.notebook import RatedSearch as RatedSearch
     from ulam.notebook import Search as Search
     from ulam.search.theory.halfspaces import halfspace_cells as halfspace_cells
     from ulam.search.theory.halfspaces import halfspace_predictions as halfspace_predictions
@@ -29,6 +31,8 @@ _HOMES = {
     "Client": "ulam.client",
     "GradedSearch": "ulam.notebook",
     "OracleSVM": "ulam.learn.oracle_svm",
+    "PreferenceSearch": "ulam.notebook",
+    "RatedSearch": "ulam.notebook",
     "SVMPlus": "ulam.learn.svm_plus",
     "Search": "ulam.notebook",
     "TrainingFailed": "ulam.client.errors",

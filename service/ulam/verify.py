@@ -9,6 +9,8 @@ that they were fixed before the draws. The commitment, which the job published t
 
 A *unit* is what one label is about: an item, or in a file with `outputs` one distinct output.
 A file with a `metric` is about the precision, recall or F1 of one class: see `_beaten_by_class`.
+A file with a `rubric` is about ratings. A label has a digit in its `radix` for each criterion.
+A file with `pairs` is about votes between two outputs, and lists the `units` that have a label.
 A file with a `traffic_margin` also claims that for the traffic that the items were sampled from.
 """
 
@@ -19,6 +21,7 @@ import math
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +32,8 @@ BETS = {0.03: 0.03, 0.1: 0.07, 0.35: 0.3, 0.65: 0.3, 0.95: 0.3}
 TRAFFIC_STAKES, SCORE_STEPS = (0.05, 0.15, 0.35, 0.65, 0.95), 256
 MOST_TRUST = 70  # percent
 FIRST_ATTEMPT = 0.95  # its part of the risk. Attempt n gets 1 / (n (n - 1)) of the rest
+OUTPUT_BITS, VOTE_STEPS = 28, 1000  # see `_pair`
+A_HAIR = 1e-7  # of one rating or vote: beyond the tolerance, and beyond rounding
 RECALL_WEIGHTS = {"precision": 0, "f1": 0.5, "recall": 1}
 
 Json = dict[str, Any]
@@ -46,6 +51,14 @@ class Difference(NamedTuple):
     low: float
     high: float
     gain: Callable[[int], float]  # the rival's, by label
+
+    @property
+    def entry(self) -> int:
+        """Its place in the guesses, the trust and the draws. A pair has its lower output's."""
+        return self.unit % (1 << OUTPUT_BITS)
+
+    def is_drawn(self, file: Json) -> bool:
+        return self.low < self.high and self.unit not in file["known"]
 
     def gained(self, labels: list[int | None]) -> float:
         """A unit without a label counts for the rival."""
@@ -95,21 +108,25 @@ def _check_form(file: Json) -> None:
         digest.update(canonical(hypothesis))
     _require(digest.hexdigest() == file["digest"], "The file was changed after it was issued.")
     n_labels = len(file["outputs"]) if "outputs" in file else n_items
-    lengths = {len(file[name]) for name in ("labels", "guesses", "trust")}
+    lengths = {len(file[name]) for name in ("labels", "guesses", "trust")["pairs" in file :]}
     whole = lengths == {n_labels} and all(len(h["predictions"]) == n_items for h in hypotheses)
     _require(whole, "Its lists differ in length.")
     if "outputs" in file:
-        _require(file["classes"] == ["wrong", "right"], "Outputs are either wrong or right.")
+        two = _is_averaged(file) or file["classes"] == ["wrong", "right"]
+        _require(two, "Outputs are either wrong or right.")
         of_item = {output: item for output, (item, _) in enumerate(file["outputs"])}
         written = (pair for h in hypotheses for pair in enumerate(h["predictions"]))
         own = all(output == -1 or of_item[output] == item for item, output in written)
         _require(own, "An output is given for an item that is not its own.")
     _require(not {"outputs", "metric"} <= file.keys(), "Outputs have no metric by class.")
-    labels = {None, *range(len(file["classes"]))}
-    _require(set(file["labels"]) <= labels, "A label is not one of the classes.")
-    _require(set(file["guesses"]) <= labels - {None}, "A guess is not one of the classes.")
-    _require(set(file["known"]) <= set(range(n_labels)), "A known item is not in the pool.")
-    _require(set(file["trust"]) <= set(range(MOST_TRUST + 1)), "A guess is trusted too far.")
+    labels = _possible_labels(file)
+    given = set(file["labels"]) - {None}
+    _require(all(_is_in(one, labels) for one in given), "A label is not one of the classes.")
+    guessed = all(_is_in(one, labels) for one in set(file["guesses"]))
+    _require(guessed, "A guess is not one of the classes.")
+    listed = all(0 <= unit < n_labels or "pairs" in file for unit in file["known"])
+    _require(listed, "A known item is not in the pool.")
+    _require(set(file["trust"]) <= set(range(_most_trust(file) + 1)), "A guess is trusted too far.")
     for name, count in (("draws", n_labels), ("groups", n_items)):
         numbered = all(0 <= number < count + n_items for number in file.get(name, ()))
         _require(numbered, f"Its {name} are not numbered from 0.")
@@ -118,6 +135,29 @@ def _check_form(file: Json) -> None:
     limits = file["risk"], file["tolerance"], file.get("traffic_margin", 0)
     _require(limits[0] > 0 and all(0 <= one <= 1 for one in limits), "Its limits are out of range.")
     _require(isinstance(file["attempt"], int) and file["attempt"] >= 1, "Attempts count from 1.")
+
+
+def _is_averaged(file: Json) -> bool:
+    return "rubric" in file or "pairs" in file
+
+
+def _most_trust(file: Json) -> int:
+    return 0 if _is_averaged(file) else MOST_TRUST
+
+
+def _is_in(label: object, labels: range) -> bool:
+    return isinstance(label, int) and label in labels
+
+
+def _possible_labels(file: Json) -> range:
+    if not _is_averaged(file):
+        return range(len(file["classes"]))
+    _require("outputs" in file, "Ratings and votes are of outputs.")
+    if "pairs" in file:
+        return range(2 * VOTE_STEPS + 2)
+    weights = file["rubric"]["weights"]
+    _require(min(weights) >= 0 and abs(sum(weights) - 1) < 1e-9, "The weights do not sum to one.")
+    return range(file["rubric"]["radix"] ** len(weights))
 
 
 def _check_commitment(file: Json, published: str | None) -> None:
@@ -143,6 +183,8 @@ def _check_duels(file: Json) -> None:
     share = sum(h["share"] for h in hypotheses if h["predictions"] == ours)
     by_class, margin = "metric" in file, file.get("traffic_margin", 1)
     file = file | {"known": set(file["known"])} | (_marked(file) if by_class else {})
+    if "pairs" in file:
+        file["labels"] = defaultdict(lambda: None, zip(file["units"], file["labels"], strict=True))
 
     def unseen(arrival: int) -> list[int]:
         seen_by = file.get("seen_by", [0] * len(ours))
@@ -183,10 +225,30 @@ def _differences(
         if our != their and "outputs" not in file:
             by_label = {our: -1, their: 1}
             found.append(Difference(item, item, -1, 1, defaultdict(int, by_label).__getitem__))
-        elif our != their:  # an output earns its author the item if it is right
-            found += [Difference(item, our, -1, 0, (0, -1).__getitem__)] * (our >= 0)
-            found += [Difference(item, their, 0, 1, (0, 1).__getitem__)] * (their >= 0)
+        elif our != their and "pairs" in file:
+            found.append(_pair(item, our, their))
+        elif our != their:
+            found += [Difference(item, our, -1, 0, partial(_earned, file, -1))] * (our >= 0)
+            found += [Difference(item, their, 0, 1, partial(_earned, file, 1))] * (their >= 0)
     return found
+
+
+def _earned(file: Json, sign: int, label: int) -> float:
+    """An output earns its author the item if it is right, or its rating's share of the scale."""
+    if "rubric" not in file:
+        return sign * label
+    radix, weights = file["rubric"]["radix"], enumerate(file["rubric"]["weights"])
+    return float(sign * sum(w * (label // radix**at % radix) for at, w in weights) / (radix - 1))
+
+
+def _pair(item: int, our: int, their: int) -> Difference:
+    """Half of a label is the lower output's share of the vote, in steps. An output beats none."""
+    low, high = sorted([our, their])
+    if low < 0:
+        gain = 0.5 if our < 0 else -0.5
+        return Difference(item, high, gain, gain, lambda _: gain)
+    sign, unit = 1 if their == low else -1, low + ((high + 1) << OUTPUT_BITS)
+    return Difference(item, unit, -0.5, 0.5, lambda label: sign * (label // 2 / VOTE_STEPS - 0.5))
 
 
 def _in_order(file: Json, numbers: Iterable[int]) -> list[int]:
@@ -200,7 +262,8 @@ def _beaten_by_agreement(
     file: Json, items: list[int], ours: list[int], theirs: list[int], tolerance: float, risk: float
 ) -> bool:
     differences = _differences(file, items, ours, theirs)
-    too_far = math.floor(tolerance * len(items) + 1e-9) + 1
+    reach = tolerance * len(items)
+    too_far = reach + A_HAIR if _is_averaged(file) else math.floor(reach + 1e-9) + 1
     return not _refuted(file, differences, too_far) and _beaten(file, differences, too_far, risk)
 
 
@@ -218,10 +281,10 @@ def _refuted(file: Json, differences: list[Difference], too_far: float) -> bool:
 
 def _draws(file: Json, differences: list[Difference]) -> list[list[Difference]]:
     """The units that were not known, in order. Those with one number are drawn together."""
-    numbers, draws = file.get("draws", range(len(file["labels"]))), defaultdict(list)
+    numbers, draws = file.get("draws", range(len(file["trust"]))), defaultdict(list)
     for one in differences:
-        if one.unit not in file["known"]:
-            draws[numbers[one.unit]].append(one)
+        if one.is_drawn(file):
+            draws[numbers[one.entry]].append(one)
     return [draws[number] for number in _in_order(file, draws)]
 
 
@@ -236,13 +299,13 @@ def _beaten(file: Json, differences: list[Difference], too_far: float, risk: flo
         return True  # whatever the missing labels are
 
     def expected(one: Difference) -> float:
-        middle, guessed = (one.low + one.high) / 2, one.gain(file["guesses"][one.unit])
-        return float(middle + file["trust"][one.unit] / 100 * (guessed - middle))
+        middle, guessed = (one.low + one.high) / 2, one.gain(file["guesses"][one.entry])
+        return float(middle + file["trust"][one.entry] / 100 * (guessed - middle))
 
     # What the rival must gain on the draws, beyond what the guesses give it.
-    lacking = too_far - sum(one.gained(labels) for one in differences if one.unit in file["known"])
+    lacking = too_far - sum(one.gained(labels) for one in differences if not one.is_drawn(file))
     lacking -= math.fsum(expected(one) for draw in draws for one in draw)
-    wealth, most = dict(BETS), (1 + MOST_TRUST / 100) * _reach(draws)
+    wealth, most = dict(BETS), (1 + _most_trust(file) / 100) * _reach(draws)
     for drawn, draw in enumerate(draws):
         needed = lacking / (len(draws) - drawn)
         surprise = sum(one.gained(labels) - expected(one) for one in draw)
@@ -363,18 +426,28 @@ def _within_by_class(
     return all(map(shown, file[key]))
 
 
+def _ahead(file: Json, share: float) -> str:
+    if "pairs" in file:
+        return f"preferred to it in more than {50 + 100 * share:.4g} % of the votes"
+    low, high = file["rubric"]["scale"] if "rubric" in file else (0, 1)
+    if (low, high) == (0, 1):
+        return f"more than {100 * share:.4g} in 100 ahead"
+    return f"more than {(high - low) * share:.3g} ahead on the scale of {low:g} to {high:g}"
+
+
 def statement(file: Json, published: str | None = None) -> str:
     """What a certificate that holds says, with names quoted so that they stay text."""
     labelled = sum(label is not None for label in file["labels"])
     everything = f"labelled all {len(file['items']):,} items"
     if "outputs" in file:
         everything = f"judged all {len(file['outputs']):,} outputs of {len(file['items']):,} items"
+    if "pairs" in file:
+        everything = f"compared every pair of outputs of {len(file['items']):,} items"
     metric = f" in {file['metric']!r}" if "metric" in file else ""
     people = "the experts" if file.get("labels_by") == "experts" else "these people"
     traffic = "It shows nothing about other items."
     if "traffic_margin" in file:
-        points = f"{100 * file['traffic_margin']:.4g}"
-        traffic = f"On traffic like these items, none is more than {points} in 100 ahead."
+        traffic = f"On traffic like these items, none is {_ahead(file, file['traffic_margin'])}."
     fixed = "The seed, guesses and shares are those that the job committed to before it drew."
     if published is None:
         fixed = (
@@ -384,7 +457,7 @@ def statement(file: Json, published: str | None = None) -> str:
     return (
         f"Certified: {file['leader']!r}, of {len(file['hypotheses']):,} hypotheses.\n"
         f"If {people} had {everything}, no rival would be "
-        f"more than {100 * file['tolerance']:.4g} in 100 ahead{metric}.\n{traffic}\n"
+        f"{_ahead(file, file['tolerance'])}{metric}.\n{traffic}\n"
         f"The chance that a claim is false is at most {100 * file['risk']:.4g} %. "
         f"It rests on {labelled:,} labels.\n"
         "This cannot check that the labels are true or as they were given, that the items are a "

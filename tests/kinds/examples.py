@@ -7,6 +7,7 @@ import numpy as np
 
 from tests.search.pools import classifiers
 from ulam.search.outputs import DistinctOutputs
+from ulam.search.rubric import Rubric
 
 ERRORS, N_ITEMS = [0.5, 0.0, 0.4, 0.45], 80
 BEST = 1
@@ -19,6 +20,7 @@ class Example(NamedTuple):
     n_classes: int
     answer: Callable[[int, tuple[int, ...]], int]  # a careful person's, to an item and its outputs
     scores: np.ndarray  # each hypothesis's true score from 0 to 1, worked out without Ulam
+    leads: np.ndarray | None = None  # over the first, if that is no difference in scores
 
 
 def classes():
@@ -37,9 +39,36 @@ def free_text():
     return Example(written.row_of, 2, verdict, (codes == truth[:, None]).mean(0))
 
 
+def _qualities():
+    """The outputs, with some equal and some missing, and each one's rating from 1 to 5."""
+    codes, truth = classifiers(ERRORS, N_ITEMS, 5, abstain=0.1)
+    written = DistinctOutputs.of(codes)
+    return written.row_of, np.where(written.code == truth[written.item], 5, 1 + written.code % 3)
+
+
+def ratings():
+    row_of, rating = _qualities()
+    scores = np.where(row_of < 0, 0, (rating[row_of] - 1) / 4).mean(0)
+    labels = [Rubric().label_of([one]) for one in rating]
+    return Example(row_of, 5, lambda item, outputs: labels[outputs[0]], scores)
+
+
+def votes():
+    row_of, rating = _qualities()
+    table = np.where(row_of < 0, 0, rating[row_of])
+    margins = np.sign(table[:, :, None] - table[:, None]).mean(0) / 2
+
+    def vote(item, outputs):
+        return [2, 0, 1][np.sign(rating[outputs[0]] - rating[outputs[1]])]
+
+    return Example(row_of, 3, vote, 0.5 + margins.sum(1) / 3, margins[:, 0])
+
+
 # By task and target.
 EXAMPLES = {
     ("classify", "best"): classes,
     ("classify", "exact"): classes,
     ("grade", "best"): free_text,
+    ("rate", "best"): ratings,
+    ("prefer", "best"): votes,
 }

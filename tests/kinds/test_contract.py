@@ -1,6 +1,7 @@
 """What holds for every kind of job. Each runs on its pool in `examples.py`."""
 
 import json
+from itertools import combinations
 from typing import get_args
 
 import numpy as np
@@ -37,10 +38,25 @@ class Job:
         return Engine(self.kind, pool or self.pool, Options(**options), goal)
 
     def label(self, unit):
-        return self.example.answer(self.pool.item_of[unit], self.kind.outputs_of(unit))
+        return self.example.answer(self.pool.items_of(unit), self.kind.outputs_of(unit))
 
-    def labels(self):
-        return np.array([self.label(unit) for unit in range(self.pool.n_units)])
+    def units(self):
+        """Every one that can be asked about."""
+        if not self.pool.paired:
+            return list(range(self.pool.n_units))
+        shown = (
+            combinations(np.unique(row[row >= 0]).tolist(), 2) for row in self.example.predictions
+        )
+        return [self.kind.unit_of(item, pair) for item, pairs in enumerate(shown) for pair in pairs]
+
+    def answers(self, who):
+        return [(unit, self.label(unit), who) for unit in self.units()]
+
+    def around(self, hypothesis):
+        """The scoring for claims about it, and a careful person's label for each of its units."""
+        (pool, units), engine = self.pool.around(hypothesis), self.engine()
+        engine.tell(self.answers("a"))
+        return self.kind.scoring(pool, ACCURACY), engine.ledger.consensus().current[units].clip(0)
 
     def run(self, engine, most=10_000, go_on=False):
         """The answers that it gave, until the goal or the limit was reached."""
@@ -79,7 +95,8 @@ def answered(job):
 def beliefs(engine):
     posterior = engine.posterior
     confidences = [posterior.confidence_in(hypothesis) for hypothesis in EVERY]
-    estimates = [*posterior.scores(EVERY), *posterior.labels()]
+    asked = engine.pool.around(0)[1]
+    estimates = [*posterior.scores(EVERY), *(each[asked] for each in posterior.labels())]
     return np.hstack([engine.leader, engine.p_best, confidences, *estimates])
 
 
@@ -101,19 +118,21 @@ def test_it_describes_itself_in_terms_that_the_service_knows(job):
 
 def test_a_unit_and_what_it_shows_name_each_other(job):
     kind, pool = job.kind, job.pool
-    assert pool.n_items == N_ITEMS and pool.n_units <= kind.n_units(N_ITEMS, job.n_outputs)
-    for unit in range(pool.n_units):
-        item, outputs = int(pool.item_of[unit]), kind.outputs_of(unit)
+    assert pool.n_items == N_ITEMS and pool.n_units == len(job.units())
+    for unit in job.units():
+        assert kind.is_question(unit, N_ITEMS, job.n_outputs)
+        item, outputs = int(pool.items_of(unit)), kind.outputs_of(unit)
         assert len(outputs) == len(kind.outputs)
         assert set(outputs) <= set(job.example.predictions[item])
         assert kind.unit_of(item, outputs) == unit
 
 
 def test_gains_lie_within_their_bounds_and_change_sign_with_the_sides(job):
-    scoring, units = job.kind.scoring(job.pool, ACCURACY), np.arange(job.pool.n_units)
+    scoring, given = job.around(0)
+    units = np.arange(len(given))
     low, high = scoring.bounds(0, EVERY, units)
     assert (low >= -1).all() and (high <= 1).all()
-    for label in range(job.pool.n_classes):
+    for label in np.unique(given):
         labels = np.full(len(units), label)
         gains = scoring.gains(0, EVERY, units, labels)
         assert ((low <= gains) & (gains <= high)).all() and not gains[:, 0].any()
@@ -121,9 +140,10 @@ def test_gains_lie_within_their_bounds_and_change_sign_with_the_sides(job):
 
 
 def test_gains_add_up_to_the_difference_in_true_scores(job):
-    scoring, scores = job.kind.scoring(job.pool, ACCURACY), job.example.scores
-    gains = scoring.gains(0, EVERY, np.arange(job.pool.n_units), job.labels())
-    assert gains.sum(0) / N_ITEMS == pytest.approx(scores - scores[0], abs=1e-6)
+    (scoring, labels), (*_, scores, leads) = job.around(0), job.example
+    gains = scoring.gains(0, EVERY, np.arange(len(labels)), labels)
+    leads = scores - scores[0] if leads is None else leads
+    assert gains.sum(0) / N_ITEMS == pytest.approx(leads, abs=1e-6)
     assert 0.1 * N_ITEMS <= scoring.too_far(0.1) <= 0.1 * N_ITEMS + 1
 
 
@@ -150,7 +170,7 @@ def test_beliefs_are_probabilities(answered):
     for mean, low, high in (posterior.scores(EVERY), posterior.annotator_errors()):
         assert ((low <= mean) & (mean <= high)).all()
     labels, chance = posterior.labels()
-    assert len(labels) == engine.pool.n_units and ((chance >= 0) & (chance <= 1)).all()
+    assert labels.size == engine.pool.n_units and ((chance >= 0) & (chance <= 1)).all()
 
 
 def test_the_same_seed_asks_the_same_questions(job, answered):
@@ -187,13 +207,13 @@ def test_nobody_is_asked_what_is_answered_skipped_or_held(job):
         if turn % 3 == 0:
             engine.tell([(unit, job.label(unit), "a")])
         elif turn % 3 == 1:
-            engine.eligibility.skip(unit, "a")
+            engine.skip(unit, "a")
     assert len(set(asked)) == 12
 
 
 def test_a_programs_answers_alone_make_no_claim(job):
     engine = job.engine()
-    engine.tell([(unit, label, "llm") for unit, label in enumerate(job.labels())], machine=True)
+    engine.tell(job.answers("llm"), machine=True)
     assert engine.converged is None and engine.question("a", go_on=False) is not None
 
 
@@ -211,11 +231,11 @@ def test_copies_of_a_hypothesis_share_its_chance(job):
 
 def test_a_slice_is_ranked_by_its_own_answers(job):
     engine, items = job.engine(), np.arange(0, N_ITEMS, 2)
-    engine.tell([(unit, label, "a") for unit, label in enumerate(job.labels())])
+    engine.tell(job.answers("a"))
     side = slices.of_slice(engine, items)
-    assert set(job.pool.item_of[side.units]) <= set(items)
     part = slices.with_answers(side, engine.ledger)
-    assert part.leader == BEST and len(part.ledger) == len(side.units)
+    assert part.leader == BEST and len(part.ledger) == side.units.size
+    assert set(job.pool.items_of(side.units[part.ledger.units])) <= set(items)
 
 
 def test_its_certificate_verifies_or_it_refuses_to_certify(job):
@@ -240,14 +260,15 @@ def test_its_gate_decides_both_ways_or_it_refuses_to_gate(job):
     if job.refused("gate", lambda: outcome(BEST, 0)):
         return
     assert outcome(BEST, 0) == outcome(0, BEST) == "undecided"
-    engine.tell([(unit, label, "a") for unit, label in enumerate(job.labels())])
+    engine.tell(job.answers("a"))
     assert (outcome(BEST, 0), outcome(0, BEST)) == ("passed", "failed")
 
 
 def test_its_measured_score_is_right_or_it_refuses_to_measure(job):
     if job.refused("measure", lambda: job.engine(precision=0.1)):
         return
-    engine = job.engine(precision=0.1, scope="pool", prior=EVERY == 0)
+    engine = job.engine(precision=0.15, scope="pool", prior=EVERY == 0)
     job.run(engine)
-    measured = engine.measured
-    assert measured.low <= job.example.scores[0] <= measured.high <= measured.low + 0.2 + 1e-9
+    measured, scale = engine.measured, job.kind.scale
+    assert measured.low <= scale.low + scale.span * job.example.scores[0] <= measured.high
+    assert measured.high - measured.low <= scale.span * 0.3 + 1e-9

@@ -31,6 +31,7 @@ from ulam.schemas.reports import Convergence
 from ulam.schemas.users import NewInvitation
 from ulam.search.engine import Engine
 from ulam.search.ledger import AnswerTable
+from ulam.search.pool import Pool
 from ulam.store import jobs, outputs
 
 
@@ -135,7 +136,7 @@ def test_someone_who_has_finished_adds_no_work_to_the_others_answers(ulam, monke
 
 @pytest.mark.parametrize("reads", [0, 0.002, 0.3])
 def test_retractions_in_any_number_leave_what_a_list_would(reads):
-    rng, table, listed = random.Random(0), AnswerTable(20), []
+    rng, table, listed = random.Random(0), AnswerTable(Pool(np.zeros((20, 1), int), 2)), []
     for _ in range(6000):
         answer = rng.randrange(20), rng.randrange(2), rng.choice("abc")
         if rng.random() < 0.55:

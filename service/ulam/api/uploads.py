@@ -48,6 +48,8 @@ class TableForm(base.Request):
     """Which of lm-evaluation-harness's metrics picks the option."""
     thresholds: Json[Any] | None = Field(None, examples=['{"fraud": [0.3, 0.5]}', "[0.3, 0.5]"])
     """As JSON. Each hypothesis that gives probabilities becomes one for each threshold."""
+    log_scores: bool = False
+    """With free text, read the scores in promptfoo's and Inspect's logs as judges."""
     dry_run: bool = False
     """Say what would happen, and store nothing."""
 

@@ -88,7 +88,9 @@ class Duels:
         return Draws(width > 0, gain, expected, high, lacking == 0)
 
     def totals_of(self, leader: int, rivals: Indices) -> Totals:
-        return Totals(*(each[rivals] for each in self.totals(leader)))
+        """For `bet`: its reach is the most that a gain exceeds the expected."""
+        totals = Totals(*(each[rivals] for each in self.totals(leader)))
+        return totals._replace(reach=(1 + self._scoring.most_trust / 100) * totals.reach)
 
     def _before_labels(
         self, leader: int, rivals: Indices, units: Indices
@@ -144,7 +146,7 @@ def bet(draws: Draws, totals: Totals, room: Floats, target: float) -> Indices:
         wealth: Floats = WEIGHTS.copy()
         left, lacking = totals.differing[rival], room[rival] - totals.expected[rival]
         spare, missing = totals.high[rival] - room[rival], 0
-        most = (1 + MOST_TRUST / 100) * totals.reach[rival]  # that a gain exceeds the expected
+        most = totals.reach[rival]
         for place in range(len(draws.gain)):
             if not draws.differs[place, rival]:
                 continue

@@ -19,6 +19,7 @@ from ulam.claims.traffic import Extent, least_margin, margin_on
 
 Outcome = Literal["passed", "failed", "undecided"]
 CANDIDATE, BASELINE = 0, 1
+_WON_BY: tuple[Outcome, Outcome] = "passed", "failed"
 CHECK_EVERY = 3  # of the draws, every third gets a second opinion when the margin needs them
 _A_TIE = 1e-8  # less than one item's worth: exactly the margin behind is not worse
 
@@ -85,7 +86,9 @@ class Trial:
         ]
         sides = np.mean(gains, axis=0) - middle
         usual = sides[sample].sum() / max(sample.sum(), 1)
-        return -float((middle + np.where(labelled, sides, usual)).sum()) / scoring.n_items
+        # A unit that needs no label may still count, as an output against none does.
+        fixed = np.sum(scoring.bounds(self._pair[CANDIDATE], rival, self._test.order), dtype=float)
+        return -float(fixed / 2 + np.where(labelled, sides, usual).sum()) / scoring.n_items
 
 
 class Lateness(NamedTuple):
@@ -102,9 +105,11 @@ class Evidence:
     """What one set of labels shows. `credulous` takes them for true."""
 
     def __init__(self, gate: "Gate", labels: Labels, credulous: bool = False) -> None:
-        self._gate, self._margin = gate, gate.margin
+        self._gate, self._margin, self.held_back = gate, gate.margin, False
+        self._agrees = None if credulous else gate.model_agrees
         self._labels = {trial: labels.part(trial.units) for trial in gate.trials}
-        self.signal = 1.0 if credulous else gate.whole.signal(self._labels[gate.whole])
+        as_given = credulous or gate.model_agrees is not None
+        self.signal = 1.0 if as_given else gate.whole.signal(self._labels[gate.whole])
         self._shows = [self._duel(CANDIDATE), self._duel(BASELINE)]
 
     def _duel(self, side: int) -> Shows:
@@ -124,9 +129,11 @@ class Evidence:
 
     @cached_property
     def outcome(self) -> Outcome:
-        if self._shows[CANDIDATE](self._margin):
-            return "passed"
-        return "failed" if self._shows[BASELINE](-self._margin - _A_TIE) else "undecided"
+        for side, margin in ((CANDIDATE, self._margin), (BASELINE, -self._margin - _A_TIE)):
+            if self._shows[side](margin):
+                self.held_back = bool(self._agrees and not self._agrees(side))
+                return "undecided" if self.held_back else _WON_BY[side]
+        return "undecided"
 
     def interval(self) -> tuple[float, float]:
         """For the candidate's lead. Each end holds at the gate's risk."""
@@ -142,8 +149,19 @@ class Evidence:
 
 class Gate:
     def __init__(
-        self, whole: Trial, lateness: Lateness, labels: Callable[[], Labels], margin: float
+        self,
+        whole: Trial,
+        lateness: Lateness,
+        labels: Callable[[], Labels],
+        margin: float,
+        model_agrees: Callable[[int], bool] | None = None,
     ) -> None:
+        """`model_agrees` is for labels that are opinions.
+
+        Those hide no truth, so the whole margin counts. But raters differ, so a side wins only if
+        a model that allows for them agrees.
+        """
+        self.model_agrees = model_agrees
         self.whole, self.lateness, self.margin = whole, lateness, margin
         self.trials = sorted({whole, *filter(None, lateness)}, key=lambda trial: len(trial.units))
         self._labels = labels
@@ -159,7 +177,7 @@ class Gate:
         """Whether the candidate would pass, if only the labels were known to be sound."""
         evidence = self.evidence()
         doubted = evidence.outcome == "undecided" and evidence.signal < 1
-        return doubted and self.evidence(credulous=True).outcome == "passed"
+        return evidence.held_back or (doubted and self.evidence(credulous=True).outcome == "passed")
 
     def unchecked(self) -> Indices:
         """The draws that have one person's answer, those of the regular sample first."""

@@ -28,7 +28,7 @@ class Labels:
 
     @classmethod
     def of(cls, truth: Indices) -> Self:
-        return cls(truth, truth, truth, 0 * truth, np.full((2, len(truth)), -1), truth >= 0)
+        return cls(truth, truth, truth, 0 * truth, np.stack([0 * truth - 1] * 2), truth >= 0)
 
     def part(self, units: Indices) -> Self:
         return type(self)(*(each[..., units] for each in vars(self).values()))

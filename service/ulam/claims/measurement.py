@@ -50,6 +50,9 @@ class Sample(NamedTuple):
     skipped: Mask
     # For a hypothesis: its expected credit on each unit, and the variance of their sum.
     guess: Callable[[int], tuple[Floats, float]]
+    # For a score that is relative to rivals, which are drawn too.
+    seed: str = ""
+    running: Mask = np.zeros(0, bool)
 
 
 class Spread(NamedTuple):
@@ -100,7 +103,7 @@ class Measurement:
             effect = design_effect(credit, groups[units], groups[scored])
             beyond = -scipy.special.ndtri(risk / 2) * sampling * math.sqrt(effect)
         room = math.sqrt(max(precision**2 - beyond**2, 0))
-        below, above = (math.hypot(_at_any_look(one, room, risk), beyond) for one in errors)
+        below, above = (math.hypot(at_any_look(one, room, risk), beyond) for one in errors)
         skipped = len(reached) - len(drawn)
         unknown = skipped / max(len(reached), 1) * len(rest) / scored.sum().clip(1)
         low, high = (value - below) * (1 - unknown), 1 - (1 - value - above) * (1 - unknown)
@@ -148,7 +151,7 @@ def design_effect(values: Floats, groups: Indices, everyone: Indices) -> float:
     return float(1 + alike * max(sizes @ sizes / sizes.sum().clip(1) - 1, 0))
 
 
-def _at_any_look(error: float, planned: float, risk: float) -> float:
+def at_any_look(error: float, planned: float, risk: float) -> float:
     """A half-width that holds wherever the draws stop, and is tightest at the `planned` one.
 
     Before that it is the boundary of O'Brien and Fleming (1979), up to a cap.

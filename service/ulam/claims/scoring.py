@@ -42,6 +42,7 @@ class Scoring(Protocol):
     n_units: int
     n_items: int
     n_hypotheses: int
+    most_trust: int  # in a guess at a label, in percent
 
     def bounds(self, leader: int, rivals: Indices, units: Indices) -> tuple[Table, Table]:
         """The least and the most gain that any label gives. They are equal where none matters."""

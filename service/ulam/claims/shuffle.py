@@ -9,6 +9,7 @@ import numpy as np
 
 from ulam.arrays import Floats, Hashes, Indices, Mask
 from ulam.claims.duels import MOST_TRUST
+from ulam.verify import OUTPUT_BITS
 
 VERSION = 2  # version 1 ended at `earlier`, and drew each unit by itself
 FIRST_ATTEMPT = 0.95  # its part of the risk; the later attempts share the rest
@@ -82,12 +83,13 @@ class Shuffle:
     def part(self, units: Indices) -> "Shuffle":
         """For a pool of these units alone, which keep their order."""
         known = np.flatnonzero(np.isin(units, self.known))
-        guesses, trust, items = self.guesses[units], self.trust[units], self.items[units]
+        at = units % 2**OUTPUT_BITS  # a pair of outputs has the entry of the lower
+        guesses, trust, items = self.guesses[at], self.trust[at], self.items[at]
         return replace(self, known=known, guesses=guesses, trust=trust, items=items)
 
     @cached_property
     def whole_order(self) -> Indices:
-        return np.argsort(keys(self.seed, self.items), kind="stable")
+        return in_order(self.seed, keys(self.seed, self.items))
 
     @cached_property
     def order(self) -> Indices:
@@ -127,6 +129,16 @@ def keys(seed: str, numbers: Indices) -> Hashes:
     """What draws are sorted by: for each number, its own eight bytes of the seed's SHAKE-256."""
     stream = hashlib.shake_256(seed.encode()).digest(8 * (int(numbers.max(initial=0)) + 1))
     return np.frombuffer(stream, ">u8").astype(np.uint64)[numbers]
+
+
+def in_order(seed: str, draws: Hashes | Indices) -> Indices:
+    """The units by their draws, and at random within one.
+
+    People who take turns would otherwise each get one hypothesis's outputs, and a harsh one's
+    hypothesis would lose.
+    """
+    mixed = np.argsort(keys(f"{seed} within", np.arange(len(draws))))
+    return mixed[np.argsort(draws[mixed], kind="stable")]
 
 
 def part_of_risk(attempt: int) -> float:

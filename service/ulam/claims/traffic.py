@@ -18,7 +18,7 @@ import scipy
 from ulam.arrays import Floats, Indices, kernel
 from ulam.claims.labels import Reading
 from ulam.claims.scoring import Scoring, Shows, Terms, blocks, deciding, gain_range
-from ulam.claims.shuffle import keys
+from ulam.claims.shuffle import in_order, keys
 
 STAKES = np.array([0.05, 0.15, 0.35, 0.65, 0.95])  # shares of the largest that cannot go bankrupt
 STEPS = 10_000  # margins are found to one part in this many
@@ -39,7 +39,7 @@ class Rows(NamedTuple):
         numbers, row_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         order = np.argsort(numbers if seed is None else keys(seed, numbers), kind="stable")
         places = np.argsort(order)[row_of[item_of]]
-        units = np.argsort(places, kind="stable")
+        units = in_order(seed or "", places)
         return cls(units, places[units], sizes[order], seed is not None)
 
     def head(self, count: int) -> "Rows":

@@ -15,6 +15,7 @@ from ulam.cli import (
     data,
     decisions,
     demo,
+    free_text,
     jobs,
     label,
     models,
@@ -76,6 +77,9 @@ PANELS: dict[str, list[Command]] = {
         decisions.slices,
         decisions.focus,
         decisions.classes,
+        free_text.criteria,
+        free_text.head_to_head,
+        free_text.judges,
         results.disputes,
         results.history,
         results.report,
@@ -130,6 +134,7 @@ FAMILIES: list[tuple[str, str, str, list[Command]]] = [
 # Where a function could not simply be named after its command.
 NAMES: dict[Command, str] = {
     jobs.list_: "list",
+    free_text.head_to_head: "head-to-head",
     data.import_: "import",
     data.undo_import: "undo-import",
     data.more_items: "items",

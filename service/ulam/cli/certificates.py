@@ -12,7 +12,7 @@ from ulam.cli.terminal import cell, hint, say, say_json, say_table
 from ulam.cli.transfer import Output, writing
 from ulam.cli.verdict import say_verdict
 from ulam.errors import UlamError
-from ulam.wording import counted, in_points
+from ulam.wording import counted
 
 
 def certify(session: Session, job: JobName) -> None:
@@ -58,13 +58,14 @@ def certificates(session: Session, job: JobName) -> None:
     """List the certificates that a job has issued, and say why any no longer stands."""
     if session.printed_json(found := session.job(job).certificates()):
         return
+    scale = session.job(job).convergence().score.scale
     rows = [
         (
             c.number,
             f"{c.issued_at:%Y-%m-%d}",
             c.leader,
             c.labels_by,
-            in_points(c.traffic_margin),
+            scale.points(c.traffic_margin),
             c.state,
         )
         for c in found

@@ -8,12 +8,12 @@ import typer
 
 from ulam.cli.data import say_saved
 from ulam.cli.options import ReadingOptions, Untuned
-from ulam.cli.results import ranking_table
+from ulam.cli.results import Criterion, ranking_table
 from ulam.cli.session import JobName, Session
 from ulam.cli.terminal import Exit, cell, chance, console, hint, say, say_table, warn
 from ulam.cli.transfer import Output, uploading, writing
 from ulam.errors import Invalid
-from ulam.wording import counted
+from ulam.wording import Scale, counted
 
 if TYPE_CHECKING:
     from ulam.schemas.decisions import Comparison, GateResult, Interval
@@ -22,7 +22,13 @@ if TYPE_CHECKING:
 Candidate = Annotated[str, typer.Argument(help="The hypothesis in question.")]
 Baseline = Annotated[str, typer.Option(metavar="NAME", help="The one to compare it with.")]
 Margin = Annotated[
-    float, typer.Option(min=0, max=0.999, help="How far behind it may be, in the job's metric.")
+    float | None,
+    typer.Option(
+        min=0,
+        max=0.999,
+        help="How far behind it may be, as a share of the score's range.",
+        show_default="0.01; 0.05 for rate, 0.1 for prefer",
+    ),
 ]
 Where = Annotated[
     str | None, typer.Option(metavar="COLUMN=VALUE", help="Only the items with this metadata.")
@@ -33,10 +39,12 @@ _TOP_OF_A_SLICE = 5
 
 
 def _estimate(found: "Comparison", interval: str = "95% interval") -> str:
-    points = [f"{100 * share:+z.1f}" for share in (found.difference, found.low, found.high)]
+    points = [
+        Scale(*found.scale).figure(gap, "+") for gap in (found.difference, found.low, found.high)
+    ]
     return cell(
-        f"{found.candidate} minus {found.baseline}, in {found.metric}: an estimated {points[0]} "
-        f"points ({interval} {points[1]} to {points[2]})."
+        f"{found.candidate} minus {found.baseline}, in {found.criterion or found.metric}: "
+        f"an estimated {points[0]} points ({interval} {points[1]} to {points[2]})."
     )
 
 
@@ -45,14 +53,16 @@ def compare(
     job: JobName,
     candidate: Candidate,
     baseline: Baseline,
-    margin: Margin = 0.01,
+    margin: Margin = None,
     where: Where = None,
+    criterion: Criterion = None,
 ) -> None:
     """Estimate the difference between two hypotheses."""
-    found = session.job(job).compare(candidate, baseline, margin, where=where)
+    found = session.job(job).compare(candidate, baseline, margin, where=where, criterion=criterion)
     if not session.printed_json(found):
         say(_estimate(found), "bold")
-        say(f"It is {chance(found.probability)} likely to be no more than {100 * margin:g} behind.")
+        allowed = Scale(*found.scale).points(found.margin)
+        say(f"It is {chance(found.probability)} likely to be no more than {allowed} behind.")
         warn(found.warnings)
         hint("For a result that can be relied on, use `ulam gate`.")
 
@@ -65,8 +75,9 @@ def gate(
     ],
     candidate: Candidate,
     baseline: Baseline,
-    margin: Margin = 0.01,
+    margin: Margin = None,
     where: Where = None,
+    criterion: Criterion = None,
     file: Annotated[
         Path | None,
         typer.Option(exists=True, help="The candidate's predictions, which are not stored."),
@@ -89,11 +100,19 @@ def gate(
     if job.lower().endswith(".zip") and Path(job).is_file():
         if collect:
             raise Invalid("An archive cannot collect labels. Run the gate on the job itself.")
-        pair = Gate(candidate=candidate, baseline=baseline, margin=margin, where=where)
+        pair = Gate(
+            candidate=candidate, baseline=baseline, margin=margin, where=where, criterion=criterion
+        )
         found = _on_archive(Path(job), pair, file, reading, untuned)
     elif file is None:
         found = session.job(job).gate(
-            candidate, baseline, margin, where=where, untuned=untuned, collect=collect
+            candidate,
+            baseline,
+            margin,
+            where=where,
+            criterion=criterion,
+            untuned=untuned,
+            collect=collect,
         )
     else:
         with uploading(file) as table:
@@ -102,6 +121,7 @@ def gate(
                 baseline,
                 margin,
                 where=where,
+                criterion=criterion,
                 predictions=table,
                 untuned=untuned,
                 collect=collect,

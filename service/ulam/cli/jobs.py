@@ -43,6 +43,8 @@ def create(
       ulam create pool.csv --certify --invite al --invite bo
       ulam create logs/ --classes spam,ham
       ulam create logs/ --task grade --show target
+      ulam create logs/ --task rate --criteria helpful,safe --log-scores
+      ulam create logs/ --task prefer
       ulam create tickets.xlsx -c text=body -c 'hypotheses=gpt*' --dry-run
     """
     from ulam.client.client import deleted_on_failure
@@ -75,8 +77,11 @@ def _say_created(session: Session, job: "RemoteJob", names: list[str], warnings:
     if info.items:
         sizes = f"{counted(info.items, 'item')}, {counted(info.hypotheses, 'hypothesis')}"
         classes = f"classes {cell(info.classes[:20])}{', …' * (len(info.classes) > 20)}"
-        outputs = info.outputs and f"{counted(info.outputs, 'distinct output')} to grade"
+        verb = "compare" if len(info.output_columns) > 1 else info.task
+        outputs = info.outputs and f"{counted(info.outputs, 'distinct output')} to {verb}"
         say(f"{sizes}; {outputs or classes}")
+        if info.score.averaged and (cost := job.convergence().answers_to_certify):
+            say(f"A certificate should take about {counted(int(float(f'{cost:.2g}')), 'answer')}.")
     warn(warnings)
     say("\nYour dashboard (it holds your token, so keep it to yourself):")
     say(f"  {job.link()}", "cyan")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ulam.cli.rating import Ratings, in_words
 from ulam.cli.session import JobName, Session
 from ulam.cli.showing import keys_for, say_query
 from ulam.cli.terminal import cell, say, say_table, shortened
@@ -14,6 +15,7 @@ from ulam.wording import counted
 
 if TYPE_CHECKING:
     from ulam.client.labelling import Labeller
+    from ulam.schemas.jobs import Form
     from ulam.schemas.queries import Query, Turn
 
 COMMANDS = "n note   s skip   u undo   / type a class   q quit"
@@ -29,7 +31,7 @@ def label(session: Session, job: JobName) -> None:
     info = remote.info()
     if not info.classes:
         raise Conflict("This job has no pool yet.")
-    sitting = _Sitting(remote.labeller(), info.classes)
+    sitting = _Sitting(remote.labeller(), info.classes, info.form)
     say(cell(info.name), "bold")
     if info.instructions:
         say(info.instructions)
@@ -51,16 +53,21 @@ def my_answers(
     if not session.printed_json(own):
         say(f"You have given {counted(own.count, 'answer')}.")
         rows = [
-            (one.item.id, shortened((one.output or one.item).text), one.label, one.note)
+            (
+                one.item.id,
+                shortened((one.output or one.item).text),
+                in_words(one.label, one.labels),
+                one.note,
+            )
             for one in own.recent
         ]
         say_table(["Item", "Text", "Label", "Note"], rows)
 
 
 class _Sitting:
-    def __init__(self, labeller: "Labeller", classes: list[str]) -> None:
-        self.labeller = labeller
-        self.classes = classes
+    def __init__(self, labeller: "Labeller", classes: list[str], form: "Form | None") -> None:
+        self.labeller, self.classes, self.form = labeller, classes, form
+        self.ratings: Ratings | None = None
         self.answered: list[Query] = []
 
     def run(self) -> None:
@@ -90,6 +97,9 @@ class _Sitting:
             if key == "n":
                 note = input("Which words decided it? ").strip() or None
                 say("Now the answer.", "dim")
+            elif key == "u" and self.ratings and self.ratings.given:
+                self.ratings.given.pop()
+                self.ratings.prompt()
             elif key == "u" and self.answered:
                 query, note = self.answered[-1], None
                 self.labeller.undo(query.id)
@@ -98,18 +108,27 @@ class _Sitting:
                 self._show(query)
             elif key == "u":
                 say("Nothing to undo.", "dim")
-            elif (chosen := _class_for(key, self._offered(query))) is not None:
+            elif (chosen := self._chosen(key, query)) is not None:
                 turn = self.labeller.answer(query.id, chosen, note)
                 self.answered.append(query)
-                say(f"→ {cell(chosen)}", "green")
+                say(
+                    f"→ {cell(chosen if isinstance(chosen, str) else in_words(None, chosen))}",
+                    "green",
+                )
                 return turn
+
+    def _chosen(self, key: str, query: "Query") -> str | dict[str, str] | None:
+        return self.ratings.take(key) if self.ratings else _class_for(key, self._offered(query))
 
     def _offered(self, query: "Query") -> list[str]:
         return query.item.offered or self.classes
 
     def _show(self, query: "Query") -> None:
-        say_query(query, keys_for(self._offered(query)))
-        say(COMMANDS, "dim")
+        say_query(query, None if self.form else keys_for(self._offered(query)))
+        say(COMMANDS.replace("a class", "a rating") if self.form else COMMANDS, "dim")
+        if self.form:
+            self.ratings = Ratings(self.form, keys_for(self.classes) if self.form.keyed else {})
+            self.ratings.prompt()
 
 
 def _class_for(key: str, classes: list[str]) -> str | None:

@@ -47,6 +47,9 @@ _SETTING_SECTIONS = {
         "instructions",
         "task",
         "classes",
+        "scale",
+        "criteria",
+        "rubric",
         "show",
         "metric",
         "tolerance",
@@ -109,6 +112,9 @@ class ReadingOptions(OptionGroup):
     log_metric: Annotated[
         str | None, _reading("Which of its metrics picks the option, such as acc_norm.")
     ] = None
+    log_scores: Annotated[
+        bool | None, _reading("With free text, take a log's own scores as judges.", "--log-scores")
+    ] = None
     thresholds: Annotated[
         str | None,
         _reading(
@@ -123,13 +129,17 @@ class ReadingOptions(OptionGroup):
         values["thresholds"] = _thresholds(self.thresholds) if self.thresholds else None
         return {name: value for name, value in values.items() if value is not None}
 
-    def read_here(self, file: Path, classes: list[str] | None = None) -> "PoolFile":
+    def read_here(
+        self, file: Path, classes: list[str] | None = None, free_text: bool = False
+    ) -> "PoolFile":
         """Read a table as the server would, without one."""
         from ulam.files import Source, TableError, read_pool
 
         try:
             with progress(f"Reading {file.name}"):
-                return read_pool(Source(file, file.name, **self.given()), classes)
+                return read_pool(
+                    Source(file, file.name, free_text=free_text, **self.given()), classes
+                )
         except TableError as error:
             raise Invalid(str(error)) from None
 
@@ -172,11 +182,15 @@ def _setting_option(name: str, schema: dict[str, Any]) -> Parameter:
     option = typer.Option(
         help=schema.get("description", "").replace("`", ""),
         metavar=None if kind else "A,B" if schema.get("type") == "array" else "JSON",
-        show_default=str(default) if default else False,
+        show_default=_shown(default) if default else False,
         rich_help_panel=next(sections, "More job settings"),
     )
     annotation = Annotated[(kind or str) | None, option]  # type: ignore[valid-type]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _shown(default: object) -> str:
+    return ",".join(map(str, default)) if isinstance(default, list) else str(default)
 
 
 def comma_list(text: str) -> list[str]:

@@ -87,6 +87,11 @@ def annotators(session: Session, job: JobName) -> None:
         say_table(headers, map(_annotator_row, found), empty="No annotators yet.")
         for one in found:
             _say_agreement(one)
+        lenient = [
+            f"{cell(one.name)} {one.leniency:+z.2f}" for one in found if one.leniency is not None
+        ]
+        if len(lenient) > 1:
+            say(f"Leniency, which the estimates allow for: {', '.join(lenient)}.")
 
 
 def _say_agreement(one: "Annotator") -> None:

@@ -16,7 +16,7 @@ def draw(curves: dict[str, "Curves"], confidence: float) -> Figure:
         left.plot(100 * runs.regret.mean(axis=0), label=strategy)
         right.plot(100 * runs.confidence.mean(axis=0))
     right.axhline(100 * confidence, color="grey", linestyle=":")
-    left.set(title="Mean regret (points of accuracy)", xlabel="Answers")
+    left.set(title="Mean regret (points)", xlabel="Answers")
     right.set(title="Mean confidence (%)", xlabel="Answers")
     left.legend()
     return figure

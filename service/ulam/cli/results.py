@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from ulam.cli import terminal
+from ulam.cli.rating import in_words
 from ulam.cli.session import JobName, Session
 from ulam.cli.terminal import Exit, cell, chance, percent, say, say_table, shortened
 from ulam.cli.verdict import findings, say_ending, say_verdict, verdict_of
-from ulam.wording import counted
+from ulam.wording import Scale, counted
 
 if TYPE_CHECKING:
     from rich.console import Group
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from ulam.client.job import RemoteJob
     from ulam.schemas.jobs import Job
     from ulam.schemas.reports import Convergence, Hypothesis
+
+Criterion = Annotated[str | None, typer.Option(metavar="NAME", help="On this criterion alone.")]
 
 SHOWN_HYPOTHESES = 8
 
@@ -34,17 +37,29 @@ def _details(now: "Convergence") -> Iterator[str]:
 
 
 def ranking_table(hypotheses: list["Hypothesis"], now: "Convergence") -> "Table":
-    """Gaps and no accuracies: answers to disputed items say little about the level."""
+    """Gaps, and no accuracies: answers to disputed items say little about the level."""
     columns: dict[str, list[object]] = {
         ">#": list(range(1, len(hypotheses) + 1)),
         "Hypothesis": [one.name + " (retired)" * one.retired for one in hypotheses],
     }
+    scale = now.score.scale
+    if now.score.averaged:
+        levels = (
+            (one.estimated_score, one.estimated_score_low, one.estimated_score_high)
+            for one in hypotheses
+        )
+        columns[f">Estimated {now.score.name}{' (%)' * scale.is_share}"] = [
+            ranged(scale, *each) for each in levels
+        ]
     # Beside a certificate, the label model's chances would be taken for the audit's.
     if verdict_of(now).kind not in ("certified", "nothing-to-compare"):
         columns[">Chance to be the very best"] = [chance(one.p_best) for one in hypotheses]
         columns["May be within the tolerance"] = [one.contender for one in hypotheses]
     if verdict_of(now).kind != "nothing-to-compare" and hypotheses[0].gap is not None:
-        columns[">Estimated points behind"] = ["leader", *map(_gap, hypotheses[1:])]
+        columns[">Estimated points behind"] = [
+            "leader",
+            *(ranged(scale, one.gap, one.gap_low, one.gap_high) for one in hypotheses[1:]),
+        ]
     if any(one.cost is not None for one in hypotheses):
         columns[">Cost"] = [one.cost and f"{one.cost:g}" for one in hypotheses]
     if any(one.unread for one in hypotheses):
@@ -52,9 +67,8 @@ def ranking_table(hypotheses: list["Hypothesis"], now: "Convergence") -> "Table"
     return terminal.table(list(columns), zip(*columns.values(), strict=True))
 
 
-def _gap(one: "Hypothesis") -> str:
-    gap, low, high = (100 * (share or 0) for share in (one.gap, one.gap_low, one.gap_high))
-    return f"{gap:z.1f} ({low:z.1f} to {high:z.1f})"
+def ranged(scale: Scale, *figures: float | None) -> str:
+    return "{} ({} to {})".format(*(scale.figure(figure or 0) for figure in figures))
 
 
 def _overview(now: "Convergence") -> "Group":
@@ -136,10 +150,10 @@ def _fell_short(now: "Convergence", job: "Job") -> bool:
     return now.converged is None
 
 
-def ranking(session: Session, job: JobName) -> None:
+def ranking(session: Session, job: JobName, criterion: Criterion = None) -> None:
     """Rank every hypothesis, with how far each is behind the leader."""
     remote = session.job(job)
-    hypotheses, now = remote.ranking(), remote.convergence()
+    hypotheses, now = remote.ranking(criterion), remote.convergence()
     if any(one.unread for one in hypotheses):
         terminal.warn(now.warnings)
     if session.printed_json(hypotheses):
@@ -171,15 +185,16 @@ def disputes(
     if session.printed_json(found := session.job(job).disputes(limit)):
         return
     for dispute in found:
-        say(
-            f"{cell(dispute.item.id)}: {cell(dispute.label)}, {chance(dispute.probability)}", "bold"
-        )
+        sure = "on average" if dispute.probability is None else chance(dispute.probability)
+        say(f"{cell(dispute.item.id)}: {cell(dispute.label)}, {sure}", "bold")
         say(f"  {cell(shortened(dispute.item.text or dispute.item.image, 300))}")
         if dispute.output:
             say(f"  Output: {cell(shortened(dispute.output.text, 300))}")
+        for output in dispute.outputs or ():
+            say(f"  {output.title}: {cell(shortened(output.text, 300))}")
         for one in dispute.answers:
             note = f" ({cell(one.note)})" if one.note else ""
-            say(f"  - {cell(one.annotator)} said {cell(one.label)}{note}")
+            say(f"  - {cell(one.annotator)} said {cell(in_words(one.label, one.labels))}{note}")
     if not found:
         say("No item is disputed.")
 

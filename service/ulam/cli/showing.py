@@ -7,7 +7,7 @@ from ulam.cli.terminal import cell, console, inert, say
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from ulam.schemas.queries import Question, ShownItem
+    from ulam.schemas.queries import Output, Question, ShownItem
 
 KEYS = "1234567890"
 WIDTH = 100
@@ -21,22 +21,30 @@ def keys_for(classes: list[str]) -> dict[str, str]:
     return {key: name for key, name in keys.items() if key}
 
 
-def say_query(query: "Question", keys: dict[str, str]) -> None:
-    """The item, and the class that each key gives."""
+def say_query(query: "Question", keys: dict[str, str] | None) -> None:
+    """The item, and the class that each key gives, unless a form is to follow."""
     from rich.console import Group
 
     item = query.item
     parts = _parts(item)
-    if query.output:
-        parts.append(_box(query.output.title, _text(query.output.text), "bold"))
+    parts += _in_pairs([*map(_output, [query.output] if query.output else query.outputs or ())])
     say()
     console().print(_box(item.id, Group(*parts)), width=WIDTH)
+    if keys is None:
+        return
     if not item.offered:
         say("   ".join(f"{key} {cell(name)}" for key, name in keys.items()), "bold")
         return
     key_of = {name: key for key, name in keys.items()}
     for name in item.offered:
         say(f"{key_of.get(name, '/')}  {item.option_text(name)}", "bold")
+
+
+def _output(output: "Output") -> "RenderableType":
+    from rich.console import Group
+
+    context = [_box("It rests on", _text(output.context))] if output.context else []
+    return _box(output.title, Group(_text(output.text), *context), "bold")
 
 
 def _parts(item: "ShownItem") -> list["RenderableType"]:

@@ -2,10 +2,13 @@
 
 import math
 import statistics
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
@@ -17,6 +20,7 @@ from ulam.schemas.choices import Strategy, Target
 from ulam.wording import counted
 
 if TYPE_CHECKING:
+    from ulam.notebook.rating_simulation import KnownRatings
     from ulam.notebook.simulation import Curves
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -37,6 +41,10 @@ def simulate(
         str | None,
         typer.Option(metavar="COLUMN", help="Where the true labels are.", show_default="gold"),
     ] = None,
+    task: Annotated[
+        Literal["classify", "rate", "prefer"], typer.Option(help="As in a job.")
+    ] = "classify",
+    scale: Annotated[str, typer.Option(metavar="A,B", help="That of the true ratings.")] = "1,5",
     classes: Annotated[
         str | None, typer.Option(metavar="A,B", help="From the table if absent.")
     ] = None,
@@ -51,7 +59,7 @@ def simulate(
     error: Annotated[float, typer.Option(help="How often the simulated annotator errs.")] = 0.1,
     target: Annotated[Target, typer.Option(help="As in a job.")] = "best",
     confidence: Annotated[float, typer.Option(help="As in a job.")] = 0.95,
-    tolerance: Annotated[float, typer.Option(help="As in a job.")] = 0.01,
+    tolerance: Annotated[float | None, typer.Option(help="As in a job.")] = None,
     reask: Annotated[bool, typer.Option("--reask", help="As in a job.")] = False,
     seed: int = 0,
     plot: Annotated[
@@ -66,28 +74,43 @@ def simulate(
 
     Reports each strategy's regret and confidence against answers. It needs no server. Regret is the
     best hypothesis's accuracy minus the leader's, in points.
+
+    For rate and prefer it replays true ratings: a table's columns judge:gold:NAME, or those of the
+    judge that --truth names, or an .npz of `ratings`. --error is then the noise that each simulated
+    rater adds, as a share of the scale, and a point is a hundredth of the scale or of a win rate.
     """
     if plot:
         _check_plot(plot)
-    if truth is not None:
-        reading = replace(reading, columns=[*(reading.columns or []), f"gold={truth}"])
-    arrays = _read_npz(pool) if pool.suffix.lower() == ".npz" else _read(pool, reading, classes)
-    strategies = list(dict.fromkeys(strategy or get_args(Strategy)))
 
-    from ulam.notebook import simulation
+    from ulam.kinds import kind_of
+    from ulam.notebook import rating_simulation, simulation
 
+    kind, is_npz = kind_of(task), pool.suffix.lower() == ".npz"
+    run: Callable[..., dict[str, Curves]]
+    if kind.averages:
+        if strategy or classes or reask or target != kind.target:
+            raise Invalid("--strategy, --classes, --reask and --target are for classes.")
+        known = (
+            _ratings_npz(pool, scale) if is_npz else _ratings(pool, reading, truth or "gold", scale)
+        )
+        run, rounds = partial(rating_simulation.simulate, known, task), runs
+    else:
+        if truth is not None:
+            reading = replace(reading, columns=[*(reading.columns or []), f"gold={truth}"])
+        arrays = _read_npz(pool) if is_npz else _read(pool, reading, classes)
+        strategies = list(dict.fromkeys(strategy or get_args(Strategy)))
+        run = partial(
+            simulation.simulate, *arrays, strategies=strategies, target=target, reask=reask
+        )
+        rounds = len(strategies) * runs
     try:
-        with progress("Simulating", len(strategies) * runs) as bar:
-            curves = simulation.simulate(
-                *arrays,
+        with progress("Simulating", rounds) as bar:
+            curves = run(
                 error=error,
                 answers=answers,
                 runs=runs,
-                strategies=strategies,
-                target=target,
-                tolerance=tolerance,
+                tolerance=kind.tolerance if tolerance is None else tolerance,
                 confidence=confidence,
-                reask=reask,
                 seed=seed,
                 on_run=lambda: bar.advance(bar.task_ids[0]),
             )
@@ -100,7 +123,10 @@ def simulate(
     if as_json:
         say_json({name: _plain(one) for name, one in curves.items()})
     else:
-        say(f"{counted(runs, 'run')} each, with a simulated annotator who errs {percent(error)}:\n")
+        who = f"a simulated annotator who errs {percent(error)}"
+        if kind.averages:
+            who = f"simulated raters who add noise of {percent(error)} of the scale"
+        say(f"{counted(runs, 'run')} each, with {who}:\n")
         _say_summary(curves, answers)
         if plot:
             hint(f"\nSaved the plot as {plot}")
@@ -127,7 +153,8 @@ def _read(path: Path, reading: ReadingOptions, classes: str | None) -> tuple[Any
     return pool.predictions[known], pool.gold[known], len(pool.classes)
 
 
-def _read_npz(path: Path) -> tuple[Any, Any, int]:
+@contextmanager
+def _arrays(path: Path, wanted: str) -> Iterator[Any]:
     import zipfile
     import zlib
 
@@ -135,13 +162,42 @@ def _read_npz(path: Path) -> tuple[Any, Any, int]:
 
     try:
         with np.load(path, allow_pickle=False) as arrays:
-            predictions, truth = arrays["predictions"], arrays["truth"]
-        return predictions, truth, max(int(predictions.max()), int(truth.max()), 1) + 1
+            yield arrays
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
-        raise Invalid(
-            f"{path} should hold two arrays of class numbers: `predictions` (items × hypotheses) "
-            "and `truth`."
-        ) from None
+        raise Invalid(f"{path} should hold {wanted}.") from None
+
+
+def _read_npz(path: Path) -> tuple[Any, Any, int]:
+    wanted = "two arrays of class numbers: `predictions` (items × hypotheses) and `truth`"
+    with _arrays(path, wanted) as arrays:
+        predictions, truth = arrays["predictions"], arrays["truth"]
+        return predictions, truth, max(int(predictions.max()), int(truth.max()), 1) + 1
+
+
+def _ratings(path: Path, reading: ReadingOptions, truth: str, scale: str) -> "KnownRatings":
+    from ulam.notebook.rating_simulation import KnownRatings
+
+    pool = reading.read_here(path, free_text=True)
+    if truth not in pool.judges:
+        raise Invalid(f"The table has no true ratings in columns judge:{truth}:NAME. See --truth.")
+    warn(pool.warnings)
+    others = {name: scores for name, scores in pool.judges.items() if name != truth}
+    return KnownRatings(pool.judges[truth].astype(float), _ends(scale), pool.predictions, others)
+
+
+def _ratings_npz(path: Path, scale: str) -> "KnownRatings":
+    from ulam.notebook.rating_simulation import KnownRatings
+
+    with _arrays(path, "`ratings` (items × hypotheses, or items × hypotheses × raters)") as arrays:
+        ends = arrays["scale"].tolist() if "scale" in arrays else _ends(scale)
+        return KnownRatings(arrays["ratings"], ends, arrays.get("outputs"), arrays.get("judges"))
+
+
+def _ends(scale: str) -> list[float]:
+    try:
+        return [float(end) for end in comma_list(scale)]
+    except ValueError:
+        raise typer.BadParameter("Expected two numbers, as in 1,5.", param_hint="--scale") from None
 
 
 def _plain(curves: "Curves") -> dict[str, Any]:

@@ -33,16 +33,20 @@ def findings(now: "Convergence") -> Iterator[str]:
     elif now.answers_needed_high and now.state == "searching" and not audit:
         low, high = now.answers_needed_low, now.answers_needed_high
         yield f"An estimate should take {low:,} to {high:,} more answers."
+    if now.answers_to_certify and now.state == "searching" and not now.converged:
+        about = counted(int(float(f"{now.answers_to_certify:.2g}")), "more answer")
+        yield f"A certificate should take about {about}."
     if measured:
         skipped = f", without {measured.skipped:,} that were skipped" if measured.skipped else ""
         whom = "the experts" if measured.labels_by == "experts" else "these annotators"
         score = f"agrees with {whom} on {percent(measured.value, 1)} of the {measured.scope}"
+        figure, unit = now.score.scale.figure, "%" * now.score.scale.is_share
         if measured.metric != "accuracy":
-            score = f"has {percent(measured.value, 1)} in {measured.metric} by {whom}"
+            score = f"has {figure(measured.value)}{unit} in {measured.metric} by {whom}"
         yield (
             f"{cell(measured.hypothesis)} {cell(score)} "
-            f"({100 * measured.confidence:g}% interval {100 * measured.low:.1f} to "
-            f"{100 * measured.high:.1f}, from {counted(measured.answers, 'random draw')}{skipped})."
+            f"({100 * measured.confidence:g}% interval {figure(measured.low)} to "
+            f"{figure(measured.high)}, from {counted(measured.answers, 'random draw')}{skipped})."
         )
 
 

@@ -44,6 +44,7 @@ class Reading(TypedDict, total=False):
     labels: Mapping[Any, Any] | None
     filter: str | None
     log_metric: str | None
+    log_scores: bool | None
     thresholds: Sequence[float] | Mapping[Any, Sequence[float]] | None
 
 

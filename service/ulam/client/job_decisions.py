@@ -16,6 +16,7 @@ from ulam.schemas.decisions import (
     SlicedRanking,
 )
 from ulam.schemas.jobs import Job
+from ulam.schemas.ratings import Criteria, CriterionRanking, HeadToHead, Judge, Judges
 
 
 class JobDecisions(JobHandle):
@@ -24,7 +25,13 @@ class JobDecisions(JobHandle):
         return self._transport.get(shape, self._route(name), params=given, timeout=SLOW)
 
     def compare(
-        self, candidate: str, baseline: str, margin: float = 0.01, *, where: str | None = None
+        self,
+        candidate: str,
+        baseline: str,
+        margin: float | None = None,
+        *,
+        where: str | None = None,
+        criterion: str | None = None,
     ) -> Comparison:
         """Estimate the difference between two hypotheses, in the job's metric.
 
@@ -33,6 +40,7 @@ class JobDecisions(JobHandle):
             baseline: The one to compare it with.
             margin: `probability` is that of its being no more than this behind.
             where: `COLUMN=VALUE`, to compare them on that slice alone.
+            criterion: Compare them on this one alone.
 
         Example:
             >>> answers = job.labeller().run(judge)
@@ -46,15 +54,17 @@ class JobDecisions(JobHandle):
             baseline=baseline,
             margin=margin,
             where=where,
+            criterion=criterion,
         )
 
     def gate(
         self,
         candidate: str,
         baseline: str,
-        margin: float = 0.01,
+        margin: float | None = None,
         *,
         where: str | None = None,
+        criterion: str | None = None,
         predictions: files.Table | None = None,
         untuned: bool = False,
         collect: bool = False,
@@ -65,8 +75,9 @@ class JobDecisions(JobHandle):
         Args:
             candidate: The one that would ship.
             baseline: The one that it must not fall behind.
-            margin: In the job's metric.
+            margin: A share, like `tolerance`: by default 0.01, 0.05 for ratings and 0.1 for votes.
             where: `COLUMN=VALUE`, to gate on that slice alone.
+            criterion: Gate on this one alone.
             predictions: A table with the candidate's, if the job lacks them. It is not stored.
             untuned: Those were made without this job's labels. Otherwise they can only fail.
             collect: If it is undecided, set the job to ask for the labels that decide it.
@@ -79,6 +90,7 @@ class JobDecisions(JobHandle):
             'passed'
         """
         pair = {"candidate": candidate, "baseline": baseline, "margin": margin, "where": where}
+        pair["criterion"] = criterion
         if predictions is not None:
             if collect:
                 raise Invalid(
@@ -147,6 +159,18 @@ class JobDecisions(JobHandle):
         """
         so_far = sum(part.labelled_items for part in self.slices(by) if part.value == value)
         return self._change(focus={"by": by, "value": value, "labelled_items": so_far + answers})
+
+    def criteria(self) -> list[CriterionRanking]:
+        """A ranking for each of the job's criteria."""
+        return self._work_out(Criteria, "criteria").criteria
+
+    def head_to_head(self) -> HeadToHead:
+        """With free text: each of the top hypotheses against each, and how people's votes lean."""
+        return self._work_out(HeadToHead, "head-to-head")
+
+    def judges(self) -> list[Judge]:
+        """With free text: how well each judge and machine tracks people, and whom it would pick."""
+        return self._work_out(Judges, "judges").judges
 
     def class_report(self, hypothesis: str | None = None) -> ClassReport:
         """Each class's estimated precision and recall, and the confusion matrix.

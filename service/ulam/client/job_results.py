@@ -78,9 +78,18 @@ class JobResults(JobHandle):
         """The leader and the confidence as the answers came in."""
         return self._get(reports.History, "history").points
 
-    def ranking(self) -> list[reports.Hypothesis]:
-        """Every hypothesis, best first."""
-        return self._get(reports.Ranking, "hypotheses").hypotheses
+    def ranking(self, criterion: str | None = None) -> list[reports.Hypothesis]:
+        """Every hypothesis, best first.
+
+        Args:
+            criterion: Rank them by this one alone, in a job that has criteria.
+
+        Example:
+            >>> len(job.ranking()) == job.info().hypotheses
+            True
+        """
+        only = {} if criterion is None else {"criterion": criterion}
+        return self._get(reports.Ranking, "hypotheses", **only).hypotheses
 
     def disputes(self, limit: int = 20) -> list[reports.Dispute]:
         """The items whose answers disagree most, with their notes.

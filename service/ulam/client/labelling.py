@@ -1,15 +1,32 @@
 """Taking turns in a job, by hand or with a function."""
 
 import time
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, Self
 
 from pydantic import RootModel
 
 from ulam.client.transport import Transport, route
-from ulam.schemas.queries import Next, OwnAnswers, Turn
+from ulam.schemas.jobs import JobBrief
+from ulam.schemas.queries import Next, Output, OwnAnswers, Turn
 
 _TurnReply = RootModel[Turn]
+_VERDICTS = ["wrong", "right"]
+
+
+class OutputText(str):
+    """An output's text, with what it rests on."""
+
+    context: str | None
+
+    def __new__(cls, output: Output) -> Self:
+        text = super().__new__(cls, output.text)
+        text.context = output.context
+        return text
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)
 
 
 class Labeller:
@@ -48,7 +65,8 @@ class Labeller:
 
         Args:
             query: The query's id.
-            label: One of the job's classes. It is sent as `str(label)`.
+            label: A class, a rating or a vote, which is sent as `str(label)`. In a job with
+                criteria, a dict with an answer for each.
             note: Why: best of all, the words that decided it.
             note_vector: Privileged input as numbers, of one length throughout the job.
             overwrite: If false, a query that has a different answer keeps it, and this raises.
@@ -60,7 +78,11 @@ class Labeller:
             >>> turn = labeller.answer(labeller.ask().query.id, "neg", note="cold")
         """
         vector = None if note_vector is None else [float(number) for number in note_vector]
-        body = {"label": str(label), "note": note, "note_vector": vector, "overwrite": overwrite}
+        body: dict[str, Any] = {"note": note, "note_vector": vector, "overwrite": overwrite}
+        if isinstance(label, Mapping):
+            body["labels"] = {name: str(one) for name, one in label.items()}
+        else:
+            body["label"] = str(label)
         return self._next("PUT", query, "answer", json=body)
 
     def skip(self, query: str) -> Turn:
@@ -117,8 +139,9 @@ class Labeller:
 
         Args:
             judge: Gets an item, and returns a label, a `(label, note)` pair, or None to skip. If it
-                raises, so does `run`, and the next `run` starts at the same item. In a grade job
-                it gets the item and the output's text, and its label may be True or False.
+                raises, so does `run`, and the next `run` starts at the same item. With free text
+                it gets the item and then each output's text, whose `context` is what it rests on.
+                In a grade job its label may be True or False.
             limit: The most calls to make to `judge`, counting those that end in a skip.
             wait: Whether to wait while the job is paused or others hold the remaining items.
 
@@ -130,6 +153,9 @@ class Labeller:
             3
         """
         calls = answered = 0
+        is_graded = cache(
+            lambda: self._transport.get(JobBrief, route("jobs", self._job)).classes == _VERDICTS
+        )
         turn = self.ask()
         while turn.status != "done" and (limit is None or calls < limit):
             if turn.status == "wait":
@@ -139,10 +165,12 @@ class Labeller:
                 turn = self.ask()
                 continue
             item, output = turn.query.item, turn.query.output
-            verdict = judge(item, output.text) if output else judge(item)
+            verdict = judge(
+                item, *map(OutputText, [output] if output else turn.query.outputs or ())
+            )
             calls += 1
             label, note = verdict if isinstance(verdict, tuple) else (verdict, None)
-            if output and label in (True, False):
+            if output and label in (True, False) and is_graded():
                 label = "right" if label else "wrong"
             if label is None:
                 turn = self.skip(turn.query.id)

@@ -14,10 +14,14 @@ from ulam.files.model import (
     Annotation,
     AnswerFile,
     AnswerRow,
+    Asks,
     ColumnRole,
+    Mention,
     PoolFile,
     Source,
     Task,
+    with_context,
+    without_context,
 )
 
 if TYPE_CHECKING:
@@ -35,7 +39,9 @@ __all__ = [
     "Annotation",
     "AnswerFile",
     "AnswerRow",
+    "Asks",
     "ColumnRole",
+    "Mention",
     "PoolFile",
     "Source",
     "TableError",
@@ -47,6 +53,8 @@ __all__ = [
     "listed",
     "plain_text",
     "quoted",
+    "with_context",
+    "without_context",
 ]
 _HOMES = {
     "differing_texts": "layouts.joining.items",

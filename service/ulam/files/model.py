@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -16,8 +16,19 @@ if TYPE_CHECKING:
 ANONYMOUS = "imported"  # the annotator of rows that name none
 Role = Literal[
     "id", "text", "image", "images", "audio", "messages", "choices", "field",
-    "hypothesis", "probability", "feature", "gold", "metadata",
+    "hypothesis", "probability", "feature", "gold", "metadata", "context", "judge",
 ]  # fmt: skip
+
+
+def with_context(text: str, context: str | None) -> str:
+    """An output as one string. Neither part can hold a NUL."""
+    return f"{text}\0{context}" if context else text
+
+
+def without_context(output: str) -> tuple[str, str | None]:
+    """The other way round."""
+    text, _, context = output.partition("\0")
+    return text, context or None
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class Source:
     thresholds: Any = None  # a list, or a class with its list
     header: bool | None = None  # whether a CSV file or a sheet has one
     log_metric: str | None = None  # of lm-evaluation-harness
+    log_scores: bool = False  # whether the scores in a log of free text are read, as judges
 
     def __post_init__(self) -> None:
         if self.unknown_labels not in ("error", "abstain", None):
@@ -70,6 +82,7 @@ class Source:
             "thresholds": self.thresholds,
             "header": self.header is not None and str(self.header),
             "log_metric": self.log_metric,
+            "log_scores": self.log_scores,
         }
         return ascii(always | {name: value for name, value in if_given.items() if value}).encode()
 
@@ -79,6 +92,23 @@ class ColumnRole:
     header: str
     role: Role
     name: str
+
+
+class Asks(NamedTuple):
+    """What a job's answers are about and are made of, beyond an item and a class."""
+
+    outputs: tuple[str, ...] = ()  # the column of each output that a question shows
+    rated: bool = False  # whether an answer is read as text, for the caller to check
+    criteria: tuple[str, ...] = ()
+    are_outputs: Callable[[list[str]], bool] = lambda texts: False  # of the job's hypotheses
+
+
+class Mention(NamedTuple):
+    """An output, by its text or by who wrote it."""
+
+    text: str | None
+    hypothesis: str | None = None
+    context: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +128,9 @@ class AnswerRow:
     # What the annotator saw, if the file says.
     text: str | None = None
     image: str | None = None
-    output: str | None = None  # the one that the answer is about
+    outputs: tuple[Mention, ...] = ()  # those that the answer is about, in the order shown
+    ratings: tuple[str, ...] = ()  # as written, in place of the label: one, or one a criterion
+    question: int | None = None  # its number, once a job has found those outputs
 
 
 @dataclass(frozen=True)
@@ -137,11 +169,13 @@ class PoolFile:
     unread: dict[str, list[tuple[str, int]]]  # by hypothesis, its commonest unknown outputs
     joined: bool  # from logs, a long table or several files
     from_logs: bool = False
-    outputs: list[str] | None = None  # for grading: the texts that `predictions` index
+    outputs: list[str] | None = None  # free text, each `with_context`, which `predictions` index
     ids_are_index: bool = False  # and so may only count this file's rows
     header: bool | None = None  # whether a CSV file or a sheet has one
     # Items × classes, with zeros for an item that has none, by the hypothesis that they gave.
     probabilities: dict[str, NDArray[np.float32]] = field(default_factory=dict)
+    # By judge: items × hypotheses, with NaN for none.
+    judges: dict[str, NDArray[np.float32]] = field(default_factory=dict)
     costs: dict[str, float] = field(default_factory=dict)  # mean prices, if all hypotheses have one
 
 

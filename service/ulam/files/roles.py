@@ -16,7 +16,7 @@ POOL_KEYS = (
     "id", "text", "image", *CONTENT_KEYS, "gold", "hypotheses", "probabilities", "features",
     "metadata",
 )  # fmt: skip
-LONG_KEYS = ("hypothesis", "prediction")
+LONG_KEYS = ("hypothesis", "prediction", "context")
 ANSWER_KEYS = ("item", "annotator", "label", "note")
 ANSWER_DETAILS = (
     "note_vector", "seconds", "answered_at", "purpose", "excluded", "machine", "expert", "text",
@@ -42,6 +42,8 @@ _GROUPS = {
 _PREFIXED = re.compile(
     r"\s*(pred|prob|feature|field|metadata)\s*[:：](.*)", re.IGNORECASE | re.DOTALL | re.ASCII
 )
+# With free text, these columns are about one hypothesis's output. Otherwise they are metadata.
+BESIDE = re.compile(r"\s*(context|judge)\s*[:：](.*)", re.IGNORECASE | re.DOTALL | re.ASCII)
 
 
 class Roles:
@@ -204,7 +206,7 @@ class Roles:
 
 
 def is_prefixed(cell: str) -> bool:
-    return _PREFIXED.match(cell) is not None
+    return bool(_PREFIXED.match(cell) or BESIDE.match(cell))
 
 
 def own_name(header: str, key: str) -> str:

@@ -8,13 +8,14 @@ import numpy as np
 from ulam.auth.access import Access, rights_of
 from ulam.errors import Conflict, Invalid
 from ulam.files import class_matcher, folded
-from ulam.jobs import capabilities
+from ulam.jobs import capabilities, forms, naming
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.labelling.verdicts import close_enough
 from ulam.jobs.live import ENGINE_SETTINGS, new_engine
 from ulam.jobs.naming import check_names
 from ulam.jobs.pools.columns import Columns, load_header
 from ulam.jobs.service import Service
+from ulam.kinds import kind_of
 from ulam.schemas.base import on_one_line
 from ulam.schemas.jobs import Job, JobBrief, JobSettings
 from ulam.schemas.users import User
@@ -22,13 +23,16 @@ from ulam.store import jobs, shuffles, sweeping
 from ulam.store.jobs import JobRecord
 from ulam.store.records import Settings
 
-FIXED_BY_A_POOL = {"task", "match_case"}
+FIXED_BY_A_POOL = {"task", "match_case", "scale", "criteria"}
+_OF_THE_KIND = {"task", "target", "scale", "criteria", "weights"}
 _NAMING = {"prior", "costs", "retired", "gate", "focus", "group"}
-_TERMS_OF_AN_AUDIT = {"retired", "metric", "tolerance", "group"}
+_TERMS_OF_AN_AUDIT = {"retired", "metric", "tolerance", "group", "weights"}
 
 
 def new_settings(given: JobSettings) -> Settings:
-    return _changed(Settings(**given.model_dump(exclude={"certify"})), {"certify": given.certify})
+    by_kind = {"certify", "tolerance", "gate"}  # whose defaults depend on the other settings
+    others = Settings(**given.model_dump(exclude=by_kind), tolerance=0)
+    return _changed(others, given.model_dump(include=by_kind))
 
 
 def create_job(service: Service, caller: User, given: JobSettings) -> Job:
@@ -50,8 +54,11 @@ def shown(job: JobRecord, rights: set[str]) -> Job | JobBrief:
 
 
 def view(job: JobRecord) -> Job:
-    outline = None if job.is_draft else job.outline
+    outline, kind = None if job.is_draft else job.outline, capabilities.kind(job.settings)
     return Job(
+        output_count=len(kind.outputs),
+        form=forms.form_of(job.settings),
+        score=naming.score_of(job.settings),
         **job.settings.model_dump(),
         id=job.id,
         state=job.state,
@@ -62,7 +69,7 @@ def view(job: JobRecord) -> Job:
         items=outline.items if outline else 0,
         hypotheses=outline.hypotheses if outline else 0,
         outputs=(outline.outputs or None) if outline else None,
-        output_columns=[column for column, _ in capabilities.kind(job.settings).outputs],
+        output_columns=[column for column, _ in kind.outputs],
         can=capabilities.offered(job),
         cannot=capabilities.refusals(job),
         features=outline.features if outline else [],
@@ -74,9 +81,8 @@ def view(job: JobRecord) -> Job:
 
 def change_settings(service: Service, access: Access, changes: dict[str, Any]) -> Job:
     old = access.job.settings
-    if changes.get("task", old.task) != old.task and capabilities.kind(old).classes:
-        changes = {"classes": None, **changes}
     _check_task_stays(access.job, changes)
+    changes = _following_the_task(old, changes) | changes
     check_settings(_changed(old, changes))
     if changes.keys() & _NAMING:
         _check_names(service, access.job, _changed(old, changes))
@@ -108,8 +114,27 @@ def change_settings(service: Service, access: Access, changes: dict[str, Any]) -
     return view(refresh(service, job.id))
 
 
+def _following_the_task(old: Settings, changes: dict[str, Any]) -> dict[str, Any]:
+    """What a draft had for its old task or scale, and that goes back to its default with them."""
+    asked = {name: changes.get(name, getattr(old, name)) for name in ("task", "scale", "criteria")}
+    if asked == old.model_dump(include=set(asked)):
+        return {}
+    kind, usual = capabilities.kind(old), JobSettings()
+    stale = {"classes"} if kind.classes else set()
+    stale |= {"tolerance"} if old.tolerance == kind.tolerance else set()
+    stale |= set() if asked["criteria"] else {"weights"}
+    stale |= {*kind.settings} - {*kind_of(asked["task"]).settings}
+    return usual.model_dump(include=stale)
+
+
 def _changed(settings: Settings, changes: dict[str, Any]) -> Settings:
     """Until someone chooses, `certify` is on wherever the other settings allow an audit."""
+    plain = {name: value for name, value in changes.items() if name in _OF_THE_KIND}
+    usual = capabilities.kind(settings.changed(**plain)).tolerance
+    if changes.get("tolerance", usual) is None:
+        changes = changes | {"tolerance": usual}
+    if (gate := changes.get("gate")) and gate.get("margin") is None:
+        changes = changes | {"gate": gate | {"margin": usual}}
     if "certify" in changes:
         chosen = changes["certify"]
         changes = changes | {"certify": bool(chosen), "certify_by_default": chosen is None}
@@ -142,6 +167,8 @@ def check_settings(settings: Settings) -> None:
         engine = new_engine(unnamed, Columns.of_predictions(["a", "b"], np.array([[0, 1]])))
         if settings.gate:
             engine.require("gate")
+            engine.population.on(settings.gate.criterion)
+        forms.form_of(settings)
     except ValueError as error:
         raise Invalid(str(error)) from error
 
@@ -163,7 +190,7 @@ def _with_its_classes(settings: Settings) -> Settings:
     """Some kinds have the same answers in every job."""
     fixed = list(capabilities.kind(settings).classes)
     if fixed and settings.classes and sorted(map(folded, settings.classes)) != sorted(fixed):
-        answers = " and ".join(fixed)
+        answers = " and ".join([", ".join(fixed[:-1]), fixed[-1]])
         raise Invalid(f"classes: those of a {settings.task} job are {answers}. Leave them out.")
     return settings.changed(classes=fixed) if fixed else settings
 

@@ -28,7 +28,9 @@ from ulam.store.jobs import JobRecord
 from ulam.store.records import Settings
 
 # The settings that a job's engine is made from. Changing one of them rebuilds it.
-ENGINE_SETTINGS = {"classes", "target", "retired", "group", *Options._fields} - {"budget"}
+ENGINE_SETTINGS = {"classes", "target", "retired", "group", "weights", *Options._fields} - {
+    "budget"
+}
 _GROWTH_TO_ESTIMATE_AGAIN = 1.25
 
 
@@ -48,7 +50,7 @@ def new_engine(settings: Settings, columns: Columns, groups: Array | None = None
         probabilities=columns.mean_probabilities(n_classes),
     )
     gold = columns.gold.astype(np.intp) if (columns.gold >= 0).any() else None
-    pool = kind.pool(columns.predictions, n_classes, gold)
+    pool = kind.pool(columns.predictions, n_classes, gold, columns.facts)
     return Engine(kind, pool, options, goal_of(settings), columns.origins(groups))
 
 
@@ -70,7 +72,8 @@ class FreshSearch(NamedTuple):
     def fitted(self) -> "FreshSearch":
         """With all the work done that a job's first round needs."""
         warnings(self.engine)
-        return self._replace(class_sizes=_class_sizes(self.engine))
+        trains = "train" not in self.engine.refusals
+        return self._replace(class_sizes=_class_sizes(self.engine)) if trains else self
 
 
 def _labels(engine: Engine) -> tuple[Array, Array]:
@@ -170,7 +173,7 @@ class LiveJob:
     def answers_to_certify(self, job: JobRecord, *, final: bool) -> int | None:
         """This is slow, so unless it is `final` it is kept until the answers have grown."""
         growth = int(math.log(self.answers + 1, _GROWTH_TO_ESTIMATE_AGAIN))
-        stage = self.answers if final else -growth
+        stage = self.answers if final or self.engine.pool.averages else -growth
         premises = stage, self.engine.leader, job.settings.confidence, job.shuffle
         if self._cost is None or self._cost[0] != premises:
             self._cost = premises, certifying.answers_to_certify(self.engine, job.audits + 1)
@@ -201,7 +204,7 @@ class LiveJob:
         if entry.action == "skip" and machine:
             self._machine_skips[name].append(item)
         elif entry.action == "skip":
-            self.engine.eligibility.skip(item, name)
+            self.engine.skip(item, name)
         elif not machine:
             self.last_change = entry.revision
         # A new note is no second look at the label.

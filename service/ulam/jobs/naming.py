@@ -8,7 +8,9 @@ import numpy as np
 
 from ulam.errors import Invalid
 from ulam.files import folded, label_key, listed, quoted
+from ulam.jobs import capabilities
 from ulam.jobs.pools.columns import Array, Header, metadata_text, prior_weights
+from ulam.schemas.jobs import Score
 from ulam.store import parts
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
@@ -39,6 +41,21 @@ def metric_of(settings: Settings, classes: Sequence[str] | None) -> str:
             f"metric: {quoted(label)} is not one of the classes, {listed(classes or [])}."
         )
     return f"{name}:{number}"
+
+
+def metric_name(settings: Settings) -> str:
+    """As replies give it. Other weights make it another metric."""
+    kind = capabilities.kind(settings)
+    if kind.rubric and len(set(kind.rubric.weights)) > 1:
+        weights = zip(kind.rubric.criteria, kind.rubric.weights, strict=True)
+        return f"{kind.words.metric} ({', '.join(f'{name} {w:.0%}' for name, w in weights)})"
+    return kind.words.metric if settings.metric == "accuracy" else settings.metric
+
+
+def score_of(settings: Settings) -> Score:
+    kind = capabilities.kind(settings)
+    name = kind.words.score if settings.metric == "accuracy" else settings.metric
+    return Score(name=name, **kind.scale._asdict(), averaged=kind.averages, margin=kind.tolerance)
 
 
 def prior_of(settings: Settings, header: Header) -> Array | None:

@@ -28,7 +28,11 @@ def requirements(
         with suppress(Invalid, ValueError):
             both = (column_of(name, names, "gate") for name in (gate.candidate, gate.baseline))
             pair = Pair(
-                next(both), next(both), gate.margin, items_where(database, job, gate.where, "")
+                next(both),
+                next(both),
+                gate.margin,
+                items_where(database, job, gate.where, ""),
+                gate.criterion,
             )
             wanted.append(ByDraws("audit", gate_of(engine, pair, shuffle)))
     if focus and names:
@@ -36,5 +40,5 @@ def requirements(
             items = slices_of(database, job, focus.by)[focus.value]
             wanted.append(SliceFocus(engine, items, focus.labelled_items))
     if checks and shuffle:
-        wanted.append(SpotChecks(engine.ledger, shuffle.whole_order[:checks]))
+        wanted.append(SpotChecks(engine.ledger, engine.pool.in_order(shuffle)[:checks]))
     return [*wanted, Review(engine.ledger)] if job.settings.review else wanted

@@ -4,8 +4,10 @@ from ulam.kinds.base import Kind
 from ulam.kinds.classify.kind import Classify
 from ulam.kinds.exact.kind import Exact
 from ulam.kinds.grade.kind import Grade
+from ulam.kinds.prefer.kind import Prefer
+from ulam.kinds.rate.kind import Rate
 
-KINDS: list[Kind] = [Classify(), Exact(), Grade()]
+KINDS: list[Kind] = [Classify(), Exact(), Grade(), Rate(), Prefer()]
 
 __all__ = ["KINDS", "Kind", "kind_of"]
 

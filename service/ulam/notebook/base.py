@@ -19,7 +19,7 @@ from ulam.claims.shuffle import Shuffle
 from ulam.kinds import Kind
 from ulam.notebook.names import Naming
 from ulam.schemas.decisions import GateResult
-from ulam.search import certifying, gating, ranking, snapshot
+from ulam.search import certifying, gating, ranking, slices, snapshot
 from ulam.search import validation as check
 from ulam.search.annotators import AnnotatorReport
 from ulam.search.engine import Engine
@@ -141,7 +141,7 @@ class BaseSearch:
 
     def _skip(self, unit: int, annotator: str | None) -> None:
         name = None if annotator is None else check.annotator_name(annotator)
-        self._engine.eligibility.skip(unit, name)
+        self._engine.skip(unit, name)
         self._release(unit, name)
 
     def _release(self, unit: int, annotator: str | None) -> None:
@@ -240,8 +240,11 @@ class BaseSearch:
         """Why the search cannot go on, if it cannot."""
         return self._current.halted
 
-    def ranking(self) -> "pandas.DataFrame":
+    def ranking(self, criterion: str | None = None) -> "pandas.DataFrame":
         """A row for each hypothesis, best first, with the label model's estimates. Needs pandas.
+
+        Args:
+            criterion: Rank them by this one alone, where there are criteria.
 
         Example:
             >>> search = ulam.Search({"old": ["a", "a"], "new": ["a", "b"], "gold": ["a", "b"]})
@@ -251,6 +254,8 @@ class BaseSearch:
         import pandas
 
         engine, names = self._current, self._given.hypotheses
+        if criterion is not None:
+            engine = slices.on_criterion(engine, criterion)
         unread = (self._given.predictions < 0).mean(axis=0)
         records = ranking.records_of(engine, np.arange(len(unread)), unread)
         table = pandas.DataFrame(records).drop(columns=["column", "retired"])
@@ -263,8 +268,9 @@ class BaseSearch:
         self,
         candidate: Any,
         baseline: Any,
-        margin: float = 0.01,
+        margin: float | None = None,
         *,
+        criterion: str | None = None,
         where: Any = None,
         collect: bool = False,
     ) -> GateResult:
@@ -275,7 +281,9 @@ class BaseSearch:
         Args:
             candidate: The hypothesis that you would ship.
             baseline: The one that it would replace.
-            margin: How far behind it may be, in the search's metric.
+            margin: How far behind it may be, as a share like `tolerance`. The default is 0.01,
+                or 0.05 for ratings and 0.1 for preferences.
+            criterion: Compare them on this one alone, where there are criteria.
             where: Only these items: true or false for each, or a table's `COLUMN=VALUE`.
             collect: Have `ask` serve this gate first, until it is decided.
 
@@ -290,8 +298,11 @@ class BaseSearch:
         pair = Pair(
             names.number("candidate", candidate),
             names.number("baseline", baseline),
-            check.fraction("margin", margin, 1, zero=True),
+            check.fraction(
+                "margin", engine.kind.tolerance if margin is None else margin, 1, zero=True
+            ),
             None if where is None else self._where(where),
+            criterion,
         )
         engine.require("gate")
         if not gating.items_of(engine, pair)[engine.pool.item_of].any():
@@ -301,6 +312,7 @@ class BaseSearch:
                 self._shuffle()
             engine.request([ByDraws("audit", gating.gate_of(engine, pair, engine.shuffle))])
         metric, _, label = engine.options.metric.partition(":")
+        metric = metric if metric != "accuracy" else engine.kind.words.metric
         metric += f":{self._given.classes.texts[int(label)]}" if label else ""
         named = gating.PairNames(names.texts[pair.candidate], names.texts[pair.baseline], metric)
         named = named._replace(where=where if isinstance(where, str) else None)
@@ -358,7 +370,11 @@ class BaseSearch:
             >>> search.scores().mean.round(2).tolist()
             [1.0, 0.5]
         """
-        return self._engine.posterior.scores(self._chosen(hypotheses))
+        scale, shares = (
+            self._engine.kind.scale,
+            self._engine.posterior.scores(self._chosen(hypotheses)),
+        )
+        return Estimate(*(scale.low + scale.span * each for each in shares))
 
     def annotators(self) -> list[AnnotatorReport]:
         """Every person with a standing answer, by name."""
@@ -378,6 +394,19 @@ class BaseSearch:
             return 0
         forecast = self._engine.forecast(confidence)
         return forecast.likely if forecast else None
+
+    def answers_to_certify(self) -> int | None:
+        """About how many more answers a certificate would take, or None if none can be had.
+
+        Example:
+            >>> ulam.Search([[0, 1]] * 400, gold=[1] * 400).answers_to_certify()
+            0
+        """
+        return (
+            0
+            if self._current.certified is not None
+            else certifying.answers_to_certify(self._engine, 1)
+        )
 
     def warnings(self, annotators: int = 1) -> list[str]:
         """What may go wrong with these settings on this pool, and with the answers so far.

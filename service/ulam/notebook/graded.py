@@ -1,24 +1,21 @@
 """`ulam.GradedSearch`: people say whether a free-text output is right."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ulam.arrays import Floats, Mask
-from ulam.files.cells.free_text import output_text
 from ulam.kinds import kind_of
-from ulam.notebook import tables
-from ulam.notebook.base import BaseSearch, Described
-from ulam.notebook.names import Naming
+from ulam.notebook.texts import Texts, TextSearch
 from ulam.schemas.choices import Scope
 from ulam.search import validation as check
 from ulam.search.options import Goal, Options
-from ulam.search.outputs import DistinctOutputs, first_spellings
+from ulam.search.rubric import Rubric
 
 
-class GradedSearch(BaseSearch):
+class GradedSearch(TextSearch):
     """Find which hypothesis writes the most right outputs, from few verdicts by people who err.
 
     One verdict serves all who wrote the same output for an item. Any number of an item's outputs
@@ -46,6 +43,9 @@ class GradedSearch(BaseSearch):
         group: A value for each item, or a table's metadata column. Items with one value, such as
             the turns of a conversation, are one draw from the traffic.
         traffic_margin: With `certify`, go on until the margin on traffic is this narrow.
+        judges: Automatic scores, as for `RatedSearch`.
+        criteria: Names. A verdict is then a dict of true or false by criterion.
+        weights: Those of the criteria in the score, as a list or by name.
         **reading: How to read a table, as for an upload: `columns`, `extract` and the rest.
 
     Example:
@@ -76,31 +76,15 @@ class GradedSearch(BaseSearch):
         scope: Scope = "traffic",
         group: Any = None,
         traffic_margin: float | None = None,
+        judges: Any = None,
+        criteria: Sequence[str] | None = None,
+        weights: Any = None,
         **reading: Any,
     ) -> None:
-        kind, file = kind_of("grade"), None
-        tables.check_options(reading, outputs)
-        self._match_case = match_case
-        if tables.is_table(outputs):
-            file = tables.read(outputs, kind.classes, group, free_text=True, **reading)
-            outputs = file.predictions
-            if not match_case:
-                outputs = first_spellings(outputs, file.outputs or [])
-        self._outputs = distinct = DistinctOutputs.of(check.output_matrix(outputs))
-        self._written: list[Any] = distinct.code.tolist()  # per unit: its text or its code
-        if file and file.outputs:
-            self._written = [file.outputs[code] for code in self._written]
-        given = Described(
-            kind.pool(distinct.row_of, 2, check.gold_verdicts(gold, distinct)),
-            Naming(file.hypotheses if file else distinct.row_of.shape[1]),
-            Naming(kind.classes),
-            file.ids if file else None,
-            distinct.row_of,
-            self._written,
-            file.warnings if file else (),
-            file.texts if file else None,
-            file.metadata if file else None,
-        )
+        texts = Texts(outputs, judges, group, match_case, reading)
+        kind = kind_of("grade").with_rubric(Rubric.of((0, 1), criteria, weights))
+        if kind.rubric and gold is not None:
+            raise ValueError("gold cannot go with criteria: tell those verdicts as an expert's")
         options = Options(
             noise=noise,
             tolerance=tolerance,
@@ -111,7 +95,9 @@ class GradedSearch(BaseSearch):
             costs=costs,
         )
         goal = Goal(confidence, certify, precision, scope, traffic_margin)
-        super().__init__(kind, given, options, goal, group)
+        super().__init__(
+            kind, texts, options, goal, group, check.gold_verdicts(gold, texts.distinct)
+        )
 
     def ask(
         self,
@@ -133,15 +119,15 @@ class GradedSearch(BaseSearch):
             >>> ulam.GradedSearch([[4, 4], [8, -1]]).ask("a")
             (1, 8)
         """
-        held = None if pending is None else [self._unit(*question) for question in pending]
+        held = None if pending is None else [self._texts.number(*question) for question in pending]
         unit = self._ask(annotator, held, expert)
-        return None if unit is None else (int(self._outputs.item[unit]), self._written[unit])
+        return None if unit is None else self._texts.shown(unit)
 
     def tell(
         self,
         item: int,
         output: Any,
-        right: bool,
+        right: bool | Mapping[str, bool],
         annotator: str = "",
         *,
         machine: bool = False,
@@ -168,7 +154,13 @@ class GradedSearch(BaseSearch):
         self._tell(*self._verdict(item, output, right), annotator, machine, expert)
 
     def retract(
-        self, item: int, output: Any, right: bool, annotator: str = "", *, machine: bool = False
+        self,
+        item: int,
+        output: Any,
+        right: bool | Mapping[str, bool],
+        annotator: str = "",
+        *,
+        machine: bool = False,
     ) -> None:
         """Take back a verdict.
 
@@ -204,27 +196,16 @@ class GradedSearch(BaseSearch):
             >>> search.ask("a"), search.ask("b")
             (None, (0, 8))
         """
-        self._skip(self._unit(item, output), annotator)
+        self._skip(self._texts.number(item, output), annotator)
 
     def labels(self) -> tuple[Mask, Floats]:
         """As items × hypotheses: whether each is probably right, and the chance of that verdict."""
-        (label, chance), units = self._engine.labels(), self._outputs.row_of
+        (label, chance), units = self._engine.labels(), self._texts.distinct.row_of
+        if self._engine.kind.rubric:
+            raise ValueError("with criteria, no output is simply right: see ranking")
         return (label[units] == 1) & (units >= 0), np.where(units < 0, 1, chance[units])
 
-    def _verdict(self, item: int, output: Any, right: bool) -> tuple[int, int]:
-        return self._unit(item, output), check.whole("right", right, 0, 1)
-
-    def _unit(self, item: int, output: Any) -> int:
-        item = self._item(item)
-        first, end = self._outputs.item.searchsorted([item, item + 1]).tolist()
-        written = [self._key(one) for one in self._written[first:end]]
-        if (key := self._key(output)) not in written:
-            raise ValueError(f"no hypothesis wrote the output {output!r} for item {item}")
-        return int(first + written.index(key))
-
-    def _key(self, output: Any) -> int | str:
-        """Equal for outputs that share a verdict."""
-        if not self._given.hypotheses.named:
-            return check.whole("output", output, 0)
-        text = output_text(str(output))
-        return text if self._match_case else text.lower()
+    def _verdict(self, item: int, output: Any, right: Any) -> tuple[int, int]:
+        rubric = self._engine.kind.rubric
+        label = rubric.label_given(right) if rubric else check.whole("right", right, 0, 1)
+        return self._texts.number(item, output), label

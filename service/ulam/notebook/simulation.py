@@ -63,7 +63,7 @@ def simulate(
             histories.append(_history(search, annotator, accuracy.max() - accuracy, answers))
             on_run()
         regret, stated = np.stack(histories, axis=1)
-        curves[strategy] = _curves(regret, stated, goal, allowed)
+        curves[strategy] = curves_of(regret, stated, goal, allowed)
     return curves
 
 
@@ -91,7 +91,7 @@ def _history(search: Search, answer: Callable[[int], int], regrets: Floats, answ
     return history
 
 
-def _curves(regret: Floats, confidence: Floats, goal: float, tolerance: float) -> Curves:
+def curves_of(regret: Floats, confidence: Floats, goal: float, tolerance: float) -> Curves:
     claims = [int(run.argmax()) if run.any() else None for run in confidence >= goal]
     wrong = [regret[run, n] > tolerance + 1e-9 for run, n in enumerate(claims) if n is not None]
     return Curves(regret, confidence, claims, int(sum(wrong)))

@@ -16,6 +16,10 @@ class Comparison(Reply):
     baseline: str = Field(examples=["model-7"])
     metric: str = Field(examples=["accuracy"])
     margin: float = Field(examples=[0.01])
+    scale: tuple[float, float] = (0, 1)
+    """The range of a score. `margin` is a share of it, and `difference` is in its units."""
+    criterion: str | None = None
+    """The one that it is about, if not the overall score."""
     where: str | None = None
     """The slice that it is about, as `COLUMN=VALUE`."""
     items: int = Field(0, examples=[2000])

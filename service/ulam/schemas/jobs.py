@@ -10,17 +10,21 @@ from pydantic_core import PydanticUseDefault
 from ulam.schemas.base import WITHOUT_NUL, Name, Reply, Request
 from ulam.schemas.choices import Capability, Scope, State, Strategy, Target, Task
 from ulam.schemas.choices import Method as Method
+from ulam.wording import Scale
 
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Margin = Annotated[float, Field(ge=0, lt=1)]
+Words = Annotated[str, Field(max_length=2000, pattern=WITHOUT_NUL)]
 Where = Annotated[str, Field(max_length=10_000, pattern=r"^[^\x00]+=[^\x00]*$")]
 
 
 class Gate(Request):
     candidate: Name
     baseline: Name
-    margin: Margin = 0.01
-    """How far behind the baseline the candidate may be, in the job's metric."""
+    margin: Margin | None = None
+    """How far behind it may be, as a share. Its default is that of `tolerance`."""
+    criterion: Name | None = None
+    """Compare them on this one alone."""
     where: Where | None = Field(None, examples=["week=12"])
     """`COLUMN=VALUE`: only the items with this value in that metadata column."""
 
@@ -43,9 +47,17 @@ class JobSettings(Request):
     instructions: str = Field("", max_length=20_000, pattern=WITHOUT_NUL)
     """Shown to annotators beside each item."""
     task: Task = "classify"
-    """`grade`: predictions are free text, and people say whether one is right or wrong."""
+    """With free text, people `grade` an output, `rate` it, or `prefer` one of two."""
+    scale: tuple[float, float] = (1, 5)
+    """The lowest and the highest rating."""
+    criteria: Annotated[list[Name], Field(min_length=1, max_length=20)] | None = None
+    """For `rate` and `grade`. An output gets an answer for each, and scores their mean."""
+    weights: dict[Name, float] | list[float] | None = None
+    """Of the criteria in that mean, such as `{"safe": 2}`. Those left out weigh 1."""
+    rubric: Annotated[dict[Name, Words], Field(max_length=300)] | None = None
+    """What annotators read beside a point, a criterion or `CRITERION:POINT`: `{"1": "Useless"}`."""
     match_case: bool = False
-    """In a grade job, keep apart outputs that differ only in case, as code or formulae may."""
+    """With free text, keep apart outputs that differ only in case, as code or formulae may."""
     classes: Annotated[list[Name], Field(min_length=2)] | None = None
     """Taken from the pool when absent. Keys 1 to 9 answer with them in this order."""
     target: Target = "best"
@@ -58,8 +70,8 @@ class JobSettings(Request):
     """How sure to be that the leader is within the tolerance of the best."""
     metric: str = Field("accuracy", max_length=220, pattern=WITHOUT_NUL)
     """Or `balanced-accuracy`, `macro-f1`, `f1:CLASS`, `precision:CLASS`, `recall:CLASS`."""
-    tolerance: float = Field(0.01, ge=0, lt=1)
-    """A difference in the metric that does not matter. `exact` ignores it."""
+    tolerance: Margin | None = None
+    """A gap that does not matter: 0.01, or for `rate` 0.05 of the scale and for `prefer` 0.1."""
     certify: bool | None = None
     """Go on until an audit has certified a leader. On by default, wherever an audit is possible."""
     scope: Scope = "traffic"
@@ -104,7 +116,7 @@ class JobSettings(Request):
     """Metadata columns that annotators see."""
 
     @field_validator(
-        "name", "instructions", "seed", "show", "metric", "retired", "scope", mode="before"
+        "name", "instructions", "seed", "show", "metric", "retired", "scale", "scope", mode="before"
     )
     @classmethod
     def _null_is_the_default(cls, value: object) -> object:
@@ -143,6 +155,47 @@ class Verdict(Reply):
     """What a certificate does not prove, or what an estimate rests on."""
 
 
+class Point(Reply):
+    label: str = Field(examples=["4"])
+    words: str | None = Field(None, examples=["Helpful, with small flaws"])
+
+
+class Criterion(Reply):
+    name: str | None = Field(examples=["helpful"])
+    """Null in a job without criteria, whose one answer is a `label`."""
+    words: str | None = None
+    points: list[Point]
+    """If the form is `keyed`, all of them. Otherwise, those that the rubric has words for."""
+
+
+class Form(Reply):
+    """What to ask about an output, where that is more than a class."""
+
+    low: float = Field(examples=[1])
+    high: float = Field(examples=[5])
+    keyed: bool
+    """Whether it has so few points that each can have a key."""
+    criteria: list[Criterion]
+
+
+class Score(Reply):
+    """What a job's scores are. Settings such as `tolerance` are shares of this range."""
+
+    name: str = Field("accuracy", examples=["mean rating"])
+    low: float = 0
+    high: float = 1
+    head_to_head: bool = False
+    """Whether a gap is the leader's win rate against that one, less a half."""
+    averaged: bool = False
+    """Whether it is the mean of people's opinions, of which none is wrong."""
+    margin: float = 0.01
+    """The default of a gate."""
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.low, self.high, self.head_to_head)
+
+
 class JobBrief(Reply):
     """All that an annotator may know of a job."""
 
@@ -152,6 +205,9 @@ class JobBrief(Reply):
     classes: list[str] | None
     state: State
     task: Task = "classify"
+    form: Form | None = None
+    output_count: int = 0
+    """How many outputs a query shows."""
 
 
 class Job(JobSettings, Reply):
@@ -159,6 +215,10 @@ class Job(JobSettings, Reply):
 
     id: str
     certify: bool = False
+    tolerance: float = 0.01
+    form: Form | None = None
+    output_count: int = 0
+    score: Score = Score()
     state: State
     reason: str | None
     """Why the search ended, once it has."""
@@ -188,6 +248,8 @@ class TaskChoice(Reply):
     title: str = Field(examples=["Give each item a class"])
     settings: list[str]
     """Those that this task uses and some others do not."""
+    tolerance: float = 0.01
+    """Its default."""
 
 
 class Tasks(Reply):

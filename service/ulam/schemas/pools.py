@@ -15,7 +15,9 @@ class Item(Content):
     text: str | None
     image: str | None
     predictions: dict[str, str | None]
-    """Each hypothesis's label or, in a grade job, its output. Null where it abstains."""
+    """Each hypothesis's label or, with free text, its output. Null where it abstains."""
+    contexts: dict[str, str] = {}
+    """What their outputs rest on, where the pool says."""
     features: dict[str, float | None]
     gold: str | None
     metadata: dict[str, Any]
@@ -99,6 +101,7 @@ class PreviewedAnswer(Reply):
     annotator: str
     label: str | None
     """Null for a skip."""
+    labels: dict[str, str] | None = None
     note: str | None
 
 

@@ -5,11 +5,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ulam.schemas.base import MAX_NAME_LENGTH, WITHOUT_NUL, Reply, Request
+from ulam.schemas.base import MAX_NAME_LENGTH, WITHOUT_NUL, Name, Reply, Request
 from ulam.schemas.content import Content
 
 MAX_NOTE_LENGTH = 20_000
 MAX_NOTE_VECTOR_LENGTH = 4096
+Label = Annotated[
+    str, Field(max_length=2 * MAX_NAME_LENGTH, pattern=WITHOUT_NUL, coerce_numbers_to_str=True)
+]
 NoteVector = Annotated[list[float], Field(min_length=1, max_length=MAX_NOTE_VECTOR_LENGTH)]
 
 
@@ -30,6 +33,8 @@ class Output(Reply):
     text: str
     title: str = Field("Output", examples=["Output to judge"])
     """What to show above it."""
+    context: str | None = None
+    """What it rests on, such as retrieved passages or tool calls."""
 
 
 class Question(Reply):
@@ -37,6 +42,8 @@ class Question(Reply):
 
     item: ShownItem
     output: Output | None = None
+    outputs: list[Output] | None = None
+    """In a prefer job: the first and the second."""
 
 
 class Query(Question):
@@ -72,7 +79,10 @@ class Next(Reply):
 
 
 class Answer(Request):
-    label: str = Field(max_length=2 * MAX_NAME_LENGTH, pattern=WITHOUT_NUL, examples=["neg"])
+    label: Label | None = Field(None, examples=["neg"])
+    """A class, a rating such as "4", or `first`, `second` or `tie`."""
+    labels: Annotated[dict[Name, Label], Field(max_length=100)] | None = None
+    """In its place, in a job with criteria: `{"helpful": "4", "safe": "5"}`."""
     note: str | None = Field(
         None, max_length=MAX_NOTE_LENGTH, pattern=WITHOUT_NUL, examples=["cold, slow"]
     )
@@ -89,7 +99,10 @@ class OwnAnswer(Reply):
     query: str
     item: ShownItem
     output: Output | None = None
+    outputs: list[Output] | None = None
     label: str
+    """With criteria, the score that `labels` come to."""
+    labels: dict[str, str] | None = None
     note: str | None
     answered_at: datetime
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ulam.schemas.base import Reply, Request
 from ulam.schemas.choices import LabelsBy, Scope, State
-from ulam.schemas.jobs import Verdict
+from ulam.schemas.jobs import Score, Verdict
 from ulam.schemas.queries import Output, ShownItem
 
 
@@ -152,7 +152,8 @@ class Convergence(Reply):
     answers_needed_low: int | None = None
     answers_needed_high: int | None = None
     answers_to_certify: int | None = None
-    """How many more a certificate is likely to take, for a result that has none."""
+    """How many more a certificate is likely to take, for a job that has none yet."""
+    score: Score = Score()
     contenders: int = 0
     hypotheses: list[Hypothesis] = []
     """The top few, best first."""
@@ -198,7 +199,7 @@ class Annotator(Reply):
     """Null for someone whose answers came in a file."""
     answers: int
     error: float | None
-    """Null before their first answer, and while excluded."""
+    """Null before their first answer, and while excluded. Of ratings, a share of the scale."""
     error_low: float | None
     error_high: float | None
     agreement: float | None
@@ -207,6 +208,8 @@ class Annotator(Reply):
     """The share of their answers that gave each class."""
     shared_items: int = 0
     """How many of their items others have answered too. `agreement` rests on these."""
+    leniency: float | None = None
+    """How much higher they rate than the others, on the scale."""
     median_seconds: float | None
     flagged: bool
     """Their answers look like guesses."""
@@ -235,15 +238,18 @@ class AnnotatorChange(Request):
 class Opinion(Reply):
     annotator: str
     label: str
+    labels: dict[str, str] | None = None
     note: str | None
 
 
 class Dispute(Reply):
     item: ShownItem
     output: Output | None = None
+    outputs: list[Output] | None = None
     label: str
-    """The posterior label."""
-    probability: float
+    """The posterior label, or the mean of ratings or votes."""
+    probability: float | None
+    """Null for a mean."""
     answers: list[Opinion]
 
 

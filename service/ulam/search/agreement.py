@@ -30,13 +30,14 @@ def agreements(engine: Engine) -> dict[str, Agreement]:
     labels, found = ledger.consensus().current, {}
     people = [(name, ledger) for name in ledger.names if not ledger.counts_for_claims(name)]
     for name, answers in [*people, *((name, ledger.machines) for name in ledger.machines.names)]:
-        said = _said(answers, name)
+        said = _said(engine, answers, name)
         # Someone who answered only some of the draws may have been given the easy ones.
         fair = bool(len(sample) >= FEWEST_DRAWS and (said[sample] >= 0).all())
         both = sample if fair else np.flatnonzero((said >= 0) & (labels >= 0))
-        same, classes = said[both] == labels[both], np.unique(labels[both]).tolist()
+        theirs, true = engine.pool.classes_of(said[both]), engine.pool.classes_of(labels[both])
+        same, classes = theirs == true, np.unique(true).tolist()
         if len(both):
-            by_class = {label: _share(same[labels[both] == label]) for label in classes}
+            by_class = {label: _share(same[true == label]) for label in classes}
             found[name] = Agreement(_share(same), fair, by_class)
     return found
 
@@ -46,14 +47,16 @@ def _random_units(engine: Engine) -> Indices:
     labelled = engine.ledger.consensus().current >= 0
     if labelled.all() or engine.shuffle is None:
         return np.flatnonzero(labelled & labelled.all())
-    reached = fair_sample(engine.shuffle.whole_order, labelled | engine.eligibility.skipped)
+    reached = fair_sample(
+        engine.pool.in_order(engine.shuffle), labelled | engine.eligibility.skipped
+    )
     whole = reached[labelled[reached]]
     return whole if len(whole) >= FEWEST_DRAWS else engine.fair_sample()
 
 
-def _said(answers: AnswerTable, name: str) -> Indices:
+def _said(engine: Engine, answers: AnswerTable, name: str) -> Indices:
     units, labels, _ = answers.table[:, answers.annotators == answers.numbers[name]]
-    said = np.full(len(answers.answers_on), -1)
+    said = engine.pool.per_unit(-1)
     said[units] = labels
     return said
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ulam.arrays import Floats, Indices
+from ulam.arrays import Floats, Indices, Mask
 from ulam.search.posterior import Estimate
 
 # Shares of a random clicker's error. Flag someone who is probably near it and surely not careful.
 FLAG_MEAN, FLAG_LOW = 0.7, 0.5
+STANDS_OUT, FEWEST_TO_COMPARE = 1.4, 20  # times the error of others, who gave this many answers
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class AnnotatorReport:
     error_high: float
     agreement: float | None  # Krippendorff's alpha against the others; None without overlap
     flagged: bool
+    leniency: float | None = None  # how much higher they rate than the others, on the scale
 
 
 def annotator_reports(
@@ -46,6 +48,41 @@ def annotator_reports(
         for who, name in sorted(enumerate(names), key=lambda pair: pair[1])
         if answers[who]
     ]
+
+
+def rater_reports(
+    table: Indices, values: Floats, names: list[str], errors: Estimate, leniency: Floats | None
+) -> list[AnnotatorReport]:
+    """The same where people differ by taste, so that only one who stands out is flagged."""
+    answers, reports = np.bincount(table[2], minlength=len(names)), []
+    for who in sorted(np.flatnonzero(answers).tolist(), key=names.__getitem__):
+        others = np.delete(errors.mean, who)[np.delete(answers, who) >= FEWEST_TO_COMPARE]
+        stands_out = bool(len(others) and errors.low[who] > STANDS_OUT * np.median(others))
+        reports.append(
+            AnnotatorReport(
+                name=names[who],
+                answers=int(answers[who]),
+                error=float(errors.mean[who]),
+                error_low=float(errors.low[who]),
+                error_high=float(errors.high[who]),
+                agreement=_interval_alpha(table[0], values, table[2] == who),
+                flagged=stands_out,
+                leniency=None if leniency is None else float(leniency[who]),
+            )
+        )
+    return reports
+
+
+def _interval_alpha(units: Indices, values: Floats, mine: Mask) -> float | None:
+    """Krippendorff's alpha for numbers, over every pair of their answer and another person's."""
+    others = np.flatnonzero(~mine & np.isin(units, units[mine]))
+    others = others[np.argsort(units[others])]
+    start, counts = units[others].searchsorted(units[mine]), _matches(units[mine], units[others])
+    places = np.repeat(start - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+    pairs = np.array([np.repeat(values[mine], counts), values[others[places]]])
+    if not pairs.size or not np.ptp(pairs):
+        return None
+    return float(1 - np.mean(np.diff(pairs, axis=0) ** 2) / (2 * pairs.var(ddof=1)))
 
 
 def share_with_interval(hits: int, count: int) -> tuple[float, float, float]:

@@ -30,6 +30,16 @@ def simulated_labels(engine: Engine) -> Iterator[Indices]:
         yield np.where(given < 0, (truth + slips) % pool.n_classes, given)
 
 
+def simulated_averages(engine: Engine, units: Indices) -> Iterator[Indices]:
+    """The same for these units, where no label is the true one."""
+    given, rng = engine.ledger.consensus().current, np.random.default_rng(engine.settings.seed)
+    lacking = units[given[units] < 0]
+    for _ in range(SIMULATIONS):
+        labels = given.copy()
+        labels[lacking] = engine.posterior.simulated(lacking, rng)
+        yield labels
+
+
 def _simulated_truth(
     pool: Pool, labels: Indices, chance: Floats, rng: np.random.Generator
 ) -> Indices:

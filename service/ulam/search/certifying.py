@@ -7,11 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ulam.arrays import Indices
 from ulam.claims.certificate import Sealed, committed
 from ulam.claims.scoring import Names
+from ulam.claims.shuffle import part_of_risk
 from ulam.search.audit_cost import likely_answers
 from ulam.search.engine import Engine
 from ulam.search.population import ON_TIME
+from ulam.search.proof import Proof
+from ulam.search.requirements import BEFORE_AUDIT
 
 
 class AuditProgress(NamedTuple):
@@ -30,7 +34,7 @@ def audit_progress(engine: Engine) -> AuditProgress | None:
     labelled = engine.ledger.consensus().current >= 0
     rivals = np.isin(engine.pool.hypothesis_of, audit.standing(leader).rivals)
     skipped = audit.needed(leader, np.flatnonzero(engine.eligibility.skipped & ~labelled))
-    answers = int(labelled[engine.shuffle.order].sum())
+    answers = int(labelled.sum() - labelled[engine.shuffle.known].sum())
     margin = audit.traffic_margin(leader) if audit.met(leader) else None
     return AuditProgress(engine.column(leader), int(rivals.sum()), answers, len(skipped), margin)
 
@@ -42,7 +46,15 @@ def answers_to_certify(engine: Engine, attempt: int) -> int | None:
     """
     if not engine.requirements.compares or "certify" in engine.refusals:
         return None
+    if whole := engine.posterior.answers_to_certify(engine.goal.risk * part_of_risk(attempt)):
+        progress = audit_progress(engine)
+        if progress is None:
+            return whole + max(min(BEFORE_AUDIT, whole // 4) - len(engine.ledger), 0)
+        return max(whole - progress.answers, whole // 20, 1)
+    if engine.pool.averages:
+        return None
     audit = engine.requirements.audit_of(engine.shuffle or engine.new_shuffle("trial", attempt))
+    assert isinstance(audit, Proof)
     return likely_answers(engine, partial(audit.units_needed, engine.lead.leader))
 
 
@@ -53,7 +65,9 @@ def proved_tolerance(engine: Engine) -> float | None:
         return None
     audit = requirements.audit
     if audit is None:  # with no draws, only what holds whatever the other labels are
-        undrawn = replace(engine.new_shuffle("", 1), known=np.arange(engine.pool.n_units))
+        undrawn = replace(
+            engine.new_shuffle("", 1), known=engine.pool.around(engine.lead.leader)[1]
+        )
         audit = requirements.audit_of(undrawn)
     return audit.least_tolerance(engine.lead.leader)
 
@@ -66,6 +80,8 @@ def sealed(engine: Engine, names: Names) -> Sealed | None:
         return None
     fields, hypotheses = committed(shuffle, engine.in_the_running, names.hypotheses)
     labels = ledger.consensus().current
+    units = np.flatnonzero(labels >= 0) if engine.pool.paired else engine.pool.every_unit
+    fields |= {"units": units.tolist()} if engine.pool.paired else {}
     fields |= {
         "job": names.job,
         "leader": names.hypotheses[leader],
@@ -74,9 +90,9 @@ def sealed(engine: Engine, names: Names) -> Sealed | None:
         "risk": engine.goal.risk,
         "classes": list(names.classes),
         "items": list(names.items),
-        "labels": [None if label < 0 else label for label in labels.tolist()],
+        "labels": [None if label < 0 else label for label in labels[units].tolist()],
         "labels_by": ledger.labels_by,
-        "labelled_by": _labelled_by(engine),
+        "labelled_by": _labelled_by(engine, units),
         **population.scoring.to_json(names),
     }
     for name, numbers in (("draws", shuffle.items), ("groups", origins.groups)):
@@ -89,15 +105,13 @@ def sealed(engine: Engine, names: Names) -> Sealed | None:
     return Sealed(fields, hypotheses)
 
 
-def _labelled_by(engine: Engine) -> list[str | None]:
-    """For each unit without gold, the first of those who gave it its label."""
-    ledger, labelled_by = engine.ledger, list[str | None]([None] * engine.pool.n_units)
-    agreeing = ledger.counted & (ledger.labels == ledger.consensus().current[ledger.units])
-    for unit, _, who in (
-        ledger.table[:, agreeing & (engine.pool.gold[ledger.units] < 0)].T[::-1].tolist()
-    ):
-        labelled_by[unit] = ledger.names[who]
-    return labelled_by
+def _labelled_by(engine: Engine, units: Indices) -> list[str | None]:
+    """For each unit without gold, the first of those who gave it its label, or had a say in it."""
+    ledger, pool = engine.ledger, engine.pool
+    agreeing = (ledger.labels == ledger.consensus().current[ledger.units]) | pool.averages
+    answers = ledger.table[:, ledger.counted & agreeing & (pool.gold[ledger.units] < 0)]
+    first = {unit: ledger.names[who] for unit, _, who in answers.T[::-1].tolist()}
+    return list(map(first.get, units.tolist()))
 
 
 def certificate(engine: Engine, names: Names) -> Iterator[bytes] | None:

@@ -44,10 +44,10 @@ class CheapestChoice:
             if chance >= self._goal or hypothesis == leader:
                 break
             if chance > 1 - self._goal:
-                differs = (pool.votes[:, hypothesis] != pool.votes[:, leader])[pool.cell_of]
+                differs = pool.between(hypothesis, leader)
                 if (differs & fresh).any():
-                    return np.asarray(differs & fresh)
-        return np.zeros(pool.n_units, bool)
+                    return differs & fresh
+        return pool.per_unit(False)
 
     def met(self, leader: int) -> bool:
         """Also once no label is left that could decide it."""

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ulam.arrays import Floats, Indices
+from ulam.arrays import Floats
 from ulam.search import slices
 from ulam.search.dissent import allow_for_dissent
 from ulam.search.population import ON_TIME
@@ -67,11 +67,11 @@ class Confidence:
         sure = side.engine.confidence >= self._engine.goal.confidence
         return sure and bool(side.engine.ledger.labelled.any())
 
-    def guesses(self) -> tuple[Floats, tuple[Indices, Floats]]:
-        """For a shuffle: P(best), and each unit's label with its chance."""
+    def guesses(self) -> tuple[Floats, "Engine"]:
+        """For a shuffle: P(best), and the engine whose labels to go by."""
         if (side := self._guide()) is None:
-            return self.lead().p_best, self._engine.labels()
-        return (self.lead().p_best + 2 * self._p_best(side)) / 3, side.engine.labels()
+            return self.lead().p_best, self._engine
+        return (self.lead().p_best + 2 * self._p_best(side)) / 3, side.engine
 
     def _guide(self) -> slices.Side | None:
         if self._strategy.ledger.counted.all():
@@ -85,7 +85,7 @@ class Confidence:
 
     def choose_for_anyone(self, request: QueryRequest) -> int | None:
         strategy, lead = self._strategy, self.by_everyone()
-        askable = request.askable & (strategy.ledger.gold < 0)
+        askable = request.askable & ((strategy.ledger.gold < 0) | strategy.pool.averages)
         askable &= strategy.pool.decisive | strategy.settings.by_class
         if lead.halted or not askable.any():
             return None
@@ -161,7 +161,7 @@ class Confidence:
         if side is None:
             return False
         labelled, decisive = side.engine.ledger.labelled, side.engine.pool.decisive
-        return bool(labelled.sum() >= ENOUGH_TO_OVERRULE or labelled[decisive].all())
+        return bool(labelled.sum() >= ENOUGH_TO_OVERRULE or not (decisive & ~labelled).any())
 
     def _in(self, side: slices.Side | None, hypothesis: int) -> float:
         if side is None:

@@ -1,18 +1,36 @@
 """From people's answers to one label for each unit, whatever order the answers came in."""
 
 import zlib
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ulam.arrays import Hashes, Indices
 from ulam.claims.labels import Labels
+from ulam.search.sparse_units import sparse
+
+if TYPE_CHECKING:
+    from ulam.search.pool import Pool
 
 _LABEL_BITS = 16
 
 
-def consensus(standing: Indices, given: Indices, names: list[str], gold: Indices) -> Labels:
+def consensus(standing: Indices, given: Indices, names: list[str], pool: "Pool") -> Labels:
     """Both tables are a ledger's. `given` also has the answers that were corrected or undone."""
-    current, tied = majority(standing, len(gold))
+    if not pool.paired:
+        return _consensus(standing, given, names, pool, pool.gold)
+    units = np.union1d(standing[0], given[0])
+    standing, given = (np.vstack([units.searchsorted(t[0]), t[1:]]) for t in (standing, given))
+    found = _consensus(standing, given, names, pool, np.full(len(units), -1))
+    unlabelled = (each.flat[0] for each in vars(Labels.of(np.array([-1]))).values())
+    filled = zip(unlabelled, vars(found).values(), strict=True)
+    return Labels(*(sparse(pool.n_units, fill, units, values) for fill, values in filled))
+
+
+def _consensus(
+    standing: Indices, given: Indices, names: list[str], pool: "Pool", gold: Indices
+) -> Labels:
+    current, tied = pool.agreed(standing, len(gold))
     true = gold >= 0
     current[true] = tied[true] = gold[true]
 

@@ -25,7 +25,7 @@ CONTRARY = 0.025  # the share of people who read a task backwards: two outvote o
 def allow_for_dissent(lead: Lead, strategy: Strategy) -> Lead:
     """Move belief from the leader to a rival that someone clearly sides with."""
     pool, ledger = strategy.pool, strategy.ledger
-    if len(ledger.names) < 2:
+    if len(ledger.names) < 2 or pool.averages:
         return lead
     answers = ledger.table[:, ledger.gold[ledger.units] < 0]
     (units, _, people), cells = answers, pool.cell_of[answers[0]]

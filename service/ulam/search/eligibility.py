@@ -14,8 +14,8 @@ GOLD_FIRST, GOLD_EVERY = 5, 10  # an annotator's 5th, 15th, 25th... answer is on
 class Eligibility:
     def __init__(self, pool: Pool, ledger: Ledger, reask: bool) -> None:
         self._pool, self._ledger, self._reask = pool, ledger, reask
-        self.skipped = np.zeros(pool.n_units, bool)  # by anybody whose answer would count
-        self._unskipped = np.ones(pool.n_units, bool)
+        self.skipped = pool.per_unit(False)  # by anybody whose answer would count
+        self._unskipped = pool.per_unit(True)
         self._skips: defaultdict[str | None, set[int]] = defaultdict(set)  # None: everyone's
 
     def skip(self, unit: int, annotator: str | None) -> None:
@@ -26,7 +26,7 @@ class Eligibility:
 
     def recount_skips(self) -> None:
         """For when the experts have changed."""
-        self.skipped[:] = False
+        self.skipped &= False
         for annotator, units in self.skips():
             for unit in units:
                 self.skip(unit, annotator)

@@ -15,7 +15,12 @@ from ulam.claims.measurement import MeasuredScore, fair_sample
 from ulam.claims.shuffle import Shuffle, first_among
 from ulam.schemas.choices import Capability
 from ulam.search import options as checks
-from ulam.search.annotators import AnnotatorReport, annotator_reports, share_with_interval
+from ulam.search.annotators import (
+    AnnotatorReport,
+    annotator_reports,
+    rater_reports,
+    share_with_interval,
+)
 from ulam.search.cheapest import Bargain
 from ulam.search.confidence import Confidence
 from ulam.search.eligibility import Eligibility
@@ -92,7 +97,9 @@ class Engine:
         self.eligibility.recount_skips()
 
     def tell(self, answers: Iterable[tuple[int, int, str]], *, machine: bool = False) -> None:
-        """Each is a unit, a label and who gave it."""
+        """Each is a question, the answer and who gave it."""
+        if self.pool.paired:
+            answers = [(*self.pool.read(asked, answer), who) for asked, answer, who in answers]
         if machine:
             self.ledger.machines.extend(answers)
         else:
@@ -101,10 +108,22 @@ class Engine:
     def retract(
         self, unit: int, label: int, annotator: str, *, machine: bool = False, forget: bool = False
     ) -> None:
+        unit, label = self.pool.read(unit, label)
         if machine:
             self.ledger.machines.remove(unit, label, annotator)
         else:
             self._changes.append(self.ledger.remove(unit, label, annotator, forget=forget))
+
+    def skip(self, question: int, annotator: str | None) -> None:
+        self.eligibility.skip(int(self.units_of([question])[0]), annotator)
+
+    def units_of(self, questions: Iterable[int]) -> Indices:
+        return np.array(sorted({self.pool.read(one, 0)[0] for one in questions}), np.intp)
+
+    def posed(self, unit: int, annotator: str) -> int:
+        """A unit that comes back to someone is put to them in the same way."""
+        who = zlib.crc32(annotator.encode(errors="replace"))
+        return self.pool.posed(unit, (self.settings.seed << 32) + who)
 
     def refit(self) -> None:
         if self._fitted_at != self.ledger.stamp:
@@ -130,7 +149,7 @@ class Engine:
     ) -> Question | None:
         """What to ask, beside the units that others hold. `go_on` searches past the goal."""
         settings, answers = self.settings, len(self.ledger)
-        held = np.array(sorted(set(pending)), np.intp)
+        held = self.units_of(pending)
         if settings.budget is not None and answers + len(held) >= settings.budget:
             return None
         # Seeded by the moment, so that a restored search goes on as the original would have.
@@ -142,7 +161,7 @@ class Engine:
         checks_them = question and self._strategy.asks_gold and settings.noise is None
         if checks_them and len(gold := self.eligibility.gold_due(annotator, held)):
             return Question(pick(gold, rng), "search")
-        return question
+        return question and question._replace(unit=self.posed(question.unit, annotator))
 
     @property
     def shuffle(self) -> Shuffle | None:
@@ -154,9 +173,11 @@ class Engine:
         return self.requirements.shuffle_due()
 
     def new_shuffle(self, seed: str, attempt: int) -> Shuffle:
-        p_best, labels = self.requirements.confidence.guesses()
+        (p_best, guide), items = self.requirements.confidence.guesses(), self.pool.item_of
+        blind = 0 * items, np.zeros(len(items))
+        labels = guide.labels() if self.population.scoring.most_trust else blind
         labelled, p_best = self.ledger.consensus().current >= 0, self._by_column(p_best)
-        shuffle = Shuffle.of(seed, attempt, self.pool.item_of, labelled, p_best, labels)
+        shuffle = Shuffle.of(seed, attempt, items, labelled, p_best, labels)
         return replace(shuffle, had_experts=bool(self.ledger.experts))
 
     def aim(self, goal: Goal, shuffle: Shuffle | None, certified: int | None = None) -> None:
@@ -177,9 +198,14 @@ class Engine:
         wanted = askable & ~self.ledger.labelled
         return first_among(self.shuffle.order, wanted) if self.shuffle else None
 
+    @property
+    def raters_differ(self) -> bool:
+        """Whether a claim must allow for who happened to answer. A lone expert is the truth."""
+        return self.pool.averages and len(self.ledger.experts) != 1
+
     def fair_sample(self) -> Indices:
         """The labelled units that are a simple random sample of those unlabelled at the shuffle."""
-        if self.shuffle is None:
+        if self.shuffle is None or self.pool.paired:
             return np.zeros(0, np.intp)
         order, labelled = self.shuffle.order, self.ledger.consensus().current >= 0
         if self.pool.n_hypotheses:  # a measurement draws only what can earn the leader anything
@@ -234,7 +260,11 @@ class Engine:
     def measured(self) -> MeasuredScore | None:
         measurement, leader = self.requirements.measurement, self.lead.leader
         score = measurement.score(leader) if measurement else None
-        return score and replace(score, hypothesis=self.column(leader))
+        if score is None:
+            return None
+        scale, shares = self.kind.scale, np.array([score.value, score.low, score.high])
+        value, low, high = (scale.low + scale.span * shares).tolist()
+        return replace(score, hypothesis=self.column(leader), value=value, low=low, high=high)
 
     @property
     def cheapest(self) -> Bargain | None:
@@ -280,7 +310,8 @@ class Engine:
     def annotator_errors(self) -> Estimate:
         """For all in `ledger.names`. An expert errs only where gold or other experts differ."""
         ledger, errors = self.ledger, np.array(self.posterior.annotator_errors())
-        for who in (ledger.numbers[name] for name in ledger.experts & ledger.numbers.keys()):
+        experts = set() if self.pool.averages else ledger.experts & ledger.numbers.keys()
+        for who in (ledger.numbers[name] for name in experts):
             units, labels, _ = ledger.table[:, ledger.annotators == who]
             errors[:, who] = share_with_interval(
                 int((ledger.gold[units] != labels).sum()), len(units)
@@ -289,4 +320,9 @@ class Engine:
 
     def annotators(self) -> list[AnnotatorReport]:
         ledger, errors = self.ledger, self.annotator_errors()
+        if self.pool.averages:
+            values, span = self.pool.values(ledger.labels), self.kind.scale.span
+            leniency = self.posterior.leniencies()
+            lenient = None if leniency is None else span * leniency.mean
+            return rater_reports(ledger.table, values, ledger.names, errors, lenient)
         return annotator_reports(ledger.table, ledger.names, errors, self.pool.n_classes)

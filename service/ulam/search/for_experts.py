@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from ulam.arrays import Indices, Mask
+from ulam.arrays import Indices
 from ulam.claims.shuffle import first_among
 from ulam.search.ledger import Ledger
 from ulam.search.strategies.request import Purpose, QueryRequest
@@ -16,16 +14,15 @@ class Review(NamedTuple):
     ledger: Ledger
     purpose: Purpose = "search"
 
-    def _disputed(self) -> Mask:
-        labels_given = np.bincount(self.ledger.counts()[:, 0], minlength=len(self.ledger.gold))
-        return np.asarray((labels_given > 1) & (self.ledger.gold < 0))
+    def _disputed(self) -> Indices:
+        units = self.ledger.disputed()
+        return units[self.ledger.gold[units] < 0]
 
     def met(self, leader: int) -> bool:
-        return not self.ledger.experts or not self._disputed().any()
+        return not self.ledger.experts or not len(self._disputed())
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
-        units = np.flatnonzero(self._disputed() & request.askable & request.counts)
-        return int(units[0]) if len(units) else None
+        return first_among(self._disputed(), request.askable) if request.counts else None
 
 
 class SpotChecks(NamedTuple):

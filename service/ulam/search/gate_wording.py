@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ulam.schemas.decisions import GateResult
-from ulam.wording import BECOME_THE_EXPERT, WHOSE_LABELS, counted, in_points
+from ulam.wording import BECOME_THE_EXPERT, RATERS_DIFFER, WHOSE_LABELS, Scale, counted
 
 
 class Obstacles(NamedTuple):
@@ -13,13 +13,14 @@ class Obstacles(NamedTuple):
     lone: bool = False
     picked: bool = False
     late: bool = False
+    held_back: bool = False
 
 
-def in_words(gate: GateResult, obstacles: Obstacles) -> str:
-    behind = f"more than {in_points(gate.margin)} behind" if gate.margin else "behind"
+def in_words(gate: GateResult, obstacles: Obstacles, scale: Scale) -> str:
+    behind = f"more than {scale.points(gate.margin)} behind" if gate.margin else "behind"
     on = "traffic like these items" if gate.scope == "traffic" else "these items"
     where = f" where {gate.where}" if gate.where else ""
-    claim = f"{behind} {gate.baseline} in {gate.metric}{where}, on {on}"
+    claim = f"{behind} {gate.baseline} in {gate.criterion or gate.metric}{where}, on {on}"
     whose = WHOSE_LABELS[gate.labels_by]
     if gate.outcome == "undecided":
         opening = f"Undecided: {whose} do not yet show whether {gate.candidate} is {claim}."
@@ -42,6 +43,8 @@ def _remedies(gate: GateResult, obstacles: Obstacles) -> list[str]:
             "opinions agree. "
             + (BECOME_THE_EXPERT if obstacles.lone else "An expert can settle it.")
         )
+    if obstacles.held_back:
+        said.append(RATERS_DIFFER)
     if obstacles.picked:
         said.append(
             f"Second looks went mostly to items that {gate.candidate} had lost, so it must also "

@@ -11,8 +11,9 @@ import numpy as np
 from ulam.arrays import Indices, Mask
 from ulam.claims.labels import Labels
 from ulam.schemas.choices import LabelsBy
-from ulam.search.consensus import consensus, majority
+from ulam.search.consensus import consensus
 from ulam.search.pool import Pool
+from ulam.search.sparse_units import places_among
 
 _RETRACTIONS_TO_INDEX = 200
 # To take back one of a person's last few answers, and soon, is to mend a slip of the hand.
@@ -36,10 +37,11 @@ class AnswerTable:
     `units`, `labels` and `annotators` are views, valid until the next change.
     """
 
-    def __init__(self, n_units: int) -> None:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
-        self.answers_on = np.zeros(n_units, np.intp)  # per unit: how many answers stand
+        self.answers_on: Indices = pool.per_unit(0)  # per unit: how many answers stand
         self._table = np.empty((3, 64), np.intp)
         self._size = 0
         # A retraction only marks its place. The next read closes all the gaps in one pass.
@@ -51,15 +53,14 @@ class AnswerTable:
         """Begin with these answers."""
         self.names = list(names)
         self.numbers = {name: number for number, name in enumerate(self.names)}
-        self.answers_on = np.bincount(table[0], minlength=len(self.answers_on))
+        self.answers_on = self._pool.per_unit(0)
+        np.add.at(self.answers_on, table[0], 1)
         self._size = table.shape[1]
         self._table = np.concatenate([table, np.empty((3, 64), np.intp)], axis=1)
 
     def copy_from(self, other: "AnswerTable", units: Indices, only: Mask | bool = True) -> None:
         """Hold the other's answers to these units, which are counted from 0 here."""
-        place = np.full(len(other.answers_on), -1)
-        place[units] = np.arange(len(units))
-        table = np.array([place[other.units], other.labels, other.annotators])
+        table = np.array([places_among(units, other.units), other.labels, other.annotators])
         self.load(other.names, table := table[:, (table[0] >= 0) & only])
         self.version = zlib.crc32(table.tobytes())  # so that other answers cause no refit
 
@@ -145,10 +146,10 @@ class Ledger(AnswerTable):
     """People's answers. Programs' are kept apart, so that nothing counts them by mistake."""
 
     def __init__(self, pool: Pool) -> None:
-        super().__init__(pool.n_units)
-        self._pool, self.machines = pool, AnswerTable(pool.n_units)
+        super().__init__(pool)
+        self.machines = AnswerTable(pool)
         self.experts: frozenset[str] = frozenset()
-        self.given = AnswerTable(pool.n_units)  # with those that were corrected, but no slips
+        self.given = AnswerTable(pool)  # with those that were corrected, but no slips
         self._recent: deque[Change] = deque(maxlen=SLIP_OF_ALL)
         self._derived: dict[str, Any] = {}
 
@@ -214,7 +215,8 @@ class Ledger(AnswerTable):
         known = self._pool.gold
 
         def with_experts() -> Indices:
-            return np.where(known < 0, majority(self.table[:, self.counted], len(known))[0], known)
+            table = self.table[:, self.counted]
+            return consensus(table, table, self.names, self._pool).current
 
         return self._cached("gold", with_experts) if self.experts else known
 
@@ -223,7 +225,7 @@ class Ledger(AnswerTable):
 
         def agreed() -> Labels:
             standing, given = (one.table[:, self._counted(one)] for one in (self, self.given))
-            labels = consensus(standing, given, self.names, self._pool.gold)
+            labels = consensus(standing, given, self.names, self._pool)
             return replace(labels, true=self.gold >= 0)
 
         return self._cached("consensus", agreed)
@@ -244,6 +246,12 @@ class Ledger(AnswerTable):
         gold, (units, labels, _) = self.gold, self.commonest(np.arange(self._pool.n_units))
         labels = np.append(labels[gold[units] < 0], gold[gold >= 0])
         return np.bincount(labels, minlength=self._pool.n_classes)
+
+    def disputed(self) -> Indices:
+        """The units on which people's answers are at odds, the worst first."""
+        units, labels, _ = self.table[:, np.argsort(self.units)]
+        apart = self._pool.conflicts(units, labels) if len(units) else np.zeros(0)
+        return np.unique(units)[np.argsort(-apart, kind="stable")[: np.count_nonzero(apart)]]
 
     def counts(self) -> Indices:
         """A row of unit, label and count for each distinct answer."""

@@ -7,7 +7,6 @@ import numpy as np
 import scipy
 
 from ulam.arrays import Indices
-from ulam.search.theory.splitting import pick
 
 if TYPE_CHECKING:
     from ulam.search.engine import Engine
@@ -24,18 +23,21 @@ COPIER = (
 
 
 def machine_question(engine: "Engine", name: str, skipped: Iterable[int] = ()) -> int | None:
-    """A unit that this program has neither answered nor skipped, a disputed one if it can."""
+    """One that this program has neither answered nor skipped, a disputed one if it can."""
     units, machines = engine.eligibility.open_units(name), engine.ledger.machines
-    units[machines.units_of(name)] = units[list(skipped)] = False
+    units[machines.units_of(name)] = units[engine.units_of(skipped)] = False
     if (units & engine.pool.decisive).any():
         units &= engine.pool.decisive
     rng = np.random.default_rng([engine.settings.seed, len(machines)])
-    return pick(np.flatnonzero(units), rng) if units.any() else None
+    unit = engine.pool.any_of(units, rng)
+    return None if unit is None else engine.posed(unit, name)
 
 
 def copiers(engine: "Engine") -> list[str]:
     """Those who give one hypothesis's answers more often than an honest person could by chance."""
     pool, ledger, found = engine.pool, engine.ledger, []
+    if pool.averages:  # a hypothesis has no answers to copy
+        return []
     answers = ledger.table[:, pool.decisive[ledger.units]]
     suspects = np.flatnonzero(np.bincount(answers[2]) >= FEWEST_COPIED)
     limit = FALSE_ALARMS / max(len(suspects) * pool.n_hypotheses, 1)

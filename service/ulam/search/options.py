@@ -74,6 +74,8 @@ def settings(kind: "Kind", pool: Pool, options: Options) -> tuple[SearchSettings
     refusal = kind.refusals(strategy, options.metric, pool.n_classes).get("metrics")
     if refusal and chosen != ACCURACY:
         raise ValueError(refusal)
+    if noise is not None and (refusal := kind.refusals(strategy, "", 2).get("noise")):
+        raise ValueError(refusal)
     prior, column_shares = _merged_prior(pool, options.prior)
     checked = SearchSettings(
         noise=None if noise is None else check.fraction("noise", noise, 0.5),

@@ -1,10 +1,14 @@
 """The prediction matrix, reduced to its cells and its distinct hypotheses."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ulam.arrays import Hashes, Indices, Mask, Votes, kernel
+from ulam.arrays import Floats, Hashes, Indices, Mask, Votes, kernel
+from ulam.claims.shuffle import Shuffle
+from ulam.search.consensus import majority
 from ulam.search.theory.neighbours import neighbouring_cells
 
 ABSTAIN = -1
@@ -15,6 +19,9 @@ class Pool:
 
     It has a row for each unit. Inside the engine, hypotheses are the columns of `votes`.
     """
+
+    averages = False  # whether people differ by taste, so that a label is the mean of answers
+    paired = False  # whether a unit is two outputs. Arrays over the units are then sparse
 
     def __init__(self, predictions: Votes, n_classes: int, gold: Indices | None = None) -> None:
         self.n_units: int = len(predictions)
@@ -84,6 +91,61 @@ class Pool:
         """The pool of these items alone, and the units here that it holds."""
         predictions = self.votes_on(items)[:, self.hypothesis_of]
         return Pool(predictions, self.n_classes, self.gold[items]), items
+
+    def on(self, criterion: str) -> "Pool":
+        """The same, scored on this criterion alone."""
+        raise ValueError(f"criterion: {criterion!r} is no criterion; there are none")
+
+    def around(self, hypothesis: int) -> tuple["Pool", Indices]:
+        """A pool with dense arrays for every claim about this one, and its units here."""
+        return self, self.every_unit
+
+    @cached_property
+    def every_unit(self) -> Indices:
+        return np.arange(self.n_units)
+
+    def per_unit(self, fill: Any) -> NDArray[Any]:
+        return np.full(self.n_units, fill)
+
+    def items_of(self, units: Indices) -> Indices:
+        return self.item_of[units]
+
+    def between(self, one: int, other: int) -> Mask:
+        """The units on which two hypotheses differ."""
+        return np.asarray((self.votes[:, one] != self.votes[:, other])[self.cell_of])
+
+    def any_of(self, units: Mask, rng: np.random.Generator) -> int | None:
+        return int(rng.choice(np.flatnonzero(units))) if units.any() else None
+
+    def in_order(self, shuffle: Shuffle) -> Indices:
+        """Units, of which the first few are a fair sample of all."""
+        return shuffle.whole_order
+
+    def read(self, question: int, answer: int) -> tuple[int, int]:
+        """The unit and the label, from a question as it was posed and the answer to that."""
+        return question, answer
+
+    def posed(self, unit: int, lot: int) -> int:
+        """The question about this unit. If it can be put in two ways, the lot decides."""
+        return unit
+
+    def agreed(self, table: Indices, n_units: int) -> Indices:
+        """Two rows: each unit's label by these answers or -1, and its equal in a tie."""
+        return majority(table, n_units)
+
+    def conflicts(self, units: Indices, labels: Indices) -> Floats:
+        """For each run of answers to one unit: how far they are at odds, if at all."""
+        start = np.flatnonzero(np.diff(units, prepend=-1))
+        differ = np.maximum.reduceat(labels, start) > np.minimum.reduceat(labels, start)
+        return differ.astype(float)
+
+    def classes_of(self, labels: Indices) -> Indices:
+        """The nearest, where a label may lie between two."""
+        return labels
+
+    def values(self, labels: Indices) -> Floats:
+        """From 0 to 1, where labels have an order."""
+        return labels / (self.n_classes - 1)
 
     def votes_on(self, units: Indices | int) -> Votes:
         return self.votes[self.cell_of[units]]

@@ -56,7 +56,7 @@ class Population:
     def __init__(self, kind: "Kind", pool: Pool, metric: Metric, origins: Origins) -> None:
         self._kind, self._metric = kind, metric
         self.pool, self.origins, self.scoring = pool, origins, kind.scoring(pool, metric)
-        self.units = np.arange(pool.n_units)  # as the whole pool numbers them
+        self.units = pool.every_unit  # as the whole pool numbers them
 
     def part(self, chosen: Mask) -> "Population | None":
         """None if no question can be asked about these items."""
@@ -70,6 +70,19 @@ class Population:
         part.units = self.units[units]
         return part
 
+    def around(self, hypothesis: int) -> "Population":
+        """With all the units that a claim about this one needs, and few enough to list."""
+        pool, units = self.pool.around(hypothesis)
+        return self if pool is self.pool else self._with(pool, units)
+
+    def on(self, criterion: str | None) -> "Population":
+        return self if criterion is None else self._with(self.pool.on(criterion), self.units)
+
+    def _with(self, pool: Pool, units: Indices) -> "Population":
+        other = Population(self._kind, pool, self._metric, self.origins)
+        other.units = units
+        return other
+
     @cached_property
     def arrivals(self) -> Indices:
         return self.origins.arrivals(self.pool)
@@ -78,7 +91,7 @@ class Population:
         return self.part(self.origins.seen_by > arrival)
 
     def audit(self, shuffle: Shuffle) -> Audit:
-        whole = len(self.units) == len(shuffle.items)
+        whole = self.units is self.pool.every_unit
         return self._kind.audit(self.scoring, shuffle if whole else shuffle.part(self.units))
 
     def traffic(self, seed: str | None) -> Traffic:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ulam.arrays import Floats, Indices
@@ -47,6 +48,16 @@ class ClassScores(NamedTuple):
     precision: Estimate
     recall: Estimate
     confusion: Floats  # the items to expect: labels down; its predictions, then abstentions, across
+
+
+class Lean(NamedTuple):
+    """How often people chose one side, of the votes that chose either, with a 95 % interval."""
+
+    votes: int
+    value: float
+    low: float
+    high: float
+    clear: bool  # whether it is beyond chance, and large enough to matter
 
 
 class Posterior(Protocol):
@@ -97,6 +108,30 @@ class Posterior(Protocol):
     def answers_needed(self, ledger: Ledger, now: float, confidence: float) -> int | None:
         """About how many more answers take the confidence from `now` to the goal."""
         return at_the_usual_pace(ledger, now, confidence)
+
+    def answers_to_certify(self, risk: float) -> int | None:
+        """About what a whole audit takes, if the model can say without simulating one."""
+        return None
+
+    def simulated(self, units: Indices, rng: np.random.Generator) -> Indices:
+        """Labels as people might give them. Only a kind that averages answers needs this."""
+        raise TypeError(f"{type(self).__name__} has labels to guess instead")
+
+    def between_items(self, rivals: Indices, leader: int) -> tuple[Floats, Floats] | None:
+        """The variance over items of each one's score and gap, unless credit is all or nothing."""
+        return None
+
+    def leniencies(self) -> Estimate | None:
+        """How much higher each of `ledger.names` rates than the others, if they rate."""
+        return None
+
+    def leans(self) -> dict[str, Lean]:
+        """Towards the output that is `first`, and the `longer`, if people compare two."""
+        return {}
+
+    def circle(self) -> list[int]:
+        """From the leader on: each clearly beats the next, and the last beats the first."""
+        return []
 
     def contenders(self) -> Indices:
         """The hypotheses that may still meet the target, the leader among them."""

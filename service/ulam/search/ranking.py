@@ -26,7 +26,9 @@ def foremost(engine: Engine, count: int) -> Indices | None:
 
 def records_of(engine: Engine, columns: Indices, unread: Floats) -> Records:
     """`unread` has each column's share of abstentions."""
-    score, gaps = _estimates(engine, columns)
+    (score, gaps), scale = _estimates(engine, columns), engine.kind.scale
+    score = Estimate(*(scale.low + scale.span * each for each in score))
+    gaps = gaps and Estimate(*(scale.span * each for each in gaps))
     running = engine.in_the_running[columns]
     figures: dict[str, NDArray[Any]] = {
         "column": columns.astype(np.int32),
@@ -53,7 +55,7 @@ def _estimates(engine: Engine, columns: Indices) -> tuple[Estimate, Estimate | N
     if not engine.goal.on_traffic or engine.kind.realizable:
         return scores, gaps
     gaps = gaps and gaps_on_traffic(gaps, by, hypotheses, by.pool.hypothesis_of[leader])
-    return scores_on_traffic(scores, by.pool.n_items), gaps
+    return scores_on_traffic(scores, by, hypotheses), gaps
 
 
 def ranking(records: Records, names: Sequence[str], costs: Floats | None) -> list[Hypothesis]:
@@ -65,3 +67,11 @@ def ranking(records: Records, names: Sequence[str], costs: Floats | None) -> lis
             figures["cost"] = costs[column]
         ranked.append(Hypothesis(name=names[column], **figures))
     return ranked
+
+
+def head_to_head(engine: Engine, columns: Indices) -> Estimate:
+    """Each one's lead over each, or its win rate, by the answers that the ranking rests on."""
+    by = engine.requirements.confidence.estimator(engine.lead.leader)
+    rows = [by.gaps(columns, behind=column) for column in columns.tolist()]
+    leads, scale = np.array(rows).transpose(1, 0, 2), engine.kind.scale
+    return Estimate(*((0.5 + leads).clip(0, 1) if scale.head_to_head else scale.span * leads))

@@ -10,6 +10,7 @@ from ulam.claims.shuffle import Shuffle
 from ulam.search.cheapest import CheapestChoice
 from ulam.search.confidence import Confidence
 from ulam.search.proof import Limits, Proof
+from ulam.search.proof_by_leader import AnyProof, ProofByLeader
 from ulam.search.strategies import Lead, Strategy
 from ulam.search.strategies.request import Purpose, QueryRequest
 
@@ -43,7 +44,7 @@ class ByDraws(NamedTuple):
     """A claim as a requirement. It follows the shuffle, and has no choice of its own to make."""
 
     purpose: Purpose
-    claim: Proof | Gate | Measurement
+    claim: AnyProof | Gate | Measurement
 
     def met(self, leader: int) -> bool:
         return self.claim.met(leader)
@@ -58,7 +59,7 @@ class Narrowing(NamedTuple):
     With no margin, it is only that a few draws have gone to narrowing it.
     """
 
-    proof: Proof
+    proof: AnyProof
     margin: float | None
     purpose: Purpose = "audit"
 
@@ -82,7 +83,7 @@ class Requirements:
         self._engine, self._strategy, self.confidence = engine, strategy, confidence
         self.goal = goal = engine.goal
         self.shuffle: Shuffle | None = shuffle
-        self.audit: Proof | None = None
+        self.audit: AnyProof | None = None
         self.measurement: Measurement | None = None
         costs = engine.costs_by_hypothesis
         self.cheapest = None if costs is None else CheapestChoice(strategy, confidence, costs, goal)
@@ -92,15 +93,23 @@ class Requirements:
             self.audit = self.audit_of(shuffle)
         if shuffle is not None and goal.precision is not None and strategy.pool.n_hypotheses:
             labels, guess = strategy.ledger.consensus, strategy.posterior.chance_right
-            sample = Sample(labels, shuffle.order, engine.eligibility.skipped, guess)
+            sample = Sample(
+                labels,
+                shuffle.order,
+                engine.eligibility.skipped,
+                guess,
+                shuffle.seed,
+                strategy.settings.prior > 0,
+            )
             groups = engine.population.origins.groups[strategy.pool.item_of]
             aim = Aim(goal.precision, goal.risk, groups if goal.on_traffic else None)
             self.measurement = strategy.kind.measurement(engine.population.scoring, sample, aim)
 
-    def audit_of(self, shuffle: Shuffle) -> Proof:
+    def audit_of(self, shuffle: Shuffle) -> AnyProof:
         engine = self._engine
         limits = Limits(engine.in_the_running, engine.settings.tolerance, self.goal.risk)
-        return Proof(engine.population, engine.ledger.consensus, shuffle, limits)
+        proof = ProofByLeader if engine.pool.paired else Proof
+        return proof(engine.population, engine.ledger.consensus, shuffle, limits)
 
     def lead(self) -> Lead:
         """The posterior's, unless the audit has certified another or refuted that one."""
@@ -120,8 +129,22 @@ class Requirements:
         last = self.last_certified
         if last is None or not self._strategy.settings.prior[last] or not self.audit.met(last):
             candidate = self.audit.candidate(self.confidence.lead().leader)
-            self.last_certified = candidate if self.audit.met(candidate) else None
+            shown = self.audit.met(candidate) and self._model_agrees(candidate)
+            self.last_certified = candidate if shown else None
         return self.last_certified
+
+    def _model_agrees(self, leader: int) -> bool:
+        """An audit counts answers as they fell. On a small pool, or where harsh raters happened to
+        get one hypothesis, those can be far from what the raters think on average.
+        """
+        if not self._engine.raters_differ:
+            return True
+        return self.confidence.confidence_in(leader) >= self.goal.confidence
+
+    @property
+    def held_back(self) -> bool:
+        """Whether the audit is won, and only the model of the raters stands in the way."""
+        return bool(self.audit and self.certified() is None and self.audit.met(self.lead().leader))
 
     def unmet(self) -> list[Requirement]:
         """What is still to be shown, the most urgent first."""
@@ -137,7 +160,8 @@ class Requirements:
         if self.measurement:  # its draws serve an audit in full, and a search in part
             wanted.insert(0, ByDraws("measurement", self.measurement))
         leader = self.lead().leader
-        return [requirement for requirement in wanted if not requirement.met(leader)]
+        unmet = [requirement for requirement in wanted if not requirement.met(leader)]
+        return [*unmet, self.confidence] if self.held_back else unmet
 
     def open_requests(self) -> list[Requirement]:
         requests = [*self.requests, Narrowing(self.audit, None)] if self.audit else self.requests

@@ -16,24 +16,29 @@ if TYPE_CHECKING:
 _MOST_UNITS = 20_000  # that are read to find a variance
 
 
-def scores_on_traffic(scores: Estimate, n_items: int) -> Estimate:
+def scores_on_traffic(scores: Estimate, engine: "Engine", hypotheses: Indices) -> Estimate:
+    n_items, modelled = engine.pool.n_items, engine.posterior.between_items(hypotheses, 0)
     smoothed = (n_items * scores.mean + 2) / (n_items + 4)
-    return _widened(scores, smoothed * (1 - smoothed) / n_items, lowest=0)
+    variance = modelled[0] if modelled else smoothed * (1 - smoothed)
+    return _widened(scores, variance / n_items, lowest=0)
 
 
 def gaps_on_traffic(gaps: Estimate, engine: "Engine", rivals: Indices, leader: int) -> Estimate:
     pool, groups = engine.pool, engine.population.origins.groups
-    units = np.arange(0, pool.n_units, 1 + pool.n_units // _MOST_UNITS)
-    squares = sum(
-        (_steps(engine, units[block], rivals, leader) ** 2).sum(0)
-        for block in blocks(len(units), len(rivals))
-    )
-    variance = squares * pool.n_units / len(units) + (rivals != leader) / pool.n_items**2
+    if modelled := engine.posterior.between_items(rivals, leader):
+        variance = modelled[1] / pool.n_items
+    else:
+        units = np.arange(0, pool.n_units, 1 + pool.n_units // _MOST_UNITS)
+        squares = sum(
+            (_steps(engine, units[block], rivals, leader) ** 2).sum(0)
+            for block in blocks(len(units), len(rivals))
+        )
+        variance = squares * pool.n_units / len(units) + (rivals != leader) / pool.n_items**2
     if len(np.unique(groups)) < len(groups):
         labels = engine.ledger.consensus().current
         units = np.flatnonzero(labels >= 0)
         gains = engine.population.scoring.gains(leader, rivals, units, labels[units]).astype(float)
-        variance *= [design_effect(each, groups[pool.item_of[units]], groups) for each in gains.T]
+        variance *= [design_effect(each, groups[pool.items_of(units)], groups) for each in gains.T]
     return _widened(gaps, variance, lowest=-1)
 
 

@@ -14,6 +14,7 @@ from ulam.search.ledger import AnswerTable, Ledger
 from ulam.search.options import Goal, Options
 from ulam.search.pool import Pool
 from ulam.search.population import Origins
+from ulam.search.sparse_units import places_among
 from ulam.search.strategies.request import Purpose, QueryRequest
 
 if TYPE_CHECKING:
@@ -27,17 +28,22 @@ class Side(NamedTuple):
     units: Indices  # its units, as the first search numbers them
 
 
-def of_slice(source: "Engine", items: Indices) -> Side:
+def of_slice(source: "Engine", items: Indices, criterion: str | None = None) -> Side:
     """`items` must be in order."""
-    pool, units = source.pool, np.arange(source.pool.n_units)
+    pool, units = source.pool.on(criterion) if criterion else source.pool, source.pool.every_unit
     if len(items) < pool.n_items:
         pool, units = pool.part(items)
     origins = replace(Origins.plain(len(items)), groups=source.population.origins.groups[items])
     return _side(source, pool, units, source.options.metric, origins)
 
 
+def on_criterion(source: "Engine", criterion: str) -> "Engine":
+    """With its answers."""
+    return with_answers(of_slice(source, np.arange(source.pool.n_items), criterion), source.ledger)
+
+
 def of_pool(source: "Engine", metric: str) -> Side:
-    units = np.arange(source.pool.n_units)
+    units = source.pool.every_unit
     return _side(source, source.pool, units, metric, source.population.origins)
 
 
@@ -70,7 +76,7 @@ def with_crowd_as_votes(side: Side, ledger: Ledger) -> "Engine":
     order = np.argsort(units, kind="stable")
     turns = np.arange(len(order)) - units[order].searchsorted(units[order])
     crowd = np.array([units[order], labels[order], len(ledger.machines.names) + turns])
-    voters = AnswerTable(len(ledger.answers_on))
+    voters = AnswerTable(engine.pool)
     names = [*ledger.machines.names, *(f"\0{turn}" for turn in range(_MOST_TURNS))]
     voters.load(names, np.hstack([ledger.machines.table, crowd[:, turns < _MOST_TURNS]]))
     engine.ledger.machines.copy_from(voters, side.units)
@@ -80,8 +86,8 @@ def with_crowd_as_votes(side: Side, ledger: Ledger) -> "Engine":
 def choose(side: Side, request: QueryRequest) -> int | None:
     """What the side's own race would ask."""
     engine, units = side
-    pending = np.flatnonzero(np.isin(units, request.pending))
-    within = request._replace(askable=request.askable[units], pending=pending)
+    pending = places_among(units, request.pending)
+    within = request._replace(askable=request.askable[units], pending=pending[pending >= 0])
     unit = engine.requirements.confidence.choose_for_anyone(within)
     return None if unit is None else int(units[unit])
 
@@ -120,7 +126,7 @@ class SliceFocus:
         engine, units = self._side
         labelled = self._ledger.labelled[units]
         telling = engine.pool.decisive | engine.settings.by_class
-        return bool(labelled.sum() >= self._wanted or labelled[telling].all())
+        return bool(labelled.sum() >= self._wanted or not (telling & ~labelled).any())
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
         with_answers(self._side, self._ledger)

@@ -4,6 +4,17 @@ from ulam.search.dissent import OPPOSITE_SIDES
 from ulam.search.engine import Engine
 from ulam.search.machines import COPIER, copiers
 
+_LEANS = {
+    "first": "People chose the first output in {share} of {votes:,} votes that were not ties. "
+    "Ulam draws the sides at random, so in its own questions that favours no hypothesis.",
+    "longer": "People chose the longer output in {share} of {votes:,} votes that were not ties. "
+    "If length is no merit, say so in the instructions.",
+}
+CIRCLE = (
+    "Preferences go round in a circle: the leader loses head to head to a hypothesis that is "
+    "beaten in its turn. There may be none that no rival beats by more than the tolerance."
+)
+
 
 def warnings(engine: Engine, annotators: int = 1) -> list[str]:
     """`annotators` is how many people will answer."""
@@ -22,4 +33,8 @@ def warnings(engine: Engine, annotators: int = 1) -> list[str]:
         found.append("GBS believes every answer: one mistake can rule out the best hypothesis.")
     if len(engine.lead.contested_by):
         found.append(OPPOSITE_SIDES)
+    for name, lean in engine.posterior.leans().items():
+        if lean.clear:
+            found.append(_LEANS[name].format(share=f"{100 * lean.value:.0f} %", votes=lean.votes))
+    found += [CIRCLE] * bool(engine.posterior.circle())
     return found + list(map(COPIER.format, copiers(engine)))

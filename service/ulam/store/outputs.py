@@ -1,4 +1,4 @@
-"""What the hypotheses of a grade job wrote: a row for each distinct output of an item."""
+"""What the hypotheses wrote as free text: a row for each distinct output of an item."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -13,9 +13,10 @@ _AT_ONCE = 2_000
 
 
 class StoredOutput(NamedTuple):
-    position: int  # what a query, a lease or an answer has as its `item`
+    position: int
     item: int
     text: str
+    context: str | None = None  # equal texts with different contexts are different outputs
 
 
 _OF_JOB = outputs.c.part_id.in_(select(parts.c.id).where(parts.c.job_id == bindparam("job")))
@@ -39,3 +40,9 @@ def first(source: Readable, pool: Pool, count: int) -> Iterator[StoredOutput]:
         page = chosen.where(outputs.c.position.between(start, min(start + _AT_ONCE, count) - 1))
         rows = fetch(source, page)
         yield from (StoredOutput(*row) for row in rows)
+
+
+def any_context(source: Readable, job_id: str) -> bool:
+    return bool(
+        fetch(source, _FIELDS.where(_OF_JOB, outputs.c.context.is_not(None)).limit(1), job=job_id)
+    )

@@ -17,6 +17,7 @@ class Gate(BaseModel):
     baseline: str
     margin: float
     where: str | None = None
+    criterion: str | None = None
 
 
 class Focus(BaseModel):
@@ -47,6 +48,10 @@ class Settings(BaseModel):
     text_features: Literal["auto", "tfidf", "embeddings"]
     show: list[str]
     task: Task = "classify"
+    scale: tuple[float, float] = (1, 5)
+    criteria: list[str] | None = None
+    weights: dict[str, float] | list[float] | None = None
+    rubric: dict[str, str] | None = None
     match_case: bool = False
     metric: str = "accuracy"
     certify: bool = False

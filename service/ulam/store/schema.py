@@ -19,7 +19,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0011"  # the migration that leads to these
+REVISION = "0012"  # the migration that leads to these
 
 metadata = MetaData(
     naming_convention={
@@ -30,6 +30,10 @@ metadata = MetaData(
         "ck": "ck_%(table_name)s_%(constraint_name)s",
     }
 )
+
+
+# A pair of outputs is one number, and so is an answer to several criteria.
+_WIDE = BigInteger().with_variant(Integer, "sqlite")
 
 
 def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
@@ -159,6 +163,7 @@ outputs = Table(
     _required("position", Integer, primary_key=True),
     _required("item", Integer),
     _required("text", Text),
+    Column("context", Text),
 )
 
 chunks = Table(
@@ -175,7 +180,7 @@ queries = Table(
     metadata,
     Column("id", Text, primary_key=True),
     _belongs_to("job_id", "jobs.id"),
-    _required("item", Integer),
+    _required("item", _WIDE),
     _required("annotator", Text),
     # Zero unless a repeat is intended, so that nobody gets an item twice by accident.
     _required("repeat", BigInteger),
@@ -192,10 +197,10 @@ queries = Table(
 asks = Table(
     "asks",
     metadata,
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", _WIDE, primary_key=True),
     _belongs_to("job_id", "jobs.id"),
     _required("query_id", Text),
-    _required("item", Integer),
+    _required("item", _WIDE),
     _required("annotator", Text),
     _required("event", Text),
     Column("purpose", Text),
@@ -212,7 +217,7 @@ leases = Table(
     "leases",
     metadata,
     _belongs_to("job_id", "jobs.id", primary_key=True),
-    _required("item", Integer, primary_key=True),
+    _required("item", _WIDE, primary_key=True),
     _required("annotator", Text),
     _required("query_id", Text),
     _required("expires_at", Double),
@@ -226,11 +231,11 @@ answers = Table(
     _belongs_to("job_id", "jobs.id", primary_key=True),
     _required("revision", BigInteger, primary_key=True),
     _required("query_id", Text),
-    _required("item", Integer),
+    _required("item", _WIDE),
     _required("annotator", Text),
     _required("action", Text),
-    Column("label", Integer),
-    Column("replaces", Integer),  # the label that this row withdraws
+    Column("label", _WIDE),
+    Column("replaces", _WIDE),  # the label that this row withdraws
     Column("note", Text),
     Column("note_vector", Text),
     Column("seconds", Double),
@@ -300,7 +305,7 @@ webhooks = Table(
 deliveries = Table(
     "deliveries",
     metadata,
-    Column("position", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("position", _WIDE, primary_key=True),
     _required("id", Text),
     _belongs_to("webhook_id", "webhooks.id", index=True),
     _required("event", Text),

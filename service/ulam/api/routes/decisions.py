@@ -19,9 +19,15 @@ _OF_THE_SUMMARY = {
 
 
 async def _pair(
-    candidate: Name, baseline: Name, margin: Margin = 0.01, where: Where | None = None
+    candidate: Name,
+    baseline: Name,
+    margin: Margin | None = None,
+    where: Where | None = None,
+    criterion: Name | None = None,
 ) -> Gate:
-    return Gate(candidate=candidate, baseline=baseline, margin=margin, where=where)
+    return Gate(
+        candidate=candidate, baseline=baseline, margin=margin, where=where, criterion=criterion
+    )
 
 
 Pair = Annotated[Gate, Depends(_pair)]

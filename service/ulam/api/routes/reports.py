@@ -4,10 +4,11 @@ from fastapi import APIRouter, Query
 
 from ulam.api.dependencies import Admitting, Manager, Ulam, Watcher
 from ulam.jobs import members
-from ulam.jobs.reports import annotators, breakdowns, pool, ranking
+from ulam.jobs.reports import annotators, breakdowns, free_text, pool, ranking
 from ulam.schemas.base import Name
 from ulam.schemas.decisions import SlicedRanking
 from ulam.schemas.pools import Items
+from ulam.schemas.ratings import Criteria, HeadToHead, Judges
 from ulam.schemas.reports import (
     AnnotatorChange,
     Annotators,
@@ -27,11 +28,34 @@ def read_history(service: Ulam, access: Watcher) -> History:
 
 @router.get("/hypotheses")
 async def list_hypotheses(
-    service: Ulam, admission: Admitting, access: Watcher, by: Name | None = None
+    service: Ulam,
+    admission: Admitting,
+    access: Watcher,
+    by: Name | None = None,
+    criterion: Name | None = None,
 ) -> SlicedRanking:
     """Every hypothesis, best first. With `by`, also within each value of that metadata column."""
-    lane = admission.tallies if by is None else admission.analyses
-    return await lane.shared(breakdowns.sliced_ranking, service, access, by)
+    lane = admission.tallies if by is criterion is None else admission.analyses
+    return await lane.shared(breakdowns.sliced_ranking, service, access, by, criterion)
+
+
+@router.get("/criteria")
+async def list_criteria(service: Ulam, admission: Admitting, access: Watcher) -> Criteria:
+    """A ranking for each of the job's criteria."""
+    found = await admission.analyses.shared(breakdowns.by_criterion, service, access)
+    return Criteria(criteria=found)
+
+
+@router.get("/head-to-head")
+async def read_head_to_head(service: Ulam, admission: Admitting, access: Watcher) -> HeadToHead:
+    """Each of the top hypotheses against each, and people's leans to the first or longer output."""
+    return await admission.tallies.shared(free_text.head_to_head, service, access)
+
+
+@router.get("/judges")
+async def list_judges(service: Ulam, admission: Admitting, access: Watcher) -> Judges:
+    """How well each judge of free text tracks people, and whom it alone would pick."""
+    return Judges(judges=await admission.analyses.shared(free_text.judges, service, access))
 
 
 @router.get("/items")

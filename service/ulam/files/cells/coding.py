@@ -30,7 +30,7 @@ _LIST_OF_MANY = re.compile(r"""\s*\[\s*('[^']*'|"[^"]*")[,\s]+['"]""")
 _LOOKS_LIKE_SCORE = re.compile(r"-?[0-9]*[.,][0-9]{2,}")
 _PUNCTUATION = ".!*\"'`"
 _MOST_UNREAD = 200  # different outputs that are counted for each hypothesis
-_TASKS = {"grade": "is it right?", "prefer": "which of two is better?", "rate": "how good is it?"}
+_TASKS = "grade (is it right?)", "prefer (which of two is better?)", "rate (how good is it?)"
 _GIVE_CLASSES = "Give the job's `classes`, and `unknown_labels=abstain` to let others abstain."
 
 
@@ -204,9 +204,10 @@ class LabelCoder:
 
 def free_text_advice(task: str = "grade") -> str:
     """`task` is the one that fits best. The command line and the pages look for these words."""
-    others = " or ".join(f"to {name} ({ask})" for name, ask in _TASKS.items() if name != task)
+    fitting, *rest = sorted(_TASKS, key=lambda words: not words.startswith(task))
+    others = " or ".join(f"to {words}" for words in rest)
     return (
-        f"To have people judge free text, set the job's `task` to {task} ({_TASKS[task]}), or else "
+        f"To have people judge free text, set the job's `task` to {fitting}, or else "
         f"{others}. If the outputs are labels, give the job's `classes`, and perhaps `extract`."
     )
 

@@ -1,5 +1,6 @@
 """Label Studio tasks: `data` as columns, one hypothesis a `model_version`, and the annotations."""
 
+import json
 import math
 from collections import Counter
 from collections.abc import Generator, Iterable
@@ -19,6 +20,7 @@ from ulam.files.roles import Roles
 from ulam.wording import counted
 
 _PARTS = ("predictions", "annotations", "completions")
+_ANSWERS = {"rating": "rating", "number": "number", "pairwise": "selected", "choices": "choices"}
 _UNNAMED_MODEL = "model"
 _UNNAMED_ANNOTATOR = "label-studio"
 
@@ -54,6 +56,7 @@ class _TaskReader:
     """In `columns`, label and note name the `from_name` to read where tasks have several."""
 
     def __init__(self, roles: Roles, warnings: list[str]) -> None:
+        self._of_outputs = bool({"output", "first"} & {*roles.keys})
         self._wants_predictions = "hypotheses" in roles.keys
         self._controls = {"choices": roles.take("label"), "textarea": roles.take("note")}
         self._unmet = {kind for kind, name in self._controls.items() if name}
@@ -130,6 +133,16 @@ class _TaskReader:
             raise TableError(f"an item takes one label, not {listed(choices)}.")
         return scalar_text(choices[0]) if choices else None
 
+    def _all(self, results: list[Record]) -> str | None:
+        """Each control's rating, side or choice, as JSON."""
+        found, wanted = {}, self._controls["choices"]
+        for result in results:
+            name, key = str(result.get("from_name")), _ANSWERS.get(str(result.get("type")))
+            if key and folded(wanted or name) == folded(name):
+                self._unmet.discard("choices")
+                found[name] = _value(result, key)
+        return json.dumps(found) if found else None
+
     def _is_class(self, choice: object) -> bool:
         return self._roles.is_class(scalar_text(choice) or "")
 
@@ -150,7 +163,7 @@ class _TaskReader:
                 continue
             results = _objects(annotation, "result")
             skipped = flag(annotation.get("was_cancelled"))
-            label = None if skipped else self._choice(results)
+            label = None if skipped else (self._all if self._of_outputs else self._choice)(results)
             if label is None and not skipped:
                 self._left_out["with no choice and no skip"] += 1
                 continue

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ulam.files import limits
 from ulam.files.batch import Batch, Table, check_shape
+from ulam.files.cells.beside import BesideReader
 from ulam.files.cells.coding import NO_LABEL, LabelCoder, recoded
 from ulam.files.cells.content import ContentReader
 from ulam.files.cells.free_text import OutputCoder
@@ -73,6 +74,7 @@ class _PoolBuilder:
         self._extract = extractor(source.extract, free_text=False)
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
         self._probabilities = ProbabilityReader(source, roles, self._coder, self._numbers)
+        self._beside = BesideReader(roles, self._numbers)
         self._infers_classes = not classes
         self._ids = Ids(table.ids_are_index)
         self._content = ContentReader(roles, classes_given=bool(classes) and not source.free_text)
@@ -114,6 +116,7 @@ class _PoolBuilder:
     def _add_outputs(self, coder: OutputCoder, batch: Batch, start: int) -> None:
         headers, warnings = self._present(batch, "hypotheses"), self._table.warnings
         self._predictions.add(start, headers, coder.columns(batch, headers))
+        self._beside.add(batch, start)
         if gold := self._roles.one("gold"):
             self._roles.keep_as_metadata(gold)
             warnings.append(
@@ -131,7 +134,7 @@ class _PoolBuilder:
         roles.check_all_found()
         self._numbers.finish()
         if self._outputs and roles.all("probabilities"):
-            raise TableError("Probabilities are of classes, and a grade job takes free text.")
+            raise TableError("Probabilities are of classes, and this job takes free text.")
         outputs = list(self._outputs.codes) if self._outputs else None
         labels = [] if self._outputs else self._coder.sorted()[0]
         options = self._content.with_classes(self._contents, self._metadata, labels)
@@ -146,6 +149,7 @@ class _PoolBuilder:
             roles.names("hypotheses"),
             self._predictions.fill(predictions, hypotheses, None if self._outputs else recode),
         )
+        outputs = outputs and self._beside.outputs(predictions, outputs, names)
         gold = np.full((size, 1), NO_LABEL, np.int16)
         pool = PoolFile(
             ids=self._ids.values,
@@ -181,6 +185,7 @@ class _PoolBuilder:
             header=self._table.header,
             from_logs=self._table.from_logs,
             probabilities=probabilities,
+            judges=self._beside.judges(size, names),
         )
         pool.warnings.extend(self._probabilities.warnings)
         if self._infers_classes:

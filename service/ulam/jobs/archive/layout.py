@@ -7,13 +7,15 @@ from pydantic import BeforeValidator, Field, Json, StringConstraints
 from ulam.files import limits
 from ulam.schemas.base import WITHOUT_NUL, Name, Request
 from ulam.schemas.content import Content
+from ulam.search.race.judges import MOST_JUDGES
 from ulam.store.answers import Action
 from ulam.store.asks import Event, Purpose
 from ulam.store.records import Audit, Claim, HistoryPoint, Issued, Settings
 
 # 2 added ASKS; 3, SHUFFLE, `audits`, `certificate` and items' `content`; 4, `machines`;
 # 5, OUTPUTS and PROBABILITIES; 6, the purposes "teaching" and "measurement" in the log,
-# `experts`, `certificates`, `untuned`, `absent`, `additions` and SEEN_BY.
+# `experts`, `certificates`, `untuned`, `absent`, `additions`, SEEN_BY, `judges`, SCORES and
+# outputs' `context`.
 FORMAT = 6
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
 ASKS = "asks.jsonl"
@@ -21,6 +23,7 @@ SHUFFLE = "shuffle.json"  # if the job has one
 OUTPUTS = "outputs.jsonl"  # where predictions are free text, which they give positions in
 ARRAYS = ("predictions", "features", "gold")  # each as NAME.npy
 PROBABILITIES = "probabilities.npy"  # if the pool has any: their sums, for each item and class
+SCORES = "scores.npy"  # if the pool has judges: judges × outputs
 SEEN_BY = "seen_by.npy"  # if a hypothesis was added later: see `Columns`
 
 Text = Annotated[str, StringConstraints(pattern=WITHOUT_NUL)]
@@ -63,6 +66,7 @@ class Manifest(Request):
     untuned: list[Name] = Field(default_factory=list)
     absent: dict[Name, list[tuple[int, int]]] = Field(default_factory=dict)
     additions: list[int] = Field(default_factory=list)
+    judges: list[Name] = Field(default_factory=list, max_length=MOST_JUDGES)
     trained_items: int = Field(ge=0, le=limits.MAX_ROWS)
     trained_on_all: bool
     models: list[ArchivedModel]
@@ -79,6 +83,7 @@ class ArchivedItem(Request):
 class ArchivedOutput(Request):
     item: int = Field(ge=0)
     text: Text = Field(min_length=1, max_length=limits.MAX_TEXT_LENGTH)
+    context: Text | None = Field(None, min_length=1, max_length=limits.MAX_TEXT_LENGTH)
 
 
 class QueryRow(Request):

@@ -73,6 +73,8 @@ def _members(service: Service, job_id: str) -> Iterator[tuple[str, Iterable[byte
         yield layout.certificate_file(number), [certificates.load(database, job_id, number)]
     if len(live.columns.seen_by):
         yield layout.SEEN_BY, _array(live.columns.origins().seen_by)
+    if live.columns.header.judges:
+        yield layout.SCORES, _array(live.columns.scores)
     for name in layout.ARRAYS:
         yield f"{name}.npy", _array(getattr(live.columns, name))
     if (sums := live.columns.probabilities).size:

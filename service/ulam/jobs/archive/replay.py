@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ulam.errors import Invalid
-from ulam.jobs import capabilities
+from ulam.jobs import capabilities, forms
 from ulam.jobs.archive.layout import AskRow, LogRow, Manifest, QueryRow
 from ulam.jobs.labelling.recording import checked_width, stored_vector
 from ulam.store import answers, asks, members
@@ -26,17 +26,16 @@ def replay(
 ) -> int | None:
     """Returns the width of the notes' vectors."""
     latest: dict[str, Entry] = {}  # of each query
-    n_units = capabilities.n_units(job.settings, job.outline)
     asked, entries, width = [], list[Entry](), None
     for event in events:
         require((event.event == "ask") == bool(event.purpose), "an ask's purpose is wrong")
-        query = _query(job, event, n_units)
+        query = _query(job, event)
         latest[query.query_id] = query
         asked.append(AskEvent(query.query_id, **event.model_dump(exclude={"repeat"})))
     for row in log:
-        place, query = f"revision {row.revision} of the log", _query(job, row, n_units)
+        place, query = f"revision {row.revision} of the log", _query(job, row)
         in_order = row.revision > (entries[-1].revision if entries else 0)
-        has_label = row.label is not None and row.label < len(job.classes)
+        has_label = row.label is not None and forms.is_answer(job, row.label)
         well_formed = has_label if row.action == "answer" else row.label is None
         require(in_order and well_formed, f"{place} is wrong")
         width = checked_width(width, row.note_vector, f"The note_vector at {place}")
@@ -88,7 +87,10 @@ def require(holds: object, otherwise: str) -> None:
         raise Invalid(f"The archive is damaged: {otherwise}.")
 
 
-def _query(job: JobRecord, row: QueryRow, n_units: int) -> Entry:
-    require(row.item < n_units, f"revision {row.revision} of the log names no item")
+def _query(job: JobRecord, row: QueryRow) -> Entry:
+    asked = capabilities.kind(job.settings).is_question(
+        row.item, job.outline.items, job.outline.outputs
+    )
+    require(asked, f"revision {row.revision} of the log names no item")
     query_id = answers.query_id_for(job, row.annotator, row.item, row.repeat)
     return Entry(0, query_id, row.item, row.annotator, None, repeat=row.repeat)

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -71,7 +72,9 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
     with parts.Staging(service.database) as staging:
         columns = _columns(archive, manifest)
         if manifest.outputs:
-            staging.add_outputs(_outputs(archive, manifest, columns))
+            staging.add_outputs(written := _outputs(archive, manifest, columns))
+            lengths = np.array([len(output.text) for output in written], np.int32)
+            columns = replace(columns, scores=_scores(archive, manifest), lengths=lengths)
         outline = Outline(
             **manifest.model_dump(include={"items", "outputs", "features", "has_text", "uploads"}),
             arrays=columns.stage(staging),
@@ -178,6 +181,13 @@ def _columns(archive: ZipFile, manifest: Manifest) -> Columns:
     return Columns(header, predictions, features, gold, sums, seen_by)
 
 
+def _scores(archive: ZipFile, manifest: Manifest) -> Array:
+    shape = len(manifest.judges), manifest.outputs
+    scores = _array(archive, layout.SCORES, shape, "f") if manifest.judges else np.zeros(shape)
+    require(not np.isinf(scores).any(), "a judge's score is infinite")
+    return scores
+
+
 def _array(archive: ZipFile, name: str, shape: tuple[int, ...], kind: str) -> Array:
     with archive.open(name) as member:
         # numpy allocates whatever the header asks for, so the header is checked first.
@@ -192,7 +202,8 @@ def _array(archive: ZipFile, name: str, shape: tuple[int, ...], kind: str) -> Ar
 def _shuffle(archive: ZipFile, manifest: Manifest, outline: Outline) -> Shuffle | None:
     if layout.SHUFFLE not in archive.namelist():
         return None
-    n_units = capabilities.n_units(manifest.settings, outline)
+    kind = capabilities.kind(manifest.settings)
+    n_units = kind.n_units(outline.items, outline.outputs)
     try:
         shuffle = Shuffle.from_json(_whole(archive, layout.SHUFFLE).decode())
     except (TypeError, AttributeError, OverflowError) as error:
@@ -209,7 +220,8 @@ def _shuffle(archive: ZipFile, manifest: Manifest, outline: Outline) -> Shuffle 
         and shares.shape == (len(manifest.hypotheses),) == (len(shuffle.seeds),)
         and all(isinstance(seed, str) for seed in shuffle.seeds)
         and (np.minimum(shuffle.earlier, shuffle.retries) >= 0).all()
-        and np.array_equal(known, np.intersect1d(known, np.arange(n_units)))
+        and np.array_equal(known, np.unique(known.clip(0)))
+        and all(kind.is_question(unit, outline.items, outline.outputs) for unit in known.tolist())
         and np.isin(guesses, np.arange(len(manifest.settings.classes or []))).all()
         and np.isin(trust, np.arange(MOST_TRUST + 1)).all()
         and shares.dtype.kind == "f"
@@ -234,7 +246,10 @@ def _items(archive: ZipFile, manifest: Manifest) -> Iterator[parts.StoredItem]:
 def _outputs(archive: ZipFile, manifest: Manifest, columns: Columns) -> list[StoredOutput]:
     check_size(manifest.outputs, len(manifest.hypotheses))
     lines = islice(_lines(archive, layout.OUTPUTS, layout.ArchivedOutput), manifest.outputs + 1)
-    stored = [StoredOutput(position, one.item, one.text) for position, one in enumerate(lines)]
+    stored = [
+        StoredOutput(position, one.item, one.text, one.context)
+        for position, one in enumerate(lines)
+    ]
     written = columns.predictions >= 0
     given = columns.predictions[written]
     fits = (

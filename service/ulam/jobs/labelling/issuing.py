@@ -4,6 +4,8 @@ import json
 import time
 
 from ulam.claims.scoring import Names
+from ulam.files import with_context
+from ulam.jobs import naming
 from ulam.jobs.live import LiveJob
 from ulam.schemas.reports import Convergence, IssuedCertificate
 from ulam.search import certifying
@@ -11,7 +13,6 @@ from ulam.store import certificates, outputs, parts
 from ulam.store.database import Connection, Database
 from ulam.store.jobs import JobRecord
 from ulam.store.records import Issued, Summary
-from ulam.wording import in_points
 
 _LISTED = 3  # in a job's convergence
 _NARROWER = 0.95  # a margin on traffic that has shrunk to this share is worth keeping anew
@@ -50,7 +51,7 @@ def _earned(
         number=1 + (listed[0].number if listed else 0),
         items=job.outline.items,
         hypotheses=job.outline.hypotheses,
-        metric=job.settings.metric,
+        metric=naming.metric_name(job.settings),
         answers=summary.answers,
         issued_at=time.time(),
     )
@@ -62,7 +63,12 @@ def _why_ended(
     audit, settings = summary.certificate, job.settings
     if (last.items, last.hypotheses) != (job.outline.items, job.outline.hypotheses):
         return "superseded", "It is about the pool as it was before more was added."
-    terms = settings.metric, settings.tolerance, live.engine.goal.risk, settings.certify
+    terms = (
+        naming.metric_name(settings),
+        settings.tolerance,
+        live.engine.goal.risk,
+        settings.certify,
+    )
     if (last.metric, last.tolerance, last.risk, True) != terms:
         return "superseded", "It is about the settings that the job had then."
     ahead = "" if summary.leader == last.leader else f" {summary.leader} now leads."
@@ -71,7 +77,7 @@ def _why_ended(
     if audit and audit.commitment == last.commitment:
         return "withdrawn", (
             "With the labels that were given, corrected or undone since, a rival may be more than "
-            f"{in_points(last.tolerance)} ahead.{ahead}"
+            f"{live.engine.kind.scale.points(last.tolerance)} ahead.{ahead}"
         )
     return "withdrawn", f"The annotators or the hypotheses that count have changed.{ahead}"
 
@@ -79,7 +85,7 @@ def _why_ended(
 def names_of(database: Database, job: JobRecord, hypotheses: list[str]) -> Names:
     positions = parts.positions_by_id(database, job.id)
     ids = sorted(positions, key=positions.__getitem__)[: job.outline.items]
-    texts = [output.text for output in outputs.first(database, job.id, job.outline.outputs)]
+    texts = [with_context(*one[2:]) for one in outputs.first(database, job.id, job.outline.outputs)]
     return Names(job.settings.name, ids, hypotheses, job.classes, texts)
 
 

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from ulam.auth.access import Access
+from ulam.jobs import forms
 from ulam.jobs.pools.columns import shown_items
 from ulam.jobs.service import Service
 from ulam.schemas.queries import OwnAnswer, OwnAnswers
@@ -17,7 +18,7 @@ def own_answers(service: Service, access: Access, limit: int, query: str | None)
         OwnAnswer(
             query=entry.query_id,
             **items[entry.item],
-            label=job.classes[entry.given],
+            **forms.said(job, entry.given),
             note=entry.note,
             answered_at=datetime.fromtimestamp(entry.created_at, UTC),
         )

@@ -11,7 +11,7 @@ from ulam.jobs import beliefs
 from ulam.jobs.labelling import issuing
 from ulam.jobs.labelling.verdicts import verdict
 from ulam.jobs.live import LiveJob
-from ulam.jobs.naming import costs_of
+from ulam.jobs.naming import costs_of, metric_name, score_of
 from ulam.jobs.reports import unread
 from ulam.schemas.choices import State
 from ulam.schemas.reports import Certificate, Cheapest, Claim, Convergence, Measured, Missing
@@ -49,6 +49,7 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
     lacking = None if "train" in engine.refusals else live.shortfall(settings.train_after)
     summary = Convergence(
         state="searching",
+        score=score_of(settings),
         answers=live.answers,
         machine_answers=live.machine_answers,
         labelled_items=int(engine.ledger.labelled.sum()),
@@ -64,7 +65,7 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         top = ranking(belief.hypotheses[: beliefs.FOREMOST], live.hypotheses, costs)
         summary.hypotheses = [one for one in top if not one.retired]
         summary.leader, summary.confidence = summary.hypotheses[0].name, engine.confidence
-        summary.warnings += unread.warnings(belief, live.hypotheses, settings, engine.kind.words)
+        summary.warnings += unread.warnings(belief, live.hypotheses, settings, engine.kind)
         summary.warnings += _unpriced(live, costs) + _partial(live, job)
         if summary.labelled_items and (bargain := engine.cheapest):
             name = live.hypotheses[bargain.hypothesis]
@@ -74,7 +75,8 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         summary.certificate = _certificate(live, job)
         if score := engine.measured:
             named = {**vars(score), "hypothesis": summary.leader}
-            terms = settings.model_dump(include={"metric", "confidence", "scope"})
+            terms = settings.model_dump(include={"confidence", "scope"})
+            terms["metric"] = metric_name(settings)
             summary.measured = Measured(**named, **terms, labels_by=summary.labels_by)
             if score.skipped:
                 summary.warnings.append(
@@ -163,6 +165,7 @@ def conclude(live: LiveJob, job: JobRecord, summary: Convergence, reachable: lis
         summary.proved_tolerance = proved_tolerance(live.engine)
     summary.verdict = verdict(live, job, summary, searching)
     has_result = summary.converged or (summary.labelled_items and not searching)
+    has_result = has_result or live.engine.pool.averages  # whose model can tell from the start
     if not has_result or summary.verdict.kind == "certified":
         summary.answers_to_certify = None
     elif summary.answers_to_certify is None:

@@ -2,12 +2,11 @@
 
 import json
 import time
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 
 from ulam import metrics
 from ulam.errors import Conflict, Invalid, NotFound, UlamError
-from ulam.files import class_matcher, listed
+from ulam.jobs import forms
 from ulam.jobs.labelling.batching import Submission, Ticket
 from ulam.schemas.queries import MAX_NOTE_LENGTH
 from ulam.store import answers, asks, jobs
@@ -76,10 +75,7 @@ def _entry(job: JobRecord, before: Entry | None, submission: Submission) -> Entr
     seconds = before.seconds if before.action else max(0.0, now - before.created_at)
     entry = Entry(*before[:4], action, replaces=before.label, seconds=seconds, created_at=now)
     if answer:
-        label = _matcher(tuple(job.classes))(answer.label)
-        if label is None:
-            known = listed(job.classes)
-            raise Invalid(f"label: {answer.label!r} is not one of this job's classes: {known}.")
+        label = forms.number_of(job, answer.label, answer.labels)
         job.note_width = checked_width(job.note_width, answer.note_vector, "note_vector")
         note, vector = stored_note(answer.note), stored_vector(answer.note_vector)
         if answer.keep_note and before.action == "answer":
@@ -100,8 +96,3 @@ def _both(earlier: str | None, later: str | None) -> str | None:
 
 def _skip(entry: Entry) -> AskEvent:
     return AskEvent(*entry[1:4], "skip", None, entry.revision, entry.created_at)
-
-
-@lru_cache(256)
-def _matcher(classes: tuple[str, ...]) -> Callable[[str], int | None]:
-    return class_matcher(classes)

@@ -8,7 +8,13 @@ from ulam.schemas.jobs import Verdict
 from ulam.schemas.reports import Certificate, Convergence
 from ulam.search.population import ON_TIME
 from ulam.store.jobs import JobRecord
-from ulam.wording import BECOME_THE_EXPERT, WHOSE_LABELS, counted, in_percent, in_points
+from ulam.wording import (
+    BECOME_THE_EXPERT,
+    RATERS_DIFFER,
+    WHOSE_LABELS,
+    counted,
+    in_percent,
+)
 
 _OF_A_CERTIFICATE = {
     "experts": "It takes the experts' labels for true, and the pool for a fair sample of traffic.",
@@ -38,8 +44,10 @@ def verdict(live: LiveJob, job: JobRecord, summary: Convergence, searching: bool
 def close_enough(job: JobRecord) -> str:
     if capabilities.kind(job.settings).realizable:
         return "exactly right"
-    tolerance = job.settings.tolerance
-    what = f"within {in_points(tolerance)} of the best" if tolerance else "the best"
+    tolerance, scale = job.settings.tolerance, capabilities.kind(job.settings).scale
+    if scale.head_to_head:
+        return f"one that no rival beats in more than {50 + 100 * tolerance:.4g} % of the votes"
+    what = f"within {scale.points(tolerance)} of the best" if tolerance else "the best"
     return what + _in_metric(job)
 
 
@@ -82,7 +90,7 @@ def _of_the_race(live: LiveJob, job: JobRecord, summary: Convergence, searching:
     if summary.proved_tolerance is not None:
         text += (
             f" By {WHOSE_LABELS[summary.labels_by]} so far, no rival is more than "
-            f"{in_points(summary.proved_tolerance)} ahead on this pool."
+            f"{live.engine.kind.scale.points(summary.proved_tolerance)} ahead on this pool."
         )
     return Verdict(kind="undecided", text=text + _obstacles(live, summary))
 
@@ -94,6 +102,9 @@ def _obstacles(live: LiveJob, summary: Convergence) -> str:
             f" {summary.leader} came after some labels, so only items that were labelled later can "
             "prove it. If it was made without this job's labels, add it again as `untuned`."
         )
+    if engine.requirements.held_back:
+        said += f" {RATERS_DIFFER}"
+        said += f" {BECOME_THE_EXPERT}" * (len(engine.ledger.names) == 1)
     if audit and audit.picked(engine.lead.leader):
         said += (
             f" Second looks went mostly to items that {summary.leader} had lost, so it must also "
@@ -103,13 +114,14 @@ def _obstacles(live: LiveJob, summary: Convergence) -> str:
 
 
 def _certified(audit: Certificate, job: JobRecord, everything: str) -> str:
-    ahead = f"more than {in_points(audit.tolerance)} ahead" if audit.tolerance else "ahead"
+    scale = capabilities.kind(job.settings).scale
     people = "the experts" if audit.labels_by == "experts" else "these people"
-    margin = in_points(math.ceil(1000 * (audit.traffic_margin or 0) - 1e-9) / 1000)
+    margin = math.ceil(1000 * (audit.traffic_margin or 0) - 1e-9) / 1000
     return (
         f"{audit.leader} is certified, at a risk of {100 * audit.risk:.4g} %. "
-        f"If {people} had {everything}, no rival would be {ahead}{_in_metric(job)}. "
-        f"On traffic like this pool, none is more than {margin} ahead."
+        f"If {people} had {everything}, "
+        f"no rival would {scale.ahead(audit.tolerance)}{_in_metric(job)}. "
+        f"On traffic like this pool, none {scale.ahead(margin, now=True)}."
     )
 
 

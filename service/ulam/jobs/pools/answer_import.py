@@ -10,17 +10,20 @@ from ulam import files, metrics
 from ulam.auth.access import Access
 from ulam.errors import Conflict, Invalid
 from ulam.files import quoted
+from ulam.jobs import forms
 from ulam.jobs.labelling import rounds
 from ulam.jobs.members import restarts_draws, save_changes
 from ulam.jobs.pools import import_undoing
 from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.pools.matching import ItemMatcher
+from ulam.jobs.pools.output_answers import OutputFinder, with_questions
 from ulam.jobs.pools.previews import for_task
 from ulam.jobs.service import Service
 from ulam.schemas.base import MAX_NAME_LENGTH
 from ulam.schemas.pools import AnswersImport, AnswersPreview, PreviewedAnswer
 from ulam.store import answers, jobs, members, parts
 from ulam.store.holding import Hold, holding
+from ulam.store.jobs import JobRecord
 from ulam.store.members import Member
 from ulam.store.records import ImportRecord
 
@@ -34,17 +37,23 @@ def import_answers(
     job.check_started()
     matcher = ItemMatcher(parts.items_between(service.database, job.id, 0, job.outline.items))
     [source] = for_task([source], job.settings.task)
-    file = files.read_answers(source, job.classes, matcher.shown_as)
+    finder = OutputFinder(service.database, job)
+    file = files.read_answers(source, job.classes, matcher.shown_as, finder.asks())
     matcher.check_numbers(file)
     rows = [_on_its_item(matcher, row) for row in file.rows]
     rows = [replace(row, expert=True) for row in rows] if expert else rows
+    if source.free_text:
+        rows, warnings = with_questions(
+            job, finder, parts.positions_by_id(service.database, job.id), rows
+        )
+        file.warnings.extend(warnings)
     merge = Merge(service.database, job, rows)
     if dry_run:
         known, outcome = members.by_name(service.database, job.id), merge.outcome
         now = known | {member.name: member for member in _as_marked(known, merge)}
         added = (e for e in merge.entries if e.label is not None and e.replaces is None)
         outcome.answers = job.summary.answers + sum(now[e.annotator].counts for e in added)
-        outcome.preview = _preview(file, merge.rows, job.classes)
+        outcome.preview = _preview(file, merge.rows, job)
         answered = answers.who_answered(service.database, job.id) | {*outcome.preview.annotators}
         outcome.preview.restarts_draws = restarts_draws(known, now, answered)
     else:
@@ -62,9 +71,7 @@ def import_answers(
     return outcome
 
 
-def _preview(
-    file: files.AnswerFile, rows: list[files.AnswerRow], classes: list[str]
-) -> AnswersPreview:
+def _preview(file: files.AnswerFile, rows: list[files.AnswerRow], job: JobRecord) -> AnswersPreview:
     return AnswersPreview(
         format=file.format,
         encoding=file.encoding,
@@ -75,7 +82,7 @@ def _preview(
             PreviewedAnswer(
                 item=row.item,
                 annotator=row.annotator,
-                label=None if row.label is None else classes[row.label],
+                **({"label": None} if row.label is None else forms.said(job, row.label)),
                 note=row.note,
             )
             for row in rows[:_PREVIEWED_ANSWERS]

@@ -9,9 +9,7 @@ from typing import get_args
 
 from ulam.errors import Invalid
 from ulam.files import ANONYMOUS, AnswerRow, label_key, listed, quoted
-from ulam.jobs import capabilities
 from ulam.jobs.labelling.recording import checked_width, stored_note, stored_vector
-from ulam.jobs.pools import free_text
 from ulam.schemas.pools import AnswersImport
 from ulam.store import answers, members, parts
 from ulam.store.answers import Entry
@@ -54,7 +52,7 @@ class Merge:
         self._ignored: defaultdict[str, list[AnswerRow]] = defaultdict(list)  # by reason
         self._premises = self._premises_in(source, job)
 
-        incoming = self._by_annotator_and_item(rows, _units(source, job, rows, pool or job.id))
+        incoming = self._by_annotator_and_item(rows, _questions(source, job, rows, pool or job.id))
         existing = defaultdict(list)
         for query in () if anew else answers.latest(source, job.id).values():
             existing[query.annotator, query.item].append(query)
@@ -191,19 +189,16 @@ def _spellings(
     return names, warnings
 
 
-def _units(source: Readable, job: JobRecord, rows: list[AnswerRow], pool: parts.Pool) -> list[int]:
-    """The unit that each row is about."""
-    by_id, kind = parts.positions_by_id(source, pool), capabilities.kind(job.settings)
+def _questions(
+    source: Readable, job: JobRecord, rows: list[AnswerRow], pool: parts.Pool
+) -> list[int]:
+    """The question that each row answers."""
+    by_id = parts.positions_by_id(source, pool)
     if lost := next((row for row in rows if row.item not in by_id), None):
         raise Invalid(f"The job has no item {quoted(lost.item)} ({lost.place}).")
-    items, outputs = [by_id[row.item] for row in rows], []
-    for column, _ in kind.outputs:
-        texts = [getattr(row, column) or "" for row in rows]
-        outputs.append(found := free_text.positions_of(source, job, pool, items, texts))
-        if -1 in found:
-            lost, text = rows[found.index(-1)], texts[found.index(-1)]
-            raise Invalid(
-                f"No hypothesis wrote {quoted(text)} for the item {quoted(lost.item)} "
-                f"({lost.place}). Give the output as the job has it, after any `extract`."
-            )
-    return [kind.unit_of(item, tuple(shown)) for item, *shown in zip(items, *outputs, strict=True)]
+    if job.outline.outputs and (vague := next((r for r in rows if r.question is None), None)):
+        raise Invalid(
+            f"The answer at {vague.place} does not say which output it is about. "
+            "Add the pool without it, and then the answers as a file of their own."
+        )
+    return [by_id[row.item] if row.question is None else row.question for row in rows]

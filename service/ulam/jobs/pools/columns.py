@@ -20,10 +20,12 @@ from ulam.kinds.base import Kind
 from ulam.schemas.content import Content
 from ulam.schemas.pools import Item
 from ulam.schemas.queries import Output, ShownItem
+from ulam.search.outputs import OutputFacts
 from ulam.search.population import NEVER, Origins
 from ulam.store import outputs, parts
 from ulam.store.database import Database
 from ulam.store.jobs import JobRecord
+from ulam.store.outputs import StoredOutput
 from ulam.store.parts import StoredItem
 from ulam.store.records import Outline
 
@@ -32,13 +34,14 @@ _OUTPUTS_AT_ONCE = 500
 
 
 class Header(BaseModel):
-    format: int = 3  # 2 added `probabilities`, and 3 `seen_by` and all after `halfspaces`
+    format: int = 3  # 2 added `probabilities`, and 3 all after it, and after `halfspaces`
     hypotheses: list[str]
     # Each halfspace's weights and then its bias, kept to predict the items that come later.
     halfspaces: dict[str, list[float]] = {}
     untuned: list[str] = []  # the hypotheses that were made without the job's labels
     absent: dict[str, list[tuple[int, int]]] = {}  # the ranges of items that each was not run on
     additions: list[int] = []  # where each later upload of items begins
+    judges: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,13 @@ class Columns:
     probabilities: Array
     # Per item: the first column that was added after it had a label. Items past its end have none.
     seen_by: Array = field(default_factory=lambda: np.zeros(0, np.int32))
+    # By output, with free text: each judge's score or NaN, and the length.
+    scores: Array = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    lengths: Array = field(default_factory=lambda: np.zeros(0, np.int32))
+
+    @property
+    def facts(self) -> OutputFacts | None:
+        return OutputFacts(self.scores, self.lengths.astype(float)) if len(self.lengths) else None
 
     def origins(self, groups: Array | None = None) -> Origins:
         names, n_items = self.header.hypotheses, len(self.gold)
@@ -98,14 +108,18 @@ class Columns:
     ) -> Item:
         """`labels` are the classes or the outputs' texts."""
         codes, gold = self.predictions[stored.position].tolist(), self.gold[stored.position]
-        votes = (None if code < 0 else labels[code] for code in codes)
+        given = [
+            (None, None) if code < 0 else files.without_context(labels[code]) for code in codes
+        ]
+        votes = dict(zip(self.header.hypotheses, given, strict=True))
         numbers = (None if math.isnan(x) else x for x in self.features[stored.position].tolist())
         return Item(
             id=stored.id,
             text=stored.text,
             image=stored.image,
             **vars(Content.from_stored(stored.content)),
-            predictions=dict(zip(self.header.hypotheses, votes, strict=True)),
+            predictions={name: text for name, (text, _) in votes.items()},
+            contexts={name: context for name, (_, context) in votes.items() if context},
             features=dict(zip(feature_names, numbers, strict=True)),
             gold=None if gold < 0 else labels[gold],
             metadata=json.loads(stored.metadata or "{}"),
@@ -147,10 +161,10 @@ def load_columns(database: Database, outline: Outline) -> Columns:
         partial(parts.load_array, database, outline.arrays),
     )
     probabilities = load("probabilities") if header.format > 1 else summed(outline.items, ())
-    seen_by = load("seen_by") if header.format > 2 else np.zeros(0, np.int32)
+    later = {name: load(name) for name in ("seen_by", "scores", "lengths") if header.format > 2}
     header = Header(**header.model_dump(exclude={"format"}))  # as it would be stored again
     return Columns(
-        header, load("predictions"), load("features"), load("gold"), probabilities, seen_by
+        header, load("predictions"), load("features"), load("gold"), probabilities, **later
     )
 
 
@@ -179,13 +193,16 @@ def whole_items(
     for stored in parts.items_between(database, job.id, start, stop):
         if job.outline.outputs and (stored.position - start) % step == 0:
             wanted = np.unique(columns.predictions[stored.position : stop][:step]).tolist()
-            texts = {row: one.text for row, one in outputs.at(database, job.id, wanted).items()}
+            texts = {
+                at: files.with_context(*one[2:])
+                for at, one in outputs.at(database, job.id, wanted).items()
+            }
         yield stored, columns.item(stored, texts or job.classes, job.outline.features)
 
 
 def asked_about(
     database: Database, job: JobRecord, units: Collection[int]
-) -> dict[int, tuple[StoredItem, list[str]]]:
+) -> dict[int, tuple[StoredItem, list[StoredOutput]]]:
     """For each unit: its item, and the outputs that it shows, unless the pool has gone."""
     shows = {unit: capabilities.kind(job.settings).outputs_of(unit) for unit in units}
     found = outputs.at(database, job.id, {output for each in shows.values() for output in each})
@@ -196,7 +213,7 @@ def asked_about(
     }
     items = parts.items_at(database, job.id, set(item_of.values()))
     return {
-        unit: (items[item], [found[output].text for output in shows[unit]])
+        unit: (items[item], [found[output] for output in shows[unit]])
         for unit, item in item_of.items()
         if item in items
     }
@@ -205,6 +222,7 @@ def asked_about(
 class Showing(TypedDict):
     item: ShownItem
     output: Output | None
+    outputs: list[Output] | None
 
 
 def shown_items(database: Database, job: JobRecord, units: Collection[int]) -> dict[int, Showing]:
@@ -215,12 +233,16 @@ def shown_items(database: Database, job: JobRecord, units: Collection[int]) -> d
 
 
 def showing(
-    kind: Kind, item: StoredItem, texts: list[str], show: Sequence[str], classes: list[str]
+    kind: Kind, item: StoredItem, texts: list[StoredOutput], show: Sequence[str], classes: list[str]
 ) -> Showing:
     titled = zip(kind.outputs, texts, strict=True)
-    output = next((Output(text=text, title=title) for (_, title), text in titled), None)
+    each = [Output(text=one.text, context=one.context, title=title) for (_, title), one in titled]
     narrowed = [] if kind.classes else classes  # which an item's own options can narrow
-    return Showing(item=_shown(item, set(map(folded, show)), narrowed), output=output)
+    return Showing(
+        item=_shown(item, set(map(folded, show)), narrowed),
+        output=each[0] if len(each) == 1 else None,
+        outputs=each if len(each) > 1 else None,
+    )
 
 
 def _shown(stored: StoredItem, wanted: set[str], classes: list[str]) -> ShownItem:

@@ -15,7 +15,7 @@ from ulam.errors import Conflict, Invalid
 from ulam.files import TooLarge, quoted
 from ulam.jobs.pools.columns import Array, Columns
 from ulam.search.outputs import check_size, first_spellings
-from ulam.store import outputs, parts
+from ulam.store import outputs
 from ulam.store.database import Readable
 from ulam.store.jobs import JobRecord
 from ulam.store.outputs import StoredOutput
@@ -44,7 +44,7 @@ def in_common_codes(
     found = outputs.at(source, job.id, wanted.tolist())
     if len(found) < len(wanted):
         raise Conflict("The job's pool changed during this upload. Send it again.")
-    stored = (found[at].text for at in sorted(found))
+    stored = (files.with_context(*found[at][2:]) for at in sorted(found))
     own[rows] = recoded(np.where(theirs < 0, -1, wanted.searchsorted(theirs)), stored)
     old = replace(old, predictions=own)
     predictions = recoded(file.predictions, file.outputs)
@@ -67,17 +67,16 @@ def with_cases_joined(
     joined = _first_spellings(job, both, file.outputs)[:, both.shape[1] - own.shape[1] :]
     warnings = list(file.warnings)
     if len(changed := np.flatnonzero(joined != own)):
-        written, shown = (quoted(file.outputs[codes.flat[changed[0]]]) for codes in (own, joined))
+        written, shown = (
+            quoted(files.without_context(file.outputs[codes.flat[changed[0]]])[0])
+            for codes in (own, joined)
+        )
         warnings.append(
             f"Taken as another output of their item, from which only their case differs: "
             f"{counted(len(changed), 'output')}, such as {written} as {shown}. "
             "If case matters, create the job with `match_case`."
         )
     return replace(file, predictions=joined, warnings=warnings)
-
-
-def _key(job: JobRecord, text: str) -> str:
-    return text if job.settings.match_case else text.lower()
 
 
 def _first_spellings(job: JobRecord, coded: Array, texts: list[str]) -> Array:
@@ -112,17 +111,6 @@ def numbered(
     new = np.flatnonzero(position[:-1] < 0)
     position[new] = first + np.arange(len(new))
     items, codes = (each.tolist() for each in np.divmod(keys[new], len(texts)))
-    added = map(StoredOutput, count(first), items, map(texts.__getitem__, codes))
+    parts = (files.without_context(texts[code]) for code in codes)
+    added = (StoredOutput(at, item, *own) for at, item, own in zip(count(first), items, parts))
     return np.vstack([*same, position[predictions]]), list(added)
-
-
-def positions_of(
-    source: Readable, job: JobRecord, pool: parts.Pool, items: list[int], texts: list[str]
-) -> list[int]:
-    """Of each item's output with that text, or -1."""
-    keys = [(item, _key(job, text)) for item, text in zip(items, texts, strict=True)]
-    found = dict.fromkeys(keys, -1)
-    for position, item, text in outputs.first(source, pool, job.outline.outputs):
-        if (key := (item, _key(job, text))) in found:
-            found[key] = position
-    return [found[key] for key in keys]

@@ -17,7 +17,7 @@ from ulam.jobs.labelling import progress, rounds
 from ulam.jobs.lifecycle import FIXED_BY_A_POOL, check_settings
 from ulam.jobs.live import FreshSearch
 from ulam.jobs.naming import check_group
-from ulam.jobs.pools import answer_import, costs, free_text, gold, merging
+from ulam.jobs.pools import answer_import, costs, free_text, gold, judges, merging
 from ulam.jobs.pools.answer_merging import Merge
 from ulam.jobs.pools.columns import (
     Array,
@@ -147,7 +147,8 @@ def add_hypotheses(
     header = Header(hypotheses=names, untuned=names * untuned, absent=absent)
     wider = merging.with_hypotheses(old, header, new.predictions, new.probabilities)
     edit = _widened(job, old, wider)
-    edit.file = replace(file, answers=new.answers, warnings=new.warnings)
+    edit = _Edit(job.outline, wider) if new.judges and not edit.columns else edit
+    edit.file = replace(file, answers=new.answers, warnings=new.warnings, judges=new.judges)
     return _apply(service, job, edit, dry_run)
 
 
@@ -290,11 +291,13 @@ def _number_outputs(service: Service, job: JobRecord, edit: _Edit) -> list[Store
     """Turn the codes of an edit's texts into the positions of outputs, and return the new ones."""
     if edit.columns is None or edit.file is None or edit.file.outputs is None:
         return []
-    before = np.zeros((0, 0), np.int32)
+    before = Columns.of_predictions([], np.zeros((0, 0), np.int32))
     if not edit.replaces_pool:
-        before = parts.load_array(service.database, job.outline.arrays, "predictions")
-    predictions, new = free_text.numbered(job, edit.columns.predictions, edit.file.outputs, before)
-    edit.columns = replace(edit.columns, predictions=predictions)
+        before = load_columns(service.database, job.outline)
+    coded, texts = edit.columns.predictions, edit.file.outputs
+    predictions, new = free_text.numbered(job, coded, texts, before.predictions)
+    numbered = replace(edit.columns, predictions=predictions)
+    edit.columns = judges.with_facts(numbered, before, new, edit.file, edit.new_rows)
     edit.outline = edit.outline.model_copy(update={"outputs": int(predictions.max()) + 1})
     return new
 

@@ -135,7 +135,7 @@ def aligned(
         )
     positions = [item.position for item in items]
 
-    def placed(rows: Array, blank: int) -> Array:
+    def placed(rows: Array, blank: float) -> Array:
         whole = np.full((len(stored), rows.shape[1]), blank, rows.dtype)
         whole[positions] = rows
         return whole
@@ -145,6 +145,7 @@ def aligned(
         file,
         predictions=placed(file.predictions, -1),
         probabilities={name: placed(rows, 0) for name, rows in file.probabilities.items()},
+        judges={name: placed(rows, np.nan) for name, rows in file.judges.items()},
         answers=[replace(answer, item=own[answer.item]) for answer in file.answers],
         warnings=warnings,
     )
@@ -251,6 +252,7 @@ def with_hypotheses(
         untuned=[name for name in hypotheses if folded(name) in untuned],
         absent=old.header.absent | {n: added.absent[n] for n in names if n in added.absent},
         additions=old.header.additions,
+        judges=old.header.judges,
     )
     wider = np.hstack([old.predictions, predictions[:, new]])
     sums = [old.probabilities, *(probabilities[name] for name in names if name in probabilities)]

@@ -19,6 +19,7 @@ from ulam.schemas.pools import (
     UnreadOutput,
 )
 from ulam.schemas.queries import Question
+from ulam.store.outputs import StoredOutput
 from ulam.store.parts import StoredItem
 
 Sources = Sequence[files.Source]
@@ -86,7 +87,8 @@ def _first_question(file: files.PoolFile, task: Task, show: Sequence[str]) -> Qu
         codes = dict.fromkeys(file.predictions[row[0]].tolist())
         texts = [file.outputs[code] for code in codes if file.outputs and code >= 0]
         if len(texts) >= (wanted := len(kind.outputs)):
-            return Question(**showing(kind, StoredItem(*row), texts[:wanted], show, file.classes))
+            shown = [StoredOutput(0, 0, *files.without_context(one)) for one in texts[:wanted]]
+            return Question(**showing(kind, StoredItem(*row), shown, show, file.classes))
     return None
 
 

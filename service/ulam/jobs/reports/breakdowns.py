@@ -6,12 +6,14 @@ from functools import partial
 import numpy as np
 
 from ulam.auth.access import Access
-from ulam.errors import Conflict
+from ulam.errors import Conflict, Invalid
 from ulam.jobs import capabilities
 from ulam.jobs.naming import column_of, costs_of, slices_of
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
 from ulam.schemas.decisions import ClassReport, ClassResult, Interval, Slice, SlicedRanking
+from ulam.schemas.ratings import CriterionRanking
+from ulam.schemas.reports import Hypothesis
 from ulam.search import ranking as ranked
 from ulam.search.engine import Engine
 from ulam.search.posterior import Estimate
@@ -22,16 +24,43 @@ _MOST_CLASSES = 50
 _PROBABLY = 0.8
 
 
-def sliced_ranking(service: Service, access: Access, by: str | None) -> SlicedRanking:
+def sliced_ranking(
+    service: Service, access: Access, by: str | None, criterion: str | None = None
+) -> SlicedRanking:
     job = access.job
     whole = SlicedRanking(hypotheses=ranking(service, access), warnings=job.summary.warnings, by=by)
+    if criterion is not None:
+        whole.hypotheses = _ranked_on(service, job, criterion)
     if by is not None:
         _check_hypotheses(job)
-        whole.slices = slices(service, job, by)
+        whole.slices = slices(service, job, by, criterion)
     return whole
 
 
-def slices(service: Service, job: JobRecord, by: str) -> list[Slice]:
+def by_criterion(service: Service, access: Access) -> list[CriterionRanking]:
+    job = access.job
+    rubric = capabilities.kind(job.settings).rubric
+    if rubric is None or job.is_draft:
+        return []
+    return [
+        CriterionRanking(name=name, weight=weight, hypotheses=_ranked_on(service, job, name))
+        for name, weight in zip(rubric.criteria, rubric.weights, strict=False)
+    ]
+
+
+def _ranked_on(service: Service, job: JobRecord, criterion: str) -> list[Hypothesis]:
+    _check_hypotheses(job)
+    with service.live(job.id) as (job, live):
+        names, unread = live.hypotheses, live.unread
+    everything = partial(of_slice, items=np.arange(job.outline.items), criterion=criterion)
+    try:
+        records = ranked.records_of(_aside(service, job, everything), np.arange(len(names)), unread)
+    except ValueError as error:
+        raise Invalid(f"{error}.") from error
+    return ranked.ranking(records, names, costs_of(job.settings, names))
+
+
+def slices(service: Service, job: JobRecord, by: str, criterion: str | None = None) -> list[Slice]:
     with service.live(job.id) as (job, live):
         names, leader, predictions = live.hypotheses, live.engine.leader, live.columns.predictions
     found = []
@@ -41,7 +70,7 @@ def slices(service: Service, job: JobRecord, by: str) -> list[Slice]:
             value=value, items=len(items), labelled_items=0, other_leader=False, hypotheses=[]
         )
         if (unread < 1).any():
-            side = _aside(service, job, partial(of_slice, items=items))
+            side = _aside(service, job, partial(of_slice, items=items, criterion=criterion))
             within = int(side.pool.hypothesis_of[leader or 0])
             result.labelled_items = int(side.ledger.labelled.sum())
             result.other_leader = bool(

@@ -11,7 +11,7 @@ from ulam.claims.shuffle import Shuffle
 from ulam.errors import Conflict, Invalid
 from ulam.files import listed
 from ulam.jobs import capabilities
-from ulam.jobs.naming import column_of, items_where
+from ulam.jobs.naming import column_of, items_where, metric_name
 from ulam.jobs.pools import merging
 from ulam.jobs.pools.columns import Array, Columns
 from ulam.jobs.pools.importing import before_a_hypothesis
@@ -57,11 +57,15 @@ def gate(
         result = gating.gate(*match)
     result.warnings = job.summary.warnings + warnings
     requested = job.settings.gate and job.settings.gate.model_dump()
-    if not sources and requested == asked.model_dump():
+    if not sources and requested == asked.model_dump() | {"margin": _margin(job, asked)}:
         result.collecting = job.state == "searching"
         if result.outcome == "undecided" and not result.collecting:
             result.text += f" The job cannot ask for them. {job.summary.reason or 'It is paused.'}"
     return result
+
+
+def _margin(job: JobRecord, asked: Gate) -> float:
+    return capabilities.kind(job.settings).tolerance if asked.margin is None else asked.margin
 
 
 @contextmanager
@@ -86,12 +90,16 @@ def _match(
                 absent={**origins.absent, candidate: [(0, outsider.first)]},
             )
             engine = slices.with_candidate(engine, outsider.predictions, origins)
-        pair = Pair(candidate, baseline, asked.margin, where)
+        pair = Pair(candidate, baseline, _margin(job, asked), where, asked.criterion)
+        try:
+            engine.population.on(asked.criterion)
+        except ValueError as error:
+            raise Invalid(f"{error}.") from error
         if not gating.items_of(engine, pair)[engine.pool.item_of].any():
             both = listed([names[candidate], names[baseline]])
             raise Invalid(f"No such item has a prediction from both {both}.")
         named = gating.PairNames(
-            names[candidate], names[baseline], job.settings.metric, asked.where
+            names[candidate], names[baseline], metric_name(job.settings), asked.where
         )
         yield engine, pair, named, live.shuffle
 

@@ -6,12 +6,15 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+import numpy as np
+
 from ulam import files
 from ulam.auth.access import Access
 from ulam.files import folded
-from ulam.jobs import capabilities
+from ulam.jobs import capabilities, forms
 from ulam.jobs.pools.columns import asked_about, load_columns, metadata_text, whole_items
 from ulam.jobs.reports.moment import of_one_moment
+from ulam.jobs.reports.output_columns import BesideColumns, OutputColumns
 from ulam.jobs.reports.ranking import ranking
 from ulam.jobs.service import Service
 from ulam.schemas.content import Content, readable
@@ -48,7 +51,7 @@ def export_answers(
     job = access.job
     if format == "label-studio":
         return export_pool(service, access, format)
-    people = members.by_name(service.database, job.id)
+    people, more = members.by_name(service.database, job.id), OutputColumns(service.database, job)
 
     def rows() -> Iterator[tuple[Any, ...]]:
         for page in answers.pages(service.database, job, standing=revisions is None):
@@ -57,14 +60,18 @@ def export_answers(
                 if revisions is None or row.revision in revisions:
                     said = _annotation(row, job, people[row.annotator])
                     when = datetime.fromtimestamp(row.created_at, UTC).isoformat()
-                    item, texts = about[row.item]
+                    item, shown = about[row.item]
                     yield (
                         *(row.query_id, item.id, said.annotator, said.label, said.note),
                         *(said.note_vector, said.seconds, when, said.purpose, said.excluded),
-                        *(said.machine, said.expert, *texts),
+                        *(
+                            said.machine,
+                            said.expert,
+                            *more.cells(shown, forms.said(job, row.given)),
+                        ),
                     )
 
-    return files.write_table(_ANSWER_FIELDS | _output_fields(job), rows(), format)
+    return files.write_table(_ANSWER_FIELDS | more.fields, rows(), format)
 
 
 @of_one_moment
@@ -73,7 +80,7 @@ def export_labels(
 ) -> Iterator[bytes]:
     _check_format(access.job, format)
     with service.live(access.job.id) as (job, live):
-        labels, probabilities = live.labels()
+        (labels, probabilities), pool = live.labels(), live.engine.pool
         counts, kind = live.engine.ledger.answers_on.copy(), live.engine.kind
     names: list[str | None] = [*job.classes, None]
     stored = parts.items_between(service.database, job.id, 0, job.outline.items)
@@ -92,23 +99,26 @@ def export_labels(
             )
             for item in parts.items_between(service.database, job.id, 0, len(items))
         )
-    fields = _LABEL_FIELDS | _output_fields(job)
+    more = OutputColumns(service.database, job)
+    fields = _LABEL_FIELDS | more.fields
     extras = list(dict.fromkeys(name for _, metadata in items for name in metadata))
     headers = [f"metadata:{name}" if folded(name) in fields else name for name in extras]
     written = list(outputs.first(service.database, job.id, job.outline.outputs))
-    shown = ([written[at] for at in kind.outputs_of(unit)] for unit in range(len(labels)))
-    about = (
-        (unit, each[0].item if each else unit, [output.text for output in each])
-        for unit, each in enumerate(shown)
-    )
-    rows = (
-        (
-            *(items[item][0], names[labels[row]], probabilities[row] if labels[row] >= 0 else None),
-            *(counts[row], *output, *(metadata_text(items[item][1].get(name)) for name in extras)),
-        )
-        for row, item, output in about
-    )
-    return files.write_table(fields | dict.fromkeys(headers, str), rows, format)
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        # Where answers are averaged, no label is guessed.
+        for unit in np.flatnonzero(labels >= 0).tolist() if pool.averages else range(len(labels)):
+            shown, label = [written[at] for at in kind.outputs_of(unit)], int(labels[unit])
+            id, metadata = items[shown[0].item if shown else unit]
+            said = forms.agreed(job, pool, max(label, 0))
+            chance = None if pool.averages else probabilities[unit]
+            yield (
+                *((id, said["label"], chance) if label >= 0 else (id, None, None)),
+                *(counts[unit], *more.cells(shown, said)),
+                *(metadata_text(metadata.get(name)) for name in extras),
+            )
+
+    return files.write_table(fields | dict.fromkeys(headers, str), rows(), format)
 
 
 @of_one_moment
@@ -133,7 +143,7 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
     items = (item for _, item in whole_items(service.database, job, columns, 0, job.outline.items))
     if format == "label-studio":
         return files.write_tasks(_tasks(service, job, items))
-    has_images = False
+    has_images, beside = False, BesideColumns(service.database, job, columns)
     content: dict[str, None] = {}
     metadata: dict[str, None] = {}
     for item in stored():
@@ -146,6 +156,7 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
     fields = {
         **dict.fromkeys([*plain, *content], str),
         **{f"pred:{name}": str for name in columns.header.hypotheses},
+        **beside.fields,
         **{f"feature:{name}": float for name in job.outline.features},
         **{_metadata_header(name): str for name in metadata},
     }
@@ -154,10 +165,11 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
             *(getattr(item, name) for name in plain),
             *map(metadata_text, map(item.as_columns().get, content)),
             *item.predictions.values(),
+            *beside.cells(position, item),
             *item.features.values(),
             *(metadata_text(item.metadata.get(name)) for name in metadata),
         )
-        for item in items
+        for position, item in enumerate(items)
     )
     return files.write_table(fields, rows, format)
 
@@ -165,10 +177,6 @@ def export_pool(service: Service, access: Access, format: Format) -> Iterator[by
 def _check_format(job: JobRecord, format: Format) -> None:
     if format == "label-studio":
         capabilities.require(job, "label-studio")
-
-
-def _output_fields(job: JobRecord) -> dict[str, type]:
-    return {column: str for column, _ in capabilities.kind(job.settings).outputs}
 
 
 def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[files.Task]:
@@ -194,7 +202,7 @@ def _tasks(service: Service, job: JobRecord, items: Iterable[Item]) -> Iterator[
 def _annotation(row: Entry, job: JobRecord, member: Member) -> files.Annotation:
     return files.Annotation(
         annotator=row.annotator,
-        label=job.classes[row.given],
+        label=forms.said(job, row.given)["label"],
         note=row.note,
         note_vector=json.loads(row.note_vector or "null"),
         seconds=row.seconds,
@@ -209,5 +217,7 @@ def _annotation(row: Entry, job: JobRecord, member: Member) -> files.Annotation:
 def _metadata_header(name: str) -> str:
     """A column that `columns` left as metadata must not take a role when it is read back."""
     has_role = folded(name) in _ROLE_HEADERS
-    is_prefixed = folded(name).startswith(("pred:", "prob:", "feature:", "field:"))
+    is_prefixed = folded(name).startswith(
+        ("pred:", "prob:", "feature:", "field:", "context:", "judge:")
+    )
     return f"metadata:{name}" if has_role or is_prefixed else name

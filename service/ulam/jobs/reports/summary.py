@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ulam.auth.access import Access
-from ulam.jobs import capabilities
+from ulam.jobs import capabilities, forms
 from ulam.jobs.labelling.rounds import refresh
 from ulam.jobs.pools.columns import shown_items
-from ulam.jobs.reports import breakdowns
+from ulam.jobs.reports import breakdowns, free_text
 from ulam.jobs.reports.annotators import annotators
 from ulam.jobs.reports.metadata import metadata_columns
 from ulam.jobs.reports.ranking import ranking
@@ -19,7 +19,7 @@ from ulam.jobs.service import Service
 from ulam.schemas.queries import Output, ShownItem
 from ulam.schemas.reports import Convergence
 from ulam.store.jobs import JobRecord
-from ulam.wording import BECOME_THE_EXPERT, in_percent, in_points
+from ulam.wording import BECOME_THE_EXPERT, in_percent
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -30,6 +30,7 @@ _MOST_COLUMNS, _MOST_VALUES, _EXAMPLES = 3, 12, 4
 class Difference(NamedTuple):
     item: ShownItem
     output: Output | None
+    outputs: list[Output] | None
     leader: str
     runner_up: str
     label: str
@@ -41,10 +42,16 @@ def summary_page(service: Service, access: Access, by: list[str]) -> str:
     job = refresh(service, access.job.id)
     ranked = [one for one in ranking(service, access) if not one.retired]
     columns = (by or _coarse_columns(service, job)) if len(ranked) > 1 else []
+    kind = capabilities.kind(job.settings)
     return _template().render(
         settings=job.settings,
         items=job.outline.items,
-        words=capabilities.kind(job.settings).words,
+        words=kind.words,
+        averages=kind.averages,
+        scale=kind.scale,
+        figure=lambda value: kind.scale.figure(value).replace("-", "−"),
+        criteria=breakdowns.by_criterion(service, access),
+        judges=free_text.judges(service, access),
         now=Convergence.model_validate_json(job.convergence or ""),
         ranked=ranked,
         requests=requested(service, access),
@@ -66,8 +73,6 @@ def _template() -> "Template":
     environment.filters |= {
         "chance": in_percent,
         "for_readers": lambda text: text.replace(f" {BECOME_THE_EXPERT}", ""),
-        "in_points": in_points,
-        "hundredths": lambda share: f"{100 * share:z.1f}".replace("-", "−"),
         "number": "{:,}".format,
     }
     return environment.get_template("summary.html")
@@ -86,14 +91,14 @@ def _differences(service: Service, job: JobRecord, top: list[str]) -> list[Diffe
     with service.live(job.id) as (job, live):
         pool, labels = live.engine.pool, live.engine.ledger.consensus().current
         pair = pool.hypothesis_of[[live.hypotheses.index(name) for name in top]]
-    votes = pool.votes[:, pair][pool.cell_of]
-    rows = np.flatnonzero((votes[:, 0] != votes[:, 1]) & (labels >= 0))
+    rows = np.flatnonzero(pool.between(*pair) & (labels >= 0))
     chosen = np.random.default_rng(job.settings.seed).permutation(rows)[:_EXAMPLES].tolist()
-    shown, classes = shown_items(service.database, job, chosen), [*job.classes, "nothing"]
-    said = live.engine.kind.words.votes or classes
-    return [
-        Difference(
-            **shown[row], leader=said[first], runner_up=said[second], label=classes[labels[row]]
+    shown, kind = shown_items(service.database, job, chosen), live.engine.kind
+    said, found = kind.words.votes or [*job.classes, "nothing"], []
+    for row in chosen:
+        first, second = pool.votes_on((*kind.outputs_of(row), row)[0])[pair]
+        label = forms.agreed(job, pool, int(labels[row]))["label"]
+        found.append(
+            Difference(**shown[row], leader=said[first], runner_up=said[second], label=label)
         )
-        for row, (first, second) in zip(chosen, votes[chosen], strict=True)
-    ]
+    return found

@@ -25,9 +25,11 @@ def queue_if_due(
 
     A job that has spent its budget, or whose model has lost answers, makes do with fewer labels.
     """
+    if capabilities.refusals(job).get("train"):
+        return False
     before, labelled = job.trained_items, summary.labelled_items
     will_do = labelled >= FEWEST_LABELS and (live.engine.ledger.class_counts > 0).sum() > 1
-    if not (summary.labels_suffice or will_do) or capabilities.refusals(job).get("train"):
+    if not (summary.labels_suffice or will_do):
         return False
     grown = not before or labelled >= max(before * _GROWTH_TO_RETRAIN, before + _FEWEST_NEW_LABELS)
     last = summary.state == "done" and live.evidence != job.trained_on

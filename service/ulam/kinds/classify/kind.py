@@ -22,6 +22,7 @@ from ulam.search.machines import COPIED_SHARE
 from ulam.search.metrics import ACCURACY, METRICS
 from ulam.search.metrics.base import Metric
 from ulam.search.metrics.f_measure import FMeasure
+from ulam.search.outputs import OutputFacts
 from ulam.search.pool import Pool
 from ulam.search.posterior import Posterior, SearchSettings
 from ulam.search.strategies import BY_POSTERIOR, STRATEGIES
@@ -70,7 +71,13 @@ class Classify(Kind):
             found["halfspaces"] = "Halfspaces need a job with two classes"
         return found
 
-    def pool(self, predictions: Votes, n_classes: int, gold: Indices | None) -> Pool:
+    def pool(
+        self,
+        predictions: Votes,
+        n_classes: int,
+        gold: Indices | None,
+        facts: OutputFacts | None = None,
+    ) -> Pool:
         narrow = n_classes <= 127 and predictions.dtype != np.int16
         return Pool(
             predictions.astype(np.int8 if narrow else np.int16, copy=False), n_classes, gold

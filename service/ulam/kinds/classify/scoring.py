@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from ulam.arrays import Floats, Indices, Mask, Votes
+from ulam.claims.duels import MOST_TRUST
 from ulam.claims.scoring import Names, Table
 from ulam.search.metrics.f_measure import PRECISION, FMeasure
 from ulam.search.pool import Pool, votes_at
 
 
 class Agreement:
+    most_trust = MOST_TRUST
+
     def __init__(self, votes: Votes, cell_of: Indices) -> None:
         self._votes, self._cell_of = votes, cell_of
         self.n_units = self.n_items = len(cell_of)

@@ -76,11 +76,10 @@ class Features:
         """Make features of programs' verdicts. A program that copies a hypothesis adds none."""
         if self._machines_version == machines.version:
             return
-        self._machines_version, (labels, novelty) = (
-            machines.version,
-            machine_votes(self.pool, machines),
-        )
+        self._machines_version = machines.version
+        labels, novelty = machine_votes(self.pool, machines)
         verdicts = np.where(labels == RIGHT, 1, -1) * (labels >= 0) * novelty[:, None]
+        verdicts = np.vstack([verdicts, *map(_as_verdicts, self.pool.facts.scores)])
         said = scipy.sparse.csr_array(np.vstack([verdicts.clip(0), verdicts.clip(None, 0)]).T)
         rows = np.argsort(self.pool.item_of, kind="stable")
         x, authors = scipy.sparse.hstack([self._own, said], "csr")[rows], self._authors[rows]
@@ -89,3 +88,14 @@ class Features:
 
     def of_items(self, items: Mask) -> Block:
         return self.whole.where(items[self.whole.items])
+
+
+def _as_verdicts(scores: Floats) -> Floats:
+    """A judge's scores, from -1 for its lowest to 1 for its highest, and 0 for none."""
+    given = scores[np.isfinite(scores)].astype(float)
+    if not len(given) or not np.ptp(given):
+        return np.zeros(len(scores))
+    ranked = np.sort(given)
+    first, last = ranked.searchsorted(ranked[0], "right"), ranked.searchsorted(ranked[-1])
+    ranks = ranked.searchsorted(scores) + ranked.searchsorted(scores, "right")
+    return np.where(np.isfinite(scores), 2 * (ranks - first) / (last + len(given) - first) - 1, 0)

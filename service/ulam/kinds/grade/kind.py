@@ -4,18 +4,20 @@ import numpy as np
 
 from ulam.arrays import Floats, Indices, Mask, Votes, kernel
 from ulam.claims.scoring import Scoring
-from ulam.kinds.base import Kind, Refusals, Words
+from ulam.kinds.base import Kind, Refusals, Words, refusals_of_free_text
 from ulam.kinds.grade.pool import RIGHT, GradedPool
 from ulam.kinds.grade.posterior import GradedPosterior
 from ulam.kinds.grade.rule import GradingRule
-from ulam.kinds.grade.scoring import Authorship
+from ulam.kinds.rate.kind import Checklist
 from ulam.schemas.choices import Target, Task
+from ulam.search.authorship import Authorship
 from ulam.search.ledger import Ledger
 from ulam.search.machines import COPIED_SHARE, FEWEST_COPIED
 from ulam.search.metrics.base import Metric
-from ulam.search.outputs import DistinctOutputs
+from ulam.search.outputs import DistinctOutputs, OutputFacts
 from ulam.search.pool import Pool
 from ulam.search.posterior import Posterior, SearchSettings
+from ulam.search.rubric import Rubric
 from ulam.search.strategies import BY_POSTERIOR
 from ulam.search.strategies.base import QueryRule
 
@@ -23,7 +25,7 @@ from ulam.search.strategies.base import QueryRule
 class Grade(Kind):
     task: Task = "grade"
     target: Target = "best"
-    settings = ("match_case",)
+    settings = ("criteria", "weights", "rubric", "match_case")
     strategies = BY_POSTERIOR  # the others take one label of an item to be right
     classes = ("wrong", "right")
     outputs = (("output", "Output to judge"),)
@@ -36,22 +38,20 @@ class Grade(Kind):
         votes=("another output", "this output"),
     )
 
-    def refusals(self, strategy: str, metric: str, n_classes: int) -> Refusals:
-        return {
-            "metrics": "metric must be accuracy when outputs are graded: they have no classes",
-            "classes": "A grade job has no classes to report on: its outputs are right or wrong",
-            "train": "A grade job cannot train a model: its verdicts are on what the hypotheses "
-            "wrote, and give the items no labels to learn",
-            "gate-file": "A grade job can gate only outputs that it holds. Add the hypothesis "
-            "first",
-            "halfspaces": "Halfspaces predict classes, and a grade job takes free text",
-            "guarantee": "Theorem 2 assumes that one hypothesis is exactly right",
-            "label-studio": "Label Studio's tasks have one label an item, and a grade job has a "
-            "verdict for each output. Export it as jsonl, csv or parquet",
-        }
+    def with_rubric(self, rubric: Rubric) -> Kind:
+        return Checklist(self, rubric) if rubric.criteria else self
 
-    def pool(self, predictions: Votes, n_classes: int, gold: Indices | None) -> Pool:
-        return GradedPool(DistinctOutputs.numbered(predictions), gold)
+    def refusals(self, strategy: str, metric: str, n_classes: int) -> Refusals:
+        return refusals_of_free_text(self.task, averages=False)
+
+    def pool(
+        self,
+        predictions: Votes,
+        n_classes: int,
+        gold: Indices | None,
+        facts: OutputFacts | None = None,
+    ) -> Pool:
+        return GradedPool(DistinctOutputs.numbered(predictions), gold, facts)
 
     def n_units(self, n_items: int, n_outputs: int) -> int:
         return n_outputs

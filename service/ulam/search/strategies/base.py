@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class QueryRule(Protocol):
     """What it means, for one kind of job, to split the posterior."""
 
-    def choose(self, request: QueryRequest, neighbour_step: bool) -> int:
+    def choose(self, request: QueryRequest, neighbour_step: bool) -> int | None:
         """The unit that NGBS asks, or modified NGBS with `neighbour_step`."""
 
 

@@ -9,17 +9,16 @@ from typing import Any, TypeVar
 from ulam.files import limits
 from ulam.files.batch import Batch, Table, whole
 from ulam.files.cells.coding import NO_LABEL, LabelCoder
-from ulam.files.cells.free_text import output_text
 from ulam.files.cells.numbers import NumberReader
 from ulam.files.cells.times import duration, is_day_first, timestamp
 from ulam.files.cells.values import flag, vector
 from ulam.files.errors import TableError, check_limit, listed, quoted
 from ulam.files.labels import folded, is_missing, tidy_name
 from ulam.files.layouts import open_table, opened
-from ulam.files.layouts.answers import crowd, own_headers, tools
+from ulam.files.layouts.answers import about_outputs, crowd, own_headers, tools
 from ulam.files.layouts.answers.own_headers import ShownAs
 from ulam.files.layouts.answers.sheet import Sheet
-from ulam.files.model import ANONYMOUS, AnswerFile, AnswerRow, Source
+from ulam.files.model import ANONYMOUS, AnswerFile, AnswerRow, Asks, Source
 from ulam.files.roles import ANSWER_DETAILS, ANSWER_KEYS, Roles
 from ulam.wording import counted
 
@@ -31,6 +30,7 @@ _LAYOUTS = (
     crowd.read,
     own_headers.usual_names,
 )
+_A_CLASS = Asks()
 _TOO_QUICK = 0.01  # seconds
 
 
@@ -38,6 +38,7 @@ def read_answers(
     source: Source,
     classes: Sequence[str],
     shown_as: ShownAs = lambda cells, header: None,
+    asks: Asks = _A_CLASS,
     as_gold: bool = False,
 ) -> AnswerFile:
     """Read the whole file or raise TableError. Whether the items exist is the caller's to check."""
@@ -48,11 +49,11 @@ def read_answers(
             "`extract`, `filter`, `log_metric` and `thresholds` are for predictions only."
         )
     coder = LabelCoder(classes, source.labels)
-    keys = ANSWER_KEYS + ANSWER_DETAILS + (("output",) if source.free_text else ())
+    keys = ANSWER_KEYS + ANSWER_DETAILS + about_outputs.keys_of(asks)
     roles = Roles(source.columns, keys, coder.class_of)
     with opened(source) as file, open_table(file, roles) as table:
         sheet = Sheet(whole(table.batches), roles, classes, table.warnings)
-    return _Reader(source, table, sheet, coder).read(shown_as, as_gold)
+    return _Reader(source, table, sheet, coder).read(shown_as, asks, as_gold)
 
 
 def annotation_rows(
@@ -81,23 +82,30 @@ class _Reader:
     def _batch(self) -> Batch:
         return self._sheet.batch
 
-    def read(self, shown_as: ShownAs, as_gold: bool) -> AnswerFile:
+    def read(self, shown_as: ShownAs, asks: Asks, as_gold: bool) -> AnswerFile:
         sheet, roles, warnings = self._sheet, self._roles, self._table.warnings
         is_label_studio = self._are_tasks or bool(sheet.spare("annotationid"))
+        if asks.outputs and len(self._batch):
+            controls = about_outputs.from_tasks(sheet) if self._are_tasks else []
+            self._are_tasks = False
+            if len(self._batch):
+                about_outputs.arrange(sheet, asks, controls)
         for read in () if self._are_tasks else _LAYOUTS:
             if len(self._batch):
                 read(sheet)
         if not (any(self._batch.annotations) if self._are_tasks else len(self._batch)):
             what = "annotations" if self._are_tasks else "answers"
             raise TableError(" ".join([f"The file is empty: it has no {what}.", *warnings]))
+        ratings = about_outputs.take_ratings(sheet, asks) if asks.rated else [()] * len(self._batch)
         index = own_headers.find_index(sheet)
         if not self._are_tasks:
             own_headers.spread_annotators(sheet)
         other_text = own_headers.find_shown(sheet, shown_as, is_label_studio)
         roles.add(self._batch.columns)
         rows = list(self._task_rows() if self._are_tasks else self._table_rows())
-        if "output" in roles.keys:
-            rows = self._with_outputs(rows)
+        if asks.outputs:
+            about = zip(rows, about_outputs.mentions(sheet, asks), ratings, strict=True)
+            rows = [replace(row, outputs=outputs, ratings=given) for row, outputs, given in about]
         check_limit(len(rows), limits.MAX_ROWS, "answers")
         roles.check_all_found()
         named = bool(self._are_tasks or roles.one("annotator"))
@@ -107,7 +115,7 @@ class _Reader:
                 raise TableError("The file names its own annotators, so leave `annotator` out.")
             rows = [replace(row, annotator=tidy_name(annotator)) for row in rows]
         if not (named := named or bool(annotator)) and not as_gold:
-            own_headers.check_one_annotator(sheet, [(r.item, r.text, r.output) for r in rows])
+            own_headers.check_one_annotator(sheet, [(r.item, r.text, r.outputs) for r in rows])
         warnings += self._coder.warnings("skips")
         warnings += [] if self._are_tasks or as_gold else self._gap_warnings(rows, named)
         unchecked = "item" not in roles.mapped and not any(row.text or row.image for row in rows)
@@ -202,18 +210,6 @@ class _Reader:
             raise batch.error(row, header, f"a duration cannot be {values[row]:g} seconds.")
         return [None if math.isnan(value) else value for value in values.tolist()]
 
-    def _with_outputs(self, rows: list[AnswerRow]) -> list[AnswerRow]:
-        if self._are_tasks or (header := self._roles.one("output")) is None:
-            self._roles.check_all_found()
-            raise TableError(
-                'Answers to a grade job are a table with a column "output", which holds the text '
-                f"that was graded. The headers are {listed(self._roles.headers)}."
-            )
-        texts = [output_text(text or "") for text in self._batch.text(header).to_pylist()]
-        if "" in texts:
-            raise self._batch.error(texts.index(""), header, "the output is missing.")
-        return [replace(row, output=text) for row, text in zip(rows, texts, strict=True)]
-
     def _gap_warnings(self, rows: list[AnswerRow], named: bool) -> Iterator[str]:
         if not named:
             yield (
@@ -228,7 +224,7 @@ class _Reader:
         slowest = max((row.seconds or 0 for row in rows), default=0)
         if 0 < slowest < _TOO_QUICK and "query" not in self._roles.headers:  # as exports have
             yield "Every answer took under 0.01 seconds. A spreadsheet counts time in days."
-        if skips := [row for row in rows if row.label is None]:
+        if skips := [row for row in rows if row.label is None and not row.ratings]:
             yield (
                 f"Taken as skips for want of a label: {counted(len(skips), 'row')}, "
                 f"the first at {skips[0].place}."

@@ -21,6 +21,7 @@ class Sheet:
         self, batch: Batch, roles: Roles, classes: Sequence[str], warnings: list[str]
     ) -> None:
         self.batch, self.roles, self.classes, self.warnings = batch, roles, classes, warnings
+        self.settled = False  # whether the columns that hold the answers are known already
 
     def header(self, key: str) -> str | None:
         return next((one for one in self.batch.columns if self.roles.key_of(one) == key), None)

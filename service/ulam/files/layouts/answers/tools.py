@@ -18,7 +18,7 @@ def label_studio(sheet: Sheet) -> None:
     sheet.leave_out([not id for id in sheet.words(ids[0])])
     for header in sheet.spare("lastaction"):
         sheet.leave_out([action == "rejected" for action in sheet.words(header)], "as rejected")
-    if "label" not in sheet.roles.mapped:
+    if "label" not in sheet.roles.mapped and not sheet.settled:
         controls = {
             header: sheet.batch.values(header)
             for header in (*sheet.spare(), *filter(None, [sheet.header("label")]))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ulam.files.batch import Record, scalar_text
+from ulam.files.cells.beside import CONTEXT
 from ulam.files.errors import TableError, check_limit, quoted
 from ulam.files.labels import folded, label_key, plain_text, shared_start
 from ulam.files.layouts.logs.base import Asked, Sample
@@ -17,7 +18,8 @@ from ulam.wording import counted
 class JoinedItems:
     """Each list has an entry for each item, at its row."""
 
-    def __init__(self, paths: Sequence[str]) -> None:
+    def __init__(self, paths: Sequence[str], free_text: bool) -> None:
+        self._free_text = free_text
         self.ids: list[str] = []
         self.fields: list[Record] = []
         self.choices: list[Sequence[str]] = []
@@ -75,7 +77,7 @@ class JoinedItems:
             self._other_texts.append((row, str(value)))
         elif label_key(scalar_text(known) or "") == label_key(scalar_text(value) or ""):
             pass
-        elif role == "metadata":
+        elif role == "metadata" or (self._free_text and CONTEXT.fullmatch(header)):
             self.varying[header] = None
         else:
             raise self._clash(row, header, known, value)

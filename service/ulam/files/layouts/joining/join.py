@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import chain
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from ulam.files.batch import Batch, Cells, Record, Table, scalar_text
+from ulam.files.cells.beside import CONTEXT, context_text, scores_in
 from ulam.files.cells.coding import free_text_advice
 from ulam.files.cells.free_text import output_text
 from ulam.files.cells.outputs import bare, extractor, translator
@@ -21,6 +23,7 @@ from ulam.files.layouts.joining.items import JoinedItems, natural_order
 from ulam.files.layouts.joining.outputs import (
     FIRST_OPTION,
     NO_OUTPUT,
+    OWN_CONTEXT,
     OutputColumn,
     Outputs,
     lacking_warnings,
@@ -51,10 +54,11 @@ class Join:
         self._translate = translator(options.labels)
         self._id_header = roles.mapped.get("id", ["id"])[0]
         self._output_path = roles.take("prediction")
+        self._context_path, self._log_scores = roles.take("context"), options.log_scores
         roles.take("hypothesis")
-        self._items = JoinedItems(roles.mapped_names())
+        self._items = JoinedItems(roles.mapped_names(), options.free_text)
         self._outputs = Outputs(_shortener(options))
-        self._joiner = TableJoiner(self._items, self._outputs)
+        self._joiner = TableJoiner(self._items, self._outputs, options.free_text)
         self._models: dict[str, set[str]] = {}  # by run
         self._tables: list[Table] = []
         self._formats: dict[str, None] = {}
@@ -123,7 +127,15 @@ class Join:
                 )
         if self.has_logs and any(_REFERENCE in fields for fields in self._items.fields):
             self._note_references()
-        if varying := self._items.varying:
+        beside, contexts = self._outputs.beside()
+        self._check_beside(beside)
+        # A field that one hypothesis had to itself must not be shown with the others' outputs.
+        spellings = {
+            self._items.header(p + n) for n in contexts for p in ("", "field:", "metadata:")
+        }
+        varying = [name for name in self._items.varying if name not in spellings]
+        self._items.varying |= dict.fromkeys(spellings)
+        if varying:
             self._warnings.append(
                 f"Left out, as they differ between the rows of one item: {listed(varying)}."
             )
@@ -131,7 +143,7 @@ class Join:
         return Table(
             ", ".join(self._formats),
             ", ".join(encodings) or None,
-            self._batches(ids, headers, matrix),
+            self._batches(ids, headers, matrix, beside),
             list(dict.fromkeys(self._warnings + self._items.notes[:1])),
             any(table.decimal_comma_likely for table in self._tables),
             from_logs=self.has_logs,
@@ -169,11 +181,39 @@ class Join:
                     columns[sample.hypothesis] = column
                 column.rows.append(row)
                 column.codes.append(self._code(row, sample))
+                if self._free_text:
+                    self._add_beside(column, row, sample)
                 if sample.output is not None and type(sample.price) in (int, float):
                     column.prices.append(sample.price)
         if asked:
             items.describe(asked, log.few_shot, own_text="text" in self._roles.mapped)
         return rows
+
+    def _add_beside(self, column: OutputColumn, row: int, sample: Sample) -> None:
+        path = self._context_path
+        fields = {name: one for name, one in sample.fields().items() if CONTEXT.fullmatch(name)}
+        own = (
+            {OWN_CONTEXT: dig(sample.record, path)}
+            if path
+            else fields | {OWN_CONTEXT: sample.context()}
+        )
+        for key, value in own.items():
+            if text := context_text(value):
+                column.beside[key][row] = text
+        for name, score in scores_in(sample.scores() if self._log_scores else {}).items():
+            column.beside[f"judge:{name}"][row] = score
+
+    def _check_beside(self, beside: Iterable[str]) -> None:
+        found = {header.partition(":")[0] for header in beside}
+        if self._context_path and "context" not in found:
+            raise TableError(
+                f"`columns` gives {quoted(self._context_path)} for context, but no output has "
+                "one there. Only the tasks grade, rate and prefer read contexts."
+            )
+        if self._log_scores and "judge" not in found:
+            self._warnings.append(
+                "`log_scores` found none. It reads promptfoo's and Inspect's, for free text."
+            )
 
     def _code(self, row: int, sample: Sample) -> int:
         """The tool's own reading of the output stands, unless the user asks for another."""
@@ -249,7 +289,11 @@ class Join:
         return log_classes.of_free_text(translated, outputs, self._warnings)
 
     def _batches(
-        self, ids: list[str], headers: list[str], matrix: NDArray[np.int32]
+        self,
+        ids: list[str],
+        headers: list[str],
+        matrix: NDArray[np.int32],
+        beside: dict[str, dict[int, Any]],
     ) -> Generator[Batch]:
         fields: list[Record] = self._items.fields
         names = {name: None for item in fields for name in item if name not in self._items.varying}
@@ -263,6 +307,7 @@ class Join:
             columns: dict[str, Cells] = {self._id_header: [ids[row] for row in rows]}
             columns |= {name: [fields[row].get(name) for row in rows] for name in names}
             columns |= zip(headers, map(texts.take, matrix[rows].T), strict=True)
+            columns |= {name: list(map(cells.get, rows)) for name, cells in beside.items()}
             written = [self._joiner.annotations.get(row, ()) for row in rows]
             yield Batch(columns, start + 1 + np.arange(len(rows)), "item", annotations=written)
 

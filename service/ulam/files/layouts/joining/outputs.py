@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ulam.files.batch import check_shape
+from ulam.files.cells.beside import CONTEXT
 from ulam.files.errors import TableError, check_limit, listed, quoted
 from ulam.files.labels import folded
 from ulam.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_NAME_LENGTH, MAX_TOTAL_TEXT
@@ -19,6 +21,8 @@ from ulam.wording import counted
 # A code is the index of a text, or one of these.
 NO_OUTPUT = -1
 FIRST_OPTION = -2  # and downwards
+
+OWN_CONTEXT = "context:"
 
 _MOST_WARNINGS = 10
 _DETAIL_LENGTH = 60
@@ -35,6 +39,8 @@ class OutputColumn:
     rows: "array[int]" = field(default_factory=lambda: array("i"))
     codes: "array[int]" = field(default_factory=lambda: array("i"))
     prices: list[float] = field(default_factory=list)
+    # By row: under "context" and "judge:NAME", and under headers that may turn out to be contexts.
+    beside: defaultdict[str, dict[int, Any]] = field(default_factory=lambda: defaultdict(dict))
 
 
 class Outputs:
@@ -45,6 +51,7 @@ class Outputs:
         self.texts: dict[str, int] = {}
         self.shorten = shorten
         self.costs: dict[str, float] = {}  # which `matrix` fills in
+        self._named: list[tuple[str, list[OutputColumn]]] = []  # and this
 
     def add_column(self, column: OutputColumn) -> OutputColumn:
         self.columns.append(column)
@@ -57,6 +64,17 @@ class Outputs:
 
     def check_size(self) -> None:
         check_limit(sum(len(column.rows) for column in self.columns), MAX_CELLS, "predictions")
+        contexts = (
+            cells
+            for one in self.columns
+            for key, cells in one.beside.items()
+            if "judge:" not in key
+        )
+        check_limit(
+            sum(sum(map(len, each.values())) for each in contexts),
+            MAX_TOTAL_TEXT,
+            "characters of context",
+        )
         check_limit(sum(map(len, self.texts)), MAX_TOTAL_TEXT, "characters of outputs")
 
     def matrix(self, ids: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:
@@ -64,7 +82,7 @@ class Outputs:
         alike = defaultdict(list)
         for column in self.columns:
             alike[folded(column.header)].append(column)
-        named = [pair for columns in alike.values() for pair in _told_apart(columns)]
+        named = self._named = [pair for columns in alike.values() for pair in _told_apart(columns)]
         check_shape(len(ids), len(named))
         matrix = np.full((len(ids), len(named)), NO_OUTPUT, np.int32, order="F")
         for index, (header, columns) in enumerate(named):
@@ -81,6 +99,31 @@ class Outputs:
                         "Give each run a name of its own."
                     )
         return [header for header, _ in named], matrix
+
+    def beside(self) -> tuple[dict[str, dict[int, Any]], set[str]]:
+        """The columns `context:` and `judge:` by row, and the headers that the contexts came from.
+
+        A field that is the same for all of an item's hypotheses is the item's, and no context.
+        """
+        firsts, varying = dict[tuple[str, int], str](), set[str]()
+        for column in self.columns:
+            for key in filter(CONTEXT.fullmatch, column.beside):
+                texts = column.beside[key].items()
+                if any(firsts.setdefault((key, row), text) != text for row, text in texts):
+                    varying.add(key)
+        rows = {key: {r for k, r in firsts if k == key} for key in {k for k, _ in firsts}}
+        for column in self.columns:  # One that retrieves nothing differs from one that does.
+            varying |= {k for k in rows if rows[k] & ({*column.rows} - column.beside[k].keys())}
+        found: defaultdict[str, dict[int, Any]] = defaultdict(dict)
+        for header, columns in self._named:
+            for key, cells in (pair for column in columns for pair in column.beside.items()):
+                if key.startswith("judge:"):
+                    found[f"{key}:{_name(header)}"] |= cells
+                elif key in varying or key == OWN_CONTEXT:
+                    contexts = found[f"context:{_name(header)}"]
+                    for row, text in cells.items():
+                        contexts[row] = "\n\n".join(dict.fromkeys([contexts.get(row, text), text]))
+        return found, varying
 
 
 def _told_apart(columns: list[OutputColumn]) -> Iterator[tuple[str, list[OutputColumn]]]:

@@ -7,14 +7,15 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from ulam.files.batch import Batch, Table, check_shape
+from ulam.files.cells.beside import CONTEXT, context_text
 from ulam.files.cells.ids import Ids
 from ulam.files.errors import TableError, listed, quoted
 from ulam.files.labels import folded
 from ulam.files.layouts.joining.items import JoinedItems
-from ulam.files.layouts.joining.outputs import OutputColumn, Outputs
+from ulam.files.layouts.joining.outputs import OWN_CONTEXT, OutputColumn, Outputs
 from ulam.files.limits import MAX_ID_LENGTH, MAX_NAME_LENGTH
 from ulam.files.model import Annotation
-from ulam.files.roles import CONTENT_KEYS, LONG_KEYS, Roles
+from ulam.files.roles import BESIDE, CONTENT_KEYS, LONG_KEYS, Roles
 
 _FEW_NAMES = 3
 _SHOWN = ("text", "image", *CONTENT_KEYS)
@@ -36,8 +37,8 @@ def _predicts(roles: Roles) -> bool:
 
 
 class TableJoiner:
-    def __init__(self, items: JoinedItems, outputs: Outputs) -> None:
-        self._items, self._outputs = items, outputs
+    def __init__(self, items: JoinedItems, outputs: Outputs, free_text: bool) -> None:
+        self._items, self._outputs, self._free_text = items, outputs, free_text
         self.annotations: dict[int, list[Annotation]] = {}  # by the item's row
         self.left_out: dict[str, None] = {}  # the headers of tables that gave nothing
         self._has_ids = False
@@ -88,6 +89,14 @@ class TableJoiner:
                     column(header).rows.extend(new)
                     column(header).codes.extend(_codes(batch, header, self._outputs))
                     continue
+                if long and self._free_text and (key := _beside(header, role, roles)):
+                    cells = batch.values(header)
+                    cells = cells if key.startswith("judge:") else list(map(context_text, cells))
+                    for row, model, cell in zip(new, names, cells, strict=True):
+                        if cell not in (None, ""):
+                            column(f"pred:{model}").beside[key][row] = cell
+                    if not CONTEXT.fullmatch(key):
+                        continue
                 role = "metadata" if role in LONG_KEYS else role
                 wide = {one: items.header(header) for one in set(names)}
                 if long and role == "probabilities":
@@ -124,6 +133,15 @@ class TableJoiner:
         if (len(self._met) > 1 and not shown) or (is_newcomer and min(map(int, ids)) > known > 0):
             raise _lacking_ids("no text shows which rows belong together", roles)
         return ids
+
+
+def _beside(header: str, role: str, roles: Roles) -> str | None:
+    """What a long table's column is kept under, if it may be about the output of its row."""
+    if roles.is_mapped(header):
+        return OWN_CONTEXT if role == "context" else None
+    if (found := BESIDE.match(header)) and found[1].lower() == "judge":
+        return f"judge:{found[2].strip()}"
+    return header if CONTEXT.fullmatch(header) else None
 
 
 def _lacking_ids(cause: str, roles: Roles) -> TableError:

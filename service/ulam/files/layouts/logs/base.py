@@ -19,6 +19,10 @@ class Sample(NamedTuple):
     answer: str | int | None = None  # what the tool made of the output, or the option's index
     choices: Sequence[str] = ()
     price: Any = None
+    # These are read only for free text.
+    context: Callable[[], Any] = lambda: None  # what the output rests on, such as its tool calls
+    fields: Callable[[], Record] = dict  # among which may be passages that only this one was given
+    scores: Callable[[], Record] = dict
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -101,7 +102,23 @@ def _sample(
     output, choices = words([output, *calls]) or None, record.get("choices") or ()
     return Sample(
         record["id"], record, content, hypothesis, output, answer, choices, usage.get("total_cost")
+    )._replace(
+        context=partial(_steps, record),
+        fields=lambda: (record.get("metadata") or {}) | (record.get("store") or {}),
+        scores=lambda: {
+            name: one.get("value") for name, one in (record.get("scores") or {}).items()
+        },
     )
+
+
+def _steps(record: Record) -> list[Record] | None:
+    """An agent's calls and their results, between the input and its last word."""
+    given = record["input"] if isinstance(record["input"], list) else []
+    messages = record.get("messages") or []
+    replies = [at for at, one in enumerate(messages) if one["role"] == "assistant"]
+    own = replies[sum(one["role"] == "assistant" for one in given) :]
+    steps: list[Record] = _attached(messages[own[0] : own[-1]] if own else [], record)
+    return steps if any(one["role"] == "tool" for one in steps) else None
 
 
 def _asked(sample: Sample) -> Asked:

@@ -6,8 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from ulam.files.batch import Record
+from ulam.files.cells.beside import CONTEXT
 from ulam.files.errors import TableError
 from ulam.files.formats.decoding import OpenFile
 from ulam.files.formats.json_text import objects
@@ -93,7 +95,29 @@ def _sample(id: int, result: Record, free_text: bool) -> Sample:
     price = result.get("cost", response.get("cost"))
     price = (price or None) if response.get("cached") else price  # It was free only this time.
     hypothesis = name, _label(result), f"prompt {result['promptIdx'] + 1}"
-    return Sample(id, result, None, hypothesis, output, price=price)
+    return Sample(id, result, None, hypothesis, output, price=price)._replace(
+        context=partial(_context, result),
+        fields=partial(_variables, result),
+        scores=partial(_scores, result),
+    )
+
+
+def _context(result: Record) -> Any:
+    """From the provider's metadata, or as an assertion's `contextTransform` found it."""
+    checks = (result.get("gradingResult") or {}).get("componentResults") or ()
+    given = list(_variables(result).values())
+    for holder in (result.get("response") or {}, result, *checks):
+        for name, value in (holder.get("metadata") or {}).items():
+            if value and CONTEXT.fullmatch(name) and value not in given:
+                return value
+    return None
+
+
+def _scores(result: Record) -> Record:
+    is_graded = (result.get("gradingResult") or {}).get("componentResults")
+    return ({"promptfoo": result.get("score")} if is_graded else {}) | (
+        result.get("namedScores") or {}
+    )
 
 
 def _label(result: Record) -> str:

@@ -2,7 +2,7 @@
 
 import { h, table } from "../shared/dom.js";
 import { capital, count, number } from "../shared/format.js";
-import { glimpse } from "../shared/item.js";
+import { glimpse, inBrief } from "../shared/item.js";
 
 const NAMES_SHOWN = 8;
 // Imported like this, everyone would become one annotator, and count again once they are named.
@@ -40,10 +40,10 @@ const ANSWERS_FILE = {
 
   describe({ format, encoding, added, corrected, unchanged, annotators, named, first_answers }) {
     const readAs = [format, encoding].filter(Boolean).join(", ");
-    const row = ({ item, annotator, label, note }) => [
+    const row = ({ item, annotator, label, labels, note }) => [
       h("bdi", item),
       h("bdi", annotator),
-      h("bdi", label ?? "Skipped"),
+      h("bdi", inBrief({ label, labels }) ?? "Skipped"),
       glimpse({ text: note ?? "–" }),
     ];
     const headers = ["Item", "Annotator", "Label", "Note"];

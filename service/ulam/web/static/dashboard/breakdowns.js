@@ -3,8 +3,9 @@
 import { get } from "../shared/api.js";
 import { action, badge, byId, field, fill, h, problemLine, select, table } from "../shared/dom.js";
 import { count, number, range } from "../shared/format.js";
-import { byName, Inquiry, points } from "./inquiry.js";
+import { byName, Inquiry } from "./inquiry.js";
 import { request, stateOf } from "./requests.js";
+import { points } from "./scale.js";
 
 const MORE_ANSWERS = 50;
 

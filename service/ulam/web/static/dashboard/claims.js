@@ -2,9 +2,10 @@
 
 import { call, download, get } from "../shared/api.js";
 import { action, badge, byId, fill, h, whenChanged } from "../shared/dom.js";
-import { capital, count, inPoints, moment, number, percent, range, sure } from "../shared/format.js";
+import { capital, count, moment, number, sure } from "../shared/format.js";
 import { isEngineer } from "../shared/session.js";
 import { inPagesWords } from "../shared/words.js";
+import { inPoints, level, levels } from "./scale.js";
 
 const USUAL_PRECISION = 0.03;
 
@@ -89,9 +90,10 @@ export class Claims {
         ),
       ];
     }
-    if (certificate) return [null, ...auditProgress(job, certificate)];
+    const price = cost > 0 && ` It should take about ${count(Number(cost.toPrecision(2)), "more answer")}.`;
+    if (certificate) return [null, ...auditProgress(job, certificate), price && note(price)];
     if (job.certify) {
-      return [null, figure("Not yet"), note("An audit will begin once the search has a leader.")];
+      return [null, figure("Not yet"), note("An audit will begin once the search has a leader.", price)];
     }
     const look = verdict.kind === "estimate" ? "button.primary" : "button";
     return [
@@ -149,17 +151,17 @@ function measurement(job, measured) {
   const { hypothesis, value, low, high, answers, skipped, items_needed: tooFew } = measured;
   const narrowing = Math.max(value - low, high - value) > (job.precision ?? 1);
   const people = measured.labels_by === "experts" ? "the experts" : "these annotators";
-  const interval = `${sure(1 - measured.confidence)} interval ${range(low, high, 1)}`;
+  const interval = `${sure(1 - measured.confidence)} interval ${levels(low, high)}`;
   return [
-    figure(percent(value, 1), " ", h("span.hint", interval)),
+    figure(level(value), " ", h("span.hint", interval)),
     note(
-      job.metric === "accuracy"
+      job.metric === "accuracy" && !job.score.averaged
         ? ["How often ", h("bdi", hypothesis), ` agrees with ${people}`]
-        : [`The ${job.metric} of `, h("bdi", hypothesis), ` by the labels of ${people}`],
+        : [`The ${job.score.name} of `, h("bdi", hypothesis), ` by the labels of ${people}`],
       measured.scope === "traffic" ? ", on traffic like this pool" : ", on this pool alone",
       `, from ${count(answers, "random draw")}.`,
       skipped > 0 && ` The interval allows for any label on ${number(skipped)} that were skipped.`,
-      measured.labels_by !== "experts" && " Their own mistakes count against it.",
+      measured.labels_by !== "experts" && !job.score.averaged && " Their own mistakes count against it.",
       narrowing && ` It has yet to reach ± ${inPoints(job.precision)}.`,
       narrowing && tooFew && ` That takes about ${count(tooFew, "more item")} in the pool.`,
     ),

@@ -4,26 +4,31 @@ import { get } from "../shared/api.js";
 import { action, byId, field, h, problemLine, select } from "../shared/dom.js";
 import { chance } from "../shared/format.js";
 import { inPagesWords, plainNotices } from "../shared/words.js";
-import { byName, Inquiry, points } from "./inquiry.js";
+import { byName, Inquiry } from "./inquiry.js";
 import { request } from "./requests.js";
+import { asPoints, points } from "./scale.js";
 
 /** `columns` are the metadata that the items can be narrowed by. */
 export function drawComparison(board, names, columns) {
   const [candidate, baseline] = [names[1], names[0]].map((one) => select({}, byName(names), one));
-  const margin = h("input", { type: "number", min: 0, max: 99, step: "any", value: 1, required: true });
+  const margin = h("input", { type: "number", min: 0, max: asPoints(0.99), step: "any", required: true });
+  margin.value = asPoints(board.job.score.margin);
+  const criterion = select({}, { "": "Overall", ...byName(board.job.criteria ?? []) });
   const where = h("select", h("option", { value: "" }, "All"), columns.map(sliceOptions));
   const controls = [
     field("Candidate", candidate),
     field("Baseline", baseline),
     field("Margin (points)", margin),
+    board.job.criteria && field("Criterion", criterion),
     columns.length > 0 && field("On which items", where),
   ];
   const answer = async () => {
     const gate = {
       candidate: candidate.value,
       baseline: baseline.value,
-      margin: Number((margin.valueAsNumber / 100).toPrecision(12)),
+      margin: Number((margin.valueAsNumber / asPoints(1)).toPrecision(12)),
       where: where.value || null,
+      criterion: criterion.value || null,
     };
     const audited = board.job.can.includes("gate");
     const query = new URLSearchParams(Object.entries(gate).filter(([, value]) => value !== null));

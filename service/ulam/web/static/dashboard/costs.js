@@ -4,13 +4,14 @@ import { call } from "../shared/api.js";
 import { action, byId, fill, h, openDialog, problemLine, table, whenChanged } from "../shared/dom.js";
 import { amount, chance } from "../shared/format.js";
 import { accepted } from "./evidence.js";
-import { points } from "./inquiry.js";
+import { points, span } from "./scale.js";
 import { roundValues, scatter } from "./scatter.js";
 
 const NAMED = 10;
 
 /** The score is drawn as the gap to the leader, which is what the answers show. */
-export const drawCosts = whenChanged((hypotheses, cheapest, tolerance) => {
+export const drawCosts = whenChanged((hypotheses, cheapest, share) => {
+  const tolerance = share * span();
   const priced = hypotheses.filter((one) => one.cost !== null && one.gap !== null && !one.retired);
   byId("costs-card").hidden = !priced.length;
   if (!priced.length) return;
@@ -29,7 +30,7 @@ export const drawCosts = whenChanged((hypotheses, cheapest, tolerance) => {
   });
   const down = {
     title: "Points behind the leader",
-    ticks: roundValues(top, bottom).map((gap) => [y(gap), points(gap).replace(/\.0$/, "")]),
+    ticks: roundValues(top, bottom).map((gap) => [y(gap), points(gap).replace(/\.0+$/, "")]),
   };
   fill(
     byId("costs"),

@@ -1,7 +1,8 @@
 // Asking before a change that costs the job what it has shown.
 
 import { confirmed, h } from "../shared/dom.js";
-import { count, percent } from "../shared/format.js";
+import { count } from "../shared/format.js";
+import { level } from "./scale.js";
 
 const AGAIN = "The random draws start again, and a second attempt takes more answers than the first.";
 
@@ -47,7 +48,7 @@ function held({ convergence: { certificate, measured }, requests: { gate } }) {
   return {
     certificate: isCertified && ["The certificate of ", leader],
     audit: !isCertified && certificate?.answers > 0 && ["The audit of ", leader, `, after ${count(certificate.answers, "answer")},`],
-    score: measured && `The score of ${percent(measured.value, 1)}`,
+    score: measured && `The score of ${level(measured.value)}`,
     gate: gate && gate.outcome !== "undecided" && `The release gate that ${gate.outcome}`,
   };
 }

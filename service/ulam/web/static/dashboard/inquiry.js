@@ -38,8 +38,6 @@ export class Inquiry {
   }
 }
 
-export const points = (share) => (Math.round(1000 * share) / 10 || 0).toFixed(1).replace("-", "−");
-
 const FITS = 16; // characters, in a closed drop-down list on a phone
 
 /** Options for a list. Long names lose the start that they all share, since the end may be hidden. */

@@ -11,6 +11,7 @@ import { drawActions, drawTraining, toggleAnnotator } from "./controls.js";
 import { Decisions } from "./decisions.js";
 import { drawDownloads } from "./downloads.js";
 import { Experts } from "./experts.js";
+import { loadFreeText } from "./free-text.js";
 import { follow, LINKS } from "./live.js";
 import { drawModels, drawTrial } from "./model.js";
 import { nextStep } from "./next-step.js";
@@ -18,6 +19,7 @@ import { drawAnnotators, drawDisputes } from "./people.js";
 import { loadPoolReport } from "./pool.js";
 import { Ranking } from "./ranking.js";
 import { listed, Requests } from "./requests.js";
+import { useScale } from "./scale.js";
 import { Standing } from "./standing.js";
 import { drawVerdict, withVerdict } from "./verdict.js";
 import { drawWebhooks } from "./webhooks.js";
@@ -156,6 +158,7 @@ class Board {
       part(`disputes?limit=${DISPUTES}`).then(({ disputes }) => drawDisputes(disputes)),
       this.#ranking.wantsAll(this.job) &&
         part("hypotheses").then(({ hypotheses }) => this.#ranking.take(hypotheses)),
+      loadFreeText(this.job, part),
       this.#loadModels(),
       this.#decisions.load(this.job, this.convergence),
     ]);
@@ -166,6 +169,7 @@ class Board {
     const [job, convergence] = [this.job, withVerdict(this.convergence)];
     const requests = listed(this.requests);
     const draft = convergence.state === "draft";
+    useScale(job.score);
     const unteachable = job.cannot.train;
     byId("reports").hidden = draft;
     byId("ranking-card").hidden = !job.hypotheses;

@@ -2,7 +2,8 @@
 
 import { badge, byId, fill, h, table, whenChanged } from "../shared/dom.js";
 import { chance, count, number, percent, range } from "../shared/format.js";
-import { foldedItem } from "../shared/item.js";
+import { foldedItem, inBrief } from "../shared/item.js";
+import { points } from "./scale.js";
 
 // On fewer items, α swings from −1 to 1 with a single answer.
 const FEWEST_SHARED_ITEMS = 5;
@@ -41,6 +42,7 @@ export const drawAnnotators = whenChanged((annotators, toggle) => {
       !one.expert && button(one, "machine", mark, `${mark}:`),
     ];
   };
+  const rate = annotators.some(({ leniency }) => leniency !== null);
   const row = (one) => [
     [
       h("bdi", one.name),
@@ -54,11 +56,13 @@ export const drawAnnotators = whenChanged((annotators, toggle) => {
       ? "–"
       : [percent(one.error), " ", h("span.hint", range(one.error_low, one.error_high))],
     agreement(one),
+    ...(rate ? [one.leniency === null ? "–" : points(one.leniency)] : []),
     shares(one.classes),
     one.median_seconds === null ? "–" : `${one.median_seconds.toFixed(1)} s`,
     ...(toggle ? [buttons(one)] : []),
   ];
   const headers = ["Name", "Answers", "Estimated error", "Agreement with others (α)", "Classes", "Median time"];
+  if (rate) headers.splice(4, 0, "Leniency");
   if (toggle) headers.push(h("span.unseen", "Action"));
   const machines = annotators.filter((one) => one.with_people && !one.with_experts).map(withPeople);
   fill(byId("annotators"), table("Annotators", headers, annotators.map(row)), machines);
@@ -72,21 +76,23 @@ function shares(classes) {
 }
 
 export const drawDisputes = whenChanged((disputes) => {
-  const opinion = ({ annotator, label, note }, likely) =>
+  const opinion = ({ annotator, label, labels, note }, likely) =>
     h(
       "li",
-      badge(label, label === likely ? "good" : "warn"),
+      badge(inBrief({ label, labels }), label === likely ? "good" : "warn"),
       " ",
       h("bdi.muted", annotator),
       note ? [" ", h("span.note", { dir: "auto" }, note)] : null,
     );
-  const entry = ({ item, output, label, probability, answers }) =>
+  const entry = ({ item, output, outputs, label, probability, answers }) =>
     h(
       "li",
       h(
         "div.heading",
-        foldedItem(item, output),
-        h("span.hint", "Likely ", h("strong", h("bdi", label)), `, ${chance(probability)}`),
+        foldedItem(item, { output, outputs }),
+        probability === null
+          ? h("span.hint", "On average ", h("strong", label))
+          : h("span.hint", "Likely ", h("strong", h("bdi", label)), `, ${chance(probability)}`),
       ),
       h(
         "ul",

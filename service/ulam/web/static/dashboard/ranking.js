@@ -2,12 +2,13 @@
 // because answers to disputed items say little about the level.
 
 import { badge, byId, fill, h, say, table, whenChanged } from "../shared/dom.js";
-import { amount, chance, number, percent } from "../shared/format.js";
-import { points } from "./inquiry.js";
+import { amount, capital, chance, number, percent } from "../shared/format.js";
+import { level, levels, perPoint, points } from "./scale.js";
 
 const TOP_ROWS = 8;
 
 const unread = (one) => one.unread > 0 && [" ", h("span.hint", `${percent(one.unread, 1)} of outputs unusable`)];
+const estimate = (one) => [level(one.estimated_score), " ", h("span.hint", levels(one.estimated_score_low, one.estimated_score_high))];
 
 /** The top few, which come with each event, and any that were added since the page opened. */
 export class Ranking {
@@ -34,13 +35,13 @@ export class Ranking {
       }));
     const [top, all] = [ranked(hypotheses.slice(0, TOP_ROWS)), ranked(this.#all)];
     const below = (one) => (this.showAll || one.new) && !top.some(({ name }) => name === one.name);
-    drawTable([...top, ...all.filter(below)], answers > 0 && leader, verdict.kind);
+    drawTable([...top, ...all.filter(below)], answers > 0 && leader, verdict.kind, job.score);
     byId("show-all").hidden = job.hypotheses <= top.length;
     say(byId("show-all"), this.showAll ? "Show the top few" : `Show all ${number(job.hypotheses)}`);
   }
 }
 
-const drawTable = whenChanged((hypotheses, leader, kind) => {
+const drawTable = whenChanged((hypotheses, leader, kind, score) => {
   const compares = kind !== "nothing-to-compare";
   // Beside a certificate, the label model's chances would be taken for the audit's.
   const withChances = compares && kind !== "certified";
@@ -64,6 +65,7 @@ const drawTable = whenChanged((hypotheses, leader, kind) => {
         unread(one),
       ],
     ],
+    ...(score.averaged ? [[capital(score.name), estimate]] : []),
     ...(withChances ? [["Chance of being best", (one) => chance(one.p_best)]] : []),
     ...(withCosts ? [["Cost", (one) => (one.cost === null ? "–" : amount(one.cost))]] : []),
     ...(withGaps ? gapColumns(hypotheses) : []),
@@ -78,6 +80,7 @@ function gapColumns(hypotheses) {
   const least = hypotheses.reduce((found, one) => Math.min(found, one.gap_low), 0);
   const most = hypotheses.reduce((found, one) => Math.max(found, one.gap_high), 0.01);
   const [low, high] = [Math.floor(100 * least) / 100, Math.ceil(100 * most) / 100];
+  const rounded = (gap) => Number((perPoint() * gap).toFixed(2));
   const width = (gap) => percent(gap / (high - low), 2);
   const figures = (one) =>
     one === hypotheses[0]
@@ -94,8 +97,8 @@ function gapColumns(hypotheses) {
     );
   const scale = h(
     "div.heading.scale",
-    h("span", low < 0 ? `${Math.round(-100 * low)} ahead` : "Level"),
-    h("span", `${Math.round(100 * high)} behind`),
+    h("span", low < 0 ? `${rounded(-low)} ahead` : "Level"),
+    h("span", `${rounded(high)} behind`),
   );
   return [
     ["Points behind", figures],

@@ -2,9 +2,10 @@
 
 import { call } from "../shared/api.js";
 import { action, byId, fill, h, whenChanged } from "../shared/dom.js";
-import { count, inPoints, sure } from "../shared/format.js";
+import { count, sure } from "../shared/format.js";
 import { markAnnotator } from "./controls.js";
 import { invite } from "./members.js";
+import { inPoints } from "./scale.js";
 
 const NAMES_SHOWN = 3;
 

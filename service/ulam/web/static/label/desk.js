@@ -97,9 +97,11 @@ export class Desk {
     if (current) this.drafts.keep({ ...current, stands: Boolean(this.correcting) }, note);
   }
 
-  answer(label) {
-    const { query, item, output } = this.current;
-    const answer = { query, item, output, label, note: this.draft.trim() || null };
+  /** `said` is a label, or has one for each criterion. */
+  answer(said) {
+    const { query, item, output, outputs } = this.current;
+    const [label, labels] = typeof said === "string" ? [said, null] : [null, said];
+    const answer = { query, item, output, outputs, label, labels, note: this.draft.trim() || null };
     const corrected = this.correcting;
     const action = corrected ? { corrected, correction: contentOf(answer) } : { answered: query };
     this.#done = [action, ...this.#done];
@@ -117,8 +119,8 @@ export class Desk {
 
   skip() {
     if (this.correcting) return this.correct(null);
-    const { query, item, output } = this.current;
-    this.#done = [{ skipped: { query, item, output, note: this.draft } }, ...this.#done];
+    const { query, item, output, outputs } = this.current;
+    this.#done = [{ skipped: { query, item, output, outputs, note: this.draft } }, ...this.#done];
     this.#putAway(query);
     this.#send("skip", query);
   }

@@ -4,7 +4,7 @@ import { byId, say } from "../shared/dom.js";
 import { thisDevice } from "../shared/storage.js";
 
 const SCROLL_KEYS = ["ArrowDown", "ArrowUp", "PageDown", "PageUp"];
-const TEXT_BOXES = "textarea, input:not([type=checkbox])";
+const TEXT_BOXES = "textarea, input:not([type=checkbox], [type=range])";
 
 export const isTyping = () => document.activeElement.matches(TEXT_BOXES);
 const hasSearch = () => !byId("finder").hidden;
@@ -33,7 +33,7 @@ function keyOf({ key, code, shiftKey }) {
   return code === "Slash" && key === "." ? "/" : key.toLowerCase();
 }
 
-/** `commands` has classFor(key), answer(label, event), undoEdit(typing), and each other key's. */
+/** `commands` has classFor(key), rate(key), answer(label, event), undoEdit(typing) and each key's. */
 export function listenForKeys(commands) {
   const enabled = byId("shortcuts");
   enabled.checked = thisDevice.get("shortcuts") ?? true;
@@ -64,7 +64,7 @@ export function listenForKeys(commands) {
     const label = event.altKey ? undefined : commands.classFor(key);
     // The character itself then lands in the box.
     if (label === undefined && beginsSearch(event)) return byId("search").focus();
-    const command = label === undefined ? commands[key] : () => commands.answer(label, event);
+    const command = label === undefined ? (commands.rate(key) ?? commands[key]) : () => commands.answer(label, event);
     if (!command) return;
     event.preventDefault();
     if (!event.repeat) command(event);

@@ -5,9 +5,10 @@ import { byId } from "../shared/dom.js";
 import { openPage, stop, warnOfUnsent } from "../shared/session.js";
 import { Choices } from "./choices.js";
 import { Desk } from "./desk.js";
-import { isTyping, listenForKeys } from "./keys.js";
+import { focusItem, isTyping, listenForKeys } from "./keys.js";
 import { RECENT } from "./own-answers.js";
 import { Quotes } from "./quotes.js";
+import { Ratings } from "./ratings.js";
 import { Readiness } from "./readiness.js";
 import { View } from "./view.js";
 
@@ -28,23 +29,25 @@ function start(user, job, own) {
   const note = byId("note");
   const keepNote = () => (desk.draft = note.value);
   const quotes = new Quotes(byId("item"), note, keepNote);
-  const view = new View(desk, { choices, readiness, quotes });
+  const mayAnswer = (event) => desk.current && readiness.mayAnswer(event);
+  const ratings = new Ratings(mayAnswer, (said) => desk.answer(said), focusItem);
+  const view = new View(desk, { choices, ratings, readiness, quotes });
 
   /** Returns whether the answer was taken. */
   function answer(label, event) {
-    const taken = desk.current && readiness.mayAnswer(event);
+    const taken = mayAnswer(event);
     if (taken) desk.answer(label);
     return taken;
   }
 
   const skip = (event) => desk.current && readiness.maySkip(event) && desk.skip();
-  const undo = () => quotes.undo() || desk.undo();
+  const undo = () => quotes.undo() || ratings.back() || desk.undo();
 
   /** Ctrl+Z. Returns false to leave it to the browser, which undoes typing. */
   function undoEdit(typing) {
     if (quotes.undo()) return true;
     if (!typing && desk.draft !== (desk.current?.note ?? "")) note.focus();
-    else if (!typing) desk.undo();
+    else if (!typing && !ratings.back()) desk.undo();
     return !isTyping();
   }
 
@@ -53,6 +56,7 @@ function start(user, job, own) {
   note.addEventListener("input", keepNote);
   listenForKeys({
     classFor: (key) => choices.classFor(key),
+    rate: (key) => ratings.commandFor(key),
     answer,
     undoEdit,
     n: () => note.focus(),

@@ -15,7 +15,10 @@ export async function answerTo(job, query) {
 }
 
 /** What an answer says, without its item. */
-export const contentOf = ({ label, note }) => ({ label, note: note ?? null });
+export const contentOf = ({ label, labels, note }) => ({
+  ...(labels ? { labels } : { label }),
+  note: note ?? null,
+});
 
 export const sameAnswer = (one, other) =>
   JSON.stringify(contentOf(one)) === JSON.stringify(contentOf(other));

@@ -2,7 +2,7 @@
 
 import { byId, fill, h, say, whenChanged } from "../shared/dom.js";
 import { count, sentence } from "../shared/format.js";
-import { glimpse, wholeItem } from "../shared/item.js";
+import { glimpse, inBrief, wholeItem } from "../shared/item.js";
 import { showKeys } from "./keys.js";
 
 const SLOW_MS = 150;
@@ -21,15 +21,16 @@ export class View {
   /** By query. Reused, so that an answer does not decode ten images again. */
   #glimpses = new Map();
 
-  constructor(desk, { choices, readiness, quotes }) {
-    Object.assign(this, { desk, choices, readiness, quotes });
+  constructor(desk, { choices, ratings, readiness, quotes }) {
+    Object.assign(this, { desk, choices, ratings, readiness, quotes });
   }
 
   draw() {
     const { desk } = this;
     const current = desk.current;
     this.#drawJob(desk.job);
-    if (current) this.choices.show(desk.job.classes ?? [], current);
+    if (current) this.choices.show((!desk.job.form && desk.job.classes) || [], current);
+    if (current) this.ratings.show(desk.job.form, current);
     const isNew = current?.query !== this.#query;
     if (isNew) this.#change(current);
     this.#query = current?.query;
@@ -39,7 +40,7 @@ export class View {
     if (isNew && current) showLastTurn();
     showKeys();
     this.#drawRecent(
-      desk.recent.map(({ query, label, note }) => [query, label, note]),
+      desk.recent.map((answer) => [answer.query, inBrief(answer), answer.note]),
       desk.correcting?.query,
     );
     say(byId("count"), count(desk.count, "answer"));
@@ -58,7 +59,7 @@ export class View {
     say(byId("job"), job.name);
     say(
       byId("instructions"),
-      job.instructions || "Choose the label that fits best. If you can’t tell, skip.",
+      job.instructions || `${usualInstruction(job)} If you can’t tell, skip.`,
     );
     const differs = (part) => JSON.stringify(job[part]) !== JSON.stringify(before[part]);
     const changed = before?.classes ? ["instructions", "classes"].filter(differs) : [];
@@ -88,9 +89,9 @@ export class View {
     }, SLOW_MS);
   }
 
-  #drawItem({ item, output }) {
+  #drawItem({ item, output, outputs }) {
     const element = byId("item");
-    fill(element, wholeItem(item, { output, options: !item.offered }));
+    fill(element, wholeItem(item, { output, outputs, options: !item.offered }));
     element.dataset.item = item.id;
     // The keyboard must be able to reach whatever scrolls.
     for (const pane of element.querySelectorAll(".pane")) pane.tabIndex = 0;
@@ -130,7 +131,7 @@ export class View {
             },
           },
           this.#glimpses.get(answer.query),
-          h("span.badge", answer.label),
+          h("span.badge", inBrief(answer)),
         ),
       );
     fill(byId("recent"), desk.recent.map(entry));
@@ -142,6 +143,12 @@ export class View {
 function showLastTurn() {
   const last = [...byId("item").querySelectorAll(".message")].at(-1);
   if (last) last.parentElement.scrollTop = last.offsetTop;
+}
+
+function usualInstruction({ form, output_count: outputs }) {
+  if (outputs > 1) return "Choose the better output, or a tie. Their order means nothing.";
+  if (form?.criteria.length > 1) return "Answer each criterion in turn.";
+  return form ? "Rate the output." : "Choose the label that fits best.";
 }
 
 const missingText = (medium, state) =>
@@ -176,9 +183,9 @@ function connectionText({ trouble, outbox }) {
 
 function revisitText(desk, current) {
   if (current?.undone === "skip") return "Undone: you had skipped this item.";
-  if (current?.undone === "correction") return `Undone: your answer is “${current.label}” again.`;
+  if (current?.undone === "correction") return `Undone: your answer is “${inBrief(current)}” again.`;
   if (current?.label === undefined) return "";
   if (current.elsewhere)
-    return `You answered “${current.label}” in another tab or window. Answer again to change that.`;
-  return `${desk.correcting ? "Correcting" : "Undone"}: you had answered “${current.label}”.`;
+    return `You answered “${inBrief(current)}” in another tab or window. Answer again to change that.`;
+  return `${desk.correcting ? "Correcting" : "Undone"}: you had answered “${inBrief(current)}”.`;
 }

@@ -17,7 +17,6 @@ export function chance(probability) {
   return `${Math.floor(100 * probability + 1e-9)}%`;
 }
 
-export const inPoints = (share) => count(Number((100 * share).toPrecision(3)), "point");
 export const sure = (risk) => `${Number((100 * (1 - risk)).toPrecision(6))}%`;
 
 export const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });

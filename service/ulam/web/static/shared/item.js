@@ -9,8 +9,8 @@ const AUDIO_ADDRESS = /^(https?:\/\/|data:(audio|video)\/)/i;
 const PIXEL_ART_SIDE = 64;
 const SHORT_TEXT = 320;
 
-/** `output` is a text to be judged. Without `options`, the item's choices are left to the caller. */
-export function wholeItem(item, { output, options = true } = {}) {
+/** `output` is a text to judge, and `outputs` two. Without `options`, the caller shows the choices. */
+export function wholeItem(item, { output, outputs, options = true } = {}) {
   const passages = new Passages();
   const part = (kind, title, text) =>
     h(`div.${kind}`, h("p.caption", { dir: "auto" }, title), passages.draw(text));
@@ -22,7 +22,12 @@ export function wholeItem(item, { output, options = true } = {}) {
 
   // Without an output, the fields are what is judged. An odd one out is the first, such as a prompt.
   const prompts = fields.length > 1 ? fields.length % 2 : 0;
-  const judged = output ? [part("part.output", output.title, output.text)] : fields.splice(prompts);
+  const written = ({ title, text, context }) => {
+    const element = part("part.output", title, text);
+    if (context) element.append(part("grounds", "It rests on", context));
+    return element;
+  };
+  const judged = (output ? [output] : outputs)?.map(written) ?? fields.splice(prompts);
   const context = [
     ...[item.image, ...(item.images ?? [])].filter(Boolean).map((image) => picture({ ...item, image })),
     item.audio && player(item),
@@ -96,10 +101,13 @@ export function glimpse(item) {
   );
 }
 
+/** An answer in a few characters. */
+export const inBrief = ({ label, labels }) => (labels ? Object.values(labels).join(" · ") : label);
+
 /** A glimpse that opens into the whole item. */
-export function foldedItem(item, output) {
+export function foldedItem(item, shown) {
   const details = h("details.folded", h("summary", glimpse(item)));
-  details.addEventListener("toggle", () => details.append(wholeItem(item, { output })), {
+  details.addEventListener("toggle", () => details.append(wholeItem(item, shown)), {
     once: true,
   });
   return details;

@@ -11,6 +11,9 @@ export const LISTS = {
   metadata: "metadata",
 };
 
+// Only a header can give these, since it also names the hypothesis.
+const BY_HEADER = ["context", "judge"];
+
 export class Mapping {
   element = h("div.mapping");
   /** As the server last read them: {header, role, sample}. */
@@ -62,7 +65,7 @@ export class Mapping {
           "data-key": column.header,
           onchange: (event) => this.assign([column.header], event.target.value),
         },
-        this.roles,
+        Object.fromEntries(Object.entries(this.roles).filter(([role]) => role === column.role || !BY_HEADER.includes(role))),
         this.#roleOf(column),
       ),
       column.sample,

@@ -25,6 +25,8 @@ export const POOL_FILE = {
     probability: "Probability of a class",
     feature: "Feature",
     gold: "Gold label",
+    context: "Context of an output",
+    judge: "Judge’s score",
     metadata: "Metadata",
   },
   options: {
@@ -37,6 +39,7 @@ export const POOL_FILE = {
       "columns.prediction",
       "filter",
       "log_metric",
+      "log_scores",
       "encoding",
       "decimal",
       "sheet",
@@ -97,7 +100,8 @@ function samples({ header, role, name }, items) {
     if (role === "messages") return item.messages.at(-1)?.content;
     if (role === "images") return count(item.images.length, "image");
     if (role === "choices") return Object.values(item.choices).join(" / ");
-    if (role === "probability") return null; // A preview's items hold only the labels.
+    if (role === "probability" || role === "judge") return null; // A preview's items lack these.
+    if (role === "context") return item.contexts[name];
     return group ? item[group][name ?? header] : item[role];
   };
   return sample(items.map(value));

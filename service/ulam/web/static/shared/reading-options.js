@@ -32,6 +32,7 @@ export const READING_OPTIONS = {
     acc_bytes: "acc_bytes",
     acc_mutual_info: "acc_mutual_info",
   }),
+  log_scores: chosen("A log’s own scores", { "": "Are left out", true: "Are judges of free text" }),
   annotator: typed("Everything is by", "Named in the file", "For a file that names nobody."),
   dates: chosen("Dates", { "": "Detected", "day-first": "Day first", "month-first": "Month first" }),
   encoding: chosen("Encoding", ENCODINGS),

@@ -49,6 +49,29 @@ const classList = {
   },
 };
 
+const ends = {
+  make: (scale) => h("input", { value: scale.join(" to "), required: true, pattern: "\\s*-?[\\d.]+\\s+to\\s+-?[\\d.]+\\s*" }),
+  read: (input) => input.value.split("to").map(Number),
+};
+const linesOf = (area) => area.value.split("\n").map((line) => line.trim()).filter(Boolean);
+const names = {
+  make: (given) => h("textarea", { rows: 3, placeholder: "None" }, given?.join("\n")),
+  read(area) {
+    const given = linesOf(area).flatMap((line) => line.split(/\s*,\s*/));
+    return given.length ? given : null;
+  },
+};
+/** A line for each KEY = VALUE. */
+const pairs = (placeholder, convert) => ({
+  make: (given) =>
+    h("textarea", { rows: 3, placeholder }, Object.entries(given ?? {}).map((pair) => pair.join(" = ")).join("\n")),
+  read(area) {
+    const parts = linesOf(area).map((line) => line.match(/([^=]*)=?(.*)/).slice(1));
+    const entries = parts.map(([key, value]) => [key.trim(), convert(value.trim())]);
+    return entries.length ? Object.fromEntries(entries) : null;
+  },
+});
+
 const setting = (label, kind, initial, hint) => ({ label, kind, initial, hint });
 
 const BASICS = {
@@ -58,6 +81,15 @@ const BASICS = {
 const TASK = {
   instructions: setting("Instructions", prose, "", "Annotators see these beside each item."),
   classes: setting("Classes", classList, null, "One a line, in the order of their keys."),
+  scale: setting("Scale", ends, [1, 5], "The lowest and the highest rating."),
+  criteria: setting("Criteria", names, null, "One a line. An output gets an answer for each."),
+  weights: setting("Weights", pairs("safe = 2", parseFloat), null, "In the score. The rest weigh 1."),
+  rubric: setting(
+    "Rubric",
+    pairs("1 = Useless\n5 = Could not be better\nsafe = Could it harm anyone?", String),
+    null,
+    "Words to show beside a point or a criterion.",
+  ),
   match_case: setting(
     "Case matters",
     tick,
@@ -126,7 +158,7 @@ const STOPPING = {
     "Tolerance (points)",
     numeric(100, { min: 0, max: 99 }),
     0.01,
-    "A gap this small doesn’t matter.",
+    "A gap this small doesn’t matter. For ratings, a point is a hundredth of the scale.",
   ),
   budget: setting("Most answers", numeric(1, { min: 1, step: 1, placeholder: "No limit" }), null),
   on_converged: setting(
@@ -208,15 +240,20 @@ export class SettingsForm {
 
   /** Each task has some settings of its own, and a pool fixes the task. */
   #offerTasks(tasks, job) {
-    const { task, classes, match_case: matchCase } = this.controls;
+    const { task, tolerance } = this.controls;
     task.append(...tasks.map((one) => new Option(one.title, one.task, false, one.task === job.task)));
     const follow = () => {
-      const own = tasks.find((one) => one.task === task.value).settings;
-      for (const key of tasks.flatMap((one) => one.settings))
-        this.controls[key].closest(".field").hidden = !own.includes(key);
-      if (!own.includes("classes")) classes.value = "";
+      const { settings: own, tolerance: usual } = tasks.find((one) => one.task === task.value);
+      for (const key of tasks.flatMap((one) => one.settings)) {
+        const control = this.controls[key];
+        control.closest(".field").hidden = !own.includes(key);
+        if (!own.includes(key)) control.value = SETTINGS[key].kind.make(SETTINGS[key].initial).value;
+      }
+      // As a default, it gives way to whatever the user has typed.
+      if (!job.items) tolerance.defaultValue = task.value === job.task ? rounded(100 * job.tolerance) : 100 * usual;
     };
-    task.disabled = matchCase.disabled = job.items > 0;
+    for (const key of ["task", "match_case", "scale", "criteria"])
+      this.controls[key].disabled = job.items > 0;
     task.addEventListener("change", follow);
     follow();
   }
