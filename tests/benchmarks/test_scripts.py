@@ -52,6 +52,9 @@ RUNS = {
     "learning.oracle": ("--runs 2", {"SIZES": [10], "TUNING_RUNS": 1}),
     "learning.solver": ("--rows 50 --large", {}),
     "learning.uses": (". --runs 2 --privileged --prove", {}),
+    "ratings.claims": ("rated --runs 1 --trials 1", {"ITEMS": 30}),
+    "ratings.regret": ("rated --runs 1", {"BUDGETS": [20], "BASELINE_RUNS": 2}),
+    "ratings.speed": ("--items 50 --hypotheses 4 --answers 3", {}),
     "replay_crowd": (
         "crowd/movies --runs 1 --features tfidf",
         {"BUDGET": 120, "KILL_AFTER": 5, "LEFT_OUT": 10},

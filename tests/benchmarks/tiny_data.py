@@ -11,7 +11,7 @@ WORDS = np.array(["dull and slow", "warm and bright"])
 
 
 def write(data):
-    for folder in ("pools", "large", "graded", "notes", "crowd/movies", "llm/generated"):
+    for folder in ("pools", "large", "graded", "rated", "notes", "crowd/movies", "llm/generated"):
         (data / folder).mkdir(parents=True)
     predictions, truth = classifiers([0.1, 0.3, 0.35, 0.4], 1000)
     for name in ("pools/llmbar", "large/generated"):
@@ -23,6 +23,7 @@ def write(data):
     _crowd(data / "llm/generated", texts[:60], predictions[:60], truth[:60])
     _verdicts(data / "graded", predictions, truth)
     _notes(data / "notes", texts, truth)
+    _rated(data / "rated")
 
 
 def _crowd(folder, texts, predictions, truth):
@@ -50,6 +51,15 @@ def _notes(folder, texts, truth):
     X = np.random.default_rng(0).normal(100 + 50 * y[:, None], 40, (100, 4))
     parts = {"X_train": X, "X_val": X, "X_test": X, "y_train": y, "y_val": y, "y_test": y}
     np.savez(folder / "mnist_plus", Xstar_train=X / 255, **parts)
+
+
+def _rated(folder):
+    rng = np.random.default_rng(0)
+    ratings = rng.normal(np.arange(1.5, 5)[:, None], 1, (30, 4, 3)).round().clip(1, 5)
+    np.savez(folder / "generated", ratings=ratings, scale=[1, 5], judges=[ratings.mean(2)])
+    item, first, second = np.nonzero(np.triu(np.ones((30, 4, 4)), 1))
+    votes = np.c_[item, first, second, rng.integers(3, size=len(item))]
+    np.savez(folder / "votes", votes=votes, identical=np.zeros(len(item), bool))
 
 
 def _csv(path, **columns):

@@ -1,0 +1,1 @@
+"""How well Ulam chooses by ratings and preferences: docs/benchmarks/ratings.md."""
