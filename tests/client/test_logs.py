@@ -139,3 +139,19 @@ def test_items_that_all_look_the_same_are_refused(client):
     with pytest.raises(ApiError, match='"text": "body"'):
         client.preview(table)
     assert client.preview(table, show=["body"]).first_question.item.metadata == {"body": "So good"}
+
+
+def test_a_later_run_with_shuffled_options_gets_the_jobs_letters(client):
+    def log(model, order):
+        samples = [
+            logs.inspect_sample(n, "ANSWER: A", choices=[f"{n} {one}" for one in order], target="A")
+            for n in range(3)
+        ]
+        return io.BytesIO(logs.inspect_json(model, samples).encode())
+
+    job = client.create_job(name="shuffled")
+    job.set_pool(log("first", "xyz"))
+    job.add_hypotheses(log("second", "zxy"))
+    assert [item.predictions for item in job.items()] == [{"first": "A", "second": "C"}] * 3
+    with pytest.raises(ApiError, match="text differs"):
+        job.add_hypotheses(log("third", "xyw"))

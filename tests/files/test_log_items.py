@@ -7,6 +7,7 @@ import pytest
 from tests.files import logs
 from tests.files.logs import MOODS, TEXTS, TRUTH, harness, inspect_sample, promptfoo_tests
 from tests.files.samples import seen, votes
+from ulam.files import TableError
 
 QUESTIONS = ["Which bird cannot fly?", 'Who wrote "Emma"?', "What melts first?"]
 OPTIONS = [["owl", "emu", "wren"], ["Austen", "Eliot", "Hardy"], ["iron", "tin", "ice"]]
@@ -170,3 +171,12 @@ def test_a_blank_stands_where_the_options_go(join, sent):
 
     pool = join({"m": logs.lines(map(line, range(2), ["Ann", "Bo"]))})
     assert seen(pool)[1] == "Bo beat Zed, so _ was glad.\n\nA. Bo\nB. Zed"
+
+
+def test_requests_whose_options_are_in_another_order_are_not_the_same_item(join):
+    def requests(step):
+        asked = (f"{q}\nA. {own[::step][0]}\nB. {own[::step][2]}" for q, own, _ in QUIZ)
+        return logs.openai_requests(map(logs.asking, asked))
+
+    with pytest.raises(TableError, match="same item"):
+        join({"a": requests(1), "b": requests(-1), "out": logs.openai_output("m", "AB")})

@@ -118,6 +118,7 @@ def aligned(
             f"The file is about the newest {counted(len(items), 'item')}, so gates and "
             "comparisons with it are about those alone."
         )
+    file = _in_the_jobs_letters(file, items)
     if file.joined:
         _check_same_texts(file, items)
         if lacking := sorted({item.id for item in stored[first:]}.difference(file.ids)):
@@ -202,6 +203,29 @@ def _items_by_order(file: files.PoolFile, stored: list[StoredItem]) -> list[Stor
     else:
         fault = "the job's items have ids of their own"
     raise Invalid(f"The file needs an `id` column: {fault}.")
+
+
+def _in_the_jobs_letters(file: files.PoolFile, items: list[StoredItem]) -> files.PoolFile:
+    """Another run may have shuffled an item's options, so each is known by its text."""
+    predictions, contents = file.predictions.copy(), list(file.contents or ())
+    for row, (item, given) in enumerate(zip(items, contents, strict=False)):
+        if not given or given == item.content:
+            continue
+        own, new = Content.from_stored(item.content).choices, Content.from_stored(given)
+        are_same = sorted(own.values()) == sorted(new.choices.values())
+        if own == new.choices or not (own and new.choices and (are_same or file.from_logs)):
+            continue
+        if not are_same or file.outputs is not None or file.probabilities or file.answers:
+            raise Invalid(
+                f"The options of the item {quoted(item.id)} differ from the job's, in their words "
+                "or their order. An id must mean the same item wherever it stands."
+            )
+        letters = {option: name for name, option in own.items()}
+        for name, option in new.choices.items():
+            picked = file.predictions[row] == file.classes.index(name)
+            predictions[row, picked] = file.classes.index(letters[option])
+        contents[row] = new.model_copy(update={"choices": own}).model_dump_json()
+    return replace(file, predictions=predictions, contents=contents or None)
 
 
 def _check_same_texts(file: files.PoolFile, items: list[StoredItem]) -> None:

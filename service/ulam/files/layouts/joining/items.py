@@ -152,8 +152,8 @@ class JoinedItems:
 
 def differing_texts(pairs: dict[Any, tuple[str, str]], prompts: bool) -> list[Any]:
     """The keys of the pairs that differ by more than spacing or, in prompts, their templates."""
-    left, right = ([plain_text(pair[side]) for pair in pairs.values()] for side in (0, 1))
-    differing = [key for key, one, other in zip(pairs, left, right, strict=True) if one != other]
+    left, right = ([pair[side] for pair in pairs.values()] for side in (0, 1))
+    differing = [key for key, (one, other) in pairs.items() if plain_text(one) != plain_text(other)]
     if prompts and 2 * len(differing) > len(pairs) and min(len(set(left)), len(set(right))) > 1:
         cores = zip(pairs, _cores(left), _cores(right), left, right, strict=True)
         return [key for key, a, b, one, other in cores if not (_is_in(a, other) or _is_in(b, one))]
@@ -161,7 +161,13 @@ def differing_texts(pairs: dict[Any, tuple[str, str]], prompts: bool) -> list[An
 
 
 def _is_in(core: str, text: str) -> bool:
-    return bool(core) and all(word in text for word in re.findall(r"\w+", core) or [core])
+    """Paragraphs may change places, as fields do. Options within one may not."""
+    for paragraph in core.split("\n\n"):
+        at = 0
+        for word in re.findall(r"\w+", paragraph) or [paragraph]:
+            if (at := text.find(word, at)) < 0:
+                return False
+    return True
 
 
 def _is_shown(header: str) -> bool:

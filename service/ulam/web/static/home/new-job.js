@@ -39,6 +39,7 @@ export function newJobForm(tasks) {
       chosen = name;
       controls.name.value = name.replace(/\.[^.]+$/, "");
       controls.classes.value = controls.group.value = "";
+      settings.offerMetadata([]);
       say(problem, "");
     },
     onChecked: (preview) => preview && settings.offerMetadata(metadataNames(preview.columns)),

@@ -10,7 +10,7 @@ const FIELDS = {
   columns: "Use as",
   classes: "Classes",
   untuned: UNTUNED,
-  task: "Task",
+  task: "Annotators’ task",
   instructions: "Instructions",
   "unknown_labels=abstain": "Unknown labels: Count as abstaining",
 };
