@@ -15,7 +15,7 @@ from contextlib import contextmanager
 import httpx
 import numpy as np
 
-from benchmarks.service.harness import Verdicts, add_database_option, server_on
+from benchmarks.service.harness import Verdicts, add_database_option, cpu_seconds, server_on
 from tests.service.drivers import Driver, table
 from tests.support.jobs import ENDLESS, checked, invite, made_up_pool
 
@@ -24,15 +24,18 @@ SLOW = 3600
 
 
 @contextmanager
-def repeated(step):
-    """Yields a list of the seconds that each call takes, for as long as the block lasts."""
+def repeated(server, step):
+    """Yields a list with each call's seconds, and the CPU seconds that the server used meanwhile.
+
+    On a busy machine, the second says better than the first how long a quiet one would take.
+    """
     seconds, ending = [], threading.Event()
 
     def repeat():
         while True:
-            began = time.perf_counter()
+            began, used = time.perf_counter(), cpu_seconds(server)
             step()
-            seconds.append(time.perf_counter() - began)
+            seconds.append((time.perf_counter() - began, cpu_seconds(server) - used))
             if ending.wait(PAUSE):
                 return
 
@@ -111,29 +114,30 @@ class Run:
         self.bystander = Bystander(server)
         for _ in range(5):
             self.bystander.answer()
-        with repeated(self.bystander.answer) as seconds:
+        with repeated(server, self.bystander.answer) as seconds:
             while len(seconds) < warm_answers:
                 time.sleep(PAUSE)
-        usual = np.quantile(seconds, 0.95)
+        usual = np.quantile(seconds, 0.95, axis=0)[0]
         self._limit = max(1, 10 * usual)
         print(f"{database}: an answer's usual p95 is {usual:.3f} s")
 
     def beside(self, name, work):
         server, before, began = self._server, writer_turns(self._server), time.perf_counter()
         with (
-            repeated(self.bystander.answer) as answers,
-            repeated(lambda: checked(server.anonymous.get("/healthz"))) as alive,
-            repeated(lambda: checked(server.anonymous.get("/readyz"))) as ready,
+            repeated(server, self.bystander.answer) as answers,
+            repeated(server, lambda: checked(server.anonymous.get("/healthz"))) as alive,
+            repeated(server, lambda: checked(server.anonymous.get("/readyz"))) as ready,
         ):
             result = work()
-        figure = (
-            f"{self._database}, {name} ({time.perf_counter() - began:.1f} s): slowest answer "
-            f"{max(answers):.2f} s, /healthz {max(alive):.2f} s, /readyz {max(ready):.2f} s"
+        timed = {"slowest answer": answers, "/healthz": alive, "/readyz": ready}
+        slowest = {what: np.max(seconds, axis=0) for what, seconds in timed.items()}
+        figure = f"{self._database}, {name} ({time.perf_counter() - began:.1f} s): " + ", ".join(
+            f"{what} {wall:.2f} s ({cpu:.2f} of CPU)" for what, (wall, cpu) in slowest.items()
         )
         turns = {bound: count - before[bound] for bound, count in writer_turns(server).items()}
         if total := max(turns.values(), default=0):
             figure += f", writer held ≤ {min(s for s in turns if turns[s] == total)} s"
-        met = max(*answers, *alive, *ready) <= self._limit
+        met = all(seconds <= self._limit for seconds, _ in slowest.values())
         self._verdicts.add(figure, f"≤ {self._limit:.2f} s", met)
         return result
 

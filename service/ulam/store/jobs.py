@@ -16,7 +16,7 @@ from ulam.store.records import Claim, Outline, Settings, Summary
 from ulam.store.schema import jobs, members
 
 VISIBLE = jobs.c.hidden_until.is_(None)
-_SECONDS_TO_WAIT_FOR_A_HOLD = 30
+_SECONDS_UNTIL_A_HOLD_IS_STUCK = 60  # each of its transactions renews it
 _JOB = select(jobs).where(jobs.c.id == bindparam("job"), VISIBLE)
 _LOCKED_JOB = _JOB.with_for_update(key_share=True)  # on SQLite the transaction is the lock
 _UPDATE = jobs.update().where(jobs.c.id == bindparam("job"))
@@ -91,13 +91,13 @@ def no_such_job(job_id: str) -> NotFound:
 
 def load(source: Readable, job_id: str, *, lock: bool = False) -> JobRecord:
     """Take the lock before writing anything: waiting for a job that is held commits."""
-    job, deadline = peek(source, job_id, lock=lock), time.monotonic() + _SECONDS_TO_WAIT_FOR_A_HOLD
+    job = peek(source, job_id, lock=lock)
     while lock and job.held_at is not None:
         assert isinstance(source, Connection)
         with writer_released(source):
-            while peek(source, job_id).held_at is not None:
-                if time.monotonic() > deadline:
-                    raise Unavailable("The job is taking in many answers. Try again shortly.")
+            while (held_at := peek(source, job_id).held_at) is not None:
+                if time.time() > held_at + _SECONDS_UNTIL_A_HOLD_IS_STUCK:
+                    raise Unavailable("The job is still busy with an import. Try again shortly.")
                 time.sleep(0.05)
         job = peek(source, job_id, lock=True)
     return job
