@@ -1,6 +1,7 @@
 """Costly work takes turns, and whoever waits takes nothing from other jobs."""
 
 import asyncio
+import gc
 import socket
 import tempfile
 import threading
@@ -154,3 +155,21 @@ def test_with_no_temporary_folder_to_write_in_a_server_starts_and_refuses_upload
 
     with background.running(ulam.service):
         scenario(play)
+
+
+def test_no_full_garbage_collection_interrupts_an_import(scenario, monkeypatch):
+    preview_of, full, usual = previews.preview_of, [], gc.get_threshold()
+
+    def with_many_objects(file):
+        before = gc.get_stats()[2]["collections"]
+        held = [[] for _ in range(len(gc.get_objects()) // 2 + 100_000)]
+        full.append(gc.get_stats()[2]["collections"] - before)
+        del held
+        return preview_of(file)
+
+    async def play(http):
+        checked(await http.post("/v1/previews", files={"file": TINY}))
+
+    monkeypatch.setattr(previews, "preview_of", with_many_objects)
+    scenario(play)
+    assert (full, gc.get_threshold()) == ([0], usual)

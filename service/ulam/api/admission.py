@@ -1,6 +1,7 @@
 """How much costly work runs at once. Requests wait here, on the event loop, and hold no thread."""
 
 import asyncio
+import gc
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import asynccontextmanager
@@ -16,6 +17,7 @@ from ulam.store import jobs
 
 Result = TypeVar("Result")
 Options = TypeVarTuple("Options")
+_MOST_COLLECTIONS_PUT_OFF = 2000  # partial ones between two full ones, should imports never end
 
 
 class Turns:
@@ -29,6 +31,26 @@ class Turns:
     async def taken(self, by: str) -> AsyncIterator[None]:
         async with self._own.setdefault(by, asyncio.Semaphore(self._each)), self._all:
             yield
+
+
+class ImportTurns(Turns):
+    """An import holds millions of objects. A full garbage collection stops every thread while it
+    visits them, for up to a second, so those are put off until the imports have ended.
+    """
+
+    _under_way, _usual = 0, gc.get_threshold()
+
+    @asynccontextmanager
+    async def taken(self, by: str) -> AsyncIterator[None]:
+        async with super().taken(by):
+            self._under_way += 1
+            gc.set_threshold(*self._usual[:2], _MOST_COLLECTIONS_PUT_OFF)
+            try:
+                yield
+            finally:
+                self._under_way -= 1
+                if not self._under_way:
+                    gc.set_threshold(*self._usual)
 
 
 @dataclass
@@ -88,7 +110,7 @@ class Reports:
 class Admission:
     def __init__(self) -> None:
         # Each of these holds a whole file in memory. A release's gate must not wait for uploads.
-        self.imports, self.gates = Turns(in_all=3, each=2), Turns(in_all=3, each=2)
+        self.imports, self.gates = ImportTurns(in_all=3, each=2), Turns(in_all=3, each=2)
         # Each of these fits a search of its own.
         self.analyses = Reports(Turns(in_all=2, each=1), most_in_all=24, most_each=8)
         # These only read all of a job's answers or items, and open dashboards keep asking for them.
