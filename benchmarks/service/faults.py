@@ -211,15 +211,18 @@ def check_certificate(site, path, kind, experts, log):
     return True
 
 
-def run(faults, seed, jobs=None):
+def run(faults, seed, jobs=JOBS):
     """Raises if an answer is lost or doubled, a certificate is wrong, or a request gets a 500."""
     rng, tally = random.Random(seed), Counter()
     waiting = [FAULTS[n % len(FAULTS)] for n in range(faults)]
     rng.shuffle(waiting)
     with ExitStack() as stack:
         site, trainable = Site(stack, rng), None
-        for kind, experts in cycle(jobs or JOBS):
-            path = run_job(site, kind, experts, waiting, tally)
+        share = -(-faults // len(jobs))  # so that a short run gets to every kind
+        for kind, experts in cycle(jobs):
+            its_own, waiting = waiting[:share], waiting[share:]
+            path = run_job(site, kind, experts, its_own, tally)
+            waiting += its_own  # those for which its audit left no time
             trainable = path if "train" in insist(site, "GET", path).json()["can"] else trainable
             print(f"{faults - len(waiting):,} faults, after {name_of(kind, experts)}", flush=True)
             if not waiting:

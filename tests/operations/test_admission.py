@@ -160,12 +160,12 @@ def test_with_no_temporary_folder_to_write_in_a_server_starts_and_refuses_upload
 def test_no_full_garbage_collection_interrupts_an_import(scenario, monkeypatch):
     preview_of, full, usual = previews.preview_of, [], gc.get_threshold()
 
-    def with_many_objects(file):
+    def with_many_objects(*given):
         before = gc.get_stats()[2]["collections"]
         held = [[] for _ in range(len(gc.get_objects()) // 2 + 100_000)]
         full.append(gc.get_stats()[2]["collections"] - before)
         del held
-        return preview_of(file)
+        return preview_of(*given)
 
     async def play(http):
         checked(await http.post("/v1/previews", files={"file": TINY}))
