@@ -11,7 +11,7 @@ from ulam.search.strategies import Strategy
 from ulam.search.strategies.request import Purpose, QueryRequest
 
 
-class Bargain(NamedTuple):
+class Choice(NamedTuple):
     hypothesis: int
     probability: float  # that it is within the tolerance of the best
 
@@ -29,11 +29,11 @@ class CheapestChoice:
         self._chance = confidence.confidence_in
         self._priced = np.flatnonzero(np.isfinite(costs) & (strategy.settings.prior > 0))
 
-    def _by_cost(self) -> list[Bargain]:
-        options = [Bargain(h, self._chance(h)) for h in self._priced.tolist()]
+    def _by_cost(self) -> list[Choice]:
+        options = [Choice(h, self._chance(h)) for h in self._priced.tolist()]
         return sorted(options, key=lambda each: (self._costs[each.hypothesis], -each.probability))
 
-    def bargain(self, leader: int) -> Bargain | None:
+    def choice(self, leader: int) -> Choice | None:
         likely = (b for b in self._by_cost() if b.probability >= 0.5 or b.hypothesis == leader)
         return next(likely, None)
 

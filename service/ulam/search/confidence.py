@@ -1,21 +1,17 @@
 """The requirement that the posterior is sure of the leader.
 
-The posterior takes in every answer, and can be misled by a crowd that shares a mistake, or by a
-hypothesis that was fitted to the labels. So a second posterior is fitted to the labels that count
-for a claim: the experts', on the items that the leader had not seen. The first is never taken to
-be surer than the second.
-
-An audit needs no such caution, only good guesses. Beside experts it is guided by a third posterior,
-in which the crowd's answers are votes.
+It is never taken to be surer than a `CrossCheck`. An audit needs only good guesses, so
+beside experts it is *guided* by a posterior in which the crowd's answers are votes.
 """
 
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ulam.arrays import Floats
 from ulam.search import slices
+from ulam.search.cross_check import CrossCheck
 from ulam.search.dissent import allow_for_dissent
 from ulam.search.population import ON_TIME
 from ulam.search.strategies import Lead, Strategy
@@ -24,10 +20,8 @@ from ulam.search.strategies.request import Purpose, QueryRequest
 if TYPE_CHECKING:
     from ulam.search.engine import Engine
 
-ENOUGH_TO_OVERRULE = 30  # labels, before which the second posterior only holds the first back
+ENOUGH_TO_WEIGH_VOTES = 10  # experts' labels
 NONE_IS_EXACT = "No hypothesis matches every true label, so none is exactly right. Use best."
-ENOUGH_TO_WEIGH_VOTES = 10
-UNCHECKED = 0.5  # the most confidence in a leader that no such label speaks for
 
 
 class Confidence:
@@ -35,14 +29,11 @@ class Confidence:
 
     def __init__(self, engine: "Engine", strategy: Strategy) -> None:
         self._engine, self._strategy = engine, strategy
-        self._side = cache(self._new_side)
+        self._cross_check = cache(partial(CrossCheck, engine))
         self._leads: tuple[object, Lead, Lead] | None = None
 
-    def by_everyone(self) -> Lead:
-        return self._both()[0]
-
     def lead(self) -> Lead:
-        return self._both()[1]
+        return self._own_and_checked()[1]
 
     def met(self, leader: int) -> bool:
         # The hypotheses' word for each other is not enough: someone has to have looked.
@@ -52,39 +43,16 @@ class Confidence:
 
     def choose(self, leader: int, request: QueryRequest) -> int | None:
         if not request.counts:
-            unsure = self.by_everyone().confidence < self._engine.goal.confidence
+            unsure = self._own_and_checked()[0].confidence < self._engine.goal.confidence
             asks = unsure or self.met(leader) or not self._strategy.ledger.labelled.any()
             return self.choose_for_anyone(request) if asks else None
-        if not self._is_checked(leader):
+        if (check := self._check_of(leader)) is None:
             return self.choose_for_anyone(request)
-        side = (self._engine.goal.certify and self._guide()) or self._checked_by(leader)
-        return side and slices.choose(side, request)
-
-    def is_ready_for_an_audit(self) -> bool:
-        side, lead = self._guide(), self.lead()
-        if side is None or not self._engine.goal.certify:
-            return self.met(lead.leader)
-        sure = side.engine.confidence >= self._engine.goal.confidence
-        return sure and bool(side.engine.ledger.labelled.any())
-
-    def guesses(self) -> tuple[Floats, "Engine"]:
-        """For a shuffle: P(best), and the engine whose labels to go by."""
-        if (side := self._guide()) is None:
-            return self.lead().p_best, self._engine
-        return (self.lead().p_best + 2 * self._p_best(side)) / 3, side.engine
-
-    def _guide(self) -> slices.Side | None:
-        if self._strategy.ledger.counted.all():
-            return None
-        slices.with_crowd_as_votes(self._voting, self._strategy.ledger)
-        return self._voting
-
-    @cached_property
-    def _voting(self) -> slices.Side:
-        return slices.of_slice(self._engine, np.arange(self._engine.pool.n_items))
+        guide = self._guide() if self._engine.goal.certify else None
+        return slices.choose(guide, request) if guide else check.choose(request)
 
     def choose_for_anyone(self, request: QueryRequest) -> int | None:
-        strategy, lead = self._strategy, self.by_everyone()
+        strategy, (lead, _) = self._strategy, self._own_and_checked()
         askable = request.askable & ((strategy.ledger.gold < 0) | strategy.pool.averages)
         askable &= strategy.pool.decisive | strategy.settings.by_class
         if lead.halted or not askable.any():
@@ -95,86 +63,65 @@ class Confidence:
 
     def confidence_in(self, hypothesis: int) -> float:
         own = self._strategy.posterior.confidence_in(hypothesis)
-        if not self._is_checked(hypothesis):
+        if (check := self._check_of(hypothesis)) is None:
             return own
-        side = self._checked_by(hypothesis)
-        return (
-            self._in(side, hypothesis)
-            if self._suffices(side)
-            else min(own, self._in(side, hypothesis))
-        )
+        checked = check.confidence_in(hypothesis)
+        return checked if check.overruling else min(own, checked)
 
     def estimator(self, leader: int) -> "Engine":
         """Whose estimates to report."""
-        side = self._checked_by(leader) if self._is_checked(leader) else None
-        return side.engine if side and self._suffices(side) else self._engine
+        check = self._check_of(leader)
+        return (check.overruling if check else None) or self._engine
 
-    def _both(self) -> tuple[Lead, Lead]:
+    def is_ready_for_an_audit(self) -> bool:
+        guide = self._guide() if self._engine.goal.certify else None
+        if guide is None:
+            return self.met(self.lead().leader)
+        return guide.engine.requirements.confidence.met(guide.engine.lead.leader)
+
+    def guesses(self) -> tuple[Floats, "Engine"]:
+        """For a shuffle: P(best), and the engine whose labels to go by."""
+        if (guide := self._guide()) is None:
+            return self.lead().p_best, self._engine
+        return (self.lead().p_best + 2 * guide.engine.lead.p_best) / 3, guide.engine
+
+    def _own_and_checked(self) -> tuple[Lead, Lead]:
         strategy, premises = self._strategy, (self._strategy.ledger.stamp, self._engine.goal)
         if not strategy.pool.n_hypotheses:
             return (Lead(-1, 0, np.zeros(0)),) * 2
         if self._leads is None or self._leads[0] != premises:
             own = _unless_refuted(allow_for_dissent(strategy.lead(), strategy), strategy)
-            self._leads = premises, own, self._checked(self._guided(own))
+            self._leads = premises, own, own if own.halted else self._checked(own)
         return self._leads[1:]
 
-    def _guided(self, own: Lead) -> Lead:
-        side = None if own.halted else self._guide()
-        weighed = side and side.engine.ledger.labelled.sum() >= ENOUGH_TO_WEIGH_VOTES
-        return side.engine.lead if side and weighed else own
+    def _checked(self, lead: Lead) -> Lead:
+        guide = self._guide()
+        if guide and guide.engine.ledger.labelled.sum() >= ENOUGH_TO_WEIGH_VOTES:
+            lead = guide.engine.lead
+        if (check := self._check_of(lead.leader)) is None:
+            return lead
+        if not check.overruling:
+            return check.held_back(lead)
+        leader = check.rather(lead.leader)
+        return Lead(leader, self.confidence_in(leader), check.p_best)
 
-    def _checked(self, own: Lead) -> Lead:
-        if own.halted or not self._is_checked(own.leader):
-            return own
-        side, leader, goal = self._checked_by(own.leader), own.leader, self._engine.goal.confidence
-        confidence, p_best = self._in(side, leader), self._p_best(side)
-        if side and self._suffices(side):
-            theirs = side.engine.confidence
-            if confidence < theirs / 4 or confidence < goal <= theirs:
-                leader = int(self._engine.pool.hypothesis_of[side.engine.leader])
-            return Lead(leader, self.confidence_in(leader), p_best)
-        # As much of the first posterior's P(best) is kept as leaves it below the confidence.
-        room, excess = confidence - p_best[leader], own.p_best[leader] - p_best[leader]
-        kept = np.clip(room / excess, 0, 1) if excess > 0 else 1
-        p_best = kept * own.p_best + (1 - kept) * p_best
-        return own._replace(confidence=min(own.confidence, confidence), p_best=p_best)
-
-    def _is_checked(self, leader: int) -> bool:
+    def _check_of(self, hypothesis: int) -> CrossCheck | None:
+        """None where every label counts for it."""
         if not self._strategy.pool.n_hypotheses:
-            return False
-        late = self._engine.population.arrivals[leader] != ON_TIME
-        return bool(late or not self._strategy.ledger.counted.all())
-
-    def _checked_by(self, leader: int) -> slices.Side | None:
-        side = self._side(self._engine.population.arrivals[leader])
-        if side:
-            slices.with_answers(side, self._strategy.ledger, counted=True)
-        return side
-
-    def _new_side(self, arrival: int) -> slices.Side | None:
-        unseen = self._engine.population.origins.seen_by > arrival
-        if not unseen[self._engine.pool.item_of].any():
             return None
-        return slices.of_slice(self._engine, np.flatnonzero(unseen))
+        arrival = self._engine.population.arrivals[hypothesis]
+        all_count = arrival == ON_TIME and self._strategy.ledger.counted.all()
+        return None if all_count else self._cross_check(arrival)
 
-    def _suffices(self, side: slices.Side | None) -> bool:
-        if side is None:
-            return False
-        labelled, decisive = side.engine.ledger.labelled, side.engine.pool.decisive
-        return bool(labelled.sum() >= ENOUGH_TO_OVERRULE or not (decisive & ~labelled).any())
+    def _guide(self) -> slices.Side | None:
+        if self._strategy.ledger.counted.all() or not self._strategy.pool.n_hypotheses:
+            return None
+        slices.with_crowd_as_votes(self._voting, self._strategy.ledger)
+        return self._voting
 
-    def _in(self, side: slices.Side | None, hypothesis: int) -> float:
-        if side is None:
-            return UNCHECKED
-        there = side.engine.pool.hypothesis_of[self._engine.pool.columns[hypothesis]]
-        lead, chance = side.engine.lead, side.engine.posterior.confidence_in(there)
-        chance = lead.confidence if there == lead.leader else chance
-        return chance if side.engine.ledger.labelled.any() else min(chance, UNCHECKED)
-
-    def _p_best(self, side: slices.Side | None) -> Floats:
-        if side is None:
-            return self._strategy.settings.prior
-        return np.bincount(self._engine.pool.hypothesis_of, side.engine.p_best).astype(float)
+    @cached_property
+    def _voting(self) -> slices.Side:
+        return slices.of_slice(self._engine, np.arange(self._engine.pool.n_items))
 
 
 def _unless_refuted(lead: Lead, strategy: Strategy) -> Lead:

@@ -53,8 +53,8 @@ class Eligibility:
         if not len(gold_units) or annotator in self._ledger.experts:
             return gold_units[:0]
         answered = self._ledger.units_of(annotator)
-        owed = (len(answered) + 1 + GOLD_EVERY - GOLD_FIRST) // GOLD_EVERY
-        if np.count_nonzero(self._pool.gold[answered] >= 0) >= owed:
+        due = (len(answered) + 1 + GOLD_EVERY - GOLD_FIRST) // GOLD_EVERY
+        if np.count_nonzero(self._pool.gold[answered] >= 0) >= due:
             return gold_units[:0]
         units = self.open_units(annotator)
         units[pending] = False

@@ -21,7 +21,7 @@ from ulam.search.annotators import (
     rater_reports,
     share_with_interval,
 )
-from ulam.search.cheapest import Bargain
+from ulam.search.cheapest import Choice
 from ulam.search.confidence import Confidence
 from ulam.search.eligibility import Eligibility
 from ulam.search.forecast import AnswersNeeded
@@ -267,14 +267,14 @@ class Engine:
         return replace(score, hypothesis=self.column(leader), value=value, low=low, high=high)
 
     @property
-    def cheapest(self) -> Bargain | None:
-        choice, lead = self.requirements.cheapest, self.lead
-        if self._costs is None or not (bargain := choice and choice.bargain(lead.leader)):
+    def cheapest(self) -> Choice | None:
+        by_cost, lead = self.requirements.cheapest, self.lead
+        if self._costs is None or not (choice := by_cost and by_cost.choice(lead.leader)):
             return None
-        equal = (self.pool.hypothesis_of == bargain.hypothesis) & self.in_the_running
-        capped = bargain.hypothesis == lead.leader or len(lead.contested_by)
-        chance = min(bargain.probability, lead.confidence) if capped else bargain.probability
-        return Bargain(int(np.where(equal, self._costs, np.inf).argmin()), chance)
+        equal = (self.pool.hypothesis_of == choice.hypothesis) & self.in_the_running
+        capped = choice.hypothesis == lead.leader or len(lead.contested_by)
+        chance = min(choice.probability, lead.confidence) if capped else choice.probability
+        return Choice(int(np.where(equal, self._costs, np.inf).argmin()), chance)
 
     @property
     def halted(self) -> str | None:

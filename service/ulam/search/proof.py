@@ -189,10 +189,8 @@ class Proof:
         risk = self._limits.risk * part_of_risk(self._shuffle.attempt) / len(rivals)
         margins: Floats = np.zeros(len(rivals))
         for arena in filter(None, map(self._arena, {ON_TIME, self._whole.arrivals[leader]})):
-            terms, here = (
-                arena.terms(Terms(leader, rivals, risk)),
-                labels.part(arena.population.units),
-            )
+            terms = arena.terms(Terms(leader, rivals, risk))
+            here = labels.part(arena.population.units)
             picked = here.uneven(arena.population.scoring, terms.leader, terms.rivals)
             for places, said in ((picked | True, here.current), (picked, here.first)):
                 duels = arena.traffic().duels(terms._replace(rivals=terms.rivals[places]), (said,))

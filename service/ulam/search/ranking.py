@@ -15,7 +15,7 @@ from ulam.search.sampling import gaps_on_traffic, scores_on_traffic
 Records = NDArray[Any]  # best first: `column`, and the figures of a `Hypothesis`
 
 
-def foremost(engine: Engine, count: int) -> Indices | None:
+def top_columns(engine: Engine, count: int) -> Indices | None:
     """The columns that head the ranking, if the pool is too wide to rank whole in every round."""
     if (rough := engine.posterior.shortlist()) is None:
         return None

@@ -62,14 +62,14 @@ def _summary(live: LiveJob, job: JobRecord, belief: Belief, annotators: int) -> 
         summary.missing = Missing(items=lacking.items, classes=classes)
     if live.hypotheses:
         costs = costs_of(settings, live.hypotheses)
-        top = ranking(belief.hypotheses[: beliefs.FOREMOST], live.hypotheses, costs)
+        top = ranking(belief.hypotheses[: beliefs.TOP], live.hypotheses, costs)
         summary.hypotheses = [one for one in top if not one.retired]
         summary.leader, summary.confidence = summary.hypotheses[0].name, engine.confidence
         summary.warnings += unread.warnings(belief, live.hypotheses, settings, engine.kind)
         summary.warnings += _unpriced(live, costs) + _partial(live, job)
-        if summary.labelled_items and (bargain := engine.cheapest):
-            name = live.hypotheses[bargain.hypothesis]
-            summary.cheapest = Cheapest(name=name, probability=bargain.probability)
+        if summary.labelled_items and (cheapest := engine.cheapest):
+            name = live.hypotheses[cheapest.hypothesis]
+            summary.cheapest = Cheapest(name=name, probability=cheapest.probability)
         summary.contenders = int(engine.in_the_running[engine.contenders].sum())
         summary.converged = _claim(live, job)
         summary.certificate = _certificate(live, job)
