@@ -153,5 +153,5 @@ def test_a_later_run_with_shuffled_options_gets_the_jobs_letters(client):
     job.set_pool(log("first", "xyz"))
     job.add_hypotheses(log("second", "zxy"))
     assert [item.predictions for item in job.items()] == [{"first": "A", "second": "C"}] * 3
-    with pytest.raises(ApiError, match="text differs"):
+    with pytest.raises(ApiError, match="options of the item"):
         job.add_hypotheses(log("third", "xyw"))
