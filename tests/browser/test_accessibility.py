@@ -51,12 +51,18 @@ def test_an_item_with_every_part(page, server):
 def test_dashboard(page, job):
     job.add_answers(range(10))
     job.add_answers([1], annotator="hasty", wrong=True, note="unsure")
+    job.add_answers([2], annotator="chief")
+    job.admin.patch(f"{job.path}/annotators/chief", json={"expert": True}).raise_for_status()
+    settings = {"gate": {"candidate": "fair", "baseline": "good"}, "costs": {"good": 2, "fair": 1}}
+    job.admin.patch(job.path, json=settings).raise_for_status()
     page.goto(job.dashboard)
+    for part in "#requests", "#checks table", "#costs .area":
+        expect(page.locator(part)).to_be_visible()
     expect(page.locator("#disputes")).to_contain_text("unsure")
     expect(page.locator("#pool")).to_contain_text("Cells")
     check(page)
     for dialog in "Invite", "Settings":
-        page.get_by_role("button", name=dialog).click()
+        page.get_by_role("button", name=dialog, exact=True).click()
         expect(page.get_by_role("dialog")).to_be_visible()
         check(page)
         page.keyboard.press("Escape")
@@ -66,7 +72,7 @@ def test_people_and_settings(page, server, job):
     job.invite()
     page.goto(job.dashboard)
     for dialog in "People", "Settings":
-        page.get_by_role("button", name=dialog).click()
+        page.get_by_role("button", name=dialog, exact=True).click()
         expect(page.get_by_role("dialog")).to_be_visible()
         check(page)
         page.keyboard.press("Escape")
