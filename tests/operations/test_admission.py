@@ -5,6 +5,7 @@ import gc
 import socket
 import tempfile
 import threading
+import weakref
 from contextlib import ExitStack
 
 import httpx
@@ -173,3 +174,20 @@ def test_no_full_garbage_collection_interrupts_an_import(scenario, monkeypatch):
     monkeypatch.setattr(previews, "preview_of", with_many_objects)
     scenario(play)
     assert (full, gc.get_threshold()) == ([0], usual)
+
+
+def test_a_reports_own_search_is_freed_before_the_next_report(ulam, scenario, monkeypatch):
+    (job, _), searches = ulam.create(made_up_pool(50, 3)), weakref.WeakSet()
+
+    def with_a_search(*_):
+        searches.add(search := Slow(None))
+        search.itself = search
+        gc.collect()  # as a long report would, this makes it old
+        return "page"
+
+    async def play(http):
+        assert (await http.get(f"/v1/jobs/{job}/summary")).text == "page"
+        assert not searches
+
+    monkeypatch.setattr(summary, "summary_page", with_a_search)
+    scenario(play)

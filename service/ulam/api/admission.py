@@ -61,6 +61,17 @@ class _Report:
     task: "asyncio.Task[Any]" = field(init=False)
 
 
+class AnalysisTurns(Turns):
+    """A search refers to itself, so its arrays would stay until the next full collection."""
+
+    @asynccontextmanager
+    async def taken(self, by: str) -> AsyncIterator[None]:
+        async with super().taken(by):
+            yield
+            if gc.get_threshold()[2] != _MOST_COLLECTIONS_PUT_OFF:
+                gc.collect()
+
+
 class Reports:
     """Equal requests share one result. Past a short queue of different ones, they get 503."""
 
@@ -112,6 +123,6 @@ class Admission:
         # Each of these holds a whole file in memory. A release's gate must not wait for uploads.
         self.imports, self.gates = ImportTurns(in_all=3, each=2), Turns(in_all=3, each=2)
         # Each of these fits a search of its own.
-        self.analyses = Reports(Turns(in_all=2, each=1), most_in_all=24, most_each=8)
+        self.analyses = Reports(AnalysisTurns(in_all=2, each=1), most_in_all=24, most_each=8)
         # These only read all of a job's answers or items, and open dashboards keep asking for them.
         self.tallies = Reports(Turns(in_all=4, each=1), most_in_all=256, most_each=16)
