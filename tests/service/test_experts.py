@@ -162,3 +162,5 @@ def test_gold_whose_numbers_may_mean_other_items_is_refused(new_sqlite_job):
     other = table(["id", "text", "gold"], [(n, f"another text {n}", "pos") for n in range(1, 50)])
     assert job.upload("gold", other).status_code == 422
     assert "two gold labels" in refusal(job.upload("gold", "id,gold\n3,neg\n3,pos\n"), 422)
+    guessed = "item,annotator,label,machine\n3,llm,pos,true\n"
+    assert "a machine's" in refusal(job.upload("gold", guessed), 422)

@@ -23,6 +23,8 @@ def with_gold(
     rows = [row for row in file.rows if row.label is not None]
     if not rows:
         raise Invalid("The file has no labels. Give it the columns `id` and `gold`.")
+    if guess := next((row for row in rows if row.machine), None):
+        raise Invalid(f"The label at {guess.place} is a machine's, and so cannot be gold.")
     for row in rows:
         item = matcher.find(row.item, row.text, row.image, row.place)
         if (before := gold[item.position]) not in (-1, row.label):
