@@ -78,7 +78,9 @@ class Measurement:
 
     def choose(self, leader: int, askable: Mask) -> int | None:
         wanted = askable & (self._sample.labels().current < 0) & self._scoring.scored(leader)
-        return first_among(self._sample.order, wanted)
+        drawn = first_among(self._sample.order, wanted)
+        # A label from before the shuffle may have been taken back, and that unit is never drawn.
+        return first_among(np.flatnonzero(wanted), wanted) if drawn is None else drawn
 
     def _now(self, leader: int) -> tuple[MeasuredScore | None, bool]:
         return self._measured(leader, self._sample.labels(), int(self._sample.skipped.sum()))

@@ -38,6 +38,7 @@ def findings(now: "Convergence") -> Iterator[str]:
         yield f"A certificate should take about {about}."
     if measured:
         skipped = f", without {measured.skipped:,} that were skipped" if measured.skipped else ""
+        draws = counted(measured.answers, "random draw") if measured.answers else "every item"
         whom = "the experts" if measured.labels_by == "experts" else "these annotators"
         score = f"agrees with {whom} on {percent(measured.value, 1)} of the {measured.scope}"
         figure, unit = now.score.scale.figure, "%" * now.score.scale.is_share
@@ -46,7 +47,7 @@ def findings(now: "Convergence") -> Iterator[str]:
         yield (
             f"{cell(measured.hypothesis)} {cell(score)} "
             f"({100 * measured.confidence:g}% interval {figure(measured.low)} to "
-            f"{figure(measured.high)}, from {counted(measured.answers, 'random draw')}{skipped})."
+            f"{figure(measured.high)}, from {draws}{skipped})."
         )
 
 
