@@ -35,6 +35,10 @@ FIRST_ATTEMPT = 0.95  # its part of the risk. Attempt n gets 1 / (n (n - 1)) of 
 OUTPUT_BITS, VOTE_STEPS = 28, 1000  # see `_pair`
 A_HAIR = 1e-7  # of one rating or vote: beyond the tolerance, and beyond rounding
 RECALL_WEIGHTS = {"precision": 0, "f1": 0.5, "recall": 1}
+LATE_RIVALS = (
+    "A rival that came after some labels may instead have been shown to be behind on the items "
+    "that it had not seen."
+)
 
 Json = dict[str, Any]
 
@@ -172,7 +176,7 @@ def _check_duels(file: Json) -> None:
 
     A late leader must also win on the other items, where a margin on traffic counts by their share
     of its differences from the rival. A later rival is also beaten if it is behind on the items
-    that it had not seen.
+    that it had not seen, and on traffic like them.
     """
     hypotheses, attempt = file["hypotheses"], file["attempt"]
     [leader] = [h for h in hypotheses if h["name"] == file["leader"]]
@@ -185,6 +189,8 @@ def _check_duels(file: Json) -> None:
     file = file | {"known": set(file["known"])} | (_marked(file) if by_class else {})
     if "pairs" in file:
         file["labels"] = defaultdict(lambda: None, zip(file["units"], file["labels"], strict=True))
+
+    within = _within_by_class if by_class else _within_by_agreement
 
     def unseen(arrival: int) -> list[int]:
         seen_by = file.get("seen_by", [0] * len(ours))
@@ -203,9 +209,9 @@ def _check_duels(file: Json) -> None:
         name, theirs, later = rival["name"], rival["predictions"], rival.get("late", -1)
         won = all(beaten(theirs, arrival, file["tolerance"]) for arrival in {-1, late})
         won = won and (late < 0 or differing(theirs, late) > 0 or not differing(theirs, -1))
-        won = won or (later > late and beaten(theirs, later, -1e-8))
+        if not won and later > late and beaten(theirs, later, -1e-8):
+            won = within(file, unseen(later), ours, theirs, 0, risk * share)
         _require(won, f"The labels do not rule out that {name!r} is too far ahead.")
-    within = _within_by_class if by_class else _within_by_agreement
     for arrival, rival in product({-1, late} if margin < 1 else (), rivals):
         theirs, here = rival["predictions"], margin
         if arrival >= 0:  # fitting to the seen items hides its losses there
@@ -421,7 +427,7 @@ def _within_by_class(
             risk / 2,
         )
 
-    if (key := f"range of {len(items)}") not in file:
+    if (key := f"range of {len(items)} at {risk}") not in file:
         file[key] = end(1), end(-1)
     return all(map(shown, file[key]))
 
@@ -446,8 +452,11 @@ def statement(file: Json, published: str | None = None) -> str:
     metric = f" in {file['metric']!r}" if "metric" in file else ""
     people = "the experts" if file.get("labels_by") == "experts" else "these people"
     traffic = "It shows nothing about other items."
-    if "traffic_margin" in file:
+    if file.get("traffic_margin", 1) < 1:
         traffic = f"On traffic like these items, none is {_ahead(file, file['traffic_margin'])}."
+    arrivals = {h["name"]: h.get("late", -1) for h in file["hypotheses"]}
+    if max(arrivals.values()) > arrivals[file["leader"]]:
+        traffic = f"{LATE_RIVALS}\n{traffic}"
     fixed = "The seed, guesses and shares are those that the job committed to before it drew."
     if published is None:
         fixed = (

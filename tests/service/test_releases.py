@@ -54,6 +54,8 @@ def test_a_candidate_that_memorised_the_labels_is_neither_sure_nor_passed_nor_ce
     expert_of(job).work(parity)
     assert gate(job)["outcome"] == "failed"
     assert certified(job) == verified(job)["leader"] == "old"
+    assert "had not seen" in job.get("convergence")["verdict"]["text"]
+    assert "had not seen" in verify.statement(verified(job))
 
 
 def test_old_labels_prove_a_late_candidate_only_if_it_is_untuned(new_sqlite_job):
@@ -221,3 +223,24 @@ def test_a_job_goes_on_at_the_usual_cost_after_a_whole_import_is_undone(new_sqli
     answered, _ = job.annotator().work(parity)
     now = job.get("convergence")
     assert now["measured"] and now["converged"]["leader"] == "new" and len(answered) < 200
+
+
+def test_one_unseen_item_does_not_beat_a_late_rival_that_is_far_ahead(new_sqlite_job):
+    votes = votes_of(420, new=0.03, old=0.2)
+    votes["old"][400:], votes["new"][400:] = TRUTH[400:420], TRUTH[400:420] ^ (np.arange(20) == 0)
+    job = new_sqlite_job(pool_of({"old": votes["old"]}), scope="pool")
+    tell(job, "expert", TRUTH, range(400), expert=True)
+    checked(job.upload("hypotheses", pool_of({"new": votes["new"]})))
+    tell(job, "expert", TRUTH, range(400, 420))
+    found = job.get("gate", candidate="new", baseline="old")
+    assert (certified(job), found["outcome"]) == (None, "undecided")
+
+
+def test_a_measurement_asks_again_for_a_known_label_that_was_undone(new_sqlite_job):
+    job = new_sqlite_job(pool_of(VOTES), precision=0.1, on_converged="stop")
+    few = tell(job, "a", TRUTH, range(1))
+    tell(job, "b", TRUTH, range(1, 600))
+    checked(job.admin.delete(f"{job.path}/imports/{few['id']}"))
+    assert len(job.annotator().work(parity)[0]) == 1
+    assert job.get("convergence")["converged"]
+    assert "measured on every item." in job.admin.get(f"{job.path}/summary").text

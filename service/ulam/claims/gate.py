@@ -99,6 +99,8 @@ class Lateness(NamedTuple):
 
     candidate: Trial | None
     baseline: Trial | None
+    # The later one's, about traffic in any scope: a few items can put it behind by chance.
+    later: Trial | None
 
 
 class Evidence:
@@ -124,7 +126,8 @@ class Evidence:
             return trial.duel(side, self._labels[trial], lambda margin: self.signal * part(margin))
 
         needed = [on(trial) for trial in {whole, ours}]
-        enough = [on(theirs)] if theirs and len(theirs.units) < len(ours.units) else []
+        came_first = theirs and len(theirs.units) < len(ours.units)
+        enough = [on(unseen.later)] if unseen.later and came_first else []
         return lambda margin: all(d(margin) for d in needed) or any(d(margin) for d in enough)
 
     @cached_property
@@ -163,7 +166,9 @@ class Gate:
         """
         self.model_agrees = model_agrees
         self.whole, self.lateness, self.margin = whole, lateness, margin
-        self.trials = sorted({whole, *filter(None, lateness)}, key=lambda trial: len(trial.units))
+        self.trials = sorted(
+            dict.fromkeys([whole, *filter(None, lateness)]), key=lambda trial: len(trial.units)
+        )
         self._labels = labels
         self._evidence = lru_cache(2)(lambda now, credulous: Evidence(self, now, credulous))
 

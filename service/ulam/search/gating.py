@@ -114,16 +114,20 @@ def gate_of(engine: Engine, pair: Pair, shuffle: Shuffle | None) -> Gate:
         shuffle = replace(engine.new_shuffle("", 1), known=near.units)
 
     @cache
-    def trial(items: Population) -> Trial:
-        test = items.audit(shuffle) if shuffle and not goal.on_traffic else items.traffic(seed)
+    def trial(items: Population, on_traffic: bool) -> Trial:
+        test = items.audit(shuffle) if shuffle and not on_traffic else items.traffic(seed)
         ours, theirs = items.pool.hypothesis_of[list(pair[:2])].tolist()
         return Trial(test, items.scoring, (ours, theirs), items.units, goal.risk * part_of_risk)
 
     arrivals = engine.population.arrivals[engine.pool.hypothesis_of[list(pair[:2])]].tolist()
     parts = {arrival: whole.unseen(arrival) for arrival in arrivals}
-    lateness = Lateness(*(trial(part) if part else None for part in map(parts.get, arrivals)))
+    sides = (trial(part, goal.on_traffic) if part else None for part in map(parts.get, arrivals))
+    later = parts[max(arrivals)] if len(parts) > 1 else None
+    lateness = Lateness(next(sides), next(sides), trial(later, True) if later else None)
     check = _model_check(engine, pair) if engine.pool.averages else None
-    return Gate(trial(whole), lateness, engine.ledger.consensus, pair.margin, check)
+    return Gate(
+        trial(whole, goal.on_traffic), lateness, engine.ledger.consensus, pair.margin, check
+    )
 
 
 def _model_check(engine: Engine, pair: Pair) -> Callable[[int], bool]:

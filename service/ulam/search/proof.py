@@ -181,6 +181,10 @@ class Proof:
             unbeaten = np.append(unbeaten, before.rivals)
         if terms.tolerance < 0:
             unbeaten = np.append(unbeaten, terms.leader)  # its equal here is not behind it
+            # These items stand for those that it has seen, and a few can put it behind by chance.
+            left = terms._replace(rivals=np.setdiff1d(terms.rivals, unbeaten))
+            duels = arena.traffic().duels(left, (labels.current,)) if len(left.rivals) else ()
+            unbeaten = np.append(unbeaten, left.rivals[[not shows(0.0) for shows in duels]])
         return np.array([np.isin(terms.rivals, unbeaten), np.isin(terms.rivals, ahead)])
 
     def _margin(self, leader: int, labels: Labels) -> tuple[float, int]:

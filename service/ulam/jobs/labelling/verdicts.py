@@ -8,6 +8,7 @@ from ulam.schemas.jobs import Verdict
 from ulam.schemas.reports import Certificate, Convergence
 from ulam.search.population import ON_TIME
 from ulam.store.jobs import JobRecord
+from ulam.verify import LATE_RIVALS
 from ulam.wording import (
     BECOME_THE_EXPERT,
     RATERS_DIFFER,
@@ -65,7 +66,7 @@ def _of_the_race(live: LiveJob, job: JobRecord, summary: Convergence, searching:
             stopped = f" Its score is not measured as finely as was asked.{stopped}"
         elif stopped and audit.traffic_margin and job.settings.traffic_margin is not None:
             stopped = f" That margin is not as narrow as was asked.{stopped}"
-        text = _certified(audit, job, live.engine.kind.words.complete) + stopped
+        text = _certified(audit, job, live) + stopped
         caveat = _OF_A_CERTIFICATE[audit.labels_by]
         if audit.labels_by == "annotators" and len(live.engine.ledger.names) == 1:
             caveat += f" {BECOME_THE_EXPERT}"
@@ -113,15 +114,22 @@ def _obstacles(live: LiveJob, summary: Convergence) -> str:
     return said
 
 
-def _certified(audit: Certificate, job: JobRecord, everything: str) -> str:
+def _certified(audit: Certificate, job: JobRecord, live: LiveJob) -> str:
+    engine, everything = live.engine, live.engine.kind.words.complete
     scale = capabilities.kind(job.settings).scale
     people = "the experts" if audit.labels_by == "experts" else "these people"
     margin = math.ceil(1000 * (audit.traffic_margin or 0) - 1e-9) / 1000
+    traffic = f"On traffic like this pool, none {scale.ahead(margin, now=True)}."
+    if audit.traffic_margin == 1:
+        traffic = "These labels show nothing about other items."
+    arrivals = engine.population.arrivals
+    running = engine.pool.hypothesis_of[engine.in_the_running]
+    if arrivals[running].max() > arrivals[engine.lead.leader]:
+        traffic = f"{LATE_RIVALS} {traffic}"
     return (
         f"{audit.leader} is certified, at a risk of {100 * audit.risk:.4g} %. "
         f"If {people} had {everything}, "
-        f"no rival would {scale.ahead(audit.tolerance)}{_in_metric(job)}. "
-        f"On traffic like this pool, none {scale.ahead(margin, now=True)}."
+        f"no rival would {scale.ahead(audit.tolerance)}{_in_metric(job)}. {traffic}"
     )
 
 
