@@ -86,6 +86,24 @@ def test_a_draft_gets_its_pool_and_then_answers_from_files(page, server):
     expect(page.locator("#pool")).to_contain_text("Items31")
 
 
+def test_a_models_card_pictures_its_uses_tries_predictions_and_adds_it_to_the_job(page, job):
+    job.add_answers(range(30))
+    job.admin.post(f"{job.path}/models").raise_for_status()
+    wait_until(lambda: job.get("/models")["models"][0]["report"], "the newest model")
+    page.goto(job.dashboard)
+    expect(page.locator("#model svg circle")).to_have_count(4)
+    page.get_by_label("Try it on a text").fill("service")
+    page.get_by_text("Add the predictions that it uses").click()
+    page.locator("#trial select").first.select_option("neg")
+    with page.expect_request("**/predict") as asked:
+        click(page, "Predict")
+    assert "neg" in asked.value.post_data_json["items"][0]["predictions"].values()
+    page.get_by_label("The use to prove").select_option("cascade")
+    click(page, "Add as a hypothesis")
+    until(page, lambda: job.get()["hypotheses"] == 4)
+    assert any(one["name"].endswith("-cascade") for one in job.get("/hypotheses")["hypotheses"])
+
+
 def test_a_model_is_trained_and_tried(page, job):
     job.add_answers(range(30), note="the adjectives")
     page.goto(job.dashboard)

@@ -44,7 +44,13 @@ def test_from_a_file_to_a_winner_and_predictions(cli, job, tmp_path, monkeypatch
     assert [(row["id"], row["label"]) for row in served] == [("007", "neg"), ("'=1", "pos")]
     assert "-c text=" in cli("predict", job, "new.csv", code=6).err
 
+    said = {f"pred:{name}": "pos" for name in model["uses"]}
+    (tmp_path / "voted.csv").write_text(f"text,{','.join(said)}\nmeal,{','.join(said.values())}\n")
+    (voted,), (alone,) = (rows(cli("predict", job, "voted.csv", *a).out) for a in ([], ["--alone"]))
+    assert voted["label"] == "pos" and voted["score"] != alone["score"]
+
     cli("download", job, "-o", "model.ulam")
+    assert "--baseline good" in cli("add", "model", model["id"], "--use", "alone").err
     monkeypatch.setenv("ULAM_DATA_DIR", str(tmp_path / "no-server"))
     assert rows(cli("predict", "model.ulam", *reading).out) == served
     assert "model" in cli("predict", "new.csv", *reading, code=6).err

@@ -86,7 +86,7 @@ def add_model(
     say(f"The job has the hypothesis {added.name}. Only later labels can prove it.")
     if added.baseline:
         gate = ["ulam", "gate", remote.info().job, added.name]
-        hint(shlex.join([*gate, "--baseline", added.baseline]))
+        hint(shlex.join([*gate, "--baseline", added.baseline, "--collect"]))
 
 
 def download(

@@ -64,5 +64,5 @@ def _cost(job: JobRecord, model: "TrainedModel", use: str) -> float | None:
     ) is None:
         return None
     calls = next(option["calls"] for option in model.report["options"] if option["use"] == use)
-    cost = float(costs.mean() * calls) if calls else 0.0
+    cost = float(f"{costs.mean() * calls:.4g}") if calls else 0.0
     return None if np.isnan(cost) else cost

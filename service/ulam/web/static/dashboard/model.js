@@ -91,7 +91,8 @@ function report(model, manager) {
   ];
 }
 
-function adviceLine(line, place) {
+function adviceLine(words, place) {
+  const line = words.replaceAll(" %", "\u00a0%");
   const [opening, ...rest] = line.split(/(?<=\.) (?=Its estimated)/);
   return h("p.advice", place ? line : [h("strong", opening), " ", rest]);
 }
@@ -104,7 +105,7 @@ function optionsTable({ options, metric }) {
     number(Number(calls.toFixed(2))),
     ...(priced ? [cost === null ? "–" : percent(cost)] : []),
   ];
-  const headers = ["Use", `Estimated ${metric}`, "Calls", ...(priced ? ["Cost"] : [])];
+  const headers = ["Use", `Estimated ${metric}`, "Calls", ...(priced ? ["Relative cost"] : [])];
   return table("Ways to deploy", headers, options.map(row));
 }
 
