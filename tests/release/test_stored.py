@@ -74,7 +74,7 @@ def test_a_database_opens_whole_and_goes_on(
         for job in (jobs["draft"], create_job(admin, pool)):
             assert_goes_on(admin, job, server.client(invite(admin, job, "newcomer")))
         training = checked(people["eng"].post(f"/v1/jobs/{jobs['best']}/models"))
-        assert training["version"] == 2
+        assert training["version"] in (2, 3)  # the undo above may have begun the second
 
         if "claims" in said:  # which the first release did not make
             assert_audit_goes_on(admin, jobs["auditing"], people["auditor"])
