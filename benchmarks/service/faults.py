@@ -175,8 +175,7 @@ def run_job(site, kind, experts, waiting, tally):
             fault = waiting.pop()
             fault(site)
             tally.update([fault.__name__, f"faults in {name_of(kind, experts)}"])
-            goal = len(crowd.receipts) + 1
-            crowd.wait_for(lambda n=goal: len(crowd.receipts) >= n or crowd.is_done(), "an answer")
+            crowd.wait_for_progress()
         crowd.thinking_seconds = 0
         crowd.wait_until_done()
     site.settle()

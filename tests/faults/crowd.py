@@ -74,7 +74,14 @@ class Crowd:
         self.wait_for(lambda: self.setbacks[kind] >= goal, f"{more} times {kind}")
 
     def wait_until_done(self):
-        self.wait_for(self.is_done, "the job to end")
+        """For as long as answers keep coming: one expert alone may have a whole audit to do."""
+        while not self.is_done():
+            self.wait_for_progress()
+        self._raise_failures()
+
+    def wait_for_progress(self):
+        before = len(self.receipts)
+        self.wait_for(lambda: len(self.receipts) > before or self.is_done(), "an answer")
 
     def is_done(self):
         return all(work.done() for work in self._working)
@@ -93,6 +100,7 @@ class Crowd:
                 shown = time.monotonic()
                 time.sleep(self.thinking_seconds)
                 if turn["status"] == "wait":
+                    time.sleep(0.2)
                     turn = self._insist(http, "POST", queries)
                     continue
                 query, item = turn["query"]["id"], turn["query"]["item"]["id"]
