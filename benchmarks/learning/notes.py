@@ -23,7 +23,7 @@ from ulam.learn.examples import WeightedAnswer
 from ulam.learn.machines import Recipe
 from ulam.learn.preparation import prepare
 from ulam.learn.scores import best_classes
-from ulam.learn.training import _weights, train
+from ulam.learn.training import train
 from ulam.learn.tuning import SVM_PLUS, Tuner, deal_folds
 
 TARGETS = {"film_rationales": 3.0, "amazon_titles": 1.0, "esnli": -0.5}
@@ -60,7 +60,8 @@ def run_parts(examples, test, text_features, seed):
     blocks = [encoder.encode(texts) for encoder in prepared.inputs.encoders]
 
     def accuracy_at(recipe):
-        weights, intercepts = _weights(prepared, recipe, material.fit(recipe, np.arange(LABELS)))
+        fit = material.fit(recipe, np.arange(LABELS))
+        weights, intercepts = prepared.weights(recipe, fit, prepared.prior)
         values = intercepts + sum(block @ own for block, own in zip(blocks, weights, strict=True))
         return 100 * np.mean(best_classes(values) == truth)
 

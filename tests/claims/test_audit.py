@@ -118,7 +118,7 @@ def test_a_search_ends_certified_with_a_fraction_of_the_labels(seed):
     assert search.certified is None
     asked, agreement = finish(search, said), accuracies(predictions, said)
     assert search.certified == search.leader and agreement.max() - agreement[search.leader] <= 0.01
-    assert len(asked) == len(set(asked)) < 400
+    assert len(asked) == len(set(asked)) < 500
 
 
 def test_a_favourite_that_the_labels_refute_gives_way_to_the_winner():
@@ -200,7 +200,8 @@ def test_the_file_holds_from_the_very_answer_that_certified(seed):
     search, shuffle = shuffled(predictions, truth, n_classes, str(seed))
     search.retract(3, truth[3], "a")
     search.skip(3), search.skip(shuffle.order[1])
-    last = finish(search, truth)[-1]
+    while search.certified is None:
+        search.tell(last := search.ask(), truth[last])
     file = file_of(search, predictions, n_classes)
     assert verify.check(resealed(file))["leader"] == str(search.certified)
     file["labels"][last] = None

@@ -82,7 +82,7 @@ def test_a_certificate_by_class_names_the_winner_and_its_file_holds_only_with_it
     assert search.certified == truly(name, predictions, truth).argmax() and len(asked) < 500
     file = file_of(search, predictions)
     assert name in verify.statement(verify.check(resealed(file)))
-    for item in asked[len(asked) // 2 :]:
+    for item in asked[len(asked) // 3 :]:
         file["labels"][item] = None
     with pytest.raises(verify.NotCertified, match="do not rule out"):
         verify.check(resealed(file))

@@ -119,7 +119,7 @@ def test_users_and_members(cli, job):
     assert name not in cli("members", "list", job).out
     cli("users", "revoke-token", name)
     cli("whoami", "--token", token, code=4)
-    assert re.search(f"{name} +viewer +revoked", cli("users", "list").out)
+    assert re.search(f"{name} +viewer +admin +revoked", cli("users", "list").out)
     assert "/dashboard/" in cli("invite", job, "cy", "--role", "viewer").out
     again = cli("invite", job, "cy")
     assert "Link for cy (2)" in again.out

@@ -131,4 +131,4 @@ def test_exact_warns_of_too_few_repeats():
 
 
 def test_votes_written_as_plus_and_minus_one_draw_a_warning():
-    assert "-1 means abstain" in exact(2 * thresholds(8) - 1).warnings()[0]
+    assert "-1 means abstain" in ulam.Search(2 * thresholds(8) - 1, 2).warnings()[0]

@@ -72,7 +72,16 @@ def test_annotators_see_nothing_that_would_bias_them(new_job):
     assert {name for name, value in item.items() if value} == {"id", "text", "metadata"}
     assert set(item["metadata"]) == {"source"}
     brief = checked(annotator.client.get(job.path))
-    assert set(brief) == {"id", "name", "instructions", "classes", "state", "task"}
+    assert set(brief) == {
+        "id",
+        "name",
+        "instructions",
+        "classes",
+        "state",
+        "task",
+        "form",
+        "output_count",
+    }
     assert checked(annotator.client.get("/v1/jobs"))["jobs"] == [brief]
 
 

@@ -67,7 +67,9 @@ def test_a_pool_can_be_replaced_only_until_it_has_answers(new_job):
 
 def test_a_pool_without_hypotheses_goes_straight_to_teaching(new_job):
     job = new_job(None, classes=["neg", "pos"])
-    assert "teaching" in checked(job.upload("pool", "text\ngood\nbad\n"))["warnings"][-1]
+    assert (
+        "only collects labels" in checked(job.upload("pool", "text\ngood\nbad\n"))["warnings"][-1]
+    )
     assert (job.get()["state"], job.get("convergence")["leader"]) == ("teaching", None)
     assert [label["label"] for label in job.lines("labels")] == [None, None]
     assert len(job.annotator().work(lambda _: "pos")[0]) == 2

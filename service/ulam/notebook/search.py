@@ -264,7 +264,7 @@ class Search(BaseSearch):
 
 def _from_array(kind: Kind, predictions: ArrayLike, n_classes: int | None, gold: Any) -> Described:
     matrix = check.prediction_matrix(predictions, n_classes or 2)
-    if n_classes is None and matrix.min(initial=0) < 0 and matrix.all():
+    if n_classes is None and matrix.all() and matrix.min(initial=0) < 0 < matrix.max(initial=0):
         raise ValueError(
             "predictions holds only -1 and 1. Write two classes as 0 and 1, or give n_classes=2 if "
             "-1 means that a hypothesis abstains"

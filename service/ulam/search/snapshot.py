@@ -21,9 +21,9 @@ _FRAME = struct.Struct("<8sII")  # tag, version, CRC-32 of the rest
 def to_bytes(engine: Engine) -> bytes:
     ledger, shuffle = engine.ledger, engine.shuffle
     arrays = {f"fit.{name}": np.asarray(a) for name, a in engine.posterior.state().items()}
-    arrays["answers"] = ledger.table.astype(np.int32)
-    arrays["given"] = ledger.given.table.astype(np.int32)
-    arrays["machine_answers"] = ledger.machines.table.astype(np.int32)
+    arrays["answers"] = ledger.table
+    arrays["given"] = ledger.given.table
+    arrays["machine_answers"] = ledger.machines.table
     facts = {
         "of": _identity(engine),
         "skips": engine.eligibility.skips(),

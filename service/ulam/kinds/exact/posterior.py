@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from ulam.arrays import Floats, Indices
 from ulam.kinds.exact import forecast
@@ -19,7 +18,6 @@ from ulam.search.posterior import Estimate, Posterior, SearchSettings, State
 from ulam.search.theory.splitting import MARGIN, heaviest, likeliest
 
 GOLD_ERROR = 1e-6  # not zero, so that a pool in which nothing matches the gold still has an order
-MISFIT = 0.01  # the stated noise is given up if it explains the answers as seldom as this
 PLAUSIBLE_MASS = 0.99
 LEARNING_NATS = 1.5  # the evidence that is spent on learning the noise, as simulations show
 GRAIN = 2.0**-36  # multiples of it add up exactly, so the order of answers leaves no trace
@@ -106,17 +104,8 @@ class ExactPosterior(Posterior):
         if self.learns_noise:
             guarded = self._at_errors(GUARDED_SHARES * self._rates.grid[-1])
             weighings = np.concatenate([weighings, guarded])
-        elif (shown := self._error_shown(hypothesis)) is not None:
-            weighings = self._at_errors(np.array([shown]))
         supported = against_rivals(hypothesis, weighings + self._log_allowed)
         return min(float(self.p_best[hypothesis]), supported)
-
-    def _error_shown(self, hypothesis: int) -> float | None:
-        """How often people contradict it, if that is plainly more than the stated noise."""
-        misses, answers = int(self._all_misses[hypothesis]), int(self._answers.sum())
-        if not misses or scipy.special.bdtrc(misses - 1, answers, self._settings.noise) > MISFIT:
-            return None
-        return min(misses / answers, float(self._rates.grid[-1]))
 
     @cached_property
     def _agreements(self) -> Agreements:
