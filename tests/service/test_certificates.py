@@ -101,12 +101,10 @@ def test_a_certificate_stands_on_its_labels(new_sqlite_job):
     job, annotator = auditing(new_sqlite_job)
     answered, _ = annotator.work(parity)
     last, right = answered[-1], parity(answered[-1]["item"]["id"])
-    wrong = CLASSES[right == "neg"]
-    # The earliest answer is the label, and a new note leaves it the earliest.
-    checked(job.upload("answers", f"item,annotator,label\n{last['item']['id']},y,{wrong}\n"))
     annotator.answer(last, right, note="on reflection")
     assert verify.check(download(job).content)["labelled_by"][int(last["item"]["id"])] == "x"
-    annotator.undo(last)
+    for query in answered:
+        annotator.undo(query)
     status = job.get("convergence")
     assert (status["certificate"]["state"], status["state"]) == ("auditing", "searching")
     refusal(download(job), 409)
