@@ -39,7 +39,7 @@ def test_upload_options_are_checked(new_sqlite_job):
     assert "columns is not JSON" in refusal(job.upload("pool", TINY, columns="{id"), 422)
     assert "encodnig" in refusal(job.upload("pool", TINY, encodnig="utf-8"), 422)
     assert "`file`" in refusal(job.admin.put(f"{job.path}/pool", content=TINY), 422)
-    assert "two or more" in refusal(job.upload("pool", "id,text\na,b\n"), 422)
+    assert "no classes" in refusal(job.upload("pool", "id,text\na,b\n"), 422)
 
 
 def test_a_dry_run_shows_the_mapping_and_stores_nothing(new_sqlite_job):

@@ -166,7 +166,7 @@ def outbox(tmp_path, monkeypatch):
         def queue(url):
             with database.write() as connection:
                 users.save(connection, User(id="u", name="u", role="admin"), None)
-                job = jobs.insert(connection, "u", JobSettings(certify=False))
+                job = jobs.insert(connection, "u", JobSettings(certify=False, tolerance=0))
                 hook = Webhook(id="w", url=url, events=[], created_at=0)
                 webhooks.insert(connection, job.id, hook, "whsec_c2VjcmV0")
                 messages.queue_test(connection, job, hook)
