@@ -44,7 +44,6 @@ def test_a_query_has_the_parts_and_one_readable_text(new_job):
         "offered": ["A", "B", "tie"],
         "audio": WHOLE["audio"],
         "image": None,
-        "images": [],
         "metadata": {},
     }
 

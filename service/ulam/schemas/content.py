@@ -21,8 +21,8 @@ class Content(Reply):
     """The item's own options, by class."""
     audio: str | None = None
     """A URL or a data URI."""
-    images: list[str] = []
-    """More pictures, after the item's `image`."""
+    images: list[str] = Field([], exclude_if=lambda images: not images)
+    """More pictures, after the item's `image`. Left out where there are none."""
 
     @classmethod
     def from_stored(cls, stored: str | None) -> Self:

@@ -98,7 +98,7 @@ function samples({ header, role, name }, items) {
   const group = { ...LISTS, hypothesis: "predictions" }[role];
   const value = (item) => {
     if (role === "messages") return item.messages.at(-1)?.content;
-    if (role === "images") return count(item.images.length, "image");
+    if (role === "images") return count(item.images?.length ?? 0, "image");
     if (role === "choices") return Object.values(item.choices).join(" / ");
     if (role === "probability" || role === "judge") return null; // A preview's items lack these.
     if (role === "context") return item.contexts[name];
