@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tests.support import Server
+from tests.support import Server, wait_until
 from tests.support.jobs import CLASSES, ENDLESS, checked, create_job, invite, made_up_pool
 
 HYPOTHESES = 100
@@ -110,6 +110,7 @@ class Annotators:
         return self
 
     def __exit__(self, *_):
+        wait_until(lambda: self.waits or self.failures, "an answer")  # after a very short import
         self._stop.set()
         for thread in self._threads:
             thread.join()

@@ -1,4 +1,4 @@
-"""The gate, and the intervals of differences and of slices, on pairs from real pools.
+"""The gate with `scope` set to `pool`, and intervals of differences and slices, on real pools.
 
 python -m benchmarks.claims.gate DATA [--runs N]
 
@@ -22,10 +22,10 @@ STAKES = np.linspace(0.05, 0.95, 10)
 
 
 def raced(sample, said):
-    search = sample.start(ulam_search)
+    search = sample.start(ulam_search, scope="pool")
     for _ in range(RACE):
         if (item := search.ask()) is not None:
-            search.tell(item, said[item])
+            search.tell(item, said[item], expert=True)
     return search
 
 

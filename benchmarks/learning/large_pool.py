@@ -52,7 +52,7 @@ def main():
     ]
     classes, certainty = [str(k) for k in range(n_classes)], np.full(n, 0.7 + 0.3 / n_classes)
     examples = TrainingSet(
-        classes, texts[:n], None, [], posterior, certainty, np.full(n, -1), answers, "h", posterior
+        classes, texts[:n], None, [], posterior, certainty, np.full(n, -1), answers
     )
     model, seconds = timed(train, examples)
     peak = peak_gigabytes()

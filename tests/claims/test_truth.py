@@ -96,6 +96,16 @@ def test_second_looks_at_the_losses_alone_earn_no_pass(how):
     assert "Second looks" in search.gate(0, 1).text
 
 
+def test_second_looks_at_the_mistakes_alone_do_not_raise_the_scores_lower_end():
+    votes, truth = classifiers([0.3], 600)
+    search = ulam.Search(votes, precision=0.1)
+    tell_all(search, truth, "a")
+    before = search.measured
+    for item in np.flatnonzero(votes[:, 0] != truth)[:90]:
+        search.retract(item, truth[item], "a"), search.tell(item, votes[item, 0], "a")
+    assert search.measured.value > 0.8 > search.measured.low == pytest.approx(before.low, abs=0.01)
+
+
 def test_a_slip_leaves_no_trace_but_undoing_further_back_does():
     search = ulam.Search(np.tile([0, 1], (9, 1)))
     tell_all(search, [1] * 9, "a")

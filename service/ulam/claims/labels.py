@@ -45,13 +45,18 @@ class Labels:
         moments = np.zeros((2, 3, len(rivals)))
         for block in (units[each] for each in blocks(len(units), len(rivals))):
             sides = _sides(scoring, leader, rivals, block, self.first[block])
-            powers = self.revisits[block] ** np.arange(3.0)[:, None]
-            moments += powers @ np.array([sides > 0, sides < 0])
-        count = np.maximum(moments[:, 0], 1)
-        lost, won = mean = moments[:, 1] / count
-        variance = ((moments[:, 2] / count - mean**2).clip(0) / count).sum(0)
-        more = (lost > UNEVEN_RATIO * won) | (lost - won > UNEVEN_Z * np.sqrt(variance) + 1e-9)
-        return np.asarray(more & (moments[1, 0] > 0))
+            moments += self._revisits_by_side(block, sides)
+        return _more_to_losses(moments)
+
+    def uneven_for(self, scoring: Scoring, leader: int, units: Indices) -> bool:
+        """The same for its score on these labelled units."""
+        sides = 0.5 - scoring.credit(leader, units, self.first[units])
+        return bool(_more_to_losses(self._revisits_by_side(units, sides[:, None]))[0])
+
+    def _revisits_by_side(self, units: Indices, sides: Floats) -> Floats:
+        """Of lost units and of won ones: their count, their revisits, and the squares of those."""
+        powers = self.revisits[units] ** np.arange(3.0)[:, None]
+        return np.asarray(powers @ np.array([sides > 0, sides < 0]))
 
     def readings(self, scoring: Scoring, leader: int, rival: int) -> list[Reading]:
         """Those by each of which the leader must beat this rival."""
@@ -73,6 +78,14 @@ class Labels:
         agreement = one @ other - 2 * np.linalg.norm(one * other)
         correlation = 2 * max(agreement, 0) / (one @ one + other @ other + 1e-12)
         return float((correlation * len(checked) + self.true[units].sum()) / max(len(units), 1))
+
+
+def _more_to_losses(moments: Floats) -> Mask:
+    count = np.maximum(moments[:, 0], 1)
+    lost, won = mean = moments[:, 1] / count
+    variance = ((moments[:, 2] / count - mean**2).clip(0) / count).sum(0)
+    more = (lost > UNEVEN_RATIO * won) | (lost - won > UNEVEN_Z * np.sqrt(variance) + 1e-9)
+    return np.asarray(more & (moments[1, 0] > 0))
 
 
 def _sides(

@@ -107,8 +107,11 @@ class Measurement:
         room = math.sqrt(max(precision**2 - beyond**2, 0))
         below, above = (math.hypot(at_any_look(one, room, risk), beyond) for one in errors)
         skipped = len(reached) - len(drawn)
+        least = value
+        if labels.uneven_for(self._scoring, leader, units):
+            least = min(value, self._estimate(leader, labels.first, units, drawn, rest).value)
         unknown = skipped / max(len(reached), 1) * len(rest) / scored.sum().clip(1)
-        low, high = (value - below) * (1 - unknown), 1 - (1 - value - above) * (1 - unknown)
+        low, high = (least - below) * (1 - unknown), 1 - (1 - value - above) * (1 - unknown)
         more = math.ceil(self._scoring.n_items * ((beyond / precision) ** 2 - 1))
         low, high = np.clip([low, high], 0, 1).tolist()
         score = MeasuredScore(leader, value, low, high, len(drawn), skipped, max(more, 0) or None)

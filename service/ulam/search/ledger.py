@@ -102,7 +102,7 @@ class AnswerTable:
         start, self._size = self._size, self._size + len(added)
         if self._size > self._table.shape[1]:
             self._table = np.concatenate([self._table, np.empty((3, self._size), np.intp)], axis=1)
-        self._table.T[start : self._size] = added
+        self._table.T[start : self._size] = np.reshape(added, (-1, 3))
         np.add.at(self.answers_on, self._table[0, start : self._size], 1)
         if self._places is not None:
             for place, answer in enumerate(added, start):

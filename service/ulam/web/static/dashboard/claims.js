@@ -159,7 +159,7 @@ function measurement(job, measured) {
         ? ["How often ", h("bdi", hypothesis), ` agrees with ${people}`]
         : [`The ${job.score.name} of `, h("bdi", hypothesis), ` by the labels of ${people}`],
       measured.scope === "traffic" ? ", on traffic like this pool" : ", on this pool alone",
-      `, from ${count(answers, "random draw")}.`,
+      `, from ${answers ? count(answers, "random draw") : "every item"}.`,
       skipped > 0 && ` The interval allows for any label on ${number(skipped)} that were skipped.`,
       measured.labels_by !== "experts" && !job.score.averaged && " Their own mistakes count against it.",
       narrowing && ` It has yet to reach ± ${inPoints(job.precision)}.`,
