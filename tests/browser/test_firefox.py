@@ -143,6 +143,7 @@ def test_long_names_fit_and_a_request_and_an_import_stay_in_view(window, server)
     window.open(job.dashboard)
     window.click("Show slices")
     window.click("Label 15 more")
+    window.find("#slices", "Collecting")
     window.open(job.dashboard)
     window.find("#requests", "Where region is")
     with window.sized(500, 800):
