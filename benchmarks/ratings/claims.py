@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.ratings import sets
 
-ITEMS, LENIENCY, TOLD_FIRST, FORECAST_AT, AT_ONCE = 150, (0.2, 0, -0.2), 20, 100, 10
+ITEMS, LENIENCY, TOLD_FIRST, FORECAST_AT, AT_ONCE = 80, (0.2, 0, -0.2), 20, 100, 10
 TOLERANCES = {"rate": 0.05, "prefer": 0.1}
 
 

@@ -212,7 +212,8 @@ def say_preview(preview: "Preview") -> None:
     _say_items(preview.first_items)
     if question := preview.first_question:
         say("\nAnnotators will see:")
-        say_query(question, keys_for(question.item.offered or preview.classes))
+        keys = keys_for(question.item.offered or preview.classes)
+        say_query(question, None if question.output and list(keys) == preview.classes else keys)
     if preview.unread:
         say()
         say_table(

@@ -113,7 +113,9 @@ export class Claims {
       this.#changeButton("button", "Measure", { precision }),
       figure("Not measured"),
       note(
-        "The search asks about disputed items, which show who is ahead and not how good they are. ",
+        job.score.averaged
+          ? "The scores below are estimates, and the leader’s may be flattered. "
+          : "The search asks about disputed items, which show who is ahead and not how good they are. ",
         `Measuring that ${aim} can take several hundred answers on random items.`,
       ),
     ];
