@@ -2,7 +2,7 @@
 
 python -m benchmarks.ratings.claims FOLDER [--runs 20] [--trials 200]
 
-In a trial, a prior and a judge hold the search to a system that is behind by just over the
+In a trial, a prior and a judge favour a system that is behind by just over the
 tolerance. Three simulated raters differ in leniency, and the kindest has rated that system alone.
 """
 

@@ -31,9 +31,10 @@ def measure(task, items, hypotheses, answers):
     merits = rng.normal(rng.uniform(0.4, 0.6, hypotheses), 0.3, (items, hypotheses)).clip(0, 1)
     outputs = np.indices(merits.shape)[1]
     tracemalloc.start()
-    answer(search := new(outputs), merits, says, 3)
+    answer(search := new(outputs), merits, says, 1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
+    answer(search, merits, says, min(answers, 2))  # which may compile
     start = time.process_time()
     answer(search, merits, says, answers)
     return 1000 * (time.process_time() - start) / answers, peak / 2**20
@@ -43,10 +44,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=10_000)
     parser.add_argument("--hypotheses", type=int, default=50)
-    parser.add_argument("--answers", type=int, default=100)
+    parser.add_argument("--answers", type=int, default=20)
     options = parser.parse_args()
     print("| Task | ms an answer | Peak MB | With half the hypotheses |\n" + "|---" * 4 + "|")
-    for task in KINDS:
+    for task in reversed(KINDS):
         ms, peak = measure(task, options.items, options.hypotheses, options.answers)
         _, half = measure(task, options.items, options.hypotheses // 2, 1)
         print(f"| {task} | {ms:.1f} | {peak:.0f} | {half:.0f} |", flush=True)

@@ -143,7 +143,7 @@ def _model_check(engine: Engine, pair: Pair) -> Callable[[int], bool]:
         assert gaps is not None
         difference, low, high = (float(each[0]) for each in gaps)
         chance = _probability(difference, low, high, pair.margin, 0.025)
-        return (chance if winner == CANDIDATE else 1 - chance) >= engine.goal.confidence
+        return (chance if winner == CANDIDATE else 1 - chance) >= engine.goal.at_each_look
 
     return agrees
 

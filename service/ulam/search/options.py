@@ -45,6 +45,14 @@ class Goal(NamedTuple):
         return self.scope == "traffic"
 
     @property
+    def at_each_look(self) -> float:
+        """How sure a model must be, when it is asked again after every answer.
+
+        A fifth of the risk is about Pocock's (1977) level for twenty looks.
+        """
+        return 1 - self.risk / 5
+
+    @property
     def risk(self) -> float:
         return round(1 - self.confidence, 15)
 

@@ -139,7 +139,7 @@ class Requirements:
         """
         if not self._engine.raters_differ:
             return True
-        return self.confidence.confidence_in(leader) >= self.goal.confidence
+        return self.confidence.confidence_in(leader) >= self.goal.at_each_look
 
     @property
     def held_back(self) -> bool:
