@@ -48,6 +48,7 @@ def main():
     options = parser.parse_args()
     print("| Task | ms an answer | Peak MB | With half the hypotheses |\n" + "|---" * 4 + "|")
     for task in reversed(KINDS):
+        measure(task, 20, 3, 1)  # so that imports do not count
         ms, peak = measure(task, options.items, options.hypotheses, options.answers)
         _, half = measure(task, options.items, options.hypotheses // 2, 1)
         print(f"| {task} | {ms:.1f} | {peak:.0f} | {half:.0f} |", flush=True)
