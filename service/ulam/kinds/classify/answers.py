@@ -100,8 +100,10 @@ class AnswerModel:
         return self._mislead(np.where(self._is_gold, self.likelihood, p))
 
     def _slip_posterior(self, p: Floats) -> Floats:
+        return self._slips_given(self._readings(p))
+
+    def _slips_given(self, readings: Floats) -> Floats:
         """Judge each answer by everything but itself."""
-        readings = self._readings(p)
         total = self._options.dot(readings, self._given_reading)[self._response_item]
         agreeing = readings[self._response_option] * self._named
         right = agreeing[self._response_of] / self._odds[self._annotator] + 1e-100
@@ -134,7 +136,9 @@ class AnswerModel:
         """
         if self._stated is not None:
             return self
-        shown = self._rates.mean_slip(self._slip_posterior(self._options.by_chance))
+        chance = self._options.by_chance  # under which a lone answer says nothing of its giver
+        readings = np.where(self._is_gold, self._readings(chance), chance)
+        shown = self._rates.mean_slip(self._slips_given(readings))
         slip, trusting = np.minimum(self.noise.slip, shown), copy(self)
         checked = len(self._annotator) > len(self._options)  # some item has a second opinion
         usual = min(self.noise.misleading, usual_misleading(slip[-1]) * checked)
