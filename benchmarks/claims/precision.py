@@ -2,29 +2,30 @@
 
 python -m benchmarks.claims.precision DATA [--runs N]
 
-The plain sample knows the winner and its score beforehand, and is as small as the normal interval
-allows, with the correction for a finite pool. Four queries are open at a time.
+Each pool is drawn with replacement from a whole set, and the interval is judged by the whole set.
+The plain sample knows the winner and its score beforehand, is read once, and is as small as the
+normal interval allows. Eight queries are open at a time.
 """
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.best.common import FIRST_SEED, Sample, ulam_search, verdict
+from benchmarks.best.common import FIRST_SEED, ulam_search, verdict
 from benchmarks.claims.common import ERROR, ITEMS, arguments, finish, pools
 
-PRECISION, AT_ONCE = 0.03, 4
+PRECISION, AT_ONCE = 0.03, 8
 
 
-def trial(sample):
-    said, search = (
-        sample.simulated_answers(ERROR)[0],
-        sample.start(ulam_search, precision=PRECISION),
-    )
-    answers, measured = finish(search, said, AT_ONCE), search.measured
-    agreement = (sample.predictions == said[:, None]).mean(0)
-    endless = (1.96 / PRECISION) ** 2 * agreement.max() * (1 - agreement.max())
-    plain = endless / (1 + (endless - 1) / len(said))
-    covered = measured.low - 1e-9 <= agreement[measured.hypothesis] <= measured.high + 1e-9
+def trial(pool, seed):
+    rng, whole, truth = np.random.default_rng(seed), pool["predictions"], pool["truth"]
+    n_classes, rows = int(max(whole.max(), truth.max())) + 1, rng.integers(len(truth), size=ITEMS)
+    slips = (rng.random(len(truth)) < ERROR) * rng.integers(1, n_classes, len(truth))
+    said = (truth + slips) % n_classes
+    search = ulam_search(whole[rows], n_classes, seed, precision=PRECISION)
+    answers, measured = finish(search, said[rows], AT_ONCE), search.measured
+    agreement = (whole == said[:, None]).mean(0)
+    plain = (1.96 / PRECISION) ** 2 * agreement.max() * (1 - agreement.max())
+    covered = measured.low <= agreement[measured.hypothesis] <= measured.high
     return answers, measured.answers, plain, covered
 
 
@@ -33,7 +34,7 @@ def main():
     print(f"{'':20}  in all   draws   plain  covered")
     for name, pool in pools(args.data).items():
         if len(pool["truth"]) >= 1000:
-            runs = [trial(Sample(pool, ITEMS, FIRST_SEED + run)) for run in range(args.runs)]
+            runs = [trial(pool, FIRST_SEED + run) for run in range(args.runs)]
             rows.append(np.mean(runs, 0))
             print("{:20}{:8.0f}{:8.0f}{:8.0f}{:9.0%}".format(name, *rows[-1]), flush=True)
     answers, _, plain, covered = np.mean(rows, 0)

@@ -1,5 +1,10 @@
-"""The jobs that this process holds in memory."""
+"""The jobs that this process holds in memory.
 
+An engine's parts refer to each other, so only the garbage collector frees its arrays. That is run
+whenever one is dropped.
+"""
+
+import gc
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
@@ -25,6 +30,11 @@ class CachedJob:
     live: LiveJob | None = None  # only for the thread whose turn it is in the queue
     size: int = 0  # bytes, when it was last weighed
     weigh_at: float = 0  # a revision
+
+    def empty(self) -> None:
+        if self.live:
+            self.live, self.size, self.weigh_at = None, 0, 0
+            gc.collect()
 
 
 class JobCache:
@@ -60,13 +70,13 @@ class JobCache:
         try:
             live.catch_up(self._database, job, newest)
         except ValueError:
-            cached.live = None  # half caught up
+            cached.empty()  # half caught up
             raise
         return live
 
     def start(self, cached: CachedJob, job: JobRecord, fresh: FreshSearch | None) -> LiveJob:
         """Begin the job's epoch, with its search if the caller has made that already."""
-        cached.live, cached.size, cached.weigh_at = None, 0, 0
+        cached.empty()
         cached.live = LiveJob(self._database, job, fresh)
         return cached.live
 
@@ -76,7 +86,7 @@ class JobCache:
         try:
             yield
         except MemoryError as error:
-            cached.live = None
+            cached.empty()
             raise OutOfMemory from error
         finally:
             if cached.live and cached.live.revision >= cached.weigh_at:
@@ -88,11 +98,15 @@ class JobCache:
         with self._lock:
             self._jobs.pop(job_id, None)
         self._make_room()
+        gc.collect()
 
     def _make_room(self) -> None:
         with self._lock:
+            held = len(self._jobs)
             sizes = {id: cached.size for id, cached in self._jobs.items() if cached.live}
             while len(sizes) > 1 and sum(sizes.values()) > self._budget:
                 oldest = next(iter(sizes))
                 del sizes[oldest], self._jobs[oldest]
             metrics.LIVE_JOBS.set(len(sizes))
+        if len(self._jobs) < held:
+            gc.collect()
