@@ -27,6 +27,7 @@ def test_an_engineer_compares_slices_prices_retires_and_hands_on_a_summary(page,
         "baseline": "good",
         "margin": 0.3,
         "where": None,
+        "criterion": None,
     }
 
     click(page, "Show slices")

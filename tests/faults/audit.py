@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import select
 
 import ulam
+from tests.search.pools import engine_of
 from tests.support import wait_until
 from tests.support.jobs import CLASSES, checked
 from ulam.store.database import Database
@@ -62,7 +63,12 @@ def _check_posterior(server, crowd, rebuilt):
     # Where a fault came between an answer and its refit, the server must finish that unasked.
     convergence = wait_until(caught_up, "the summary to count every answer")
     ranking = checked(server.admin.get(f"/v1/jobs/{crowd.job}/hypotheses"))["hypotheses"]
-    assert convergence["confidence"] == pytest.approx(rebuilt.confidence, abs=1e-6)
+    # An audit may have settled on another leader than the posterior's.
+    leader = int(convergence["leader"].removeprefix("h"))
+    assert leader == rebuilt.leader or convergence["certificate"]
+    within = engine_of(rebuilt).posterior.confidence_in(leader)
+    confidence = rebuilt.confidence if leader == rebuilt.leader else within
+    assert convergence["confidence"] == pytest.approx(confidence, abs=1e-6)
     accuracy, _, _ = rebuilt.accuracy()
     for field, expected in {"p_best": rebuilt.p_best, "estimated_score": accuracy}.items():
         served = {hypothesis["name"]: hypothesis[field] for hypothesis in ranking}
