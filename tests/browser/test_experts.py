@@ -96,7 +96,7 @@ def test_an_expert_is_invited_settles_disputes_and_checks_the_others(page, serve
     job.label(token=token)
     careful = page.locator("#checks").get_by_role("row", name="careful")
     expect(careful).to_contain_text("30 at random")
-    expect(careful).to_contain_text("neg 100%")
+    expect(careful).to_contain_text("neg: 100%")
 
 
 def test_gold_experts_answers_and_an_untuned_hypothesis_are_added(page, job):

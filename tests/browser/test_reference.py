@@ -73,6 +73,7 @@ def test_signing_out_in_another_tab_ends_that(page, server):
     assert tried(reference, "read_me")["role"] == "admin"
     with reference.expect_navigation():
         page.get_by_role("button", name="Sign out").click()
+    reference.bring_to_front()
     call = opened(reference, "read_me")
     call.get_by_role("button", name="Execute").click()
     expect(call.locator(".live-responses-table .response")).to_contain_text("401")

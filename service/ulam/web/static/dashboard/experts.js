@@ -65,7 +65,7 @@ function report(annotators) {
 /** Of many classes, those that they get wrong most often. */
 function byClass(classes) {
   const worstFirst = Object.entries(classes).sort(([, a], [, b]) => a.high - b.high);
-  const line = ([name, one]) => h("div", h("bdi", name), " ", share(one), " ", h("span.hint", `of ${number(one.items)}`));
+  const line = ([name, one]) => h("div", h("bdi", name), ": ", share(one), " ", h("span.hint", `of ${number(one.items)}`));
   const rest = worstFirst.length - MOST_CLASSES;
   return [worstFirst.slice(0, MOST_CLASSES).map(line), rest > 0 && h("div.hint", count(rest, "better class", "better classes"))];
 }

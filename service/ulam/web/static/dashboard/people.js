@@ -71,7 +71,7 @@ export const drawAnnotators = whenChanged((annotators, toggle) => {
 /** The commonest few, which show someone who presses one key whatever the item. */
 function shares(classes) {
   const commonest = Object.entries(classes).sort((a, b) => b[1] - a[1]);
-  const share = ([name, part]) => h("div", h("bdi", name), ` ${percent(part)}`);
+  const share = ([name, part]) => h("div", h("bdi", name), `: ${percent(part)}`);
   return commonest.length ? commonest.slice(0, 3).map(share) : "–";
 }
 
