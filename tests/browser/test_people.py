@@ -40,6 +40,7 @@ def test_an_admin_adds_an_engineer_gives_them_a_new_link_and_revokes_it(new_page
     expect(page.get_by_role("rowheader", name=name)).to_contain_text("Revoked")
     assert not works(server, first)
     click(page, f"New link: {name}")
+    expect(page.get_by_label(f"Link for {name}", exact=True)).not_to_have_value(first)
     assert works(server, link_for(page, name))
     expect(page.get_by_role("rowheader", name=name)).not_to_contain_text("Revoked")
 
