@@ -150,10 +150,10 @@ def test_a_job_that_is_refused_or_broken_off_leaves_no_draft(page, server):
 
     before, held = jobs(), []
     choose_file(home(page, server), pool_rows())
-    page.get_by_label("Metric").fill("f1:nothing")
+    page.get_by_role("textbox", name="Metric").fill("f1:nothing")
     click(page, "Create job")
     expect(page.locator("#new-job form .problem")).to_contain_text("nothing")
-    page.get_by_label("Metric").fill("accuracy")
+    page.get_by_role("textbox", name="Metric").fill("accuracy")
     page.route(re.compile("/pools?$"), lambda route: held.append(route))
     click(page, "Create job")
     until(page, lambda: held)
