@@ -3,8 +3,9 @@
 python -m benchmarks.claims.experts DATA [--runs N]
 
 Each pool has 1,000 items, drawn with replacement from a whole set. The expert and the crowd are
-simulated. Three of the crowd answer every item first. On half of the items they all read what a
-rival 2 to 6 points behind says, and each also slips on 10 %. Certificates and estimates are judged
+simulated. Three of the crowd answer every item first. On half of the items they give what a rival
+2 to 6 points behind says: all on the same half ("together"), or each on their own ("apart"). Each
+also slips on 10 %. Certificates and estimates are judged
 by the pool's true labels, and margins by the whole set's. The last column is the margin of a plain
 betting test that reads every label.
 """
@@ -16,15 +17,14 @@ from benchmarks.best.common import CONFIDENCE, FIRST_SEED, engine_of, ulam_searc
 from benchmarks.claims.common import ERROR, arguments, pools, too_far_behind
 
 ITEMS, CROWD, COPIED, AT_ONCE = 1000, 3, 0.5, 6
+CROWDS = {"together": 1, "apart": CROWD, "alone": 0}  # how many of it decide what to copy
 STAKES = np.array([0.05, 0.15, 0.35, 0.65, 0.95])[:, None]
 
 
-def crowd_answers(votes, truth, n_classes, rng):
+def crowd_answers(votes, truth, n_classes, rng, minds):
     accuracy = (votes == truth[:, None]).mean(0)
-    rival = np.abs(accuracy.max() - accuracy - rng.uniform(0.02, 0.06)).argmin()
-    reading = np.where(
-        (rng.random(ITEMS) < COPIED) & (votes[:, rival] >= 0), votes[:, rival], truth
-    )
+    rival = votes[:, np.abs(accuracy.max() - accuracy - rng.uniform(0.02, 0.06)).argmin()]
+    reading = np.where((rng.random((minds, ITEMS)) < COPIED) & (rival >= 0), rival, truth)
     slips = (rng.random((CROWD, ITEMS)) < ERROR) * rng.integers(1, n_classes, (CROWD, ITEMS))
     return (reading + slips) % n_classes
 
@@ -67,13 +67,12 @@ def plain_margin(votes, truth, leader):
 
 def trial(pool, seed):
     rng, whole = np.random.default_rng(seed), np.unique(pool["predictions"], axis=1)
-    rows, n_classes = (
-        rng.integers(len(whole), size=ITEMS),
-        int(max(whole.max(), pool["truth"].max())) + 1,
-    )
+    rows = rng.integers(len(whole), size=ITEMS)
+    n_classes = int(max(whole.max(), pool["truth"].max())) + 1
     votes, truth = whole[rows], pool["truth"][rows]
     accuracy, found = (whole == pool["truth"][:, None]).mean(0), {}
-    for name, crowd in (("alone", ()), ("crowd", crowd_answers(votes, truth, n_classes, rng))):
+    for name, minds in CROWDS.items():
+        crowd = crowd_answers(votes, truth, n_classes, rng, minds) if minds else ()
         search, found[name], estimate, sooner = certify(votes, truth, n_classes, seed, crowd)
         found[f"{name} to certify"] = sooner
         found[f"{name}: false certificates"] = too_far_behind(votes, truth, search.certified)
@@ -96,10 +95,10 @@ def trial(pool, seed):
 
 def main():
     args, runs = arguments(__doc__, runs=6), []
-    print(f"{'':22}expert alone, with the crowd; margin, labelled on, plain")
+    print(f"{'':22}{', '.join(CROWDS)}; margin, labelled on, plain")
     for name, pool in pools(args.data).items():
         runs += (own := [trial(pool, FIRST_SEED + run) for run in range(args.runs)])
-        answers = (np.mean([run[key] for run in own]) for key in ("alone", "crowd"))
+        answers = (np.mean([run[key] for run in own]) for key in CROWDS)
         margins = (np.mean([run[key] for run in own]) for key in ("margin", "labelled on", "plain"))
         print(
             f"{name:22}",
@@ -108,7 +107,8 @@ def main():
             flush=True,
         )
     total = {key: sum(run[key] for run in runs) for key in runs[0]}
-    print(f"answers with the crowd ÷ alone: {total['crowd'] / total['alone']:.2f}")
+    for name in ("together", "apart"):
+        print(f"answers, {name} ÷ alone: {total[name] / total['alone']:.2f}")
     print(f"answers with narrowing ÷ without: {total['alone'] / total['alone to certify']:.2f}")
     print(f"margin, labelled on ÷ plain: {total['labelled on'] / max(total['plain'], 1e-9):.2f}")
     for key in (key for key in total if ":" in key or "broken" in key):

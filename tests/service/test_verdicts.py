@@ -48,7 +48,9 @@ def test_a_confidence_that_sags_in_teaching_sends_the_job_back_to_searching(new_
     truth = rng.integers(2, size=800)
     votes = truth[:, None] ^ (rng.random((800, 4)) > [0.88, 0.84, 0.82, 0.75])
     rows = [(item, "words", *(CLASSES[vote] for vote in row)) for item, row in enumerate(votes)]
-    job = new_sqlite_job(table(["id", "text", *(f"pred:h{h}" for h in range(4))], rows))
+    job = new_sqlite_job(
+        table(["id", "text", *(f"pred:h{h}" for h in range(4))], rows), certify=False
+    )
     annotator = job.annotator()
     while (status := agreed_status(job))["state"] == "searching":
         annotator.work(lambda item: CLASSES[truth[int(item)] ^ (rng.random() < 0.1)], most=1)

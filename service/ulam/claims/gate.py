@@ -110,8 +110,7 @@ class Evidence:
         self._gate, self._margin, self.held_back = gate, gate.margin, False
         self._agrees = None if credulous else gate.model_agrees
         self._labels = {trial: labels.part(trial.units) for trial in gate.trials}
-        as_given = credulous or gate.model_agrees is not None
-        self.signal = 1.0 if as_given else gate.whole.signal(self._labels[gate.whole])
+        self.signal = 1.0 if credulous else gate.whole.signal(self._labels[gate.whole])
         self._shows = [self._duel(CANDIDATE), self._duel(BASELINE)]
 
     def _duel(self, side: int) -> Shows:
@@ -161,8 +160,7 @@ class Gate:
     ) -> None:
         """`model_agrees` is for labels that are opinions.
 
-        Those hide no truth, so the whole margin counts. But raters differ, so a side wins only if
-        a model that allows for them agrees.
+        Raters differ, so there a side wins only if a model that allows for them agrees.
         """
         self.model_agrees = model_agrees
         self.whole, self.lateness, self.margin = whole, lateness, margin

@@ -91,6 +91,17 @@ def test_nothing_is_claimed_while_raters_and_hypotheses_cannot_be_told_apart():
     assert search.certified != 1 and search.gate(1, 0).outcome != "passed"
 
 
+def test_random_ratings_do_not_pass_a_gate_however_wide_its_margin():
+    clicks = np.random.default_rng(0).integers(1, 6, (400, 2))
+    outcomes = []
+    for expert in (False, True):
+        search = ulam.RatedSearch(distinct(clicks))
+        for at in np.ndindex(clicks.shape):
+            search.tell(*at, clicks[at], expert=expert)
+        outcomes.append(search.gate(0, 1, margin=0.2).outcome)
+    assert outcomes == ["undecided", "passed"]
+
+
 def test_raters_who_take_turns_in_an_audit_do_not_each_get_one_hypothesis():
     table = qualities([3.0, 3.0], 400)
     search = ulam.RatedSearch(distinct(table), certify=True, tolerance=0.01)
