@@ -67,6 +67,17 @@ def test_in_a_long_table_a_context_is_the_outputs_only_if_it_differs(read):
     assert written(named)["a"] == ("Yes", "Shared.")
 
 
+def test_a_calls_arguments_stay_whole_and_its_makers_marks_go(read):
+    call = {"args": {"car_model": "Golf", "id": 7}, "agent": "b", "tool_call_id": "toolu_1"}
+    pool = read(long_table("None.", call), free_text=True)
+    assert json.loads(written(pool)["b"][1]) == {"args": call["args"]}
+
+
+def test_free_text_gets_no_warning_about_classes(read):
+    rows = "".join(f"{n},One {n},Two {n},Three {n}\n" for n in range(100))
+    assert not read(f"id,pred:a,pred:b,pred:c\n{rows}", free_text=True).warnings
+
+
 def test_promptfoo_gives_its_contexts_always_and_its_scores_when_asked(read):
     log = json.loads(
         logs.promptfoo({(name, "Mood? {{review}}"): logs.TRUTH for name in ("one", "two")})

@@ -46,6 +46,7 @@ PAST_A_LIMIT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PAST_A_LIMIT)
 def test_the_refusal_states_the_limit(refusal, name):
     limit = getattr(limits, name)

@@ -54,6 +54,16 @@ def test_names_that_tell_the_better_reply_are_not_shown(join):
     assert seen(join({"m": promptfoo_tests(pairs, prompt)}, MOODS)) == list(map(prompt, pairs))
 
 
+def test_fields_that_the_prompt_shuffles_are_not_named(join):
+    pairs = [{"ask": q, "by_person": own[0], "by_model": own[1]} for q, own, _ in QUIZ]
+
+    def prompt(pair):
+        one, other = [pair["by_person"], pair["by_model"]][:: (-1) ** pairs.index(pair)]
+        return f"{pair['ask']}\nFirst: {one}\nSecond: {other}"
+
+    assert seen(join({"m": promptfoo_tests(pairs, prompt)}, MOODS)) == list(map(prompt, pairs))
+
+
 def test_fields_that_the_prompt_letters_keep_their_letters(join):
     pairs = [{"ask": q, "new": own[0], "old": own[1]} for q, own, _ in QUIZ]
     prompt = "{ask}\nReply A: {old}\nReply B: {new}".format_map

@@ -25,7 +25,11 @@ CONTEXT = re.compile(
     r"(contexts?|passages|documents|docs|chunks|sources|trace|tool[_ ]?calls)"
 )
 _PASSAGE = ("text", "content", "page_content", "pageContent", "passage", "snippet")
-_TELLS_WHOSE = re.compile(r"(?i).*(model|provider|retriever|hypothesis|engine|run[_ ]?id).*")
+_TELLS_WHOSE = re.compile(
+    r"(?i).*(model|provider|retriever|hypothesis|engine|fingerprint|(run|call|use)[_ ]?id).*"
+    r"|id|agent"
+)
+_WRITTEN_BY_IT = ("args", "arguments")  # A call's own, such as the model of a car to look for.
 
 
 def context_text(value: Any) -> str:
@@ -50,9 +54,9 @@ def _passage(value: Any) -> str:
 def _anonymous(value: Any) -> Any:
     if isinstance(value, dict):
         return {
-            k: _anonymous(v)
-            for k, v in value.items()
-            if not _TELLS_WHOSE.fullmatch(k) and k != "id"
+            key: inner if key in _WRITTEN_BY_IT else _anonymous(inner)
+            for key, inner in value.items()
+            if not _TELLS_WHOSE.fullmatch(str(key))
         }
     return list(map(_anonymous, value)) if isinstance(value, list) else value
 

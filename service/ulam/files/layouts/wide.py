@@ -75,7 +75,7 @@ class _PoolBuilder:
         self._numbers = NumberReader(source.decimal, table.decimal_comma_likely)
         self._probabilities = ProbabilityReader(source, roles, self._coder, self._numbers)
         self._beside = BesideReader(roles, self._numbers)
-        self._infers_classes = not classes
+        self._infers_classes = not classes and not source.free_text
         self._ids = Ids(table.ids_are_index)
         self._content = ContentReader(roles, classes_given=bool(classes) and not source.free_text)
         self._contents: list[str] = []

@@ -10,12 +10,13 @@ from ulam.files.cells.beside import context_text
 from ulam.files.cells.free_text import output_text
 from ulam.files.cells.values import nested
 from ulam.files.errors import TableError, listed, quoted
-from ulam.files.labels import folded, is_missing
+from ulam.files.labels import folded, is_missing, unlisted
 from ulam.files.layouts.answers.sheet import Sheet
 from ulam.files.model import Asks, Mention
 
 _AUTHOR = "hypothesis|model|system|candidate"
 _TEXT = "output|response|answer|completion|reply|text|summary|prediction"
+_SURELY_OUTPUT = "output|response|completion|reply"  # An `answer` may be the reference.
 _SIDES = "a|1|left|first", "b|2|right|second"
 _VOTES = {
     **dict.fromkeys(("model_a", "a", "left"), "first"),
@@ -59,7 +60,8 @@ def arrange(sheet: Sheet, asks: Asks, controls: list[str]) -> None:
     controls = controls + _unwrap_controls(sheet)
     if len(asks.outputs) == 1:
         sheet.adopt(hypothesis=_AUTHOR if not sheet.has("output") else "")
-        sheet.adopt(label="rating|score" if asks.rated and not asks.criteria else "")
+        _adopt_answer(sheet, "rating|score" if asks.rated and not asks.criteria else "")
+        sheet.adopt(output=_SURELY_OUTPUT if sheet.has("hypothesis") else "")
     else:
         _arena(sheet, asks)
     _find_outputs(sheet, asks)
@@ -72,10 +74,34 @@ def arrange(sheet: Sheet, asks: Asks, controls: list[str]) -> None:
         sheet.roles.give(controls[0], "label")
     sheet.settled = bool(controls or asks.criteria)
     if len(asks.outputs) > 1 and (header := sheet.header("label")):
-        cells = zip(sheet.words(header), sheet.batch.values(header), strict=True)
-        sheet.batch.columns[header] = [
-            cell if sheet.roles.is_class(word) else _VOTES.get(word, cell) for word, cell in cells
-        ]
+        sheet.batch.columns[header] = list(_votes(sheet, asks, header))
+
+
+def _adopt_answer(sheet: Sheet, pattern: str) -> None:
+    """Beside people's rating, a score is as likely a judge's."""
+    if not sheet.has("label") and len(found := sheet.spare(pattern)) > 1:
+        raise TableError(
+            f"Several columns may hold the answers: {listed(found)}. "
+            f'Pick one with `columns`, as in {{"label": {quoted(found[-1])}}}.'
+        )
+    sheet.adopt(label=pattern)
+
+
+def _votes(sheet: Sheet, asks: Asks, header: str) -> Iterator[Any]:
+    """A vote may also name the hypothesis that won."""
+    authors = [sheet.header(_keys(column, asks)[1]) for column in asks.outputs]
+    names = {
+        side: sheet.words(own) for side, own in zip(sheet.classes, authors, strict=False) if own
+    }
+    for row, cell in enumerate(sheet.batch.values(header)):
+        word = folded(text := scalar_text(cell) or "")
+        named = next((side for side in names if word and names[side][row] == word), None)
+        if named and _VOTES.get(word, named) != named:
+            raise sheet.batch.error(
+                row, header, f"{quoted(text)} is a hypothesis, and also the other side."
+            )
+        is_plain = sheet.roles.is_class(word) or is_missing(text)
+        yield cell if is_plain else named or _VOTES.get(word, cell)
 
 
 def _unwrap_controls(sheet: Sheet) -> list[str]:
@@ -100,8 +126,13 @@ def _arena(sheet: Sheet, asks: Asks) -> None:
     for column, side in zip(asks.outputs, _SIDES, strict=True):
         if not sheet.has(column):
             sheet.adopt(**{f"{column}_hypothesis": f"({_AUTHOR})({side})"})
-    sheet.adopt(label="winner|preference|preferred|vote", answered_at="tstamp")
-    sheet.adopt(item="questionid" if not sheet.spare("id") else "")
+        if sheet.has(f"{column}_hypothesis"):
+            sheet.adopt(**{column: f"({_SURELY_OUTPUT})({side})"})
+    _adopt_answer(sheet, "winner|preference|preferred|vote")
+    sheet.adopt(answered_at="tstamp")
+    if not sheet.spare("id") and not sheet.has("item"):
+        sheet.adopt(item="questionid")
+        _check_one_turn(sheet)
     if folded(sheet.header("label") or "") == "winner":
         sheet.adopt(annotator="judge")
     marks = [sheet.spare(f"winner{end}") for end in ("modela", "modelb", "tie")]
@@ -110,6 +141,20 @@ def _arena(sheet: Sheet, asks: Asks) -> None:
         marked = (zip(sheet.classes, row, strict=True) for row in rows)
         sheet.put(label=[[name for name, on in row if on in ("1", "true")] for row in marked])
         sheet.drop(header for [header] in marks)
+        for header in filter(re.compile("prompt|response_[ab]").fullmatch, sheet.batch.columns):
+            texts = sheet.batch.text(header).to_pylist()  # This layout lists each one's turns.
+            sheet.batch.columns[header] = [unlisted(text or "") for text in texts]
+
+
+def _check_one_turn(sheet: Sheet) -> None:
+    """MT-Bench has a vote on each turn of a question, all under the question's id."""
+    for header in sheet.spare("turn") if (item := sheet.header("item")) else ():
+        ids = sheet.words(item or "")
+        if len(set(zip(ids, sheet.words(header), strict=True))) > len(set(ids)):
+            raise TableError(
+                f"Some questions have votes on several turns, which {quoted(header)} tells apart. "
+                "Keep the rows of the job's turn, or give each row its item's id as `item`."
+            )
 
 
 def _find_outputs(sheet: Sheet, asks: Asks) -> None:
@@ -165,7 +210,7 @@ def take_ratings(sheet: Sheet, asks: Asks) -> list[tuple[str, ...]]:
         ]
         raise TableError(
             f"These answers need a column for {listed(lacking, 20)}. The headers are "
-            f"{listed(sheet.batch.columns, 30)}."
+            f"{listed(sheet.batch.columns, 30)}. Give each annotator's answer a row of its own."
         )
     cells = zip(*(map(_rating, sheet.batch.text(h).to_pylist()) for h in headers), strict=True)
     ratings = [row if any(row) else () for row in cells]
@@ -187,7 +232,7 @@ def _rating(text: str | None) -> str:
 
 def _one_row_each(sheet: Sheet, asks: Asks) -> None:
     """From a row for each criterion."""
-    sheet.adopt(label="rating|score|value")
+    _adopt_answer(sheet, "rating|score|value")
     if not (label := sheet.header("label")):
         return
     named = sheet.spare("criterion|aspect|dimension")[0]

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 from ulam.files.batch import Record
@@ -78,8 +79,10 @@ class _Picker:
         uses = Counter(word for rest in rests for word in set(_WORD.findall(rest)))
         self._template = {word for word, count in uses.items() if count > 0.9 * len(sample)}
         explained = sum(map(self._is_template, rests))
-        self._will_do = 2 * explained > len(sample) and not any(
-            map(_TAKES_SIDES.search, self.names)
+        self._will_do = (
+            2 * explained > len(sample)
+            and not any(map(_TAKES_SIDES.search, self.names))
+            and not _change_places(self.names, sample, prompts)
         )
         wording = self._parted(replace(sample[0], choices=()), prompts[0])[2].replace(_FIELD, "…")
         self.wording = plain_text(wording) if self._will_do and self.names else ""
@@ -134,6 +137,16 @@ def _quoted(sample: list[Asked], prompts: list[str], few_shot: bool) -> list[str
             constants += [name] * (few_shot and len(rows) > 1)  # such as a benchmark's subject
         places[name] = sum(hits) / len(hits)
     return sorted(places.keys() - constants, key=lambda name: (places[name], name))
+
+
+def _change_places(names: list[str], sample: list[Asked], prompts: list[str]) -> bool:
+    """A template shuffles fields in order to hide which is which, and their names would tell."""
+    orders = Counter[tuple[str, str]]()
+    for item, prompt in zip(sample, prompts, strict=True):
+        fields = {name: own for name, own in _leaves(item.fields).items() if name in names}
+        starts = _without(prompt, fields, item.choices)[1]
+        orders.update(combinations(sorted(starts, key=starts.__getitem__), 2))
+    return any(min(count, orders[b, a]) > len(sample) / 5 for (a, b), count in orders.items())
 
 
 def _without(
