@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -64,9 +65,10 @@ def wins(orders, labels, guesses, trust, room, risk):
     duel = duels.Duels(
         Agreement(pool.votes, pool.cell_of), *[np.arange(len(labels))] * 2, guesses, trust
     )
-    draws, totals = duel.draws(0, rival, labels, len(labels)), duel.totals_of(0, rival)
-    in_order = (duels.Draws(*(each[order] for each in draws)) for order in orders)
-    return [duels.bet(one, totals, np.array([room], float), 1 / risk)[0] >= 0 for one in in_order]
+    starts, *by_unit = duel.draws(0, rival, labels)
+    in_order = (duels.Draws(starts, *(each[order] for each in by_unit)) for order in orders)
+    stakes = partial(duel.stakes, 0, rival, np.array([room], float))
+    return [duels.bet(one, stakes(), 0 * rival, 1 / risk)[0] >= 0 for one in in_order]
 
 
 @pytest.mark.parametrize(
@@ -109,6 +111,7 @@ def test_the_risks_of_all_attempts_and_leaders_sum_to_the_risk():
     assert 0.0499 < sum(risks) <= 0.05 and shuffle.shares.min() > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_a_search_ends_certified_with_a_fraction_of_the_labels(seed):
     predictions, truth = families(seed, 1500, 2 + seed, sizes=(2, 1, 1))
@@ -164,6 +167,7 @@ def test_skipped_items_count_against_the_leader_until_someone_labels_them():
     assert search.certified == 0
 
 
+@pytest.mark.slow
 def test_a_restored_audit_goes_on_with_the_same_shuffle_and_a_finished_search_can_begin_one():
     predictions, truth = families(5, 500, sizes=(2, 2))
     plain = ulam.Search(predictions)

@@ -30,6 +30,7 @@ def play_gate(search, pair, truth, shuffle, at_once=1):
     return gate.evidence().outcome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AUDITABLE)
 def test_with_every_label_a_gate_on_the_pool_is_exact_at_any_margin(name):
     for seed in range(12):
@@ -44,6 +45,7 @@ def test_with_every_label_a_gate_on_the_pool_is_exact_at_any_margin(name):
                 assert gate.evidence().outcome == ("passed" if gap <= margin + 1e-12 else "failed")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AUDITABLE)
 def test_a_gate_that_is_polled_seldom_passes_a_candidate_just_past_the_margin(name):
     """The labels known beforehand all flatter the candidate."""
@@ -62,6 +64,7 @@ def test_a_gate_that_is_polled_seldom_passes_a_candidate_just_past_the_margin(na
     assert passes <= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scope", ["pool", "traffic"])
 @pytest.mark.parametrize("name", AUDITABLE)
 def test_a_gate_decides_a_clear_case_either_way_long_before_the_pool_runs_out(name, scope):

@@ -17,6 +17,7 @@ def measure(search, said, at_once=16):
     return told
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrong", [0.02, 0.35], ids=["nearly-perfect", "shared-blind-spot"])
 def test_the_interval_holds_when_the_label_model_cannot_see_the_mistakes(wrong):
     """The rows are sorted by the mistakes, which both hypotheses make."""

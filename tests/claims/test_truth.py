@@ -46,6 +46,7 @@ def test_over_every_sample_a_fair_bet_is_won_at_most_at_the_risk(shuffled):
         assert 0 < np.mean(won) <= risk
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("items", [50, 300])
 def test_perfect_labels_on_a_small_pool_seldom_pass_a_worse_candidate(items):
     pools = [sampled(seed, items) for seed in range(60)]
@@ -65,6 +66,7 @@ def test_no_interval_closes_to_a_point_though_every_label_is_known():
     assert table.gap_low[1] < table.gap_high[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("error", [0.3, 0.5], ids=["noisy", "clicking"])
 @pytest.mark.parametrize("people", [1, 2])
 def test_noise_does_not_shrink_a_gap_into_the_margin(error, people):
@@ -127,6 +129,7 @@ def test_the_order_of_the_answers_changes_no_label_and_no_winner():
     assert len(found) == 1
 
 
+@pytest.mark.slow
 def test_a_crowd_that_copies_a_rival_does_not_mislead_a_search_with_an_expert():
     votes, truth = classifiers([0.1, 0.18, 0.3], 600)
     search = ulam.Search(votes, certify=True)
@@ -150,6 +153,7 @@ def test_the_file_proves_its_margin_on_traffic_and_none_narrower(metric, group, 
         verify.check(resealed(file | {"traffic_margin": search.traffic_margin - 0.002}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["f1:1", "precision:1", "recall:1"])
 def test_a_gate_by_class_seldom_passes_a_candidate_just_past_the_margin_on_traffic(metric):
     votes, truth = classifiers([0.22, 0.15], 40_000)
@@ -228,3 +232,11 @@ def test_an_experts_label_that_no_hypothesis_matches_ends_an_exact_search():
     assert search.confidence > 0.95
     search.tell(1, 0, "a")
     assert search.confidence == 0 and "none is exactly right" in search.halted
+
+
+def test_a_gate_asks_for_more_items_only_once_labels_have_shown_that_it_is_close():
+    votes, truth = sampled(0, 300, (0.15, 0.15))
+    search = ulam.Search(votes)
+    assert search.gate(0, 1).items_needed is None
+    tell_all(search, truth, "a", expert=True)
+    assert search.gate(0, 1).items_needed > 0

@@ -36,6 +36,7 @@ def certificate(cli, pool, tmp_path):
     return tmp_path / "certificate.json"
 
 
+@pytest.mark.slow
 def test_an_estimate_offers_certification_and_then_is_certified(cli, job):
     cli("change", job, "--no-certify")
     label(cli, job)
@@ -68,6 +69,7 @@ def test_an_audit_shows_its_progress_and_fails_the_watch_if_it_is_cut_short(cli,
     assert shown_everywhere(cli, job, watch_exits_with=7)[0]["kind"] == "undecided"
 
 
+@pytest.mark.slow
 def test_accuracy_is_given_once_it_is_measured(cli, job):
     cli("change", job, "--precision", 0.1)
     label(cli, job)

@@ -84,6 +84,7 @@ def test_a_job_is_changed_paused_and_deleted(cli, job):
     cli("show", job, code=5)
 
 
+@pytest.mark.slow
 def test_more_is_added_to_a_job(cli, tmp_path):
     job = cli("create", "--draft", "--classes", "no,yes", "--json")["id"]
     files = {

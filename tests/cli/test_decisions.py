@@ -16,6 +16,7 @@ STOP = "--on-converged", "stop", "--seed", 0
 RECIPES = Path(__file__).parents[2] / "docs/how-to/gate-a-release.md"
 
 
+@pytest.mark.slow
 def test_a_gate_collects_its_labels_then_decides_on_the_job_a_file_and_an_archive(cli, pool):
     job, pair = pool.stem, ("fair", "--baseline", "poor", "--margin", 0.2)
     cli("create", pool, *STOP)
@@ -45,6 +46,7 @@ def test_a_gate_collects_its_labels_then_decides_on_the_job_a_file_and_an_archiv
     cli("gate", "job.zip", "poor", "--baseline", "good", code=1)
 
 
+@pytest.mark.slow
 def test_a_job_says_when_it_cannot_collect_and_when_skips_may_flatter_its_score(cli, pool):
     job = pool.stem
     cli("create", pool, *STOP, "--precision", 0.01, "--budget", 60)
@@ -92,6 +94,7 @@ def test_a_job_is_certified_in_its_metric_and_retiring_the_winner_starts_the_aud
     assert cli("status", job, "--json")["leader"] == "good"
 
 
+@pytest.mark.slow
 def test_slices_costs_and_the_summary(cli, tmp_path):
     table, hostile = reviews(240), "<script>alert(1)</script>"
     table["language"] = [hostile] * 60 + ["en"] * 180

@@ -5,6 +5,8 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 from tests.files import logs
 from ulam.cli import label
 
@@ -18,6 +20,7 @@ def log(model, wrong_every):
     return {f"{model}/samples_moods_{logs.TIME}.jsonl": samples}
 
 
+@pytest.mark.slow
 def test_a_folder_of_logs_leads_to_a_certified_winner(cli, tmp_path, capsys, monkeypatch):
     logs.write(tmp_path / "logs", log("large", 20) | log("small", 2) | log("medium", 3))
     logs.write(tmp_path / "newer", log("newest", 40))

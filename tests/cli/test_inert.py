@@ -24,6 +24,7 @@ def hostile_job(cli, tmp_path):
     return job
 
 
+@pytest.mark.slow
 def test_no_command_lets_text_act(cli, hostile_job, monkeypatch):
     reads = ["show", "items", "status", "ranking", "disputes", "annotators", "label", "pause"]
     outputs = [cli(command, hostile_job).out for command in reads]

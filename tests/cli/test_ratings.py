@@ -12,6 +12,7 @@ def table(tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_criteria_are_rated_by_key_and_reported(cli, table):
     words = ("--criteria", "helpful,safe", "--rubric", '{"1": "Useless", "safe": "No harm"}')
     job = cli("create", table, "--task", "rate", *words, "--json")["id"]

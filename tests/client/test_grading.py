@@ -68,6 +68,7 @@ def test_a_query_shows_an_output_and_never_its_author(job):
     assert job.convergence().answers == 0
 
 
+@pytest.mark.slow
 def test_it_certifies_measures_and_moves_to_another_server(client, job, tmp_path):
     job.change(certify=True, precision=0.12, tolerance=0.05)
     assert job.labeller(job.invite("llm", machine=True).token).run(is_right, limit=5) == 5

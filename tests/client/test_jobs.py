@@ -130,6 +130,7 @@ def test_waiting_goes_on_through_the_audit_and_ends_with_a_certificate(job, tmp_
     assert check((tmp_path / "certificate.json").read_bytes())["leader"] == "good"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", ["teach", "stop", "continue"])
 def test_a_lone_hypothesis_is_waited_for_only_while_it_is_measured(client, then):
     pool = {name: reviews()[name] for name in ("id", "text", "pred:good")}

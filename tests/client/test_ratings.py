@@ -72,6 +72,7 @@ def refusal(work, *arguments, **options):
     return str(caught.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "task",
     ["prefer", *(pytest.param(one, marks=pytest.mark.slow) for one in TASKS if one != "prefer")],
@@ -202,6 +203,7 @@ def test_a_pool_grows_with_its_judges_and_keeps_its_answers(client):
     assert rows(job, "answers") == before and job.labeller().run(vote, limit=5) == 5
 
 
+@pytest.mark.slow
 def test_experts_machines_and_disputes_work_with_votes(client):
     job = client.create_job(replies(), task="prefer", spot_checks=5, review=True)
     both = {"item": ["q1"] * 2, "model_a": ["warm", "curt"], "model_b": ["curt", "warm"]}
@@ -247,6 +249,9 @@ def task(data, *results):
         "q1,warm,warm,tie (bothbad),x\n",
         "id,response_a,response_b,winner_model_a,winner_model_b,winner_tie\n"
         "q1,No: 1,Gladly: 1,0,1,0\n",
+        "id,model_a,model_b,winner\nq1,curt,warm,warm\nq2,curt,warm,None\n",
+        "id,model_a,model_b,prompt,response_a,response_b,winner_model_a,winner_model_b,winner_tie\n"
+        '53,curt,warm,"[""Can you do 1?""]","[""No: 1""]","[""Gladly: 1""]",0,1,0\n',
         "annotation_id,annotator,id,answer2,answer1,pick\n"
         '1,3,q1,Gladly: 1,No: 1,"[{""selected"":""right""}]"\n',
         (
@@ -300,3 +305,33 @@ def test_a_file_with_one_bad_row_is_refused_whole(client, last, cause):
         job.add_answers, file_of(f"item,output,helpful,safe\nq1,No: 1,2,4\n{last}\n")
     )
     assert job.convergence().answers == 0
+
+
+@pytest.mark.parametrize(
+    ("task", "file", "cause"),
+    [
+        ("rate", "id,model,response,rating\nq1,curt,Last week's reply,4\n", "No hypothesis wrote"),
+        ("rate", "id,model,score,rating\nq1,curt,1,4\n", "Several columns may hold the answers"),
+        (
+            "prefer",
+            "id,model_a,model_b,response_a,response_b,winner\nq1,curt,warm,No: 1,Older,model_b\n",
+            "No hypothesis wrote",
+        ),
+        (
+            "prefer",
+            "question_id,model_a,model_b,winner,judge,turn\n"
+            "q1,curt,warm,model_b,x,1\nq1,curt,warm,model_a,x,2\n",
+            "votes on several turns",
+        ),
+    ],
+)
+def test_answers_that_may_be_about_something_else_are_refused(client, task, file, cause):
+    job = client.create_job(replies(range(3)), task=task)
+    assert cause in refusal(job.add_answers, file_of(file))
+
+
+def test_the_summary_reports_a_lean_towards_the_first_output(client):
+    job = client.create_job(replies(), task="prefer")
+    job.labeller().run(lambda *shown: "first", limit=12)
+    job.download_summary(page := io.BytesIO())
+    assert b"They chose the first output in 100.0 %" in page.getvalue()

@@ -21,6 +21,7 @@ def train(examples, **options):
     return model
 
 
+@pytest.mark.slow
 def test_notes_that_quote_the_evidence_help_and_the_report_says_so():
     labels, texts, notes = reviews()
     case = case_of(labels, texts, answered=150, notes=notes)
@@ -43,6 +44,7 @@ def test_without_notes_svm_plus_is_served_and_equals_the_svm():
     assert "equals a plain SVM" in model.report["summary"]
 
 
+@pytest.mark.slow
 def test_notes_that_mislead_do_no_harm():
     labels, texts, _ = reviews(filler=3)
     opposite = [texts[np.flatnonzero(labels != label)[i % 50]] for i, label in enumerate(labels)]
@@ -101,6 +103,7 @@ def test_a_class_that_the_posterior_is_less_sure_of_is_still_predicted():
     assert said.count("class 1") == pytest.approx(case.truth.count("class 1"), rel=0.2)
 
 
+@pytest.mark.slow
 def test_digits():
     features, labels = load_digits(return_X_y=True)
     order = np.random.default_rng(0).permutation(len(labels))
@@ -151,6 +154,7 @@ def test_unreliable_answers_weigh_less():
     assert case.accuracy(weighed) > 0.8 > 0.2 > case.accuracy(equal)
 
 
+@pytest.mark.slow
 def test_nothing_of_a_fold_reaches_the_models_that_judge_it(monkeypatch):
     """Changing a fold's labels, notes and posterior leaves its held-out values as they were."""
     labels, texts, notes = reviews(filler=5)
@@ -182,6 +186,7 @@ def test_repeated_texts_with_random_labels_are_judged_at_chance():
     assert model.report["scores"][0]["accuracy"] < 0.7
 
 
+@pytest.mark.slow
 def test_the_searchs_items_give_estimates_but_no_measured_scores():
     labels, texts, notes = reviews()
     examples = case_of(labels, texts, notes=notes, believed=labels).examples
@@ -220,6 +225,7 @@ def test_labels_past_the_kernels_limit_and_a_pool_past_its_own_still_count(monke
     assert case.accuracy(model) > 0.95
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_file():
     labels, texts, notes = reviews()
     examples = case_of(labels, texts, notes=notes, believed=labels).examples
@@ -257,6 +263,7 @@ def test_a_run_that_cannot_go_on_says_why(changes, message):
         train(replace(case_of(labels, texts, believed=labels).examples, **changes))
 
 
+@pytest.mark.slow
 def test_hundreds_of_classes_are_learned_from_the_pool():
     labels = np.arange(1600) % 400
     case = case_of(labels, [f"part {label}" for label in labels], answered=6, believed=labels)

@@ -54,11 +54,11 @@ def test_candidates_that_err_differently_are_combined(jury):
     assert np.mean([one["score"] for one in predicted]) == pytest.approx(accuracy, abs=0.07)
 
 
-def test_a_model_that_reads_nothing_in_the_text_says_so_and_is_seldom_sure(jury):
+def test_a_model_that_reads_nothing_in_the_text_says_so_and_is_never_sure(jury):
     case, model = jury
     predicted = model.predict(case.items)
     assert np.mean([one["score"] for one in predicted]) < 0.42
-    assert np.mean([one["sure"] for one in predicted]) < 0.05
+    assert not any(one["sure"] for one in predicted)
 
 
 def test_its_labels_for_the_pool_are_no_better_than_for_new_items(jury):
@@ -83,6 +83,7 @@ def test_items_that_belong_together_are_held_out_together(joined_by):
     assert np.mean(unseen.labels["alone"] == labels[unseen.items]) < 0.55
 
 
+@pytest.mark.slow
 def test_cheap_candidates_take_the_place_of_costly_ones_that_add_nothing():
     votes = voters(LABELS, [0.8, 0.8, 0.8])
     case = with_voters(LABELS, NUMBERED, np.tile(votes, 2), costs=[10, 10, np.nan, 1, 1, 1])
@@ -92,6 +93,7 @@ def test_cheap_candidates_take_the_place_of_costly_ones_that_add_nothing():
     assert "saves 70 % of the winner's cost" in model.report["advice"][0]
 
 
+@pytest.mark.slow
 def test_a_winner_that_knows_best_is_advised_and_not_outvoted():
     misled = np.repeat(voters(LABELS, [0.5], seed=1), 4, axis=1)
     case = with_voters(LABELS, NUMBERED, np.hstack([voters(LABELS, [0.92]), misled]))
@@ -131,11 +133,28 @@ def test_each_step_of_a_cascade_is_scored_by_the_jobs_metric():
 
 
 def test_agreement_alone_needs_enough_items_to_bound_the_loss():
-    def step(n):
-        same = np.zeros(n, int)
-        return Cascade.of(same, np.linspace(0, 1, n), same).step_by_agreement(np.ones(n), Aim())
+    def step(n, in_a_group=1):
+        same, groups = np.zeros(n, int), np.arange(n) // in_a_group
+        cascade = Cascade.of(same, np.linspace(0, 1, n), same)
+        return cascade.step_by_agreement(np.ones(n), groups, Aim())
 
     assert (step(298), step(299)) == (0, 50)  # 0.99 ** 299 < 0.05 < 0.99 ** 298
+    assert (step(2980, in_a_group=10), step(2990, in_a_group=10)) == (0, 50)
+
+
+@pytest.mark.parametrize("in_a_group", [1, 5])
+def test_the_bound_by_agreement_holds_at_its_confidence(in_a_group):
+    """Below a score of 0.5 the model departs on one item in five, and is then always wrong."""
+    rng, aim, broken, saved = np.random.default_rng(0), Aim(), [], []
+    groups = np.arange(1000).repeat(in_a_group)
+    for _ in range(300):
+        scores = rng.random(1000)
+        said = ((scores < 0.5) & (rng.random(1000) < 0.2)).astype(int)[groups]
+        cascade = Cascade.of(said, scores[groups], 0 * said)
+        threshold = cascade.threshold(cascade.step_by_agreement(np.ones(len(said)), groups, aim))
+        broken.append(0.2 * (0.5 - threshold) > aim.tolerance)
+        saved.append(1 - threshold)
+    assert np.mean(broken) <= 0.05 and np.mean(saved) > 0.45
 
 
 def test_the_file_keeps_every_use(jury):

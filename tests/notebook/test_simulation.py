@@ -4,6 +4,7 @@ from tests.search.pools import classifiers
 from ulam.notebook.simulation import simulate
 
 
+@pytest.mark.slow
 def test_curves_fall_to_no_regret():
     predictions, truth = classifiers([0.3, 0.35, 0.02, 0.25], 100, 3)
     curves = simulate(predictions, truth, 3, error=0.05, answers=45, runs=2)

@@ -6,18 +6,21 @@ import socket
 import tempfile
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
 import psycopg
 import pytest
+from anyio import to_thread
 
-from tests.service.drivers import TINY, Driver, refusal
+from tests.service.drivers import TINY, Driver, refusal, table
 from tests.support import wait_until
 from tests.support.jobs import checked, made_up_pool
 from ulam.api.app import create_app
 from ulam.jobs.pools import previews
 from ulam.jobs.reports import summary
+from ulam.search import gating
 from ulam.worker import background
 
 
@@ -77,6 +80,7 @@ async def until(condition):
     await asyncio.to_thread(wait_until, condition)
 
 
+@pytest.mark.slow
 def test_equal_summaries_share_their_work_and_too_many_others_get_503(ulam, scenario, monkeypatch):
     (job, _), (other, _) = (ulam.create(made_up_pool(50, 3)) for _ in range(2))
     slow = Slow(lambda _, access, by: f"{access.job.revision} {by}")
@@ -109,12 +113,48 @@ def test_equal_summaries_share_their_work_and_too_many_others_get_503(ulam, scen
     scenario(play)
 
 
+@pytest.mark.parametrize("route", ["gate", "compare", "labels", "archive", "items"])
+def test_many_who_read_a_busy_job_leave_threads_for_the_probes(ulam, scenario, route):
+    job, _ = ulam.create(made_up_pool(50, 3))
+
+    async def play(http):
+        address = f"/v1/jobs/{job}/{route}?candidate=h0&baseline=h1"
+        to_thread.current_default_thread_limiter().total_tokens = 4
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4))
+        with ulam.service.live(job):
+            waiting = [asyncio.create_task(http.get(address)) for _ in range(8)]
+            await asyncio.sleep(0.5)
+            await asyncio.wait_for(asyncio.to_thread(int), 30)
+            checked(await asyncio.wait_for(asyncio.shield(http.get("/readyz")), 30))
+        assert {reply.status_code for reply in await asyncio.gather(*waiting)} == {200}
+
+    scenario(play)
+
+
 def test_a_report_that_runs_out_of_memory_gets_503(ulam, scenario, monkeypatch):
     job, _ = ulam.create(made_up_pool(50, 3))
     monkeypatch.setattr(summary, "summary_page", lambda *_: bytes(2**62))
 
     async def play(http):
         assert "memory" in refusal(await http.get(f"/v1/jobs/{job}/summary"), 503)
+
+    scenario(play)
+
+
+def test_a_gate_with_a_file_does_not_hold_up_its_jobs_answers(ulam, scenario, monkeypatch):
+    job, _ = ulam.create(made_up_pool(50, 3))
+    monkeypatch.setattr(gating, "gate", slow := Slow(gating.gate))
+    file = table(["id", "pred:new"], ([item, "pos"] for item in range(50)))
+
+    async def play(http):
+        form = {"data": {"candidate": "new", "baseline": "h0"}, "files": {"file": file}}
+        gate = asyncio.create_task(http.post(f"/v1/jobs/{job}/gate", **form))
+        await until(lambda: slow.calls)
+        try:
+            await asyncio.wait_for(asyncio.to_thread(ulam.work, job, "first", 1), 30)
+        finally:
+            slow.may_end.set()
+        assert checked(await gate)["outcome"] == "undecided"
 
     scenario(play)
 
@@ -158,22 +198,49 @@ def test_with_no_temporary_folder_to_write_in_a_server_starts_and_refuses_upload
         scenario(play)
 
 
-def test_no_full_garbage_collection_interrupts_an_import(scenario, monkeypatch):
-    preview_of, full, usual = previews.preview_of, [], gc.get_threshold()
-
-    def with_many_objects(*given):
-        before = gc.get_stats()[2]["collections"]
-        held = [[] for _ in range(len(gc.get_objects()) // 2 + 100_000)]
-        full.append(gc.get_stats()[2]["collections"] - before)
-        del held
-        return preview_of(*given)
+@pytest.fixture
+def during_an_import(scenario, monkeypatch):
+    preview_of = previews.preview_of
 
     async def play(http):
         checked(await http.post("/v1/previews", files={"file": TINY}))
 
-    monkeypatch.setattr(previews, "preview_of", with_many_objects)
-    scenario(play)
+    def run(work):
+        def after_work(*given):
+            work()
+            return preview_of(*given)
+
+        monkeypatch.setattr(previews, "preview_of", after_work)
+        scenario(play)
+
+    return run
+
+
+def test_no_full_garbage_collection_interrupts_an_import(during_an_import):
+    full, usual = [], gc.get_threshold()
+
+    def with_many_objects():
+        before = gc.get_stats()[2]["collections"]
+        held = [[] for _ in range(len(gc.get_objects()) // 2 + 100_000)]
+        full.append(gc.get_stats()[2]["collections"] - before)
+        del held
+
+    during_an_import(with_many_objects)
     assert (full, gc.get_threshold()) == ([0], usual)
+
+
+def test_a_search_that_is_dropped_beside_a_large_import_is_freed_after_it(ulam, during_an_import):
+    (job, _), full = ulam.create(made_up_pool(50, 3)), []
+    engine = weakref.ref(ulam.service.cache[job].live.engine)
+
+    def with_many_objects():
+        held, before = [[] for _ in range(300_000)], gc.get_stats()[2]["collections"]
+        ulam.service.cache.forget(job)
+        full.append(gc.get_stats()[2]["collections"] - before)
+        del held
+
+    during_an_import(with_many_objects)
+    assert (full, engine()) == ([0], None)
 
 
 def test_a_reports_own_search_is_freed_before_the_next_report(ulam, scenario, monkeypatch):

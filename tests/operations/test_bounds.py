@@ -5,21 +5,24 @@ import logging
 import random
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from types import SimpleNamespace
 
+import numba
 import numpy as np
 import psycopg
 import pytest
 
 from tests.operations.in_process import take_turn
 from tests.search.pools import engine_of
-from tests.service.drivers import TINY, Driver, refusal, table
+from tests.service.drivers import TINY, Driver, one_clear_winner, parity, refusal, table
 from tests.support import wait_until
 from tests.support.jobs import checked, made_up_pool
-from ulam import Search, files
+from ulam import Search, compiling, files
 from ulam.errors import Unavailable
 from ulam.jobs import members
 from ulam.jobs.labelling.batching import Submission
+from ulam.jobs.live import FreshSearch
 from ulam.jobs.pools import importing
 from ulam.jobs.reports import exports
 from ulam.jobs.reports.ranking import ranking
@@ -35,6 +38,7 @@ from ulam.search.pool import Pool
 from ulam.store import jobs, outputs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["best", "exact"])
 @pytest.mark.parametrize("shape", [(4000, 20), (300, 600)])
 def test_the_cache_counts_what_dropping_a_job_frees(ulam, shape, target):
@@ -206,8 +210,35 @@ def test_adding_to_a_grade_job_reads_only_the_outputs_that_the_file_could_repeat
     ]
 
 
-def test_warming_up_fits_a_search_with_the_default_settings(monkeypatch):
-    refits, refit = [], Engine.refit
-    monkeypatch.setattr(Engine, "refit", lambda engine: refits.append(1) or refit(engine))
+def test_warming_up_compiles_all_that_a_usual_job_needs_for_its_certificate(ulam, monkeypatch):
+    called, call = set(), compiling._Loop.__call__
+
+    def noted(loop, *arguments):
+        called.add((loop.__name__, *map(numba.typeof, arguments)))
+        return call(loop, *arguments)
+
+    monkeypatch.setattr(compiling._Loop, "__call__", noted)
     warm_up()
-    assert refits
+    warm = set(called)
+    pool = SimpleNamespace(file=one_clear_winner(60).encode())
+    job, _ = ulam.create(pool, certify=True, on_converged="stop")
+    for name in cycle("ab"):
+        if (turn := take_turn(ulam.service, job, name)).status == "done":
+            break
+        if turn.status == "query":
+            answer = Answer(label=parity(turn.query.item.id))
+            take_turn(ulam.service, job, name, Submission(turn.query.id, "answer", answer))
+    assert jobs.load(ulam.service.database, job).summary.certified == "good"
+    assert called == warm
+
+
+@pytest.mark.slow
+def test_a_pool_is_tried_beside_the_old_one_only_once_it_has_grown(ulam, tmp_path, monkeypatch):
+    (job, _), tried, fitted = ulam.create(made_up_pool(40, 2)), [], FreshSearch.fitted
+    monkeypatch.setattr(
+        FreshSearch, "fitted", lambda new: tried.append(new.engine.pool.n_items) or fitted(new)
+    )
+    for item in range(40, 60):
+        (path := tmp_path / "more").write_text(f"id,text,pred:h0,pred:h1\nn{item},hm,pos,neg\n")
+        importing.add_items(ulam.service, ulam.access(job), [files.Source(path, "more")], False)
+    assert tried == [44, 55]

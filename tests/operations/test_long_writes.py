@@ -16,10 +16,11 @@ from ulam.errors import NotFound, Unavailable
 from ulam.jobs import lifecycle, upkeep
 from ulam.jobs.archive import pack, unpack
 from ulam.jobs.labelling.batching import Submission
+from ulam.jobs.labelling.planning import Planner
 from ulam.jobs.pools import answer_import, import_undoing, importing
 from ulam.jobs.reports import annotators, exports
 from ulam.schemas.queries import Answer
-from ulam.store import backup, database, holding, jobs
+from ulam.store import answers, backup, database, holding, jobs
 
 ITEMS, PEOPLE = 50, 90
 MANY = ITEMS * PEOPLE  # three slices
@@ -81,6 +82,7 @@ def between_writes(monkeypatch):
     return lambda hook: hooks.__setitem__(slice(None), [hook])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["import", "undo", "pool with answers", "archive", "delete"])
 def test_other_jobs_may_write_between_slices_and_readers_see_all_or_nothing(
     ulam, tmp_path, between_writes, change
@@ -114,6 +116,28 @@ def test_other_jobs_may_write_between_slices_and_readers_see_all_or_nothing(
     assert seen == ({MANY, 2 * MANY} if change == "archive" else {0, MANY})
 
 
+def test_a_plan_that_an_import_has_overtaken_does_not_read_it_under_the_lock(
+    ulam, tmp_path, monkeypatch
+):
+    (job, _), plan, between, locked = ulam.create(POOL), Planner.plan, answers.between, []
+
+    def overtaken(planner, askers):
+        monkeypatch.setattr(Planner, "plan", plan)
+        with InProcess(tmp_path, ulam.service.settings.database, ulam.token) as other:
+            import_all(other, job, tmp_path, "pos")
+        return plan(planner, askers)
+
+    def counted(source, *span):
+        entries = between(source, *span)
+        locked.append(len(entries) * isinstance(source, database.Connection))
+        return entries
+
+    monkeypatch.setattr(Planner, "plan", overtaken)
+    monkeypatch.setattr(answers, "between", counted)
+    assert take_turn(ulam.service, job, "first").status == "query"
+    assert max(locked) == 0
+
+
 def half_done(ulam):
     return rows(ulam, "count(*) FROM answers, jobs WHERE answers.revision > jobs.revision")[0][0]
 
@@ -143,6 +167,7 @@ def test_an_import_that_fails_part_way_leaves_nothing(ulam, answered, tmp_path, 
     assert (outcome.corrected, outcome.answers) == (30 * ITEMS, MANY)
 
 
+@pytest.mark.slow
 def test_what_a_crash_or_a_backup_catches_half_done_is_undone(
     ulam, answered, tmp_path, between_writes, database_url, monkeypatch
 ):

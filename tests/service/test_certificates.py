@@ -74,6 +74,7 @@ def test_an_audit_ends_in_a_certificate_that_verifies(new_job):
         refusal(job.annotator(role, role).client.get(f"{job.path}/certificate"), 403)
 
 
+@pytest.mark.slow
 def test_a_finished_job_can_be_certified_and_then_measured(new_job):
     job = new_job(POOL, on_converged="stop", certify=False)
     annotator = job.annotator()
@@ -110,6 +111,7 @@ def test_a_certificate_stands_on_its_labels(new_sqlite_job):
     refusal(download(job), 409)
 
 
+@pytest.mark.slow
 def test_nobody_can_shuffle_again_for_free(new_job):
     job, annotator = auditing(new_job)
     first = shuffle(job)
@@ -165,6 +167,7 @@ def test_teaching_spends_no_attempt_until_certify_is_on(new_sqlite_job):
     assert teach_under_a_new_shuffle("silent", "") == 2
 
 
+@pytest.mark.slow
 def test_an_archive_keeps_the_shuffle_and_the_certificate(new_sqlite_job, postgres_server):
     def move(archive):
         return postgres_server.admin.post("/v1/archives", files={"file": archive})
@@ -195,6 +198,7 @@ def test_an_archive_keeps_the_shuffle_and_the_certificate(new_sqlite_job, postgr
         assert "archive" in refusal(move(damaged), 422)
 
 
+@pytest.mark.slow
 def test_an_audit_that_cannot_finish_says_why(new_sqlite_job):
     job, annotator = auditing(new_sqlite_job)
     checked(job.change(budget=job.get()["answers"] + 1))

@@ -42,6 +42,7 @@ def test_experts_who_relabel_a_certified_job_withdraw_its_certificate(new_job):
     assert verified(job)["labels_by"] == "experts"
 
 
+@pytest.mark.slow
 def test_an_expert_alone_is_asked_for_the_claim_and_the_job_waits_for_them(new_sqlite_job):
     job = new_sqlite_job(POOL, on_converged="stop")
     expert, crowd = expert_of(job), job.annotator()
@@ -53,27 +54,35 @@ def test_an_expert_alone_is_asked_for_the_claim_and_the_job_waits_for_them(new_s
     assert job.get("convergence")["converged"]["leader"] == verified(job)["leader"] == "new"
 
 
+def undecided_by_one_person(new_job, name, margin):
+    """Between equals. A lucky shuffle passes them at the gate's risk, but not four times."""
+    for _ in range(4):
+        job = new_job(pool_of(votes_of(600, new=0.1, old=0.1)), certify=False)
+        checked(job.change(gate={"candidate": "new", "baseline": "old", "margin": margin}))
+        tell(job, name, np.arange(600) % 2)
+        if gate(job, margin=margin)["outcome"] == "undecided":
+            return job
+    pytest.fail("One person's unchecked labels decided the gate.")
+
+
+@pytest.mark.slow
 def test_a_lone_annotator_is_told_how_to_become_the_expert_and_loses_no_draw(new_sqlite_job):
-    job = new_sqlite_job(pool_of(votes_of(600, new=0.1, old=0.1)), certify=False)
-    checked(job.change(gate={"candidate": "new", "baseline": "old", "margin": 0.08}))
-    tell(job, "me", np.arange(600) % 2)
-    found = gate(job, margin=0.08)
-    assert found["outcome"] == "undecided" and "mark-expert" in found["text"]
+    job = undecided_by_one_person(new_sqlite_job, "me", 0.08)
+    assert "mark-expert" in gate(job, margin=0.08)["text"]
     assert mark(job, "me", expert=True).is_success
     assert gate(job, margin=0.08)["outcome"] == "passed"
     assert mark(job, "me", expert=False).is_success
     assert gate(job, margin=0.08)["outcome"] == "undecided"
 
 
+@pytest.mark.slow
 def test_the_gate_asks_for_the_second_opinions_that_its_margin_needs(new_sqlite_job):
-    job = new_sqlite_job(pool_of(votes_of(600, new=0.1, old=0.1)), certify=False)
-    checked(job.change(gate={"candidate": "new", "baseline": "old", "margin": 0.1}))
-    tell(job, "first", np.arange(600) % 2)
-    assert gate(job, margin=0.1)["outcome"] == "undecided"
+    job = undecided_by_one_person(new_sqlite_job, "first", 0.1)
     job.annotator("second").work(parity, most=36)
     assert gate(job, margin=0.1)["outcome"] == "passed"
 
 
+@pytest.mark.slow
 def test_a_judges_false_pass_rate_can_be_read_off_against_the_experts(new_sqlite_job):
     job = new_sqlite_job(POOL, spot_checks=80, certify=False, on_converged="stop")
     lenient = TRUTH | (np.arange(400) % 8 == 0)
@@ -142,6 +151,7 @@ def test_undoing_the_only_experts_import_makes_the_others_count_again(new_sqlite
     assert (now["labels_by"], now["verdict"]["kind"]) == ("annotators", "certified")
 
 
+@pytest.mark.slow
 def test_a_lone_expert_gets_no_free_second_attempt_and_the_kept_file_follows(new_sqlite_job):
     job = new_sqlite_job(POOL, on_converged="stop")
     person = job.annotator("me")
@@ -164,3 +174,26 @@ def test_gold_whose_numbers_may_mean_other_items_is_refused(new_sqlite_job):
     assert "two gold labels" in refusal(job.upload("gold", "id,gold\n3,neg\n3,pos\n"), 422)
     guessed = "item,annotator,label,machine\n3,llm,pos,true\n"
     assert "a machine's" in refusal(job.upload("gold", guessed), 422)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "is_another_try"),
+    [
+        ("b", {"expert": False}, True),
+        ("b", {"excluded": True}, True),
+        ("crowd", {"expert": True}, False),
+        ("crowd", {"excluded": True}, False),
+    ],
+)
+def test_setting_an_experts_answers_aside_is_another_try_at_a_gate(
+    new_sqlite_job, name, change, is_another_try
+):
+    job = new_sqlite_job(POOL)
+    checked(job.change(gate={"candidate": "new", "baseline": "old"}))
+    tell(job, "crowd", TRUTH)
+    for expert in "ab":
+        tell(job, expert, TRUTH, expert=True)
+    before = gate(job)["low"]
+    assert mark(job, name, **change).is_success
+    checked(job.change(tolerance=0.02))  # a new shuffle, which by itself is no try
+    assert (gate(job)["low"] < before) == is_another_try

@@ -53,6 +53,7 @@ def test_a_machine_holds_no_item_spends_no_budget_and_ends_nothing(new_job):
     assert [row["answers"] for row in job.lines("labels")] == [0, 1, 0]
 
 
+@pytest.mark.slow
 def test_a_machine_that_is_the_worst_candidate_cannot_elect_itself(new_sqlite_job):
     job = new_sqlite_job(POOL, certify=True, precision=0.1, train_after=10)
     votes = {
@@ -80,6 +81,7 @@ def test_a_machine_that_is_the_worst_candidate_cannot_elect_itself(new_sqlite_jo
     assert (agreed["low"], agreed["high"]) == pytest.approx(oracle)
 
 
+@pytest.mark.slow
 def test_one_who_copies_a_hypothesis_is_named_and_can_be_marked(new_sqlite_job):
     job, annotator = auditing(new_sqlite_job)
     checked(job.change(on_converged="continue"))

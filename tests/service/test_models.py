@@ -7,6 +7,7 @@ from tests.support.jobs import CLASSES, checked
 REVIEWS = [{"text": "warm and kind"}, {"text": "cold and rude"}]
 
 
+@pytest.mark.slow
 def test_a_converged_job_teaches_then_trains_by_itself(new_job, tmp_path):
     job = new_job(one_clear_winner(), train_after=60, certify=False)
     annotator = job.annotator()
@@ -93,6 +94,7 @@ def labels(reply):
     return [prediction["label"] for prediction in checked(reply)["predictions"]]
 
 
+@pytest.mark.slow
 def test_a_model_of_an_undone_import_is_not_served_and_is_replaced(new_job):
     job = new_job(one_clear_winner(), train_after=60)
     wrongly_coded = answer_all(job, range(150), label=lambda item: parity(item + 1))
@@ -113,6 +115,7 @@ def test_a_model_of_an_undone_import_is_not_served_and_is_replaced(new_job):
     assert f"Use version 2, whose id is {right['id']}" in refusal(predict(job, wrong), 409)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["excluded", "machine"])
 def test_a_model_is_trained_again_without_an_annotator_who_no_longer_counts(new_sqlite_job, change):
     job = new_sqlite_job(one_clear_winner(), train_after=61, on_converged="continue")
@@ -125,6 +128,7 @@ def test_a_model_is_trained_again_without_an_annotator_who_no_longer_counts(new_
     assert (new["answers"], new["outdated"]) == (60, False)
 
 
+@pytest.mark.slow
 def test_one_corrected_slip_retrains_a_model_without_stopping_it(new_sqlite_job):
     job = new_sqlite_job(one_clear_winner(), train_after=60, on_converged="continue")
     answer_all(job, range(60))
@@ -135,6 +139,7 @@ def test_one_corrected_slip_retrains_a_model_without_stopping_it(new_sqlite_job)
     assert labels(predict(job, old)) == ["pos", "neg"]
 
 
+@pytest.mark.slow
 def test_a_job_that_stops_at_its_budget_gets_a_model_and_a_figure(new_sqlite_job):
     job = new_sqlite_job(budget=30, train_after=100)
     checked(job.change(retired=["h0"], costs={"h1": 1, "h2": 2}))

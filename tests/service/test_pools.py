@@ -16,6 +16,15 @@ def test_items_are_listed_in_file_order_by_pages(new_job):
     assert (job.get()["classes"], job.get()["state"]) == (["neg", "pos"], "searching")
 
 
+def test_pages_of_items_follow_a_pool_that_grows_but_not_one_that_is_replaced(new_job):
+    job = new_job(TINY)
+    cursor = job.get("items", limit=3)["next_cursor"]
+    checked(job.upload("items", "id,text,pred:m1,pred:m2\ne,new,pos,neg\n"))
+    assert [item["id"] for item in job.get("items", cursor=cursor)["items"]] == ["d", "e"]
+    checked(job.upload("pool", TINY.replace("bad,neg", "bad,pos")))
+    assert "replaced" in refusal(job.admin.get(f"{job.path}/items?cursor={cursor}"), 409)
+
+
 @pytest.mark.parametrize(
     ("pool", "named"),
     [

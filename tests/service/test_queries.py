@@ -65,6 +65,7 @@ def test_a_skipped_item_goes_to_others_but_not_back(new_job):
     assert skipped["item"] in [query["item"] for query in second.work(positive)[0]]
 
 
+@pytest.mark.slow
 def test_wait_is_not_done_and_an_expired_lease_returns_to_the_pool(new_job):
     job = new_job(TINY, lease_seconds=600)
     first, second, third = (job.annotator(name) for name in "abc")

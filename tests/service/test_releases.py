@@ -17,14 +17,19 @@ def certified(job):
     return audit["leader"] if audit and audit["state"] == "certified" else None
 
 
+@pytest.mark.slow
 def test_a_gate_on_the_newest_week_fails_what_the_old_weeks_would_pass(new_sqlite_job):
     weeks = votes_of(1500, new=0.05, old=0.3), votes_of(500, new=0.25, old=0.1)
     votes = {name: np.append(*(week[name] for week in weeks)) for name in ("new", "old")}
     job = new_sqlite_job(pool_of(votes, Week=["1"] * 1500 + ["2"] * 500), on_converged="stop")
     asked = {"candidate": "new", "baseline": "old", "where": "week=2"}
     checked(job.change(gate=asked))
-    first, _ = expert_of(job).work(parity)
-    assert all(int(query["item"]["id"]) >= 1500 for query in first[:10])
+    expert = expert_of(job)
+    # It must be decided before any other week is asked about, which may take under ten draws.
+    while int(item := (query := expert.query())["item"]["id"]) >= 1500:
+        expert.answer(query, parity(item))
+    assert gate(job, where="week=2")["outcome"] == "failed"
+    expert.work(parity)
     found = gate(job, where="week=2")
     assert (found["outcome"], found["items"], found["where"]) == ("failed", 500, "week=2")
     tell(job, "expert", TRUTH)
@@ -40,6 +45,7 @@ def test_a_gate_on_the_newest_week_fails_what_the_old_weeks_would_pass(new_sqlit
         )
 
 
+@pytest.mark.slow
 def test_a_candidate_that_memorised_the_labels_is_neither_sure_nor_passed_nor_certified(new_job):
     votes = votes_of(900, old=0.15, other=0.3, new=0.3)
     new = np.where(np.arange(900) < 550, TRUTH[:900], votes.pop("new"))
@@ -58,6 +64,7 @@ def test_a_candidate_that_memorised_the_labels_is_neither_sure_nor_passed_nor_ce
     assert "had not seen" in verify.statement(verified(job))
 
 
+@pytest.mark.slow
 def test_old_labels_prove_a_late_candidate_only_if_it_is_untuned(new_sqlite_job):
     job = new_sqlite_job(pool_of({"old": VOTES["old"]}))
     tell(job, "expert", TRUTH[:600], expert=True)
@@ -73,6 +80,7 @@ def test_old_labels_prove_a_late_candidate_only_if_it_is_untuned(new_sqlite_job)
     assert gate(job)["outcome"] == "passed" and certified(job) == "new"
 
 
+@pytest.mark.slow
 def test_an_honest_late_candidate_is_certified_on_later_labels(new_sqlite_job, server):
     job = new_sqlite_job(pool_of({"old": VOTES["old"]}), on_converged="stop")
     tell(job, "expert", TRUTH, range(200), expert=True)
@@ -85,6 +93,7 @@ def test_an_honest_late_candidate_is_certified_on_later_labels(new_sqlite_job, s
     assert file["leader"] == "new" and file["hypotheses"][1]["late"] == 1
 
 
+@pytest.mark.slow
 def test_a_retired_hypothesis_needs_no_column_and_a_new_one_only_the_new_items(new_sqlite_job):
     job = new_sqlite_job(pool_of({"v1": VOTES["old"], "v2": VOTES["new"]}))
     tell(job, "expert", TRUTH[:600], expert=True)
@@ -121,6 +130,7 @@ def test_three_new_items_keep_the_shuffle_and_the_earlier_certificate(new_job):
         verified(job, commitment="0" * 64)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [{"tolerance": 0.05}, {"metric": "f1:pos"}])
 def test_other_terms_are_a_new_attempt(new_sqlite_job, change):
     job = new_sqlite_job(pool_of(VOTES), on_converged="stop")
@@ -149,6 +159,7 @@ def test_certify_is_on_wherever_it_can_be_until_someone_chooses(new_sqlite_job):
     assert "cannot go with" in refusal(job.change(metric="macro-f1"), 422)
 
 
+@pytest.mark.slow
 def test_a_job_that_runs_out_of_budget_says_what_it_could_prove(new_sqlite_job):
     votes = votes_of(600, new=0.1, old=0.11)
     job = new_sqlite_job(pool_of(votes), budget=70)
@@ -178,14 +189,32 @@ def test_a_group_is_one_draw_and_a_pool_that_is_too_small_says_so(new_sqlite_job
     job = new_sqlite_job(pool, certify=False)
     tell(job, "expert", TRUTH[:600], expert=True)
     assert gate(job)["outcome"] == "passed"
+    assert any("chat" in warning for warning in gate(job)["warnings"])
     checked(job.change(group="chat"))
     found = gate(job)
+    assert not any("chat" in warning for warning in found["warnings"])
     assert found["outcome"] == "undecided" and found["items_needed"] > 60
     assert "too small" in found["text"]
     assert "no metadata column" in refusal(job.change(group="thread"), 422)
     assert "no metadata column" in refusal(job.upload("items", pool_of(votes, first=600)), 422)
 
 
+@pytest.mark.parametrize(
+    ("column", "size", "warns"),
+    [
+        ("Conversation ID", 5, True),
+        ("sessionId", 2, True),
+        ("doc_id", 1, False),
+        ("topic", 5, False),
+    ],
+)
+def test_an_upload_points_out_groups_that_were_not_declared(new_sqlite_job, column, size, warns):
+    pool = pool_of(VOTES, **{column: np.arange(600) // size})
+    change = checked(new_sqlite_job(pool_of(VOTES)).upload("pool", pool))
+    assert any("set `group`" in warning for warning in change["warnings"]) == warns
+
+
+@pytest.mark.slow
 def test_a_later_baseline_does_not_let_memorised_labels_count(new_sqlite_job):
     votes = votes_of(900, old=0.15, tuned=0.3, honest=0.2)
     tuned = np.where(np.arange(900) < 550, TRUTH[:900], votes["tuned"])
@@ -199,6 +228,7 @@ def test_a_later_baseline_does_not_let_memorised_labels_count(new_sqlite_job):
     assert gate(job, "honest", "tuned")["outcome"] != "failed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["accuracy", "f1:pos"])
 @pytest.mark.parametrize("left", [0, 8])
 def test_memorising_the_disputed_items_proves_no_margin_on_traffic(new_sqlite_job, left, metric):
@@ -216,6 +246,7 @@ def test_memorising_the_disputed_items_proves_no_margin_on_traffic(new_sqlite_jo
         assert verified(job)["traffic_margin"] > 0.07
 
 
+@pytest.mark.slow
 def test_a_job_goes_on_at_the_usual_cost_after_a_whole_import_is_undone(new_sqlite_job):
     job = new_sqlite_job(pool_of(VOTES), precision=0.1, on_converged="stop")
     wrong = tell(job, "wrong file", 1 - TRUTH[:600])

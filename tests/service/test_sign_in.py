@@ -39,6 +39,7 @@ def holder(site, reply):
     return site.client(reply.headers["location"].partition("#token=")[2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("claims", "role"),
     [

@@ -104,6 +104,7 @@ def test_a_lone_hypothesis_can_be_measured(new_sqlite_job):
     assert status["measured"]["value"] == pytest.approx(0.9, abs=0.2)
 
 
+@pytest.mark.slow
 def test_the_first_releases_summaries_are_never_served(tmp_path):
     shutil.unpack_archive(RELEASES[0] / "data-folder.zip", tmp_path / "data")
     with Server(tmp_path) as server:

@@ -1,7 +1,6 @@
 """How much costly work runs at once. Requests wait here, on the event loop, and hold no thread."""
 
 import asyncio
-import gc
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import asynccontextmanager
@@ -11,13 +10,13 @@ from weakref import WeakValueDictionary
 
 from ulam.auth.access import Access
 from ulam.errors import Unavailable
+from ulam.jobs.garbage import garbage
 from ulam.jobs.reports.moment import pool_guard
 from ulam.jobs.service import Service
 from ulam.store import jobs
 
 Result = TypeVar("Result")
 Options = TypeVarTuple("Options")
-_MOST_COLLECTIONS_PUT_OFF = 2000  # partial ones between two full ones, should imports never end
 
 
 class Turns:
@@ -34,23 +33,11 @@ class Turns:
 
 
 class ImportTurns(Turns):
-    """An import holds millions of objects. A full garbage collection stops every thread while it
-    visits them, for up to a second, so those are put off until the imports have ended.
-    """
-
-    _under_way, _usual = 0, gc.get_threshold()
-
     @asynccontextmanager
     async def taken(self, by: str) -> AsyncIterator[None]:
         async with super().taken(by):
-            self._under_way += 1
-            gc.set_threshold(*self._usual[:2], _MOST_COLLECTIONS_PUT_OFF)
-            try:
+            with garbage.put_off():
                 yield
-            finally:
-                self._under_way -= 1
-                if not self._under_way:
-                    gc.set_threshold(*self._usual)
 
 
 @dataclass
@@ -68,8 +55,7 @@ class AnalysisTurns(Turns):
     async def taken(self, by: str) -> AsyncIterator[None]:
         async with super().taken(by):
             yield
-            if gc.get_threshold()[2] != _MOST_COLLECTIONS_PUT_OFF:
-                gc.collect()
+            garbage.collect()
 
 
 class Reports:
@@ -124,5 +110,9 @@ class Admission:
         self.imports, self.gates = ImportTurns(in_all=3, each=2), Turns(in_all=3, each=2)
         # Each of these fits a search of its own.
         self.analyses = Reports(AnalysisTurns(in_all=2, each=1), most_in_all=24, most_each=8)
+        # These may too, and a release waits for them.
+        self.comparisons = Reports(AnalysisTurns(in_all=3, each=1), most_in_all=64, most_each=16)
+        # A download has its turn until its first bytes, for which it may wait for its job.
+        self.downloads = Turns(in_all=8, each=2)
         # These only read all of a job's answers or items, and open dashboards keep asking for them.
         self.tallies = Reports(Turns(in_all=4, each=1), most_in_all=256, most_each=16)

@@ -86,3 +86,12 @@ Verifier = Annotated[Access, Depends(_to_job("verify"))]
 Manager = Annotated[Access, Depends(_to_job("manage"))]
 ModelWatcher = Annotated[Access, Depends(_to_model("watch"))]
 ModelManager = Annotated[Access, Depends(_to_model("manage"))]
+
+
+async def _download_turn(admission: Admitting, job: Id) -> AsyncIterator[None]:
+    """Name it after the access, so that only those who may read the job take its turns."""
+    async with admission.downloads.taken(job):
+        yield
+
+
+DownloadTurn = Annotated[None, Depends(_download_turn, scope="function")]

@@ -6,7 +6,7 @@ them. The result depends on the pool, the shuffle and the labels alone.
 """
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +14,10 @@ import numpy as np
 from ulam.arrays import Floats, Indices, Mask
 from ulam.claims.duels import Duels
 from ulam.claims.labels import Reading
-from ulam.claims.scoring import Scoring, Shows, Terms, deciding, total_range
+from ulam.claims.scoring import Scoring, Shows, Terms, blocks, deciding, gain_range, lacking_labels
 from ulam.claims.shuffle import Shuffle
+
+_AT_A_TIME = 512  # units
 
 
 class Standing(NamedTuple):
@@ -40,6 +42,7 @@ class Audit:
         self._scoring, self._shuffle = scoring, shuffle
         self._duels = Duels(scoring, shuffle.order, shuffle.items, shuffle.guesses, shuffle.trust)
         self.order = np.append(shuffle.known, shuffle.order)  # a known label may be withdrawn
+        self._sums = lru_cache(64)(self._add_up)  # an answer changes few of them
 
     def standing(self, terms: Terms, labels: Indices) -> Standing:
         """A duel that was won is open again if the labels since then suggest that it was wrong."""
@@ -61,10 +64,7 @@ class Audit:
 
     def queue(self, terms: Terms, labels: Indices) -> Iterator[Indices]:
         """The units whose labels these duels lack, the most wanted first, a few at a time."""
-        for start in range(0, len(self.order), 512):
-            units = self.order[start : start + 512]
-            units = units[labels[units] < 0]
-            yield units[deciding(self._scoring, terms.leader, terms.rivals, units)]
+        return lacking_labels(self._scoring, terms, self.order, labels)
 
     def merits(self, leader: int, labels: Indices) -> Floats:
         """How well each hypothesis does by the labels so far."""
@@ -96,15 +96,13 @@ class Audit:
 
     def _on_known(self, leader: int, labels: Indices) -> Floats:
         """The least and the most that each hypothesis gains on the units that are not drawn."""
-        known = self._shuffle.known
-        return total_range(self._scoring, leader, known, labels[known])
+        return self._total(leader, self._shuffle.known, labels)[:2]
 
     def _gains(self, leader: int, labels: Indices) -> Gains:
         """Only the labelled units need be read."""
         order, totals = self._shuffle.order, self._duels.totals(leader)
         drawn = order[labels[order] >= 0]
-        seen = total_range(self._scoring, leader, drawn, labels[drawn])[0]
-        least, most = total_range(self._scoring, leader, drawn, np.full(len(drawn), -1))
+        seen, _, least, most = self._total(leader, drawn, labels)
         known = self._on_known(leader, labels)
         low, high = known + seen + [totals.low - least, totals.high - most]
         # The draws lean this far from the middle of their bounds, and the rest may do the same.
@@ -112,3 +110,21 @@ class Audit:
         error = np.sqrt(totals.reach * rest.clip(0) * (rest + width) / width / 2)
         likely = low + rest * (seen - least) / width - error
         return Gains(low, high, np.maximum(likely, low))
+
+    def _total(self, leader: int, units: Indices, labels: Indices) -> Floats:
+        """Four rows: the range of each hypothesis's gain with these labels, and with none."""
+        total, pairs = np.zeros((4, self._scoring.n_hypotheses)), np.array([units, labels[units]])
+        # Cut where the unit's number says, so that a new label does not move the later cuts.
+        for part in np.split(pairs, np.flatnonzero(units % _AT_A_TIME == 0), axis=1):
+            total += self._sums(leader, part.tobytes())
+        return total
+
+    def _add_up(self, leader: int, pairs: bytes) -> Floats:
+        scoring, everyone = self._scoring, np.arange(self._scoring.n_hypotheses)
+        units, labels = np.frombuffer(pairs, np.intp).reshape(2, -1)
+        sums = np.zeros((4, len(everyone)))
+        for block in blocks(len(units), len(everyone)):
+            labelled = gain_range(scoring, leader, everyone, units[block], labels[block])
+            tables = *labelled, *scoring.bounds(leader, everyone, units[block])
+            sums += [table.sum(0, dtype=float) for table in tables]
+        return sums

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ulam.arrays import Floats, Indices, Mask, kernel
-from ulam.claims.scoring import Scoring, Table, blocks, gain_range
+from ulam.claims.scoring import Scoring, Table, blocks
 
 # Shares of the largest bet that cannot go bankrupt, and the part of the wealth that starts on each.
 # The small ones are for close rivals in large pools.
@@ -25,7 +25,7 @@ WEIGHTS = np.array([0.03, 0.07, 0.3, 0.3, 0.3])
 MOST_TRUST = 70  # percent. More trust in a guess would lower the largest bet
 PATIENCE = 64  # unlabelled draws in a row, after which a duel has passed the last draw
 NOT_WON, _READ_ON = -1, -2
-_FIRST_READ = 512
+_AT_A_TIME = 512  # draws
 
 
 class Totals(NamedTuple):
@@ -39,13 +39,26 @@ class Totals(NamedTuple):
 
 
 class Draws(NamedTuple):
-    """The first draws × rivals."""
+    """Some draws that follow each other. The tables are their units × rivals."""
 
-    differs: Mask
-    gain: Floats
-    expected: Floats
-    high: Floats
-    labelled: Mask  # whether it has every label that matters against that rival
+    starts: Indices  # of each draw among those units, and the end
+    low: Table
+    high: Table
+    guessed: Table
+    gain: Table  # where there is a label
+    labelled: Mask
+    trust: Floats
+
+
+class Stakes(NamedTuple):
+    """Per rival: how its duel stands. Betting changes these arrays."""
+
+    wealth: Floats  # a row, with a part on each of `BETS`
+    left: Floats  # the draws to come on which the two differ
+    lacking: Floats  # the surprise that they must bring, for it to be too far ahead
+    spare: Floats  # how much more than that they could bring
+    missing: Indices  # unlabelled draws in a row
+    most: Floats  # that one draw can surprise by
 
 
 class Duels:
@@ -65,41 +78,39 @@ class Duels:
 
         It is too far ahead if it gains its `room` on the units that may be drawn.
         """
-        ends, count = np.full(len(rivals), _READ_ON), _FIRST_READ
-        n_draws = len(self._starts) - 1
-        while len(unfinished := np.flatnonzero(ends == _READ_ON)):
-            for block in blocks(len(unfinished), self._starts[min(count, n_draws)]):
-                some = unfinished[block]
-                draws = self.draws(leader, rivals[some], labels, count)
-                ends[some] = bet(draws, self.totals_of(leader, rivals[some]), room[some], 1 / risk)
-            if count >= n_draws:
+        ends, stakes = np.full(len(rivals), _READ_ON), self.stakes(leader, rivals, room)
+        for first in range(0, len(self._starts) - 1, _AT_A_TIME):
+            if not len(unfinished := np.flatnonzero(ends == _READ_ON)):
                 break
-            count *= 4
-        return np.where(ends < 0, NOT_WON, self._starts[ends.clip(0)])
+            starts = self._starts[first : first + _AT_A_TIME + 1]
+            for block in blocks(len(unfinished), starts[-1] - starts[0]):
+                some = unfinished[block]
+                draws = self.draws(leader, rivals[some], labels, starts)
+                read = bet(draws, stakes, some, 1 / risk)
+                ends[some] = np.where(read < 0, read, starts[read.clip(0)])
+        return np.where(ends < 0, NOT_WON, ends)
 
-    def draws(self, leader: int, rivals: Indices, labels: Indices, count: int) -> Draws:
-        starts = self._starts[: count + 1]
-        units = self._order[: starts[-1]]
-        low, high, expected = self._before_labels(leader, rivals, units)
-        _, gain = gain_range(self._scoring, leader, rivals, units, labels[units])
-        lacking = (low < high) & (labels[units, None] < 0)
-        tables = high - low, gain.astype(float), expected, high, lacking
-        width, gain, expected, high, lacking = (_by_draw(each, starts) for each in tables)
-        return Draws(width > 0, gain, expected, high, lacking == 0)
+    def draws(
+        self, leader: int, rivals: Indices, labels: Indices, starts: Indices | None = None
+    ) -> Draws:
+        """All of them, or those that start at these places of the order."""
+        scoring, starts = self._scoring, self._starts if starts is None else starts
+        units = self._order[starts[0] : starts[-1]]
+        return Draws(
+            starts - starts[0],
+            *scoring.bounds(leader, rivals, units),
+            scoring.gains(leader, rivals, units, self._guesses[units]),
+            scoring.gains(leader, rivals, units, labels[units].clip(0)),
+            labels[units] >= 0,
+            self._trust[units],
+        )
 
-    def totals_of(self, leader: int, rivals: Indices) -> Totals:
-        """For `bet`: its reach is the most that a gain exceeds the expected."""
-        totals = Totals(*(each[rivals] for each in self.totals(leader)))
-        return totals._replace(reach=(1 + self._scoring.most_trust / 100) * totals.reach)
-
-    def _before_labels(
-        self, leader: int, rivals: Indices, units: Indices
-    ) -> tuple[Floats, Floats, Floats]:
-        """Each gain's bounds, and what it is expected to be: between their middle and the guess."""
-        low, high = (each.astype(float) for each in self._scoring.bounds(leader, rivals, units))
-        middle = (low + high) / 2
-        guessed = self._scoring.gains(leader, rivals, units, self._guesses[units])
-        return low, high, middle + self._trust[units, None] * (guessed - middle)
+    def stakes(self, leader: int, rivals: Indices, room: Floats) -> Stakes:
+        """Before the first draw."""
+        differing, expected, _, high, reach = (each[rivals] for each in self.totals(leader))
+        wealth, missing = np.tile(WEIGHTS, (len(rivals), 1)), np.zeros(len(rivals), np.intp)
+        most = (1 + self._scoring.most_trust / 100) * reach
+        return Stakes(wealth, differing, room - expected, high - room, missing, most)
 
     def _totals(self, leader: int) -> Totals:
         scoring, everyone = self._scoring, np.arange(self._scoring.n_hypotheses)
@@ -111,10 +122,6 @@ class Duels:
             guessed = scoring.gains(leader, everyone, units, self._guesses[units])
             _add_up(low, high, guessed, self._trust[units], starts - starts[0], totals)
         return Totals(*totals)
-
-
-def _by_draw(table: Table, starts: Indices) -> Table:
-    return table if len(table) == len(starts) - 1 else np.add.reduceat(table, starts[:-1])
 
 
 @kernel
@@ -139,28 +146,41 @@ def _add_up(
 
 
 @kernel
-def bet(draws: Draws, totals: Totals, room: Floats, target: float) -> Indices:
-    """Per rival: the number of draws after which the wealth reached the target, or below 0."""
-    ends = np.full(len(room), _READ_ON)
-    for rival in range(len(room)):
-        wealth: Floats = WEIGHTS.copy()
-        left, lacking = totals.differing[rival], room[rival] - totals.expected[rival]
-        spare, missing = totals.high[rival] - room[rival], 0
-        most = totals.reach[rival]
-        for place in range(len(draws.gain)):
-            if not draws.differs[place, rival]:
+def bet(draws: Draws, stakes: Stakes, duels: Indices, target: float) -> Indices:
+    """Per rival: the number of draws after which the wealth reached the target, or below 0.
+
+    `duels` has each one's place in the stakes.
+    """
+    starts, low, high, guessed, gains, labelled, trust = draws
+    ends = np.full(len(duels), _READ_ON)
+    for rival, duel in enumerate(duels):
+        wealth, most, missing = stakes.wealth[duel], stakes.most[duel], stakes.missing[duel]
+        left, lacking, spare = stakes.left[duel], stakes.lacking[duel], stakes.spare[duel]
+        for draw in range(len(starts) - 1):
+            differs, complete, surprise, shortfall = False, True, 0.0, 0.0
+            for unit in range(starts[draw], starts[draw + 1]):
+                if low[unit, rival] < high[unit, rival]:
+                    greatest = float(high[unit, rival])
+                    gain = float(gains[unit, rival]) if labelled[unit] else greatest
+                    middle = (low[unit, rival] + greatest) / 2
+                    surprise += gain - (middle + trust[unit] * (guessed[unit, rival] - middle))
+                    shortfall += greatest - gain
+                    differs, complete = True, complete and labelled[unit]
+            if not differs:
                 continue
-            missing = 0 if draws.labelled[place, rival] else missing + 1
+            missing = 0 if complete else missing + 1
             if missing > PATIENCE:
                 ends[rival] = NOT_WON
                 break
             needed = lacking / left  # the mean surprise from here on, were the rival too far ahead
-            surprise = draws.gain[place, rival] - draws.expected[place, rival]
-            if needed < most - 1e-9:
-                wealth *= 1 + BETS * ((needed - surprise) / (most - needed))
-            left, lacking = left - 1, lacking - surprise
-            spare -= draws.high[place, rival] - draws.gain[place, rival]
-            if spare < 0 or wealth.sum() >= target:
-                ends[rival] = place + 1
+            step, total = (needed - surprise) / (most - needed) if needed < most - 1e-9 else 0, 0.0
+            for part in range(len(BETS)):
+                wealth[part] *= 1 + BETS[part] * step
+                total += wealth[part]
+            left, lacking, spare = left - 1, lacking - surprise, spare - shortfall
+            if spare < 0 or total >= target:
+                ends[rival] = draw + 1
                 break
+        stakes.left[duel], stakes.lacking[duel], stakes.spare[duel] = left, lacking, spare
+        stakes.missing[duel] = missing
     return ends

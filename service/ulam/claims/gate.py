@@ -38,9 +38,19 @@ class Trial:
     """The candidate and the baseline on one set of items."""
 
     def __init__(
-        self, test: Test, scoring: Scoring, pair: tuple[int, int], units: Indices, risk: float
+        self,
+        test: Test,
+        scoring: Scoring,
+        pair: tuple[int, int],
+        units: Indices,
+        risk: float,
+        also: Callable[[Terms], Test | None] | None,
     ) -> None:
-        """`units` has the number of each of its units in the whole pool."""
+        """`units` has the number of each of its units in the whole pool.
+
+        `also` gives any second test that a side must win, given the answers so far.
+        """
+        self._also = also
         self._test, self._scoring, self._pair, self.units = test, scoring, pair, units
         self._terms = [Terms(ours, np.array([theirs]), risk) for ours, theirs in (pair, pair[::-1])]
 
@@ -62,7 +72,14 @@ class Trial:
         """For this side. Only that `part` of a margin counts, unless it holds with no label."""
         leader, rival = self._pair[side], self._pair[1 - side]
         readings = [(np.full(len(self.units), -1),), *labels.readings(self._scoring, leader, rival)]
-        blind, *duels = (next(self._test.duels(self._terms[side], one)) for one in readings)
+        second = self._also and self._also(self._terms[CANDIDATE])
+        tests = [self._test, second] if second else [self._test]
+
+        def by(reading: Reading) -> Shows:
+            duels = [next(test.duels(self._terms[side], reading)) for test in tests]
+            return lambda margin: all(duel(margin) for duel in duels)
+
+        blind, *duels = map(by, readings)
         return lambda margin: all(d(min(margin, part(margin))) for d in duels) or blind(margin)
 
     def picked(self, labels: Labels) -> bool:
@@ -85,7 +102,13 @@ class Trial:
             for said in (labels.current, labels.tied)
         ]
         sides = np.mean(gains, axis=0) - middle
-        usual = sides[sample].sum() / max(sample.sum(), 1)
+        usual = np.full(len(units), sides[sample].sum() / max(sample.sum(), 1))
+        # Two hypotheses' outputs count in opposite ways, and one's may have had more labels.
+        way = (
+            scoring.gains(self._pair[CANDIDATE], rival, units, np.zeros_like(units))[:, 0] > middle
+        )
+        for alike in (one for one in (way, ~way) if (one & sample).any()):
+            usual[alike] = sides[alike & sample].mean()
         # A unit that needs no label may still count, as an output against none does.
         fixed = np.sum(scoring.bounds(self._pair[CANDIDATE], rival, self._test.order), dtype=float)
         return -float(fixed / 2 + np.where(labelled, sides, usual).sum()) / scoring.n_items

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ulam.arrays import Floats, Indices, Mask
-from ulam.claims.scoring import Scoring, blocks
+from ulam.claims.scoring import Scoring, Table, blocks
 
 # One label for each unit, or several whose gains are averaged. -1 counts for the rival.
 Reading = tuple[Indices, ...]
@@ -53,10 +53,11 @@ class Labels:
         sides = 0.5 - scoring.credit(leader, units, self.first[units])
         return bool(_more_to_losses(self._revisits_by_side(units, sides[:, None]))[0])
 
-    def _revisits_by_side(self, units: Indices, sides: Floats) -> Floats:
+    def _revisits_by_side(self, units: Indices, sides: Table) -> Floats:
         """Of lost units and of won ones: their count, their revisits, and the squares of those."""
-        powers = self.revisits[units] ** np.arange(3.0)[:, None]
-        return np.asarray(powers @ np.array([sides > 0, sides < 0]))
+        ends, again = np.array([sides > 0, sides < 0]), np.flatnonzero(self.revisits[units])
+        powers = self.revisits[units[again]] ** np.array([[1.0], [2.0]])
+        return np.hstack([ends.sum(1, np.int32, keepdims=True), powers @ ends[:, again]])
 
     def readings(self, scoring: Scoring, leader: int, rival: int) -> list[Reading]:
         """Those by each of which the leader must beat this rival."""
@@ -72,7 +73,7 @@ class Labels:
         units = units[self.current[units] >= 0]
         checked = units[(self.opinions[1, units] >= 0) & ~self.true[units]]
         one, other = (
-            _sides(scoring, leader, np.array([rival]), checked, said[checked])[:, 0]
+            _sides(scoring, leader, np.array([rival]), checked, said[checked])[:, 0].astype(float)
             for said in self.opinions
         )
         agreement = one @ other - 2 * np.linalg.norm(one * other)
@@ -90,7 +91,7 @@ def _more_to_losses(moments: Floats) -> Mask:
 
 def _sides(
     scoring: Scoring, leader: int, rivals: Indices, units: Indices, labels: Indices
-) -> Floats:
-    """How far each label favours each rival: its gain, from the middle of the gain's bounds."""
+) -> Table:
+    """How far each label favours each rival: twice its gain, from the middle of the bounds."""
     low, high = scoring.bounds(leader, rivals, units)
-    return np.asarray(scoring.gains(leader, rivals, units, labels) - (low + high) / 2)
+    return np.asarray(2 * scoring.gains(leader, rivals, units, labels) - low - high)

@@ -4,7 +4,7 @@ A *unit* is what one question is about, such as an item to classify or an output
 hypothesis's score is the sum of its credit over the units, divided by the number of items.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -75,17 +75,6 @@ def gain_range(
     return np.where(labelled, gains, low), np.where(labelled, gains, high)
 
 
-def total_range(scoring: Scoring, leader: int, units: Indices, labels: Indices) -> Floats:
-    """Two rows: the least and the most that each hypothesis gains on these units together."""
-    everyone, total = np.arange(scoring.n_hypotheses), np.zeros((2, scoring.n_hypotheses))
-    for block in blocks(len(units), len(everyone)):
-        for row, table in enumerate(
-            gain_range(scoring, leader, everyone, units[block], labels[block])
-        ):
-            total[row] += table.sum(0, dtype=float)
-    return total
-
-
 def deciding(scoring: Scoring, leader: int, rivals: Indices, units: Indices) -> Mask:
     """Which of these units have a label that matters between the leader and any of the rivals."""
     matters = np.zeros(len(units), bool)
@@ -99,3 +88,13 @@ def blocks(count: int, width: int) -> list[slice]:
     """Slices of `count` rows, each small enough for one table of that width."""
     step = max(MOST_CELLS // max(width, 1), 1)
     return [slice(start, start + step) for start in range(0, count, step)]
+
+
+def lacking_labels(
+    scoring: Scoring, terms: Terms, order: Indices, labels: Indices
+) -> Iterator[Indices]:
+    """The deciding units that have no label, in this order, a few at a time."""
+    lacking, count = order[labels[order] < 0], 256
+    while len(units := lacking[:count]):  # the first few are usually enough
+        yield units[deciding(scoring, terms.leader, terms.rivals, units)]
+        lacking, count = lacking[count:], 8 * count

@@ -34,10 +34,9 @@ class Shuffle:
     earlier: Indices  # per column: how many earlier shuffles held it, each a chance to pass a gate
     items: Indices  # per unit: its item, whose units are one draw
     # A gate on traffic keeps the first order that held both columns, so a reshuffle costs it
-    # nothing. Only a change in whose answers are set aside is another try.
+    # nothing. Only a change in whose answers count is another try, unless it appoints experts.
     seeds: tuple[str, ...]  # per column: the seed of the first shuffle that held it
     retries: Indices  # per column: how many such changes there have been since
-    excluded: tuple[str, ...] = ()
     had_experts: bool = False  # now, or at an earlier shuffle
 
     @classmethod
@@ -61,13 +60,13 @@ class Shuffle:
 
     def following(self, last: "Shuffle") -> "Shuffle":
         """Columns are only ever added at the end. The first claim by experts is a new claim."""
-        count, retried = len(self.earlier), self.excluded != last.excluded
+        count = len(self.earlier)
         return replace(
             self,
             attempt=1 if self.had_experts and not last.had_experts else self.attempt,
             earlier=np.append(last.earlier + 1, self.earlier)[:count],
             seeds=(last.seeds + self.seeds)[:count],
-            retries=np.append(last.retries + retried, self.retries)[:count],
+            retries=np.append(last.retries, self.retries)[:count],
             had_experts=self.had_experts or last.had_experts,
         )
 
@@ -121,8 +120,8 @@ class Shuffle:
             values["items"], values["retries"] = range(len(values["trust"])), values["earlier"]
             values["seeds"] = [values["seed"]] * len(values["shares"])
         values |= {name: np.array(values[name], np.intp) for name in _WHOLE}
-        values |= {name: tuple(values.get(name, ())) for name in ("seeds", "excluded")}
-        return cls(**values | {"shares": np.array(values["shares"])})
+        values |= {"seeds": tuple(values["seeds"]), "shares": np.array(values["shares"])}
+        return cls(**values)
 
 
 def keys(seed: str, numbers: Indices) -> Hashes:

@@ -17,12 +17,12 @@ import scipy
 
 from ulam.arrays import Floats, Indices, kernel
 from ulam.claims.labels import Reading
-from ulam.claims.scoring import Scoring, Shows, Terms, blocks, deciding, gain_range
+from ulam.claims.scoring import Scoring, Shows, Terms, blocks, gain_range, lacking_labels
 from ulam.claims.shuffle import in_order, keys
 
 STAKES = np.array([0.05, 0.15, 0.35, 0.65, 0.95])  # shares of the largest that cannot go bankrupt
 STEPS = 10_000  # margins are found to one part in this many
-_FIRST_READ, _PATIENCE = 512, 32
+_AT_A_TIME, _PATIENCE = 512, 32
 
 
 class Rows(NamedTuple):
@@ -32,6 +32,7 @@ class Rows(NamedTuple):
     places: Indices  # of each one's row in the order
     sizes: Indices  # per place: the items of that row
     shuffled: bool  # if not, only the wealth after the last row counts, which no order changes
+    plain: bool = False  # whether each row is one item, and one unit
 
     @classmethod
     def of(cls, seed: str | None, groups: Indices, item_of: Indices) -> "Rows":
@@ -40,14 +41,19 @@ class Rows(NamedTuple):
         order = np.argsort(numbers if seed is None else keys(seed, numbers), kind="stable")
         places = np.argsort(order)[row_of[item_of]]
         units = in_order(seed or "", places)
-        return cls(units, places[units], sizes[order], seed is not None)
+        plain = len(groups) == len(numbers) and np.array_equal(item_of, np.arange(len(groups)))
+        return cls(units, places[units], sizes[order], seed is not None, plain)
 
     def head(self, count: int) -> "Rows":
         end = self.places.searchsorted(count)
-        return Rows(self.units[:end], self.places[:end], self.sizes[:count], self.shuffled)
+        return self._replace(
+            units=self.units[:end], places=self.places[:end], sizes=self.sizes[:count]
+        )
 
     def means(self, values: Floats) -> Floats:
         """From one value for each of `units`, to each row's total for an item."""
+        if self.plain:
+            return values
         return np.asarray(np.bincount(self.places, values, len(self.sizes)) / self.sizes)
 
     def wins(self, returns: Floats, risk: float) -> bool:
@@ -60,7 +66,15 @@ class Rows(NamedTuple):
 
 class Traffic:
     def __init__(self, scoring: Scoring, rows: Rows) -> None:
-        self._scoring, self._rows, self.order = scoring, rows, rows.units
+        self._scoring, self.rows, self.order = scoring, rows, rows.units
+
+    def sorted_by(self, turns: Indices) -> "Traffic":
+        """The same test, with the rows in the order of their turns, and else as they were."""
+        rows, order = self.rows, np.argsort(turns, kind="stable")
+        places = np.argsort(order)[rows.places]
+        moved = np.argsort(places, kind="stable")
+        rows = rows._replace(units=rows.units[moved], places=places[moved], sizes=rows.sizes[order])
+        return type(self)(self._scoring, rows)
 
     def duels(self, terms: Terms, reading: Reading) -> Iterator[Shows]:
         """One for each rival."""
@@ -71,27 +85,24 @@ class Traffic:
                 gain_range(self._scoring, leader, rivals[block], rows.units, said[rows.units])[1]
                 for said in reading
             ]
-            for gain in np.mean(gains, axis=0).T:
-                yield partial(_shows, rows, -rows.means(gain), risk)
+            for gain in np.sum(gains, 0, gains[0].dtype).T:
+                yield partial(_shows, rows, rows.means(gain / -np.float64(len(gains))), risk)
 
     def queue(self, terms: Terms, labels: Indices) -> Iterator[Indices]:
         """The units whose labels these duels lack, the most wanted first, a few at a time."""
-        for start in range(0, len(self.order), _FIRST_READ):
-            units = self.order[start : start + _FIRST_READ]
-            units = units[labels[units] < 0]
-            yield units[deciding(self._scoring, terms.leader, terms.rivals, units)]
+        return lacking_labels(self._scoring, terms, self.order, labels)
 
     def _read(self, leader: int, rivals: Indices, labels: Indices) -> Rows:
         """Enough rows that every duel has passed its last draw, and can only lose from there."""
-        rows, count, start = self._rows, _FIRST_READ, 0
-        while rows.shuffled and count < len(rows.sizes):
-            units, surplus = rows.head(count).units[start:], np.zeros(len(rivals))
+        rows, start, surplus = self.rows, 0, np.zeros(len(rivals))  # of missing labels, lately
+        for count in range(_AT_A_TIME, len(rows.sizes) * rows.shuffled, _AT_A_TIME):
+            units = rows.head(count).units[start:]
             for block in blocks(len(units), len(rivals)):
                 low, high = self._scoring.bounds(leader, rivals, units[block])
                 surplus += np.where(labels[units[block]] < 0, 1.0, -1.0) @ (low < high)
             if (surplus > _PATIENCE).all():
                 return rows.head(count)
-            count, start = 4 * count, start + len(units)
+            start, surplus = start + len(units), surplus.clip(0)
         return rows
 
 

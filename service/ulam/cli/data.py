@@ -201,19 +201,21 @@ def say_preview(preview: "Preview") -> None:
     headers: dict[str, list[str]] = {}
     for column in preview.columns:
         headers.setdefault(column.role, []).append(column.header)
+    question = preview.first_question
+    is_free_text = question and (question.output or question.outputs)
     facts = [
         ("Format", ", ".join(filter(None, [preview.format, preview.encoding]))),
         ("Size", f"{counted(preview.items, 'item')}, {counted(preview.hypotheses, 'hypothesis')}"),
-        ("Classes", _some(preview.classes, 30)),
+        *([] if is_free_text else [("Classes", _some(preview.classes, 30))]),
         *((f"Read as {role}", _some(names, SHOWN_HEADERS)) for role, names in headers.items()),
     ]
     say_table([], facts)
     say()
     _say_items(preview.first_items)
-    if question := preview.first_question:
+    if question:
         say("\nAnnotators will see:")
         keys = keys_for(question.item.offered or preview.classes)
-        say_query(question, None if question.output and list(keys) == preview.classes else keys)
+        say_query(question, None if question.output else keys)
     if preview.unread:
         say()
         say_table(

@@ -1,6 +1,7 @@
 """The questions that a release turns on."""
 
 import shlex
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -104,18 +105,8 @@ def gate(
             candidate=candidate, baseline=baseline, margin=margin, where=where, criterion=criterion
         )
         found = _on_archive(Path(job), pair, file, reading, untuned)
-    elif file is None:
-        found = session.job(job).gate(
-            candidate,
-            baseline,
-            margin,
-            where=where,
-            criterion=criterion,
-            untuned=untuned,
-            collect=collect,
-        )
     else:
-        with uploading(file) as table:
+        with uploading(file) if file else nullcontext() as table:
             found = session.job(job).gate(
                 candidate,
                 baseline,
@@ -177,7 +168,8 @@ def slices(session: Session, job: JobName, by: Column) -> None:
     now = remote.convergence()
     for part in found:
         name = cell("(none)" if part.value is None else part.value)
-        say(f"{name}: {counted(part.items, 'item')}, {part.labelled_items:,} labelled", "bold")
+        labels = counted(part.labelled_items, "label")
+        say(f"{name}: {counted(part.items, 'item')}, {labels}", "bold")
         if part.other_leader:
             say(f"{cell(part.hypotheses[0].name)} is probably better here than {cell(now.leader)}.")
         if part.labelled_items:

@@ -22,6 +22,8 @@ def criteria(session: Session, job: JobName) -> None:
                 )
             )
     headers = ["Hypothesis", *(f">{one.name}" for one in found)]
+    if found:
+        say("Estimates, with their 95% intervals. A star marks the highest.\n")
     say_table(headers, rows.values(), empty="The job has no criteria.")
 
 
@@ -40,7 +42,7 @@ def head_to_head(session: Session, job: JobName) -> None:
         ]
         rows.append([f"{row + 1} {name}", *figures[:row], "", *figures[row + 1 :]])
     what = "win rate (%) against" if found.even else f"lead in {score.name} over"
-    say(f"Each row's {what} each column. A star marks one whose 95% interval is to one side.\n")
+    say(f"Each row's {what} each column. A star means that its 95% interval rules out a tie.\n")
     say_table(["Hypothesis", *(f">{place + 1}" for place in range(len(rows)))], rows)
     for side, lean in found.leans.items():
         say(
@@ -67,5 +69,5 @@ def judges(session: Session, job: JobName) -> None:
         )
         for one in found
     ]
-    headers = ["Judge", ">Scored", ">Compared", ">Correlation with people", "Picks", "The leader"]
+    headers = ["Judge", ">Scored", ">Compared", ">Correlation with people", "Picks", "Agrees"]
     say_table(headers, rows, empty="The job has no judges: no judge: columns, and no machines.")

@@ -123,7 +123,8 @@ def show(
         if not session.printed_json({"dashboard": remote.link()}):
             say(remote.link())
     elif not session.printed_json(info := remote.info()):
-        facts = info.model_dump(exclude={"cannot", "output_columns"})
+        for_programs = {"cannot", "output_columns", "output_count", "form", "score"}
+        facts = info.model_dump(exclude=for_programs)
         if verdict := facts.get("verdict"):
             facts["verdict"] = verdict["text"]
         say_table([], facts.items())

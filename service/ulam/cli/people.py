@@ -80,7 +80,7 @@ def annotators(session: Session, job: JobName) -> None:
             ">Error",
             ">Interval",
             ">Agreement",
-            "Classes",
+            "Commonest answers",
             ">Median time",
             "",
         ]

@@ -212,7 +212,7 @@ def report(
         found = remote.report(alpha)
     if session.printed_json(found):
         return
-    say_verdict(remote.convergence(), _settings(remote))
+    say_verdict(remote.convergence(), settings := _settings(remote))
     pool = {
         "Items": f"{found.items:,}",
         "Hypotheses": f"{found.hypotheses:,}",
@@ -226,9 +226,11 @@ def report(
         "λ": None if found.rate is None else f"{found.rate:.3g}",
         "Answers guaranteed enough": found.guaranteed_answers,
     }
-    for heading, facts in (("Pool", pool), ("Theory (the verdict does not rest on it)", theory)):
-        say(f"\n{heading}", "bold")
-        say_table([], [fact for fact in facts.items() if fact[1] is not None])
-    for note in found.notes:
-        say(cell(note))
+    say("\nPool", "bold")
+    say_table([], pool.items())
+    if "classes" in settings.can:  # The theory is about classifiers.
+        say("\nTheory (the verdict does not rest on it)", "bold")
+        say_table([], [fact for fact in theory.items() if fact[1] is not None])
+        for note in found.notes:
+            say(cell(note))
     terminal.hint(f"For a page to hand on: ulam summary {remote.id} -o summary.html")

@@ -179,7 +179,10 @@ def _ratings(path: Path, reading: ReadingOptions, truth: str, scale: str) -> "Kn
 
     pool = reading.read_here(path, free_text=True)
     if truth not in pool.judges:
-        raise Invalid(f"The table has no true ratings in columns judge:{truth}:NAME. See --truth.")
+        raise Invalid(
+            f"The table has no true ratings in columns judge:{truth}:NAME. Name a judge with "
+            f"--truth. The table has {', '.join(pool.judges) or 'none'}."
+        )
     warn(pool.warnings)
     others = {name: scores for name, scores in pool.judges.items() if name != truth}
     return KnownRatings(pool.judges[truth].astype(float), _ends(scale), pool.predictions, others)

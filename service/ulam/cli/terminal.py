@@ -68,7 +68,9 @@ def cell(value: object) -> str:
         return "-"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, list):
+    if isinstance(value, dict):
+        value = [f"{name}: {cell(one)}" for name, one in value.items()]
+    if isinstance(value, list | tuple):
         return ", ".join(map(cell, value)) or "-"
     return re.sub("[\n\t]+", " ", inert(str(value)))
 

@@ -41,8 +41,8 @@ def is_measured(now: Convergence, precision: float | None) -> bool:
     """As finely as was asked, if that was asked and there is a hypothesis to measure."""
     if precision is None or now.leader is None:
         return True
-    score = now.measured
-    return score is not None and max(score.value - score.low, score.high - score.value) <= precision
+    score, reach = now.measured, precision * now.score.scale.span
+    return score is not None and max(score.value - score.low, score.high - score.value) <= reach
 
 
 def changes(transport: Transport, path: str) -> Iterator[Convergence]:

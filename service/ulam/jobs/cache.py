@@ -1,10 +1,5 @@
-"""The jobs that this process holds in memory.
+"""The jobs that this process holds in memory."""
 
-An engine's parts refer to each other, so only the garbage collector frees its arrays. That is run
-whenever one is dropped.
-"""
-
-import gc
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
@@ -14,6 +9,7 @@ from dataclasses import dataclass, field
 from ulam import metrics
 from ulam.errors import OutOfMemory
 from ulam.jobs.footprint import footprint
+from ulam.jobs.garbage import garbage
 from ulam.jobs.labelling.batching import RoundQueue
 from ulam.jobs.live import FreshSearch, LiveJob
 from ulam.store.answers import Entry
@@ -34,7 +30,7 @@ class CachedJob:
     def empty(self) -> None:
         if self.live:
             self.live, self.size, self.weigh_at = None, 0, 0
-            gc.collect()
+            garbage.collect()
 
 
 class JobCache:
@@ -98,7 +94,7 @@ class JobCache:
         with self._lock:
             self._jobs.pop(job_id, None)
         self._make_room()
-        gc.collect()
+        garbage.collect()
 
     def _make_room(self) -> None:
         with self._lock:
@@ -109,4 +105,4 @@ class JobCache:
                 del sizes[oldest], self._jobs[oldest]
             metrics.LIVE_JOBS.set(len(sizes))
         if len(self._jobs) < held:
-            gc.collect()
+            garbage.collect()

@@ -13,6 +13,7 @@ from ulam import metrics
 from ulam.claims.certificate import committed
 from ulam.claims.shuffle import Shuffle
 from ulam.jobs import capabilities, naming
+from ulam.jobs.groups import groups_of
 from ulam.jobs.pools.columns import Array, Columns, load_columns
 from ulam.jobs.requests import requirements
 from ulam.learn.teaching import Shortfall, shortfall
@@ -100,7 +101,7 @@ class LiveJob:
         self.epoch = job.epoch
         if fresh is None or job.settings.group:  # which is known only once the items are stored
             columns = load_columns(database, job.outline)
-            fresh = FreshSearch.of(job.settings, columns, naming.groups_of(database, job))
+            fresh = FreshSearch.of(job.settings, columns, groups_of(database, job))
         self.columns, self.engine, self.unread, sizes = fresh
         self.revision = 0
         self.last_change = 0  # the revision of a person's latest answer or undo

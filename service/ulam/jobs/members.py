@@ -97,13 +97,22 @@ def save_changes(
         return jobs.revise(connection, job)  # warnings about too few annotators may have changed
     jobs.start_epoch(connection, job)  # searches learn of marks on loading
     answered, now = answers.who_answered(connection, job.id), known | {m.name: m for m in changed}
-    if restarts_draws(known, now, answered):
+    restarts = restarts_draws(known, now, answered)
+    if job.shuffle is None or not (restarts or members.experts(now.values(), answered)):
+        return None
+    shuffle = Shuffle.from_json(shuffles.load(connection, job))
+    if restarts:
+        retried = any(_is_a_choice(*pair) for pair in pairs if pair[0].name in answered)
+        shuffle = replace(shuffle, retries=shuffle.retries + retried)
         jobs.void_shuffle(connection, job.id)
-    elif job.shuffle is not None and members.experts(now.values(), answered):
-        # The claim by experts goes on with these draws, so its next shuffle is a second attempt.
-        kept = replace(Shuffle.from_json(shuffles.load(connection, job)), had_experts=True)
-        shuffles.amend(connection, job, kept.to_json())
-    return None
+    else:  # The claim by experts goes on with these draws, so its next shuffle is a second attempt.
+        shuffle = replace(shuffle, had_experts=True)
+    return shuffles.amend(connection, job, shuffle.to_json())
+
+
+def _is_a_choice(before: Member, after: Member) -> bool:
+    """Whether it picks among the answers, which gives a gate another try. More experts do not."""
+    return before.counts != after.counts or before.expert > after.expert
 
 
 def restarts_draws(known: dict[str, Member], now: dict[str, Member], answered: set[str]) -> bool:

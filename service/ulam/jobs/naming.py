@@ -86,17 +86,11 @@ def metadata_values(database: Database, job: JobRecord, by: str, field: str) -> 
         metadata = json.loads(item.metadata or "{}")
         headers |= {name: folded(name) == folded(by) for name in metadata.keys() - headers.keys()}
         values.append(next((metadata_text(metadata[n]) for n in metadata if headers[n]), None))
-    _require_column(by, headers, field)
+    require_column(by, headers, field)
     return values
 
 
-def check_group(group: str | None, metadata: list[str] | None) -> None:
-    """Refuse a file whose items would all count as independent."""
-    if group and not any(position(group, [*json.loads(one)]) is not None for one in metadata or ()):
-        _require_column(group, json.loads(metadata[0]) if metadata else (), "group")
-
-
-def _require_column(name: str, headers: Collection[str], field: str) -> None:
+def require_column(name: str, headers: Collection[str], field: str) -> None:
     if position(name, list(headers)) is None:
         has = f"only {listed(sorted(headers))}" if headers else "nor any other"
         raise Invalid(f"{field}: the pool has no metadata column {quoted(name)}, {has}.")
@@ -125,15 +119,6 @@ def items_where(database: Database, job: JobRecord, where: str | None, field: st
     if not alike:
         raise Invalid(f"{field}: no item has {quoted(wanted)} there, only {listed(distinct)}.")
     return np.array([value in alike for value in values])
-
-
-def groups_of(database: Database, job: JobRecord) -> Array | None:
-    """Each is numbered by its first item, so that more items change no number."""
-    if job.settings.group is None:
-        return None
-    values, firsts = metadata_values(database, job, job.settings.group, "group"), dict[str, int]()
-    keys = (value and label_key(value) for value in values)
-    return np.array([firsts.setdefault(key, at) if key else at for at, key in enumerate(keys)])
 
 
 def check_names(database: Database, job: JobRecord, new: Settings, hypotheses: list[str]) -> None:

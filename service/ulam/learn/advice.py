@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from ulam.learn.cascade import WORTH_SAVING
 from ulam.learn.examples import Aim
 from ulam.learn.model import ALONE, CASCADE, COMBINED, WINNER
 from ulam.learn.teaching import FEWEST_LABELS
 
 Option = dict[str, Any]
 
-WORTH_SAVING = 0.1  # of the calls, to be worth running a second model for
 # More calls are advised for a gain of this much of its interval's half-width: 4 chances in 5.
 LIKELY = 0.43
 

@@ -13,6 +13,7 @@ from ulam.learn.examples import Aim, Array
 from ulam.learn.model import NEVER
 
 STEPS = 50
+WORTH_SAVING = 0.1  # of the calls, to be worth running a second model for
 
 
 @dataclass(frozen=True)
@@ -58,19 +59,27 @@ class Cascade:
         sizes = np.bincount(labels, weights, n_classes)[:, None]
         return aim.score(hits, mixed(weights, weights), sizes)
 
-    def step_by_agreement(self, weights: Array, aim: Aim) -> int:
-        """The last step whose departures from the winner are surely within the tolerance."""
+    def step_by_agreement(self, weights: Array, groups: Array, aim: Aim) -> int:
+        """The last step whose departures from the winner are surely within the tolerance.
+
+        Departures only grow with the step, so one bound covers them all. The items of a group may
+        all depart together, so they count as one.
+        """
         if aim.metric != "accuracy":  # a few departures can move a rare class's score far
             return 0
-        n = weights.sum() ** 2 / (weights @ weights)
+        n = weights.sum() ** 2 / (np.bincount(groups, weights) ** 2).sum()
         departs = np.bincount(self.first_step, weights * (self.said != self.winner), STEPS + 1)
         count = np.minimum(departs.cumsum() * n / weights.sum(), n - 1e-6)
         most = betaincinv(count + 1, n - count, aim.confidence)  # Clopper and Pearson's bound
         return int(np.count_nonzero(most[1:] <= aim.tolerance))
 
+    def step_by_labels(self, scores: Array, weights: Array, aim: Aim) -> int:
+        """The last step that is estimated to be within the tolerance. `scores` is draws × steps.
 
-def step_by_labels(scores: Array, aim: Aim) -> int:
-    """The last step that surely loses no more than the tolerance. `scores` is draws × steps."""
-    loss = scores[:, :1] - scores
-    most = loss.mean(axis=0) + max(ndtri(aim.confidence), 0) * loss.std(axis=0)
-    return int(np.flatnonzero(most <= aim.tolerance).max())
+        Unlike the bound above, this rests on a model. It is not risked for a small saving, which
+        even a useless model could buy by spending the whole tolerance.
+        """
+        loss = scores[:, :1] - scores
+        most = loss.mean(axis=0) + max(ndtri(aim.confidence), 0) * loss.std(axis=0)
+        step = int(np.flatnonzero(most <= aim.tolerance).max())
+        return step if self.saved(weights)[step] >= WORTH_SAVING else 0

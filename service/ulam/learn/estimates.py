@@ -20,7 +20,7 @@ DRAWS = 300
 SAID_SD = 0.4  # of the log odds that a contender is right, beyond what the logits say
 NOISE_SD = 0.4  # of the log odds that a label is wrong, around the annotators' estimated rates
 # The search never asks where all agree, so it cannot see how often they are all wrong. This part of
-# the items' mean doubt is taken to be spread over every item, however plain it seems.
+# the items' mean uncertainty is taken to be spread over every item, however plain it seems.
 LAPSE = 0.25
 
 

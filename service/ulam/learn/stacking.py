@@ -28,7 +28,7 @@ POPULARITY = 0.5, 0.5  # on the log of a class's share of all votes
 CONSENSUS = 2.0, 1.5
 WINNER = 0.3, 0.5
 VOTER_SD, TABLE_SD, BIAS_SD = 0.55, 0.85, 0.3  # the first two shrink as the candidates grow
-KINSHIP = 5.0  # near-copies share one voice in the consensus
+LIKENESS_RATE = 5.0  # near-copies share one voice in the consensus
 STUDENT_SD, STUDENT_TABLE_SD = 2.0, 0.7
 
 
@@ -63,15 +63,15 @@ class Teacher:
     def __init__(self, pool: Opinions, labelled: Opinions, likelihood: Array, winner: int) -> None:
         n, n_classes = pool.votes.shape[1], likelihood.shape[1]
         self._habits = _habits(pool.votes, n_classes)
-        say = _say(pool.votes)
-        self._popularity = np.log(say @ self._habits + 0.1 / n_classes)
+        vote_weights = _vote_weights(pool.votes)
+        self._popularity = np.log(vote_weights @ self._habits + 0.1 / n_classes)
         # The shared weights: the SVM's, each candidate's, popularity's, and that of having a vote.
         is_winner, rivals = np.arange(n) == winner, np.log(n_classes - 1)
         any_vote = np.log(max(1, n_classes / 8))
-        mean = np.r_[OWN[0], (CONSENSUS[0] + rivals / 3) * say, POPULARITY[0], any_vote]
+        mean = np.r_[OWN[0], (CONSENSUS[0] + rivals / 3) * vote_weights, POPULARITY[0], any_vote]
         mean[1 + winner] += WINNER[0]
         spread = np.r_[OWN[1], np.full(n, VOTER_SD / n**0.25), POPULARITY[1], 0.3 + any_vote / 3]
-        together = np.pad([CONSENSUS[1] * say, WINNER[1] * is_winner], ((0, 0), (1, 2)))
+        together = np.pad([CONSENSUS[1] * vote_weights, WINNER[1] * is_winner], ((0, 0), (1, 2)))
         root = np.hstack([np.diag(spread), together.T])
         features = self._features(labelled)
         table_sd = np.r_[BIAS_SD, np.full(features.free.shape[1] - 1, TABLE_SD / n**0.5)]
@@ -177,8 +177,8 @@ def _habits(votes: Array, n_classes: int) -> Array:
     return np.asarray(_one_hot(votes, n_classes).mean(axis=0).reshape(-1, n_classes + 1)[:, :-1])
 
 
-def _say(votes: Array) -> Array:
+def _vote_weights(votes: Array) -> Array:
     distance = np.array([(votes[:1000] != column[:, None]).mean(0) for column in votes[:1000].T])
     usual = np.quantile(distance, 0.9, axis=1, keepdims=True) + 1e-9
-    say = 1 / np.exp(-KINSHIP * distance / usual).sum(axis=1)
-    return np.asarray(say / say.sum())
+    vote_weights = 1 / np.exp(-LIKENESS_RATE * distance / usual).sum(axis=1)
+    return np.asarray(vote_weights / vote_weights.sum())

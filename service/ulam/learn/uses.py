@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ulam.learn.cascade import Cascade, step_by_labels
+from ulam.learn.cascade import Cascade
 from ulam.learn.committee import Committee
 from ulam.learn.cross_fitting import Folds, lessons_among, stack
 from ulam.learn.estimates import Clue, Truths
@@ -48,7 +48,7 @@ class _Sample:
         self.weights = np.ones(len(self.places))
         self.weights[n:] = (len(examples.gold) - n) / max(len(others), 1)
         groups = np.arange(len(examples.gold)) if examples.groups is None else examples.groups
-        self._group = np.unique(groups[folds.items[self.places]], return_inverse=True)[1]
+        self.groups = np.unique(groups[folds.items[self.places]], return_inverse=True)[1]
 
     def calibrated(self, logits: Array, truths: Truths, winner: Array) -> tuple[float, Cascade]:
         said = logits.argmax(axis=1)
@@ -59,7 +59,7 @@ class _Sample:
         """Cascades × draws × steps. Random weights (Rubin 1981) turn the pool into its traffic."""
         found = []
         for labels in truths.draws(self._rng):
-            weights = self.weights * self._rng.exponential(size=self._group.max() + 1)[self._group]
+            weights = self.weights * self._rng.exponential(size=self.groups.max() + 1)[self.groups]
             found.append(
                 [one.scores(labels, weights, self.n_classes, self.aim) for one in cascades]
             )
@@ -108,8 +108,9 @@ def _beside_winner(sample: _Sample, folds: Folds, own: Array, candidates: Candid
     own_sharpness, alone = sample.calibrated(own[places], truths, winner[places])
     sharpness, combined = sample.calibrated(stacked.logits, truths, winner[places])
     of_alone, of_combined = sample.scores(truths, [alone, combined])
-    by_agreement = alone.step_by_agreement(sample.weights, aim)
-    step = max(step_by_labels(of_alone, aim), by_agreement)
+    by_agreement = alone.step_by_agreement(sample.weights, sample.groups, aim)
+    step = max(alone.step_by_labels(of_alone, sample.weights, aim), by_agreement)
+    combined_step = combined.step_by_labels(of_combined, sample.weights, aim)
     threshold = alone.threshold(step)
     sure = softmax(own_sharpness * own).max(axis=1) >= threshold
     said[CASCADE] = np.where(sure, said[ALONE], winner)
@@ -148,7 +149,7 @@ def _beside_winner(sample: _Sample, folds: Folds, own: Array, candidates: Candid
     }
     return Uses(
         Calibration(own_sharpness, threshold),
-        (committee, Calibration(sharpness, combined.threshold(step_by_labels(of_combined, aim)))),
+        (committee, Calibration(sharpness, combined.threshold(combined_step))),
         Unseen(folds.items, {u: said[u] for u in (ALONE, COMBINED, CASCADE)}),
         {use: said[use][:n] for use in (WINNER, COMBINED, CASCADE)},
         figures,

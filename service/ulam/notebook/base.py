@@ -1,6 +1,5 @@
 """What every public search offers, whatever its questions look like."""
 
-import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,13 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ulam.arrays import Floats, Indices, Mask, Votes
+from ulam.arrays import Floats, Indices, Mask
 from ulam.claims.certificate import committed
 from ulam.claims.measurement import MeasuredScore
 from ulam.claims.scoring import Names
 from ulam.claims.shuffle import Shuffle
 from ulam.kinds import Kind
-from ulam.notebook.names import Naming
+from ulam.notebook.described import Described
 from ulam.schemas.decisions import GateResult
 from ulam.search import certifying, gating, ranking, slices, snapshot
 from ulam.search import validation as check
@@ -25,46 +24,12 @@ from ulam.search.annotators import AnnotatorReport
 from ulam.search.engine import Engine
 from ulam.search.gating import Pair
 from ulam.search.options import Goal, Options
-from ulam.search.pool import Pool
-from ulam.search.population import Origins
 from ulam.search.posterior import Estimate
 from ulam.search.requirements import ByDraws
 from ulam.search.warnings import warnings
 
 if TYPE_CHECKING:
     import pandas
-
-
-class Described(NamedTuple):
-    """A pool as its caller gave it."""
-
-    pool: Pool
-    hypotheses: Naming
-    classes: Naming
-    ids: Sequence[str] | None
-    predictions: Votes  # items × columns, with -1 for none
-    outputs: Sequence[Any] = ()
-    warnings: Sequence[str] = ()
-    texts: Sequence[str] | None = None
-    metadata: Sequence[str] | None = None  # a JSON object for each item
-
-    def values(self, argument: str, column: Any) -> list[Any]:
-        """One for each item: those given, or those of the metadata column with that name."""
-        if isinstance(column, str):
-            rows = [json.loads(one) for one in self.metadata or ()]
-            if not any(column in row for row in rows):
-                raise ValueError(f"{argument}: the pool has no metadata column {column!r}")
-            return [row.get(column) for row in rows]
-        if len(column) != self.pool.n_items:
-            raise ValueError(f"{argument} needs a value for each of {self.pool.n_items} items")
-        return list(column)
-
-    def origins(self, group: Any) -> Origins:
-        origins, firsts = Origins.plain(self.pool.n_items), dict[str, int]()
-        for item, value in enumerate(() if group is None else self.values("group", group)):
-            if str(value) not in ("", "None", "nan", "<NA>"):
-                origins.groups[item] = firsts.setdefault(str(value), item)
-        return origins
 
 
 class Cheapest(NamedTuple):

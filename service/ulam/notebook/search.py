@@ -12,7 +12,8 @@ from ulam.arrays import Floats, Mask
 from ulam.files import AnswerRow, PoolFile
 from ulam.kinds import Kind, kind_of
 from ulam.notebook import tables
-from ulam.notebook.base import BaseSearch, Described
+from ulam.notebook.base import BaseSearch
+from ulam.notebook.described import Described
 from ulam.notebook.names import Naming
 from ulam.schemas.choices import Scope
 from ulam.search import validation as check

@@ -10,7 +10,8 @@ from ulam.files import without_context
 from ulam.files.cells.free_text import output_text
 from ulam.kinds import Kind
 from ulam.notebook import tables
-from ulam.notebook.base import BaseSearch, Described
+from ulam.notebook.base import BaseSearch
+from ulam.notebook.described import Described
 from ulam.notebook.names import Naming
 from ulam.search import validation as check
 from ulam.search.judging import JudgeReport, judge_reports
@@ -59,7 +60,8 @@ class Texts:
     def number(self, item: int, output: Any) -> int:
         item = check.whole("item", item, 0, len(self.distinct.row_of) - 1)
         first, end = self.distinct.item.searchsorted([item, item + 1]).tolist()
-        written = [self._key(one) for one in self.written[first:end]]
+        written = self.written[first:end]
+        written = written if self._file is None else [self._key(one) for one in written]
         if (key := self._key(output)) not in written:
             raise ValueError(f"no hypothesis wrote the output {output!r} for item {item}")
         return int(first + written.index(key))

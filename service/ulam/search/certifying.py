@@ -49,7 +49,8 @@ def answers_to_certify(engine: Engine, attempt: int) -> int | None:
     if whole := engine.posterior.answers_to_certify(engine.goal.risk * part_of_risk(attempt)):
         progress = audit_progress(engine)
         if progress is None:
-            return whole + max(min(BEFORE_AUDIT, whole // 4) - len(engine.ledger), 0)
+            search = min(BEFORE_AUDIT, whole // 2, engine.pool.n_units - whole)
+            return whole + max(search - len(engine.ledger), 0)
         return max(whole - progress.answers, whole // 20, 1)
     if engine.pool.averages:
         return None

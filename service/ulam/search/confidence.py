@@ -11,7 +11,7 @@ import numpy as np
 
 from ulam.arrays import Floats
 from ulam.search import slices
-from ulam.search.cross_check import CrossCheck
+from ulam.search.cross_check import ENOUGH_TO_OVERRULE, CrossCheck
 from ulam.search.dissent import allow_for_dissent
 from ulam.search.population import ON_TIME
 from ulam.search.strategies import Lead, Strategy
@@ -53,11 +53,14 @@ class Confidence:
 
     def choose_for_anyone(self, request: QueryRequest) -> int | None:
         strategy, (lead, _) = self._strategy, self._own_and_checked()
-        askable = request.askable & ((strategy.ledger.gold < 0) | strategy.pool.averages)
-        askable &= strategy.pool.decisive | strategy.settings.by_class
+        askable = request.askable
+        if not strategy.pool.averages:
+            askable = askable & (strategy.ledger.gold < 0)
+        if not (strategy.settings.by_class or strategy.pool.paired):  # every pair is decisive
+            askable = askable & strategy.pool.decisive
         if lead.halted or not askable.any():
             return None
-        if len(contested := lead.contested[askable[lead.contested]]):
+        if len(lead.contested) and len(contested := lead.contested[askable[lead.contested]]):
             askable = np.isin(np.arange(len(askable)), contested)
         return strategy.choose(request._replace(askable=askable))
 
@@ -77,7 +80,9 @@ class Confidence:
         guide = self._guide() if self._engine.goal.certify else None
         if guide is None:
             return self.met(self.lead().leader)
-        return guide.engine.requirements.confidence.met(guide.engine.lead.leader)
+        # A crowd makes it sure early, and a shuffle's stakes on a wrong guess are lost for good.
+        checked = bool(guide.engine.ledger.labelled.sum() >= ENOUGH_TO_OVERRULE)
+        return checked and guide.engine.requirements.confidence.met(guide.engine.lead.leader)
 
     def guesses(self) -> tuple[Floats, "Engine"]:
         """For a shuffle: P(best), and the engine whose labels to go by."""

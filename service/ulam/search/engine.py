@@ -32,6 +32,7 @@ from ulam.search.pool import Pool
 from ulam.search.population import Origins, Population
 from ulam.search.posterior import CONTENDER, Estimate, Posterior, State
 from ulam.search.requirements import Question, Requirement, Requirements
+from ulam.search.sampling import Sampling
 from ulam.search.strategies import STRATEGIES, Lead
 from ulam.search.strategies.request import QueryRequest
 from ulam.search.theory.splitting import pick
@@ -57,6 +58,7 @@ class Engine:
             self.require("costs")
         origins = origins or Origins.plain(pool.n_items)
         self.population = Population(kind, pool, self.settings.metric, origins)
+        self.sampling = Sampling(self)
         self.begin(Ledger(pool))
 
     def require(self, capability: Capability) -> None:
@@ -156,7 +158,8 @@ class Engine:
         who = zlib.crc32(annotator.encode(errors="replace"))
         rng = np.random.default_rng([settings.seed, answers, len(held), who])
         askable = self.eligibility.askable(annotator, held)
-        request = QueryRequest(askable, held, rng, self.ledger.counts_for_claims(annotator))
+        counts = self.ledger.counts_for_claims(annotator)
+        request = QueryRequest(askable, held, rng, counts, annotator)
         question = self.requirements.question(request, go_on)
         checks_them = question and self._strategy.asks_gold and settings.noise is None
         if checks_them and len(gold := self.eligibility.gold_due(annotator, held)):

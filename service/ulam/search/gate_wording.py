@@ -36,7 +36,7 @@ def _remedies(gate: GateResult, obstacles: Obstacles) -> list[str]:
     said = [f"That should take about {counted(gate.answers_needed or 1, 'more answer')}."]
     if gate.items_needed:
         more = counted(int(float(f"{gate.items_needed:.2g}")), "more item")
-        said = [f"The pool is probably too small to decide it: add about {more}."]
+        said.insert(0, f"The pool is probably too small to decide it: add about {more}.")
     if obstacles.unchecked:
         said.append(
             "Mistakes in labels shrink a gap, so the margin counts only as far as second "

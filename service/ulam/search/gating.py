@@ -12,15 +12,17 @@ import scipy
 from ulam.arrays import Indices, Mask
 from ulam.claims.gate import CANDIDATE, Gate, Lateness, Trial
 from ulam.claims.shuffle import Shuffle
+from ulam.claims.traffic import Traffic
 from ulam.schemas.decisions import Comparison, GateResult
 from ulam.search import slices
 from ulam.search.audit_cost import simulated_averages, simulated_labels
 from ulam.search.engine import Engine
 from ulam.search.gate_wording import Obstacles, in_words
+from ulam.search.growth import Growth
 from ulam.search.population import Population
-from ulam.search.sampling import gaps_on_traffic
 
 MOST_GROWTH = 100  # how many times larger a pool is ever said to need to be
+ENOUGH_TO_SIZE = 30  # labels, before which the gap is too much of a guess to say that
 
 Result = TypeVar("Result", bound=Comparison)
 
@@ -78,7 +80,7 @@ def _compared(engine: Engine, pair: Pair, names: PairNames) -> Comparison:
     assert gaps is not None
     if engine.goal.on_traffic:
         candidate, baseline = side.pool.hypothesis_of[list(pair[:2])].tolist()
-        gaps = gaps_on_traffic(gaps, side, np.array([baseline]), candidate)
+        gaps = side.sampling.gaps(gaps, np.array([baseline]), candidate)
     difference, low, high = (float(each[0]) for each in gaps)
     return Comparison(
         **names._asdict(),
@@ -117,7 +119,9 @@ def gate_of(engine: Engine, pair: Pair, shuffle: Shuffle | None) -> Gate:
     def trial(items: Population, on_traffic: bool) -> Trial:
         test = items.audit(shuffle) if shuffle and not on_traffic else items.traffic(seed)
         ours, theirs = items.pool.hypothesis_of[list(pair[:2])].tolist()
-        return Trial(test, items.scoring, (ours, theirs), items.units, goal.risk * part_of_risk)
+        risk = goal.risk * part_of_risk
+        also = Growth(engine, items, test).as_read if seed and isinstance(test, Traffic) else None
+        return Trial(test, items.scoring, (ours, theirs), items.units, risk, also)
 
     arrivals = engine.population.arrivals[engine.pool.hypothesis_of[list(pair[:2])]].tolist()
     parts = {arrival: whole.unseen(arrival) for arrival in arrivals}
@@ -190,14 +194,18 @@ def _forecast(
     engine: Engine, pair: Pair, found: Gate, result: GateResult
 ) -> tuple[int, int | None]:
     """The further answers that it is likely to take, and the further items if it lacks any."""
-    plays = sorted(map(found.play, _simulations(engine, pair, found)), key=lambda play: play[0])
-    answers, evidence = plays[len(plays) // 2]
     if found.lacks_second_opinions():
         return max(math.ceil(len(found.unchecked()) / 3), 1), None
-    if evidence.outcome != "undecided" or not engine.goal.on_traffic:
+    plays = sorted(map(found.play, _simulations(engine, pair, found)), key=lambda play: play[0])
+    answers = plays[len(plays) // 2][0]
+    undecided = [evidence for _, evidence in plays if evidence.outcome == "undecided"]
+    # While labels may well decide it, nobody should be sent for more items.
+    labelled = engine.ledger.consensus().current[found.whole.units[found.whole.differing]] >= 0
+    guessing = labelled.sum() < min(ENOUGH_TO_SIZE, len(labelled))
+    if guessing or len(undecided) < len(plays) - 1 or not engine.goal.on_traffic:
         return max(answers, 1), None
     # An interval narrows with the root of the items, until it is clear of the margin.
-    low, high = evidence.interval()
+    low, high = undecided[len(undecided) // 2].interval()
     growth = ((high - low) / (abs(low + high + 2 * result.margin) + 1e-9)) ** 2
     items = math.ceil(result.items * (min(max(growth, 1.1), MOST_GROWTH) - 1))
     return max(answers + items * len(found.whole.differing) // result.items, 1), items

@@ -28,6 +28,7 @@ class Origins:
     untuned: frozenset[int] = frozenset()  # the columns that were made without those labels
     # By column: the ranges of items that it was never run on.
     absent: Mapping[int, Sequence[tuple[int, int]]] = field(default_factory=dict)
+    additions: Sequence[int] = ()  # the first item of each later upload
 
     @classmethod
     def plain(cls, n_items: int) -> "Origins":

@@ -44,6 +44,10 @@ class _Arena(NamedTuple):
             leader=int(self.number_of[whole.leader]), rivals=self.number_of[whole.rivals]
         )
 
+    def labels(self, whole: Labels) -> Labels:
+        units = self.population.units
+        return whole if len(units) == len(whole.current) else whole.part(units)
+
 
 class Proof:
     def __init__(
@@ -87,8 +91,16 @@ class Proof:
 
     def picked(self, leader: int) -> bool:
         """Whether it would be certified, but for second looks that went mostly to its losses."""
-        labels = Labels.of(self._labels().current)
-        return not self.met(leader) and not len(self._stand(leader, labels).rivals)
+        unbeaten, labels = self.standing(leader).rivals, self._labels()
+        if not len(unbeaten) or not self._one_sided(leader, unbeaten, labels):
+            return False
+        return not len(self._stand(leader, Labels.of(labels.current)).rivals)
+
+    def _one_sided(self, leader: int, rivals: Indices, labels: Labels) -> bool:
+        """Spares a second audit in each round of a job whose second looks are even-handed."""
+        if (self._whole.arrivals != ON_TIME).any():
+            return True
+        return bool(labels.uneven(self._whole.scoring, leader, rivals).all())
 
     def least_tolerance(self, leader: int) -> float | None:
         """The least that the labels so far show, to a tenth of a point."""
@@ -173,7 +185,7 @@ class Proof:
         if (arena := self._arena(arrival)) is None:
             return np.array([whole.rivals != whole.leader, whole.rivals < 0])
         terms, population = arena.terms(whole), arena.population
-        labels = labels if population is self._whole else labels.part(population.units)
+        labels = arena.labels(labels)
         unbeaten, ahead = arena.audit.standing(terms, labels.current)
         beaten = np.setdiff1d(terms.rivals, unbeaten)
         if len(picked := beaten[labels.uneven(population.scoring, terms.leader, beaten)]):
@@ -194,7 +206,7 @@ class Proof:
         margins: Floats = np.zeros(len(rivals))
         for arena in filter(None, map(self._arena, {ON_TIME, self._whole.arrivals[leader]})):
             terms = arena.terms(Terms(leader, rivals, risk))
-            here = labels.part(arena.population.units)
+            here = arena.labels(labels)
             picked = here.uneven(arena.population.scoring, terms.leader, terms.rivals)
             for places, said in ((picked | True, here.current), (picked, here.first)):
                 duels = arena.traffic().duels(terms._replace(rivals=terms.rivals[places]), (said,))

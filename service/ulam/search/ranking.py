@@ -10,7 +10,6 @@ from ulam.arrays import Floats, Indices
 from ulam.schemas.reports import Hypothesis
 from ulam.search.engine import Engine
 from ulam.search.posterior import Estimate
-from ulam.search.sampling import gaps_on_traffic, scores_on_traffic
 
 Records = NDArray[Any]  # best first: `column`, and the figures of a `Hypothesis`
 
@@ -54,8 +53,8 @@ def _estimates(engine: Engine, columns: Indices) -> tuple[Estimate, Estimate | N
     scores, gaps = by.posterior.scores(hypotheses), by.gaps(columns, behind=leader)
     if not engine.goal.on_traffic or engine.kind.realizable:
         return scores, gaps
-    gaps = gaps and gaps_on_traffic(gaps, by, hypotheses, by.pool.hypothesis_of[leader])
-    return scores_on_traffic(scores, by, hypotheses), gaps
+    gaps = gaps and by.sampling.gaps(gaps, hypotheses, by.pool.hypothesis_of[leader])
+    return by.sampling.scores(scores, hypotheses), gaps
 
 
 def ranking(records: Records, names: Sequence[str], costs: Floats | None) -> list[Hypothesis]:

@@ -51,9 +51,12 @@ class SparseArray(NDArrayOperatorsMixin):
         self.values[..., places] = values
 
     def _places_for(self, units: Any) -> Indices:
-        keys = np.union1d(self.keys, np.asarray(units, np.intp))
-        self.keys, self.values = keys, self[keys]
-        return np.asarray(keys.searchsorted(units))
+        wanted = np.atleast_1d(np.asarray(units, np.intp))
+        new = np.unique(wanted[~_find(wanted, self.keys).there])
+        filled = np.full((*self.values.shape[:-1], len(new)), self.fill, self.values.dtype)
+        order = (keys := np.concatenate([self.keys, new])).argsort(stable=True)
+        self.keys, self.values = keys[order], np.concatenate([self.values, filled], -1)[..., order]
+        return np.asarray(self.keys.searchsorted(units))
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, out: Any = None) -> Any:
         if method == "at":

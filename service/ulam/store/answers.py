@@ -12,7 +12,7 @@ from ulam.store import jobs
 from ulam.store.database import Connection, Database, Readable, fetch
 from ulam.store.inserting import ROWS_A_SLICE, insert_many
 from ulam.store.jobs import JobRecord
-from ulam.store.schema import answers, asks, leases, queries
+from ulam.store.schema import answers, asks, leases, members, queries
 from ulam.store.schema import jobs as job_rows
 
 Action = Literal["answer", "undo", "skip"]
@@ -307,8 +307,13 @@ def any_given(source: Readable, job_id: str) -> bool:
 
 def who_answered(source: Readable, job_id: str) -> set[str]:
     """Those with an answer that stands."""
-    people = _STANDING.with_only_columns(answers.c.annotator).distinct()
-    return {row.annotator for row in fetch(source, people, job=job_id)}
+    # One answer of each is enough, and this may be asked while SQLite's writer is held.
+    counting = (answers.c.job_id == queries.c.job_id) & (answers.c.revision == _COUNTING)
+    action = select(answers.c.action).where(counting).correlate(queries).scalar_subquery()
+    theirs = (queries.c.job_id == members.c.job_id) & (queries.c.annotator == members.c.name)
+    people = select(members.c.name).where(members.c.job_id == bindparam("job"))
+    one = select(queries.c.id).where(theirs, action == "answer").limit(1).scalar_subquery()
+    return {row.name for row in fetch(source, people.where(one.is_not(None)), job=job_id)}
 
 
 def units_answered(source: Readable, job_id: str, but_by: Collection[str]) -> list[int]:

@@ -36,7 +36,7 @@ def test_confidence_intervals_and_labels_are_calibrated():
     assert -0.15 < np.mean(stated) - np.mean(right) < 0.03
     assert len(claims) >= 20 and np.mean(claims) >= 0.9
     assert np.mean(covered) >= 0.85
-    assert -0.03 < np.mean(labelled) < 0.07  # as is the allowance for votes that say nothing
+    assert abs(np.mean(labelled)) < 0.04
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -112,6 +112,7 @@ def test_theorem_1_error_stays_under_a_falling_sequence(strategy):
     assert (wrong.mean(0) <= bound).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pool", [thresholds(12), halfplanes(12)], ids=["thresholds", "halfplanes"])
 def test_theorems_2_and_3_error_falls_exponentially(pool):
     report = paper_search(pool).report(ALPHA)

@@ -170,6 +170,7 @@ def test_people_take_sides_only_if_they_treat_the_authors_differently(both):
     assert (OPPOSITE_SIDES in search.warnings()) == both
 
 
+@pytest.mark.slow
 def test_it_certifies_and_measures_a_leader_with_missing_outputs():
     outputs, right = numbers([2.5, 0, -0.5], items=400)
     outputs[:40, 0], right[:40, 0] = -1, False
@@ -232,6 +233,7 @@ def test_the_intervals_hold_prose_of_very_unlike_quality():
     assert ((low < right.mean(0)) & (right.mean(0) < high)).all()
 
 
+@pytest.mark.slow
 def test_a_wide_tolerance_is_not_met_by_expecting_like_quality():
     outputs, right = prose([0, 0, 0, 1], items=300)
     behind, wrong = right.mean(0).max() - right.mean(0), 0
@@ -242,6 +244,7 @@ def test_a_wide_tolerance_is_not_met_by_expecting_like_quality():
     assert wrong <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [numbers, prose])
 def test_a_pool_too_large_to_look_at_whole_finds_its_best(kind):
     outputs, right = kind([-1, 0, 2, 0.3, -0.5], items=6000)
@@ -252,6 +255,7 @@ def test_a_pool_too_large_to_look_at_whole_finds_its_best(kind):
     assert low[2] < right[:, 2].mean() < high[2]
 
 
+@pytest.mark.slow
 def test_on_prose_an_items_verdict_does_not_decide_whether_it_is_followed_up():
     outputs, right = prose([0, 0, 0])
     search = GradedSearch(outputs)

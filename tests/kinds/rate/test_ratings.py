@@ -186,3 +186,63 @@ def test_the_cost_of_a_certificate_is_foreseen_within_a_factor_of_three():
     search = ulam.RatedSearch(distinct(table), certify=True)
     foreseen = search.answers_to_certify()
     assert foreseen / 3 < len(run(search, table)) < 3 * foreseen and search.certified is not None
+
+
+@pytest.mark.slow
+def test_a_gates_estimate_does_not_favour_the_one_with_more_ratings():
+    search = ulam.RatedSearch([[0, 1]] * 200)
+    for _ in range(24):
+        search.gate(0, 1, margin=0, collect=True)
+        search.tell(*search.ask("a"), 5, "a")
+    for item in range(200):
+        search.tell(item, 1, 5, "b")
+    assert search.gate(0, 1).difference == pytest.approx(0, abs=0.01)
+
+
+def test_an_item_stays_with_its_first_rater_whoever_wrote_the_output():
+    table = qualities([3.0, 3.0, 3.0], 400)
+    asked = run(ulam.RatedSearch(distinct(table)), table, (-0.5, 0, 0.5), 150)[30:]
+    items = {item for item, _, _ in asked}
+    assert len({(item, who) for item, _, who in asked}) < 1.05 * len(items) < 80
+    for who in "012":
+        assert {output for _, output, by in asked if by == who} == {0, 1, 2}
+
+
+def test_of_two_hypotheses_each_gets_half_the_ratings():
+    table = qualities([3.4, 3.0], 400)
+    search = ulam.RatedSearch(distinct(table))
+    run(search, table, most=20)
+    asked = [search.ask(str(who), pending=()) for who in range(300)]
+    assert np.mean([output for _, output in asked]) == pytest.approx(0.5, abs=0.08)
+
+
+def test_people_who_give_one_rating_each_share_items():
+    table = qualities([3.0, 3.0, 3.0], 400)
+    asked = run(ulam.RatedSearch(distinct(table)), table, [0] * 45, 45)
+    assert len({item for item, _, _ in asked}) < 25
+
+
+def test_a_judge_that_reads_outputs_well_and_ranks_authors_backwards_is_seen_through():
+    means = np.linspace(3.3, 2.7, 8)
+    table = qualities(means, 100)
+    search = ulam.RatedSearch(distinct(table), judges=[table - 2 * means])
+    for item, column in np.ndindex(5, 7):
+        search.tell(item, column + 1, table[item, column + 1])
+    # The one that it likes least has no rating yet, and is not written off.
+    assert search.p_best[0] > 1 / 8
+
+
+def test_a_shuffle_with_the_searchs_own_seed_does_not_bring_back_a_sorted_order():
+    was_at = np.random.default_rng(0).permutation(400)
+    table = qualities([3.0, 3.0, 3.0], 400)
+    asked = run(ulam.RatedSearch(distinct(table), seed=0), table, most=90)
+    assert np.median([was_at[item] for item, _, _ in asked]) > 100
+
+
+def test_a_rater_who_got_the_extreme_items_is_not_taken_for_careless():
+    rng, search = np.random.default_rng(0), ulam.RatedSearch([range(4)] * 60, (0, 10))
+    for item, output in np.ndindex(60, 4):
+        level = 5 + (-1) ** item * (3 if item < 30 else 0.5)
+        search.tell(item, output, level + rng.uniform(-1, 1), "extreme" if item < 30 else "usual")
+    errors = [report.error for report in search.annotators()]
+    assert max(errors) < 1.4 * min(errors)

@@ -34,18 +34,18 @@ Pair = Annotated[Gate, Depends(_pair)]
 
 
 @router.get("/compare")
-def compare(service: Ulam, access: Watcher, pair: Pair) -> Comparison:
+async def compare(service: Ulam, admission: Admitting, access: Watcher, pair: Pair) -> Comparison:
     """The estimated difference between any two hypotheses, in the job's metric."""
-    return comparing.compare(service, access, pair)
+    return await admission.comparisons.shared(comparing.compare, service, access, pair)
 
 
 @router.get("/gate")
-def read_gate(service: Ulam, access: Watcher, pair: Pair) -> GateResult:
+async def read_gate(service: Ulam, admission: Admitting, access: Watcher, pair: Pair) -> GateResult:
     """Whether the labels show that the candidate is no more than `margin` behind the baseline.
 
     It may be asked as often as you like. The job's setting `gate` collects the labels it lacks.
     """
-    return comparing.gate(service, access, pair)
+    return await admission.comparisons.shared(comparing.gate, service, access, pair)
 
 
 @router.post("/gate", openapi_extra=documented(GateForm))

@@ -3,7 +3,7 @@ from typing import Annotated, get_args
 
 from fastapi import APIRouter, Path, Response
 
-from ulam.api.dependencies import Admitting, Manager, Ulam, Verifier, Watcher
+from ulam.api.dependencies import Admitting, DownloadTurn, Manager, Ulam, Verifier, Watcher
 from ulam.api.downloads import download, serves
 from ulam.errors import Invalid
 from ulam.jobs.archive import pack
@@ -17,7 +17,9 @@ _ANY_FORMAT = serves(*get_args(Format))
 
 
 @router.get("/answers", **_ANY_FORMAT)
-def export_answers(service: Ulam, access: Watcher, format: Format = "jsonl") -> Response:
+def export_answers(
+    service: Ulam, access: Watcher, _: DownloadTurn, format: Format = "jsonl"
+) -> Response:
     """The standing answers, with their notes."""
     content = exports.export_answers(service, access, format)
     return download(content, f"answers-{access.job.id}", format)
@@ -25,7 +27,11 @@ def export_answers(service: Ulam, access: Watcher, format: Format = "jsonl") -> 
 
 @router.get("/labels", **_ANY_FORMAT)
 def export_labels(
-    service: Ulam, access: Watcher, format: Format = "jsonl", metadata: bool = False
+    service: Ulam,
+    access: Watcher,
+    _: DownloadTurn,
+    format: Format = "jsonl",
+    metadata: bool = False,
 ) -> Response:
     """Every item's posterior label, with its probability and, if asked, its metadata."""
     content = exports.export_labels(service, access, format, metadata)
@@ -37,6 +43,7 @@ async def export_ranking(
     service: Ulam,
     admission: Admitting,
     access: Watcher,
+    _: DownloadTurn,
     format: TableFormat = "jsonl",
     by: Name | None = None,
 ) -> Response:
@@ -51,13 +58,15 @@ async def export_ranking(
 
 
 @router.get("/pool", **_ANY_FORMAT)
-def export_pool(service: Ulam, access: Watcher, format: Format = "jsonl") -> Response:
+def export_pool(
+    service: Ulam, access: Watcher, _: DownloadTurn, format: Format = "jsonl"
+) -> Response:
     """The items and predictions, with all that has been added to them."""
     return download(exports.export_pool(service, access, format), f"pool-{access.job.id}", format)
 
 
 @router.get("/certificate", **serves("certificate"))
-def export_certificate(service: Ulam, access: Verifier) -> Response:
+def export_certificate(service: Ulam, access: Verifier, _: DownloadTurn) -> Response:
     """All that `ulam verify` needs to check the audit, with no server. 409 until certified."""
     content = claims.certificate(service, access)
     return download(content, f"certificate-{access.job.id}", "certificate")
@@ -71,7 +80,7 @@ def list_certificates(service: Ulam, access: Watcher) -> IssuedCertificates:
 
 @router.get("/certificates/{number}", **serves("certificate"))
 def export_issued_certificate(
-    service: Ulam, access: Verifier, number: Annotated[int, Path(ge=1, le=10**9)]
+    service: Ulam, access: Verifier, number: Annotated[int, Path(ge=1, le=10**9)], _: DownloadTurn
 ) -> Response:
     """One of those, as it was issued."""
     content = claims.issued_file(service, access, number)
@@ -79,6 +88,6 @@ def export_issued_certificate(
 
 
 @router.get("/archive", **serves("archive"))
-def export_archive(service: Ulam, access: Manager) -> Response:
+def export_archive(service: Ulam, access: Manager, _: DownloadTurn) -> Response:
     """The whole job, for `POST /v1/archives` on another server. It holds no accounts or tokens."""
     return download(pack.export_archive(service, access), f"job-{access.job.id}", "archive")

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from ulam.api.dependencies import Admitting, Manager, Ulam, Watcher
+from ulam.api.dependencies import Admitting, DownloadTurn, Manager, Ulam, Watcher
 from ulam.jobs import members
 from ulam.jobs.reports import annotators, breakdowns, free_text, pool, ranking
 from ulam.schemas.base import Name
@@ -62,11 +62,15 @@ async def list_judges(service: Ulam, admission: Admitting, access: Watcher) -> J
 def list_items(
     service: Ulam,
     access: Watcher,
+    _: DownloadTurn,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
-    cursor: Annotated[str, Query(pattern=r"^[0-9]{0,9}$")] = "",
+    cursor: Annotated[str, Query(pattern=r"^([0-9]{1,9}(-[0-9]{1,18})?)?$")] = "",
 ) -> Items:
-    """The items, in file order. Pass `next_cursor` as `cursor` until it is null."""
-    return pool.list_items(service, access, int(cursor or 0), limit)
+    """The items, in file order. Pass `next_cursor` as `cursor` until it is null.
+
+    If the pool is replaced between two pages, the second gets 409.
+    """
+    return pool.list_items(service, access, cursor, limit)
 
 
 @router.get("/annotators")

@@ -1,7 +1,6 @@
 """Drawing the one random order that a job's audit, measurement and fair sample all read."""
 
 import secrets
-from dataclasses import replace
 
 from ulam.claims.shuffle import Shuffle
 from ulam.jobs.labelling.progress import aims
@@ -22,7 +21,6 @@ def shuffle_due(job: JobRecord, live: LiveJob, summary: Convergence) -> bool:
 def commit_shuffle(database: Database, job: JobRecord, live: LiveJob) -> None:
     """Of replicas that race, the first wins. The job's `seed` has no say, as users choose it."""
     shuffle = live.engine.new_shuffle(secrets.token_hex(16), attempt=job.audits + 1)
-    shuffle = replace(shuffle, excluded=tuple(sorted(live.excluded)))
     if last := shuffles.latest(database, job):
         shuffle = shuffle.following(Shuffle.from_json(last))
     data = shuffle.to_json()

@@ -17,6 +17,8 @@ from ulam.store.database import Connection
 from ulam.store.jobs import JobRecord
 from ulam.store.records import HistoryPoint, Summary
 
+_MOST_LATE_ENTRIES = 1000  # they are read under the lock, and on SQLite every job waits for that
+
 
 def commit_plan(
     service: Service, job: JobRecord, live: LiveJob, plan: Plan, belief: Belief | None
@@ -53,7 +55,9 @@ def commit_plan(
 
 
 def _overtaken(job: JobRecord, locked: JobRecord, plan: Plan) -> bool:
-    """Whether more than answers came in, or a replica that saw more disagrees about the state."""
+    """Whether more than a few answers came in, or a replica that saw more has another state."""
+    if locked.revision - job.revision > _MOST_LATE_ENTRIES:
+        return True
     premises = ("epoch", "settings_json", "paused", "claim_json", "shuffle")
     if any(getattr(job, name) != getattr(locked, name) for name in premises):
         return True

@@ -79,14 +79,16 @@ def _of_the_race(live: LiveJob, job: JobRecord, summary: Convergence, searching:
     if not summary.labelled_items:
         standing = live.engine.kind.words.unlabelled
     elif audit:
-        standing = f"{summary.leader} leads at an estimated {sure} {after}, and is not certified"
+        standing = f"{summary.leader} leads {after}, with {sure} confidence, but is not certified"
     elif summary.confidence >= job.settings.confidence:
         measuring = _unmeasured(live) or not job.settings.costs
         lacks = "its score is not yet measured" if measuring else "the cheapest is not yet decided"
         standing = f"{summary.leader} leads {after}, and {lacks}"
     else:
         goal = in_percent(job.settings.confidence)
-        standing = f"{summary.leader} leads at {sure} {after}, short of the goal of {goal}"
+        standing = (
+            f"{summary.leader} leads {after}, with {sure} confidence, short of the goal of {goal}"
+        )
     text = f"Undecided{' so far' * searching}: {standing}.{stopped}"
     if summary.proved_tolerance is not None:
         text += (

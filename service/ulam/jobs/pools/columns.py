@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from ulam import files
 from ulam.errors import Invalid
-from ulam.files import folded
+from ulam.files import TooLarge, folded, limits
 from ulam.jobs import capabilities
 from ulam.kinds.base import Kind
 from ulam.schemas.content import Content
@@ -74,6 +74,7 @@ class Columns:
             ),
             frozenset(map(names.index, self.header.untuned)),
             {names.index(name): spans for name, spans in self.header.absent.items()},
+            self.header.additions,
         )
 
     def seen_now(self, labelled: Array) -> "Columns":
@@ -265,3 +266,14 @@ def _offered(choices: dict[str, str], classes: list[str]) -> list[str] | None:
     if all(name == option for name, option in choices.items()):
         return list(choices)
     return [name for name in classes if name in choices or not (len(name) == 1 or name.isdigit())]
+
+
+def check_limits(items: int, hypotheses: int) -> None:
+    sizes = (
+        (items, limits.MAX_ROWS, "items"),
+        (hypotheses, limits.MAX_HYPOTHESES, "hypotheses"),
+        (items * hypotheses, limits.MAX_CELLS, "predictions"),
+    )
+    for size, limit, what in sizes:
+        if size > limit:
+            raise TooLarge(f"The job would have {size:,} {what}; the limit is {limit:,}.")

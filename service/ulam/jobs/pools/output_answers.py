@@ -60,7 +60,7 @@ class OutputFinder:
         if not found:
             raise Invalid(
                 f"No hypothesis wrote {quoted(named.text)} {where}. Give the output as the job "
-                "has it, after any `extract`."
+                "has it, after any `extract`. If it is the same output, name only its author."
             )
         if len(found) > 1 and named.hypothesis:
             found = [

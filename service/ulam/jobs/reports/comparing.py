@@ -1,7 +1,7 @@
 """Two hypotheses against each other: the estimated difference, and the gate."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,9 +10,9 @@ from ulam.auth.access import Access
 from ulam.claims.shuffle import Shuffle
 from ulam.errors import Conflict, Invalid
 from ulam.files import listed
-from ulam.jobs import capabilities
+from ulam.jobs import capabilities, groups
 from ulam.jobs.naming import column_of, items_where, metric_name
-from ulam.jobs.pools import merging
+from ulam.jobs.pools import aligning
 from ulam.jobs.pools.columns import Array, Columns
 from ulam.jobs.pools.importing import before_a_hypothesis
 from ulam.jobs.service import Service
@@ -55,7 +55,7 @@ def gate(
         outsider, warnings = _read(service, job, asked.candidate, sources, untuned)
     with _match(service, job, asked, outsider) as match:
         result = gating.gate(*match)
-    result.warnings = job.summary.warnings + warnings
+    result.warnings = job.summary.warnings + warnings + groups.undeclared_in(service.database, job)
     requested = job.settings.gate and job.settings.gate.model_dump()
     if not sources and requested == asked.model_dump() | {"margin": _margin(job, asked)}:
         result.collecting = job.state == "searching"
@@ -74,10 +74,11 @@ def _match(
 ) -> Iterator[tuple[Engine, Pair, gating.PairNames, Shuffle | None]]:
     before.check_started()
     where = items_where(service.database, before, asked.where, "where")
-    with service.live(before.id) as (job, live):
+    with ExitStack() as held:
+        job, live = held.enter_context(service.live(before.id))
         if job.outline.arrays != before.outline.arrays:
             raise Conflict("The job's pool changed meanwhile. Try again.")
-        engine, names = live.engine, live.hypotheses
+        engine, names, shuffle = live.engine, live.hypotheses, live.shuffle
         baseline = column_of(asked.baseline, names, "baseline")
         if outsider is None:
             candidate = column_of(asked.candidate, names, "candidate")
@@ -90,6 +91,7 @@ def _match(
                 absent={**origins.absent, candidate: [(0, outsider.first)]},
             )
             engine = slices.with_candidate(engine, outsider.predictions, origins)
+            held.close()  # that is a copy, so the job's answers need not wait for the rest
         pair = Pair(candidate, baseline, _margin(job, asked), where, asked.criterion)
         try:
             engine.population.on(asked.criterion)
@@ -101,7 +103,7 @@ def _match(
         named = gating.PairNames(
             names[candidate], names[baseline], metric_name(job.settings), asked.where
         )
-        yield engine, pair, named, live.shuffle
+        yield engine, pair, named, shuffle
 
 
 def _read(
@@ -112,6 +114,6 @@ def _read(
     file = files.read_pool(sources, job.classes, named_by_file=True)
     stored = list(parts.items_between(service.database, job.id, 0, job.outline.items))
     pool = before_a_hypothesis(service.database, job)
-    file, first = merging.aligned(file, stored, pool.header.additions)
+    file, first = aligning.aligned(file, stored, pool.header.additions)
     column = column_of(name, file.hypotheses, "candidate") if len(file.hypotheses) > 1 else 0
     return Outsider(file.predictions[:, column], first, pool, untuned), file.warnings

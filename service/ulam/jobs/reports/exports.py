@@ -20,10 +20,11 @@ from ulam.jobs.service import Service
 from ulam.schemas.content import Content, readable
 from ulam.schemas.pools import Item
 from ulam.schemas.reports import Hypothesis
-from ulam.store import answers, members, outputs, parts
+from ulam.store import answers, members, parts
 from ulam.store.answers import Entry
 from ulam.store.jobs import JobRecord
 from ulam.store.members import Member
+from ulam.store.outputs import StoredOutput
 
 TableFormat = Literal["jsonl", "csv", "parquet"]
 Format = Literal["jsonl", "csv", "parquet", "label-studio"]
@@ -41,6 +42,7 @@ _ANSWER_FIELDS = {
 _LABEL_FIELDS = {"item": str, "label": str, "probability": float, "answers": int}
 _ROLE_HEADERS = ("id", "text", "image", "audio", "messages", "choices", "gold", "prediction")
 _POSTERIOR_NAME = "ulam-posterior"
+_UNITS_AT_ONCE = 1000
 
 
 @of_one_moment
@@ -83,37 +85,48 @@ def export_labels(
         (labels, probabilities), pool = live.labels(), live.engine.pool
         counts, kind = live.engine.ledger.answers_on.copy(), live.engine.kind
     names: list[str | None] = [*job.classes, None]
-    stored = parts.items_between(service.database, job.id, 0, job.outline.items)
-    items = [
-        (item.id, json.loads(item.metadata or "{}") if with_metadata else {}) for item in stored
-    ]
+
+    def stored() -> Iterator[parts.StoredItem]:
+        return parts.items_between(service.database, job.id, 0, job.outline.items)
+
+    def metadata_of(item: parts.StoredItem) -> dict[str, Any]:
+        return dict(json.loads(item.metadata)) if with_metadata and item.metadata else {}
+
     if format == "label-studio":
         return files.write_tasks(
             files.Task(
                 item.id,
                 readable(item.text, item.content),
                 item.image,
-                metadata=items[item.position][1]
-                | {"probability": float(probabilities[item.position])},
+                metadata=metadata_of(item) | {"probability": float(probabilities[item.position])},
                 predictions={_POSTERIOR_NAME: names[labels[item.position]]},
             )
-            for item in parts.items_between(service.database, job.id, 0, len(items))
+            for item in stored()
         )
     more = OutputColumns(service.database, job)
     fields = _LABEL_FIELDS | more.fields
-    extras = list(dict.fromkeys(name for _, metadata in items for name in metadata))
+    described = stored() if with_metadata else ()
+    extras = list(dict.fromkeys(name for item in described for name in metadata_of(item)))
     headers = [f"metadata:{name}" if folded(name) in fields else name for name in extras]
-    written = list(outputs.first(service.database, job.id, job.outline.outputs))
+
+    def units() -> Iterator[tuple[int, parts.StoredItem, list[StoredOutput]]]:
+        if not kind.outputs:
+            yield from ((item.position, item, []) for item in stored())
+            return
+        # Where answers are averaged, no label is guessed.
+        listed = np.flatnonzero(labels >= 0) if pool.averages else np.arange(len(labels))
+        for start in range(0, len(listed), _UNITS_AT_ONCE):
+            page = listed[start : start + _UNITS_AT_ONCE].tolist()
+            about = asked_about(service.database, job, page)
+            yield from ((unit, *about[unit]) for unit in page)
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        # Where answers are averaged, no label is guessed.
-        for unit in np.flatnonzero(labels >= 0).tolist() if pool.averages else range(len(labels)):
-            shown, label = [written[at] for at in kind.outputs_of(unit)], int(labels[unit])
-            id, metadata = items[shown[0].item if shown else unit]
+        for unit, item, shown in units():
+            label, metadata = int(labels[unit]), metadata_of(item)
             said = forms.agreed(job, pool, max(label, 0))
             chance = None if pool.averages else probabilities[unit]
             yield (
-                *((id, said["label"], chance) if label >= 0 else (id, None, None)),
+                *((item.id, said["label"], chance) if label >= 0 else (item.id, None, None)),
                 *(counts[unit], *more.cells(shown, said)),
                 *(metadata_text(metadata.get(name)) for name in extras),
             )

@@ -47,11 +47,11 @@ def of_one_moment(export: Export[Options]) -> Export[Options]:
 
 def pool_guard(database: Database, job_id: str) -> Guard:
     """Makes blocks that fail if, by their end, the job no longer has the pool that it has now."""
-    return partial(_same_pool, database, job_id, parts.first_of(database, job_id))
+    return partial(same_pool, database, job_id, parts.first_of(database, job_id))
 
 
 @contextmanager
-def _same_pool(database: Database, job_id: str, part: int | None) -> Iterator[None]:
+def same_pool(database: Database, job_id: str, part: int | None) -> Iterator[None]:
     try:
         yield
     finally:  # also after an error, which the missing rows may have caused

@@ -2,23 +2,27 @@
 
 from ulam.auth.access import Access
 from ulam.jobs.pools.columns import whole_items
-from ulam.jobs.reports.moment import pool_guard
+from ulam.jobs.reports.moment import same_pool
 from ulam.jobs.service import Service
 from ulam.schemas.pools import Items
 from ulam.schemas.reports import PoolReport
 from ulam.search.theory import bounds
+from ulam.store import parts
 
 _PAGE_BYTES = 32 << 20  # roughly, and whatever the caller's limit
 
 
-def list_items(service: Service, access: Access, start: int, limit: int) -> Items:
+def list_items(service: Service, access: Access, cursor: str, limit: int) -> Items:
+    """A cursor is a position, and then what tells its pool from any that replaces it."""
     if access.job.is_draft:
         return Items(items=[], next_cursor=None)
-    with pool_guard(service.database, access.job.id)():
-        return _page(service, access.job.id, start, limit)
+    start, _, named = cursor.partition("-")
+    part = int(named) if named else parts.first_of(service.database, access.job.id)
+    with same_pool(service.database, access.job.id, part):
+        return _page(service, access.job.id, part, int(start or 0), limit)
 
 
-def _page(service: Service, job_id: str, start: int, limit: int) -> Items:
+def _page(service: Service, job_id: str, part: int | None, start: int, limit: int) -> Items:
     with service.live(job_id) as (job, live):
         columns = live.columns
     outline, page, size = job.outline, [], 0
@@ -33,7 +37,7 @@ def _page(service: Service, job_id: str, start: int, limit: int) -> Items:
         if size > _PAGE_BYTES:
             break
     stop = start + len(page)
-    return Items(items=page, next_cursor=str(stop) if stop < outline.items else None)
+    return Items(items=page, next_cursor=f"{stop}-{part}" if stop < outline.items else None)
 
 
 def pool_report(service: Service, access: Access, alpha: float | None) -> PoolReport:

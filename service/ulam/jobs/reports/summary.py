@@ -52,6 +52,9 @@ def summary_page(service: Service, access: Access, by: list[str]) -> str:
         figure=lambda value: kind.scale.figure(value).replace("-", "−"),
         criteria=breakdowns.by_criterion(service, access),
         judges=free_text.judges(service, access),
+        votes=kind.scale.head_to_head
+        and len(ranked) > 1
+        and free_text.head_to_head(service, access),
         now=Convergence.model_validate_json(job.convergence or ""),
         ranked=ranked,
         requests=requested(service, access),

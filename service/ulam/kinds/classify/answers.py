@@ -24,6 +24,8 @@ from ulam.search.noise import (
 )
 from ulam.search.posterior import Estimate
 
+AGREEING_PAIRS = 3  # assumed before any are seen
+
 
 class AnswerModel:
     """The items that have an answer or a gold label, with the `likelihood` of each option."""
@@ -50,7 +52,7 @@ class AnswerModel:
         self._is_gold = (ledger.gold[self.rows.items] >= 0)[self._options.owner]
         self._other_options = np.maximum(self._options.counts - 1, 1)[self._options.owner]
         self._rates = NoiseGrid(pool.n_classes, len(ledger.names))
-        self._hear(self._rates.expected(stated))
+        self._set_noise(self._rates.expected(stated))
         self._usual_misleading = self.noise.misleading
 
     def _locate_responses(self) -> tuple[Indices, Floats]:
@@ -60,6 +62,11 @@ class AnswerModel:
         is_shared = self._options.label[option] == UNNAMED
         return option, 1 / np.where(is_shared, self._n_classes - options.counts + 1, 1)
 
+    @property
+    def item_of(self) -> Indices:
+        """Each answer's place among the `rows`."""
+        return np.asarray(self._response_item[self._response_of])
+
     def option_labels(self) -> Indices:
         """Each option's class. One for several classes takes the one that was named for it."""
         labels = self._options.label.astype(np.intp)
@@ -68,7 +75,7 @@ class AnswerModel:
         labels[self._response_option[gold]] = self._response_label[gold]
         return labels
 
-    def _hear(self, noise: Noise) -> None:
+    def _set_noise(self, noise: Noise) -> None:
         """Work out the chance of each item's answers given each reading, and given each label."""
         self.noise, owner = noise, self._options.owner
         self._odds = (1 - noise.slip) / noise.slip * (self._n_classes - 1)
@@ -120,7 +127,7 @@ class AnswerModel:
             slip[:-1] = slip[self._annotator].mean() if len(self._annotator) else slip[-1]
         # Slips and misleading items explain the same mistakes, so whole steps would see-saw.
         self._usual_misleading = (self._usual_misleading + usual_misleading(slip[-1])) / 2
-        self._hear(Noise(slip, self._misleading(self._usual_misleading)))
+        self._set_noise(Noise(slip, self._misleading(self._usual_misleading)))
 
     def _misleading(self, usual: float) -> float:
         """Only answers to gold items can show how many items mislead."""
@@ -129,7 +136,7 @@ class AnswerModel:
         truth, given = self._response_option[self._gold_responses], self._given_reading
         return misleading_rate(usual, given[truth], self._elsewhere(given)[truth])
 
-    def taken_at_their_word(self) -> "AnswerModel":
+    def with_evident_noise(self) -> "AnswerModel":
         """With no more noise than the answers show by themselves, in second opinions and gold.
 
         The rest of what was learned may as well be the label model's fault as the annotators'.
@@ -142,7 +149,7 @@ class AnswerModel:
         slip, trusting = np.minimum(self.noise.slip, shown), copy(self)
         checked = len(self._annotator) > len(self._options)  # some item has a second opinion
         usual = min(self.noise.misleading, usual_misleading(slip[-1]) * checked)
-        trusting._hear(Noise(slip, max(usual, self._charged_misleading)))
+        trusting._set_noise(Noise(slip, max(usual, self._charged_misleading)))
         return trusting
 
     @property
@@ -153,27 +160,43 @@ class AnswerModel:
     def errors(self, p: Floats) -> Estimate:
         return self._rates.errors(self._slip_posterior(p)[:-1], self._charged_misleading)
 
-    def unchecked_error(self) -> float:
-        """The error rate of the labels relied on: gold has none, and random clicks count little."""
+    def _reliance(self) -> Floats:
+        """Per answer: from 1 if its annotator never slips, to 0 if they click at random."""
         slip = self.noise.slip[self._annotator]
-        weight = (1 - slip * self._n_classes / (self._n_classes - 1)) ** 2
-        errors = weight @ (slip + self.noise.misleading)
+        return np.asarray((1 - slip * self._n_classes / (self._n_classes - 1)) ** 2)
+
+    def unchecked_error(self) -> float:
+        """The error rate of the labels relied on. Gold has none."""
+        weight = self._reliance()
+        errors = weight @ (self.noise.slip[self._annotator] + self.noise.misleading)
         return float(errors / max(weight.sum() + len(self._gold_responses), 1e-9))
 
-    def with_last_word(self, p: Floats) -> Floats:
+    def disagreement(self) -> float:
+        """The share of pairs of answers to an item that differ, unless the noise is stated."""
+        weight = self._reliance()
+        if self._stated is not None or not len(weight):
+            return 0.0
+        same_response = np.bincount(self._response_of, weight)[self._response_of]
+        same_item = np.bincount(self.item_of, weight)[self.item_of]
+        differing, pairs = weight @ (same_item - same_response), weight @ (same_item - weight)
+        return float(differing / (pairs + 2 * AGREEING_PAIRS * weight.mean() ** 2))
+
+    def label_posterior(self, p: Floats) -> Floats:
         """Each option's chance, with a floor under `p` that lets people who agree overrule it."""
         floor = 2 * self.noise.misleading / self._other_options
         return self._options.normalise(np.maximum(p, floor) * self.likelihood)
 
     def second_opinions(self, p: Floats) -> Floats:
-        """Per item, the share of the doubt about its label that one more answer removes."""
+        """Per item, the share of the uncertainty about its label that one more answer removes."""
         options, slip = self._options, self.noise.slip[-1]
         evidence = options.dot(p, self.likelihood)
         label = p * self.likelihood / evidence[options.owner]
         reading = options.normalise(self._readings(p) * self._given_reading)
         same = (1 - self.noise.misleading) * options.dot(p, self._given_reading) / evidence
         covariance = same - options.dot(label, reading)
-        removable = np.minimum(covariance**2 / options.doubt(label) / options.doubt(reading), 1)
+        removable = np.minimum(
+            covariance**2 / options.impurity(label) / options.impurity(reading), 1
+        )
         return removable * clarity(options.max(reading), 1 - slip, slip / (self._n_classes - 1))
 
     def likeliest_responses(self, posterior: Floats) -> tuple[Indices, Floats]:

@@ -84,12 +84,12 @@ class ClassAudit(Audit):
         def most(row: int, mark: int, ours: int, theirs: int) -> int:
             """The most items of this row that can have this mark, which `theirs` gives them."""
             possible = (said == row) & (labels != 1 - mark)
-            draws = duels.draws(ours, rival := np.array([theirs]), labels, len(said))
-            totals, given = duels.totals_of(ours, rival), np.count_nonzero(possible[shuffle.known])
+            draws = duels.draws(ours, rival := np.array([theirs]), labels)
+            given = np.count_nonzero(possible[shuffle.known])
 
             def too_many(count: int) -> bool:
-                room = 2 * (count - given) - totals.differing
-                return bool(bet(draws, totals, room, target)[0] >= 0)
+                room = 2 * (count - given) - duels.totals(ours).differing[rival]
+                return bool(bet(draws, duels.stakes(ours, rival, room), 0 * rival, target)[0] >= 0)
 
             sure = int(np.count_nonzero(labels[possible] >= 0))
             return sure + bisect_left(range(sure + 1, possible.sum() + 1), True, key=too_many)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ulam.arrays import Floats, Indices
 from ulam.kinds.classify.answers import AnswerModel
-from ulam.kinds.classify.calibration import calibrate
+from ulam.kinds.classify.calibration import allow_for_ambiguity, calibrate, calibrated
 from ulam.kinds.classify.design import DesignRows
 from ulam.kinds.classify.sample import PoolSample
 from ulam.kinds.classify.weights import Weights
@@ -40,11 +40,14 @@ class LabelChances:
             surprise * stands_for[fresh.owner],
             self.p_labelled - sample.guess[labelled.places],
         )
-        doubts = stands_for * _doubt(self.fresh, self.p_fresh), _doubt(labelled, self.p_labelled)
-        total = doubts[0].sum() + doubts[1].sum()
+        impurities = (
+            stands_for * _impurity(self.fresh, self.p_fresh),
+            _impurity(labelled, self.p_labelled),
+        )
+        total = impurities[0].sum() + impurities[1].sum()
         self.spreads = [
-            _thinned(self.fresh, self.p_fresh, doubts[0], total, stands_for),
-            _thinned(labelled, self.p_labelled, doubts[1], total, np.ones(len(doubts[1]))),
+            _thinned(self.fresh, self.p_fresh, impurities[0], total, stands_for),
+            _thinned(labelled, self.p_labelled, impurities[1], total, np.ones(len(impurities[1]))),
         ]
         self.root = np.concatenate([rows.root(p, scale) for rows, p, scale in self.spreads])
         # Sampling the pool adds an error shaped like that of the labels themselves.
@@ -64,12 +67,15 @@ class LabelChances:
 
     @cached_property
     def counts(self) -> Counts:
-        (hits, predicted, sizes), (surprise, heard) = self._sample.guessed_counts, self._surprises
+        (hits, predicted, sizes), (surprise, answered) = (
+            self._sample.guessed_counts,
+            self._surprises,
+        )
         fresh, labelled = self.fresh.options, self.answers.rows.options
-        hits = hits + fresh.credit_by_class(surprise) + labelled.credit_by_class(heard)
+        hits = hits + fresh.credit_by_class(surprise) + labelled.credit_by_class(answered)
         more = fresh.class_totals(surprise, fresh.label)
         more += labelled.class_totals(self.p_labelled, self.answers.option_labels())
-        more -= labelled.class_totals(self.p_labelled - heard, labelled.label)
+        more -= labelled.class_totals(self.p_labelled - answered, labelled.label)
         sizes = (sizes + more[:, None]).clip(0)
         return Counts(hits.clip(0, np.minimum(predicted, sizes)), predicted, sizes)
 
@@ -104,11 +110,11 @@ class LabelChances:
         """Each item's most probable label, and its probability."""
         pool, labelled = self.design.pool, self.answers.rows.items
         rows = self.design.of(np.arange(pool.n_items))
-        answers, held_out = self.answers.taken_at_their_word(), self.weights.held_out
+        answers, held_out = self.answers.with_evident_noise(), self.weights.held_out
         calibration, options = calibrate(answers, held_out), rows.options
-        p = calibration.of(options, self._predict(rows))
-        heard = answers.with_last_word(calibration.of(answers.rows.options, held_out))
-        p[options.take(labelled)[1]] = heard
+        p = calibrated(rows, self._predict(rows), calibration)
+        p_answered = answers.label_posterior(calibrated(answers.rows, held_out, calibration))
+        p[options.take(labelled)[1]] = p_answered
         # Where every hypothesis abstains and nobody has answered, any class is as good as class 0.
         unnamed = (options.counts == 1)[options.owner] / pool.n_classes
         p = np.where(options.label < 0, unnamed, p)
@@ -116,13 +122,13 @@ class LabelChances:
         p += 1e-6 * rng.random(len(p))  # ties fall at random
         winners = np.flatnonzero(p == options.max(p)[options.owner])
         labels[options.owner[winners]] = options.label[winners].clip(0)
-        responses, response_chance = answers.likeliest_responses(heard)
+        responses, response_chance = answers.likeliest_responses(p_answered)
         better = response_chance >= chance[labelled]
         labels[labelled[better]], chance[labelled[better]] = (
             responses[better],
             response_chance[better],
         )
-        return labels, chance
+        return labels, allow_for_ambiguity(chance, options, answers)
 
 
 def _chance_of_vote(rows: DesignRows, p: Floats, hypothesis: int) -> Floats:
@@ -131,27 +137,27 @@ def _chance_of_vote(rows: DesignRows, p: Floats, hypothesis: int) -> Floats:
     return options.dot(p, (options.label == votes[options.owner]).astype(float))
 
 
-def _doubt(rows: DesignRows, p: Floats) -> Floats:
-    """Under a metric of one class, it is mostly the doubt about that class that matters."""
+def _impurity(rows: DesignRows, p: Floats) -> Floats:
+    """Under a metric of one class, it is mostly the uncertainty about that class that matters."""
     options, label = rows.options, class_of(rows.design.settings.metric)
     if label is None:
-        return options.doubt(p)
+        return options.impurity(p)
     chance = options.sum(p * (options.label == label))
-    return np.asarray(0.05 * options.doubt(p) + 0.95 * 2 * chance * (1 - chance).clip(0))
+    return np.asarray(0.05 * options.impurity(p) + 0.95 * 2 * chance * (1 - chance).clip(0))
 
 
 def _thinned(
-    rows: DesignRows, p: Floats, doubt: Floats, total: float, stands_for: Floats
+    rows: DesignRows, p: Floats, impurity: Floats, total: float, stands_for: Floats
 ) -> Spread:
     """As many of these items as their share of COVARIANCE_ROWS allows."""
-    if len(p) - len(doubt) <= COVARIANCE_ROWS // 2:
+    if len(p) - len(impurity) <= COVARIANCE_ROWS // 2:
         return Spread(rows, p, stands_for)
     # Undisputed items move all accuracies alike, so they get few of the rows however many they are.
     disputed = rows.design.pool.disputed[rows.options.cells]
-    contested = doubt @ disputed
-    discount = min(1, 0.1 * (contested + 1e-6) / (doubt.sum() - contested + 1e-6))
-    sizes = np.where(disputed, doubt, doubt * discount)
-    weights = rows.options.thin(sizes, 150 + int(COVARIANCE_ROWS * doubt.sum() / total))
+    contested = impurity @ disputed
+    discount = min(1, 0.1 * (contested + 1e-6) / (impurity.sum() - contested + 1e-6))
+    sizes = np.where(disputed, impurity, impurity * discount)
+    weights = rows.options.thin(sizes, 150 + int(COVARIANCE_ROWS * impurity.sum() / total))
     kept = np.flatnonzero(weights)
     p = p[rows.options.take(kept)[1]]
     return Spread(rows.design.of(rows.items[kept]), p, stands_for[kept] * weights[kept])

@@ -18,7 +18,7 @@ WEAK_VOTERS = 0.5  # and of the width of the voters' weights
 # The label model's features.
 LANDMARKS = 32, 128  # more would slow each refit, and a scattered pool gains nothing by them
 LOCALITY = 1.5, 3.0  # nearness is exp(-LOCALITY) at the mean distance between landmarks
-KINSHIP = 5.0  # likeness is exp(-KINSHIP) between a hypothesis and those least like it
+LIKENESS_RATE = 5.0  # likeness is exp(-LIKENESS_RATE) between a hypothesis and those least like it
 
 # The prior on its weights: means and standard deviations, in log odds.
 CONSENSUS = 2.5, 1.5  # the majority is usually right, and on some pools worthless
@@ -32,9 +32,15 @@ STATED = 0.5, 0.4  # on the log of the probabilities that the hypotheses state: 
 UNVOTED_WIDTH = 1.0  # pools differ widely in how often every hypothesis is wrong
 WIDTH_EVIDENCE = 4.0  # a stated width counts as this many well-measured weights
 
-# The prior on how far to believe it about one item: a median, and the deviation of the logarithm.
-POWER = 0.85, 0.4  # on its chances
-LAPSE = 0.5, 0.8  # the odds that an item's votes say nothing, over the share that are outvoted
+# The prior on the power that calibrates its chances: a median, and the deviation of the logarithm.
+POWER = 0.85, 0.3
+WEAK_POWER = 0.4  # what is left of that median in the weakest pool
+UNVOTED_WIDTHS = 1.0, 3.0  # of its corrections for a class without votes, in log odds
+# The same for the odds of a lapse, whose median is this times ln(classes / 2) cubed. Between two
+# classes the power does that work.
+LAPSE = 0.008, 1.0
+# Second opinions go where the first surprised, so this share differ even in a careful team.
+USUAL_DISAGREEMENT = 0.25
 
 # How far people's mistakes may lean to a hypothesis or a class, as multiples of the squared error
 # rate: a crowd that errs more also shares more of its mistakes.
@@ -54,7 +60,7 @@ DISTRUST_KEPT = 0.75  # the part of that which outlasts each labelled item
 SHORTLIST = 32, 200  # the evenest items, which get a look ahead
 RESERVE = 96  # more of them, for when many people hold items at once
 LOOK_AHEAD_POWER = 0.15, 1.0  # on the variance between contenders that an answer removes
-DOUBT_POWER = 0.03  # on the doubt about an item's label
+IMPURITY_POWER = 0.03  # on the Gini impurity of an item's label
 FLATTEN = 0.5  # on the model's chances for an item without answers
 SWING_AMONG = 16  # under a metric by class, the contenders whose scores an item is judged by
 # In a weak pool the model cannot carry what it learns at the evenest splits over to other items.

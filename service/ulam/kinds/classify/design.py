@@ -36,9 +36,9 @@ class Design:
         # A voter of a given accuracy says more where its mistakes have more ways to go.
         counts = self.options.counts[pool.cell_of[disputed]]
         self.wrong_options = max(float(counts.sum() / max(len(counts), 1)) - 1, 1)
-        self.say = _say(pool.votes_on(disputed), rng)
+        self.vote_weights = _vote_weights(pool.votes_on(disputed), rng)
         voted = self.options.tally(np.ones(n)) > 0
-        self.share = np.where(voted, self.options.tally(self.say).clip(1e-9), 0)
+        self.share = np.where(voted, self.options.tally(self.vote_weights).clip(1e-9), 0)
         self.scatter = float(1 - self.options.max(self.share) @ pool.cell_sizes / pool.n_items)
         kappa = _kappa(pool.votes_on(order[:2000]), pool.n_classes)
         self.weakness = float(np.interp(kappa, constants.KAPPA, (1, 0)))
@@ -144,7 +144,9 @@ class DesignRows:
     def scores(self, weights: Floats) -> Floats:
         """`features @ weights`, without building the features."""
         design, options = self.design, self.options
-        scores = options.tally(weights[design.voters] + weights[design.consensus] * design.say)
+        scores = options.tally(
+            weights[design.voters] + weights[design.consensus] * design.vote_weights
+        )
         scores += weights[design.unvoted] * (self.share == 0)
         for values, columns in (self._by_machines, design.machines), (self._stated, design.stated):
             if values.size:
@@ -188,7 +190,7 @@ def _kappa(votes: Votes, n_classes: int) -> float:
     return float((agreeing - by_chance) / room) if room > 1e-9 else 1.0
 
 
-def _say(votes: Votes, rng: np.random.Generator) -> Floats:
+def _vote_weights(votes: Votes, rng: np.random.Generator) -> Floats:
     """Each hypothesis's part in the consensus. A family of near-copies shares one voice."""
     columns = np.ascontiguousarray(votes.T)
     peers = columns[rng.permutation(len(columns))[:1024]]
@@ -196,10 +198,10 @@ def _say(votes: Votes, rng: np.random.Generator) -> Floats:
     distance = np.empty((len(columns), len(peers)), np.float32)
     loops.count_differences(columns, peers, distance)
     usual = np.maximum(np.quantile(distance, 0.9, axis=1, keepdims=True), 1)
-    say: Floats = 1 / np.maximum(
-        np.exp(-constants.KINSHIP * distance / usual).sum(1, dtype=float), 1
+    weights: Floats = 1 / np.maximum(
+        np.exp(-constants.LIKENESS_RATE * distance / usual).sum(1, dtype=float), 1
     )
-    return say / float(say.sum())
+    return weights / float(weights.sum())
 
 
 def _landmarks(

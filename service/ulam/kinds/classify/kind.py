@@ -38,7 +38,7 @@ _NO_AUDIT = (
 class Classify(Kind):
     task: Task = "classify"
     target: Target = "best"
-    settings = ("classes",)
+    settings = ("classes", "metric", "target", "train_after", "method", "text_features")
     strategies = tuple(STRATEGIES)
     words = Words(
         task="Give each item a class",

@@ -83,8 +83,8 @@ class LookAhead:
         weights = np.zeros(chances.design.pool.n_hypotheses)
         weights[self._draws.finalists] = self._stake
         old = _split(chances.answers.rows.options, chances.p_labelled, weights)
-        evenness, doubt = np.concatenate([_split(fresh, p_fresh, weights), old], axis=1)
-        return np.asarray(evenness * _information(doubt * self._clarity, evenness[: len(fresh)]))
+        evenness, impurity = np.concatenate([_split(fresh, p_fresh, weights), old], axis=1)
+        return np.asarray(evenness * _information(impurity * self._clarity, evenness[: len(fresh)]))
 
     def _swing(self, rows: DesignRows, p: Floats) -> Floats:
         """Per item: the variance that its label brings to the contenders' scores, over their mean.
@@ -206,7 +206,7 @@ def stakes(draws: Draws, neighbour_step: bool) -> Floats:
 
 
 def _split(options: Options, p: Floats, stake: Floats) -> Floats:
-    """Two rows: how evenly each item splits the stake, and the doubt between those sides.
+    """Two rows: how evenly each item splits the stake, and the impurity between those sides.
 
     With two classes, a stake u on one side and a chance p of it: 2u(1 − u) and 2p(1 − p).
     """
@@ -217,10 +217,10 @@ def _split(options: Options, p: Floats, stake: Floats) -> Floats:
 
 
 def _information(removable: Floats, fresh_evenness: Floats) -> Floats:
-    """The doubt that an answer removes, against a typical even item's. Fresh items come first."""
+    """The impurity that an answer removes, over a typical even item's. Fresh items come first."""
     count, weight = len(fresh_evenness), fresh_evenness**2
     usual = (removable[:count] @ weight + 1e-30) / (weight.sum() + 1e-29)
-    information: Floats = (removable / usual) ** constants.DOUBT_POWER
+    information: Floats = (removable / usual) ** constants.IMPURITY_POWER
     information[count:] = np.minimum(information[count:], removable[count:] / usual)
     return information
 

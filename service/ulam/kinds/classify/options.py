@@ -124,8 +124,8 @@ class Options:
         below_top = (scores - self.max(scores).take(self.owner)).astype(np.float32)
         return self.normalise(np.exp(below_top).astype(float) + 1e-6)
 
-    def doubt(self, p: Floats) -> Floats:
-        """The chance that two draws from an item's options differ."""
+    def impurity(self, p: Floats) -> Floats:
+        """Gini's: the chance that two draws from an item's options differ."""
         return np.maximum(1 - self.dot(p, p), 1e-12)
 
     def thin(self, sizes: Floats, rows: int) -> Floats:

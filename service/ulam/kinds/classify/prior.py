@@ -14,17 +14,17 @@ class Prior:
         self._design = design
         width = constants.VOTER_WIDTH * design.if_weak(constants.WEAK_VOTERS)
         self._usual = self._voter_variance = width**2 / design.pool.n_hypotheses**0.5
-        trust, doubt = map(design.if_weak, constants.WEAK_CONSENSUS)
+        of_mean, of_width = map(design.if_weak, constants.WEAK_CONSENSUS)
         self._usual_local = design.between(constants.LANDMARK_WIDTH) ** 2
         self.mean, self.variance = np.zeros(design.width), np.empty(design.width)
-        self.mean[design.consensus] = trust * constants.CONSENSUS[0]
+        self.mean[design.consensus] = of_mean * constants.CONSENSUS[0]
         self.variance[design.voters] = self._usual
         self.variance[design.landmarks] = self._usual_local
         bias = constants.RARE_BIAS_WIDTH if design.settings.by_class else constants.BIAS_WIDTH
         self.variance[design.biases] = bias**2
         self.mean[design.stated] = constants.STATED[0]
         self.variance[design.stated] = constants.STATED[1] ** 2
-        self.variance[design.consensus] = (doubt * constants.CONSENSUS[1]) ** 2
+        self.variance[design.consensus] = (of_width * constants.CONSENSUS[1]) ** 2
         self.variance[design.unvoted] = constants.UNVOTED_WIDTH**2
         novelty = design.machine_votes.novelty
         self.mean[design.machines] = (constants.MACHINE[0] + np.log(design.wrong_options)) * novelty

@@ -1,8 +1,8 @@
 """From the labels' chances to a joint Gaussian over the hypotheses' scores on the pool.
 
 A score is uncertain for three reasons. The weights are, which moves many labels together; each
-label is, even given the weights; and people's mistakes may lean towards some hypotheses. A metric
-that is not linear in the labels is taken at its tangent (the delta method).
+label is, even given the weights; and people's mistakes may lean towards some hypotheses. F1,
+precision and recall are approximated as linear near the current estimate (the delta method).
 """
 
 import numpy as np

@@ -68,7 +68,7 @@ class ClassTraffic(Traffic):
             scores = np.linspace(0, 1, SCORE_STEPS + 1)[::-sign].tolist()
 
             def ruled_out(score: float) -> bool:
-                return self._wins(self._rows, sign * self._excess(ours, score), reading, risk)
+                return self._wins(self.rows, sign * self._excess(ours, score), reading, risk)
 
             return float(scores[bisect_left(scores, True, hi=SCORE_STEPS, key=ruled_out)])
 

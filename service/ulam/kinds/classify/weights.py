@@ -38,7 +38,7 @@ def fit_weights(answers: AnswerModel) -> Weights:
     """Fit the weights to the answers, and leave those with their noise learned.
 
     People are told apart only in the last round. Otherwise whoever is believed a little more would
-    move the weights their way, be believed more for it, and soon be the only one heard.
+    move the weights their way, be believed more for it, and soon be the only one who counts.
     """
     rows, options, prior = answers.rows, answers.rows.options, Prior(answers.rows.design)
     features, variance = rows.features, prior.score_variance()
@@ -97,18 +97,18 @@ class _Sites:
         self._slope = shrink * move
         # Taken at p itself, the curvature is nil where an answer surprises, and the step explodes.
         p = self.midway = p + move / 4
-        doubt = options.doubt(p)
+        impurity = options.impurity(p)
         self._target = cavity + variance * self._slope
         hit = options.max(likelihood) / options.sum(likelihood)
         false_alarm = (1 - hit) / np.maximum(options.counts - 1, 1)
         curvature = shrink**2 * clarity(options.max(p), hit, false_alarm) + 1e-6
-        squares = 1 - doubt
+        squares = 1 - impurity
         # A typical eigenvalue of diag(p) − pp'.
         self._stiffness = np.minimum(
-            (squares - 2 * options.dot(p * p, p) + squares**2) / doubt, 0.5
+            (squares - 2 * options.dot(p * p, p) + squares**2) / impurity, 0.5
         )
         self.precision = curvature / (1 - variance * curvature * self._stiffness)
-        self.size = self.precision * doubt
+        self.size = self.precision * impurity
         self._firmness = p * self.precision[options.owner]
 
     def pull(self, scores: Floats) -> Floats:

@@ -10,7 +10,7 @@ from ulam.kinds.prefer.pool import PairPool
 from ulam.search.annotators import share_with_interval
 from ulam.search.ledger import Ledger
 from ulam.search.posterior import Estimate, Lean, SearchSettings
-from ulam.search.race.cost import duel_lengths
+from ulam.search.race.cost import duel_lengths, favourites
 from ulam.search.race.posterior import RacePosterior, Z, root
 from ulam.search.race.quality import Normal
 
@@ -81,8 +81,9 @@ class PreferencePosterior(RacePosterior):
 
     def answers_to_certify(self, risk: float) -> int:
         fit, draws = self.fit(), self.draws(0)[:100, self.running]
-        differing = fit.differing[self.running][draws.argmax(1)][:, self.running]
-        edge = self._settings.tolerance + draws.max(1, keepdims=True) - draws
+        leaders, gaps = favourites(draws, fit.noise / 4)
+        differing = fit.differing[self.running][leaders][:, self.running]
+        edge = self._settings.tolerance + gaps
         lengths = duel_lengths(edge, differing, fit.noise / 4, 0.5, self._pool.n_items, risk)
         return round(float(np.median(lengths.sum(1))))
 

@@ -106,16 +106,18 @@ class RatingFit:
         """By the method of moments: how alike the residuals of an item are, and of an output."""
         x, start = self._rows[:, :-1], self._output_start
         rest, doubt = self._rows[:, -1] - x @ fit.mean, np.vecdot(x @ fit.covariance, x)
-        squares = rest**2 + doubt
-        total = (squares.sum() + USUAL_WEIGHT) / (len(rest) + USUAL_WEIGHT)
-        of_outputs = np.add.reduceat(rest, start) / np.diff(start, append=len(rest))
+        total = (rest @ rest + doubt.sum() + USUAL_WEIGHT) / (len(rest) + USUAL_WEIGHT)
+        of_outputs = np.add.reduceat(rest, start) / (sizes := np.diff(start, append=len(rest)))
         item = np.clip(_alike(of_outputs, self._item_start, OF_ITEM * total), 0.02, 0.8 * total)
         usual = item + OF_OUTPUT / (1 - OF_ITEM) * (total - item)
         output = np.clip((_alike(rest, start, usual) - item) / (total - item), 0.1, 0.9)
         output *= total - item
-        own = np.bincount(self._raters, squares, len(self._counts)) + PARTS_WEIGHT * total
         noise = total - item - output
-        by_rater = (own / (self._counts + PARTS_WEIGHT) - item - output).clip(noise / 4)
+        # Items stay with their raters, so their effects must not be laid at a rater's door.
+        effect, left = _from_the_others(of_outputs, self._item_start, item, total - item)
+        squares = (rest - effect.repeat(sizes)) ** 2 + doubt - left.repeat(sizes) - output
+        own = np.bincount(self._raters, squares, len(self._counts)) + PARTS_WEIGHT * noise
+        by_rater = (own / (self._counts + PARTS_WEIGHT)).clip(noise / 4)
         return Variances(float(item), float(output), float(noise), by_rater)
 
     @cached_property
@@ -187,3 +189,10 @@ def _alike(values: Floats, start: Indices, usual: float) -> float:
     products = np.add.reduceat(values, start) ** 2 - np.add.reduceat(values**2, start)
     total = (products / (others + 1)).sum()
     return float((total + PARTS_WEIGHT * usual) / (others.sum() + PARTS_WEIGHT))
+
+
+def _from_the_others(values: Floats, start: Indices, shared: float, own: float) -> Normal:
+    """For each value: its group's effect by the other values, and the variance of that."""
+    sizes = np.diff(start, append=len(values))
+    weight = (shared / (shared * (sizes - 1) + own)).repeat(sizes)
+    return Normal(weight * (np.add.reduceat(values, start).repeat(sizes) - values), weight * own)

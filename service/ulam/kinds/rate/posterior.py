@@ -8,7 +8,7 @@ from ulam.kinds.rate.model import PARTS_WEIGHT, RatingFit, Ratings
 from ulam.kinds.rate.pool import RatedPool
 from ulam.search.ledger import Ledger
 from ulam.search.posterior import Estimate, SearchSettings
-from ulam.search.race.cost import duel_lengths
+from ulam.search.race.cost import duel_lengths, favourites
 from ulam.search.race.posterior import RacePosterior, Z
 from ulam.search.race.quality import Normal
 
@@ -63,11 +63,11 @@ class RatedPosterior(RacePosterior):
     def answers_to_certify(self, risk: float) -> int:
         """The leader's ratings serve every duel."""
         fit, authors, draws = self.fit(), self._pool.authors, self.draws(0)[:100, self.running]
-        leaders, (_, output, noise, _) = draws.argmax(1), fit.variances
+        variance = fit.unit**2 * (fit.variances.output + fit.variances.noise)
+        leaders, gaps = favourites(draws, variance)
         differing = 1 - authors.same[self.running][leaders][:, self.running] / authors.n_items
-        edge = self._settings.tolerance + draws.max(1, keepdims=True) - draws
-        variance = 2 * fit.unit**2 * (output + noise)
-        lengths = duel_lengths(edge, differing, variance, 1, authors.n_items, risk)
+        edge = self._settings.tolerance + gaps
+        lengths = duel_lengths(edge, differing, 2 * variance, 1, authors.n_items, risk)
         lengths[np.arange(len(leaders)), leaders] = 0
         return round(float(np.median(lengths.sum(1) + lengths.max(1))))
 

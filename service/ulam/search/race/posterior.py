@@ -27,7 +27,8 @@ Result = TypeVar("Result")
 class RacePosterior(Posterior):
     def __init__(self, pool: OutputPool, ledger: Ledger, settings: SearchSettings) -> None:
         self._outputs, self._ledger, self._settings = pool, ledger, settings
-        self.running, rng = settings.prior > 0, np.random.default_rng(settings.seed)
+        # With the bare seed, the turns would undo a user's own shuffle by the same seed.
+        self.running, rng = settings.prior > 0, np.random.default_rng([settings.seed, 4])
         self.turn = rng.permutation(pool.n_items) / pool.n_items  # each item's, from 0 to 1
         half = rng.standard_normal((DRAWS // 2, 2, pool.n_hypotheses))
         self._normals = np.concatenate([half, -half]).transpose(1, 0, 2)

@@ -16,6 +16,9 @@ from ulam.arrays import Floats
 SPREADS, SPREAD_CHANCES = np.array([0.35, 1.2]), np.array([0.98, 0.02])
 APART = 1.0  # the same, where no hypothesis may be flattered by the others' company
 CORRELATIONS = np.array([0.0, 0.45, 0.75])  # of the qualities with the judges' standings
+# How far a correlation may be off, as a share of it. It is wide, as a judge that reads single
+# outputs well may still rank their authors backwards, by favouring a style.
+CORRELATION_DOUBT = 0.8
 TOP_KEPT = 0.35  # of a standing above the mean: a judge tells bad from good, but not good from best
 SLOPE, SLOPE_SPREAD = 0.2, 0.15  # of answers on the surprises of a judge that is any use
 USEFUL = 0.8  # the chance of that, before any answer
@@ -58,7 +61,7 @@ class Evidence:
         kept = chances > 1e-3
         spread, tie = (a.ravel() for a in np.meshgrid(SPREADS, CORRELATIONS[kept]))
         means = (spread * tie)[:, None] * standing
-        own, along = spread**2 * (1 - tie**2), (0.4 * spread * tie) ** 2
+        own, along = spread**2 * (1 - tie**2), (CORRELATION_DOUBT * spread * tie) ** 2
         size, length = len(standing), standing @ standing
         drawn = (along / (own + along * length))[:, None, None] * np.outer(standing, standing)
         precisions = self._precision + (np.eye(size) - drawn) / own[:, None, None]

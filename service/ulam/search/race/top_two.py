@@ -1,7 +1,7 @@
 """Whose outputs to ask about: top-two sampling by expected improvement (Qin et al. 2017).
 
-The leader gets a third of the answers. The rest go to its rivals at random, by the square of what
-each may be expected to gain on it.
+A rival's weight is the square of what it may be expected to gain on the leader. The leader's is the
+root of the sum of their squares, as in the best allocation for normal means.
 """
 
 import numpy as np
@@ -21,5 +21,5 @@ def top_two(gaps: Normal, slack: float, leader: int, running: Mask) -> Floats:
     gain = deviation * np.logaddexp(0, -_SHARPNESS * (gaps.mean.clip(0) + slack) / deviation)
     weights = (gain**2 + 1e-100) * running
     weights[leader] = 0
-    weights[leader] = weights.sum() / 2
+    weights[leader] = np.sqrt(weights @ weights)
     return np.asarray(weights)

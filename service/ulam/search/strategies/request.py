@@ -18,6 +18,7 @@ class QueryRequest(NamedTuple):
     pending: Indices  # units that others are answering now
     rng: np.random.Generator
     counts: bool = True  # whether a claim can rest on the answer: an expert's, once there is one
+    annotator: str = ""
 
 
 def least_answered(units: Mask, answers_on: Indices, rng: np.random.Generator) -> int:
