@@ -59,6 +59,8 @@ def test_whatever_would_end_a_certificate_asks_first(page, server):
     choose_file(page, pool_rows(63)[60:])
     click(page.get_by_role("dialog"), "Add items")
     click(question, "Add items anyway")
+    # A dialog that is closed before its work has ended comes back with the outcome.
+    expect(page.get_by_role("dialog")).to_contain_text("Added 3 items")
     click(page, "Close")
     expect(page.locator("#earlier")).to_contain_text("the pool as it was before more was added")
     with page.expect_download() as download:

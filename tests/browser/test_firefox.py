@@ -8,6 +8,7 @@ from tests.browser.firefox import firefox
 from tests.browser.jobs import Job, as_csv, pool_rows, silence
 from tests.browser.long_names import TOO_WIDE, check_the_cost_chart, long_named_job
 from tests.support import wait_until
+from tests.support.jobs import checked
 
 pytestmark = pytest.mark.slow
 
@@ -163,3 +164,49 @@ def test_a_click_on_create_counts_straight_after_typing_classes(window, server, 
     window.find("textarea[placeholder]").send_keys("neg, pos, neither")
     window.click("Create job")
     window.find("#link", "Live")
+
+
+def test_a_change_that_ends_a_certificate_asks_first_and_an_expert_is_marked(window, server):
+    job = Job(server, pool_rows(60), certify=True, on_converged="stop")
+    job.label()
+    window.open(job.dashboard)
+    window.click("Mark as machine")
+    window.find("dialog.question", "The certificate of good no longer stands")
+    window.find("dialog.question button", "Cancel").click()
+    assert job.get()["verdict"]["kind"] == "certified"
+    window.click("I am the expert")
+    window.find("#whose", "Those of experts: admin")
+
+
+def new_user(server, role):
+    return checked(server.admin.post("/v1/users", json={"name": f"Firefox {role}", "role": role}))
+
+
+def test_an_engineers_link_leaves_the_admin_signed_in_and_adds_the_admins_annotator(window, server):
+    engineer, annotator = new_user(server, "engineer"), new_user(server, "annotator")
+    job = checked(server.client(engineer["token"]).post("/v1/jobs", json={}))["id"]
+    files = {"file": ("pool.csv", as_csv(pool_rows()))}
+    checked(server.admin.put(f"/v1/jobs/{job}/pool", files=files))
+    window.open(f"{server.url}/#token={server.admin_token}")
+    window.find("header", "admin")
+    with window.second_tab():
+        window.open(f"{server.url}/dashboard/{job}#token={engineer['token']}")
+        window.find("#visitor", "stays signed in as admin")
+        window.click("Invite")
+        window.find("dialog input").send_keys(annotator["name"])
+        window.click("Make a link")
+        window.click("Add them to this job")
+        window.find("dialog", "can now open this job")
+    assert server.client(annotator["token"]).get(f"/v1/jobs/{job}").is_success
+    with window.second_tab():
+        window.open(server.url)
+        window.find("header", "admin")
+
+
+def test_two_long_outputs_are_both_in_view_on_a_narrow_screen(window, server):
+    rows = [{"id": "q", "text": "Why? " * 300, "pred:a": "So. " * 300, "pred:b": "No. " * 300}]
+    window.open(Job(server, rows, classes=None, task="prefer").invite()["link"])
+    with window.sized(500, 700):
+        shown(window)
+        second, note = window.find(".output", "Second").rect, window.find("#note").rect
+        assert second["height"] > 100 and second["y"] + second["height"] <= note["y"]

@@ -12,10 +12,11 @@ def test_a_grade_job_is_made_and_says_that_it_cannot_train(page, server):
     file = {"name": "sums.csv", "mimeType": "text/csv", "buffer": as_csv(ROWS)}
     page.locator("input[type=file]").set_input_files(file)
     page.get_by_label("Annotators’ task").select_option("grade")
-    expect(page.get_by_text("Classes: wrong, right")).to_be_visible()
+    expect(page.get_by_text("with free text to judge")).to_be_visible()
     expect(page.get_by_label("Classes", exact=True)).to_be_hidden()
     page.get_by_role("button", name="Create job").click()
-    expect(page.locator("#model")).to_contain_text("cannot train a model")
+    expect(page.locator("#ranking")).to_be_visible()
+    expect(page.locator("#model-card")).to_be_hidden()
     expect(page.locator("#training")).to_be_hidden()
     expect(page.locator("#downloads")).not_to_contain_text("Label Studio")
 

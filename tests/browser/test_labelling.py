@@ -186,8 +186,8 @@ def test_the_last_answer_can_be_undone_from_the_finished_screen(page, server):
     assert shown(page) == item
     until(page, lambda: job.answers() == [])
     page.keyboard.press("2")
+    until(page, lambda: job.answers() == [(item, "pos", None)])
     expect(finished).to_be_visible()
-    assert job.answers() == [(item, "pos", None)]
 
 
 def test_a_double_click_answers_once(page, job):

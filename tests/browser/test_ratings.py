@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.chromium import PHONE
+from tests.browser.dashboard import choose_file, click
 from tests.browser.jobs import Job
 from tests.browser.labelling import shown, until
 from tests.client.test_ratings import TASKS, replies
@@ -66,3 +68,48 @@ def test_the_dashboard_sets_hypotheses_head_to_head_and_reports_on_judges(page, 
     expect(page.locator("#judges")).to_contain_text("llm")
     expect(page.locator("#criteria-card")).to_be_visible(visible=task == "criteria")
     assert "NaN" not in page.get_by_role("main").inner_text()
+
+
+def test_both_of_two_long_outputs_are_on_a_phones_screen(new_page, server):
+    rows = [{"id": "q", "text": "Why? " * 300, "pred:a": "So. " * 300, "pred:b": "No. " * 300}]
+    page = new_page(**PHONE)
+    page.goto(Job(server, rows, classes=None, task="prefer").invite()["link"])
+    shown(page)
+    for output in page.locator("#item .output").all():
+        expect(output).to_be_in_viewport(ratio=1, timeout=5000)
+        assert output.bounding_box()["height"] > 120
+
+
+def test_raters_are_told_which_end_of_the_scale_is_good(page, server):
+    opened(page, server, task="rate")
+    assert "from 1 (worst) to 5 (best)" in page.locator("#instructions").inner_text()
+
+
+def test_a_point_is_a_step_of_the_scale_in_the_settings_as_in_the_results(page, server):
+    with Client(server.url, server.admin_token) as client:
+        settings, judge = TASKS["criteria"]
+        job = client.create_job(replies(), precision=0.2, certify=False, **settings)
+        job.labeller().run(judge)
+        page.goto(job.link("dashboard"))
+        expect(page.locator("#score")).to_contain_text("interval")
+        assert "yet to reach" not in page.locator("#score").inner_text()
+        click(page, "Settings")
+        assert page.get_by_label("Tolerance").input_value() == "0.2"
+        expect(page.get_by_label("Metric")).to_be_hidden()
+        page.get_by_label("Weights").fill("safe = 2")
+        click(page, "Save")
+        click(page.get_by_role("dialog", name="This changes what the job has shown"), "Cancel")
+        page.get_by_label("Tolerance").fill("0.4")
+        click(page, "Save")
+        click(page, "Save anyway")
+        until(page, lambda: job.info().tolerance == 0.1)
+        assert job.info().precision == 0.2
+
+
+def test_the_column_that_names_an_outputs_author_can_be_chosen(page, server):
+    job = Job(server, ROWS, classes=None, task="rate")
+    page.goto(job.dashboard)
+    click(page, "Import answers")
+    choose_file(page, [{"item": "q", "annotator": "x", "variant": "curt", "rating": 2}])
+    page.get_by_label("Use of variant").select_option(label="Who wrote the output")
+    expect(page.get_by_role("dialog")).to_contain_text("This would add 1 answer")

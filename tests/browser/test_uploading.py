@@ -233,7 +233,9 @@ def test_several_tables_are_mapped_by_their_own_headers(page, server):
 def test_open_answers_offer_the_task_that_fits(page, server):
     log = logs.promptfoo({(name, "{{review}}"): [name + t for t in logs.TEXTS] for name in "ab"})
     choose_bytes(home(page, server), "results.json", log.replace("equals", "is").encode())
-    page.get_by_role("button", name="Use the task").click()
+    offers = page.get_by_role("button", name="Use the task")
+    expect(offers).to_have_count(3)
+    offers.first.click()
     shown = page.get_by_label("What annotators will see")
     expect(shown).to_contain_text("a" + logs.TEXTS[0])
     page.get_by_label("expected", exact=True).check()

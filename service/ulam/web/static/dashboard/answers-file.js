@@ -66,7 +66,11 @@ export const GOLD_FILE = {
 
 /** `outputColumns` say which outputs an answer is about. */
 export function answersFile(outputColumns) {
-  const outputs = outputColumns.map((column) => [column, `${capital(column)} that was judged`]);
+  const outputs = outputColumns.flatMap((column) =>
+    outputColumns.length > 1
+      ? [[column, `${capital(column)} output`], [`${column}_hypothesis`, `Who wrote the ${column} output`]]
+      : [[column, "Output that was judged"], ["hypothesis_name", "Who wrote the output"]],
+  );
   return { ...ANSWERS_FILE, roles: { ...ANSWERS_FILE.roles, ...Object.fromEntries(outputs) } };
 }
 

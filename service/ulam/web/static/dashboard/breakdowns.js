@@ -15,7 +15,7 @@ export function drawSlices(board, columns) {
     const column = by.value;
     const { hypotheses, slices } = await get(`${board.path}/hypotheses?by=${encodeURIComponent(column)}`);
     const [leader, problem] = [hypotheses[0].name, problemLine()];
-    const headers = [column, "Items", "Labelled", "Leads there", [h("bdi", leader), ", points behind"]];
+    const headers = [column, "Items", "Labels", "Leads there", [h("bdi", leader), ", points behind"]];
     const row = (slice) => [
       h("bdi", slice.value ?? "(none)"),
       number(slice.items),

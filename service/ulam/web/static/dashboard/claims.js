@@ -5,7 +5,7 @@ import { action, badge, byId, fill, h, whenChanged } from "../shared/dom.js";
 import { capital, count, moment, number, sure } from "../shared/format.js";
 import { isEngineer } from "../shared/session.js";
 import { inPagesWords } from "../shared/words.js";
-import { inPoints, level, levels } from "./scale.js";
+import { inPoints, level, levels, span } from "./scale.js";
 
 const USUAL_PRECISION = 0.03;
 
@@ -151,7 +151,7 @@ function auditProgress(job, { leader, rivals_left: left, answers, skipped }) {
 
 function measurement(job, measured) {
   const { hypothesis, value, low, high, answers, skipped, items_needed: tooFew } = measured;
-  const narrowing = Math.max(value - low, high - value) > (job.precision ?? 1);
+  const narrowing = Math.max(value - low, high - value) > span() * (job.precision ?? 1);
   const people = measured.labels_by === "experts" ? "the experts" : "these annotators";
   const interval = `${sure(1 - measured.confidence)} interval ${levels(low, high)}`;
   return [

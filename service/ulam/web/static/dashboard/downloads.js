@@ -7,7 +7,7 @@ const TABLES = { csv: "CSV", jsonl: "JSON Lines", parquet: "Parquet" };
 const TASKS = { ...TABLES, "label-studio": "Label Studio" };
 const EXPORTS = [
   ["answers", "Answers, with notes", TASKS],
-  ["labels", "Each item’s likely label", TASKS],
+  ["labels", "Likely labels", TASKS],
   ["labels?metadata=true", "Likely labels, with metadata", TABLES],
   ["ranking", "Ranking", TABLES],
   ["pool", "Pool", TASKS],

@@ -75,7 +75,7 @@ export async function accepted(board, kind, caption) {
 /** The kind of change that saving these settings is. */
 export function kindOfChange(changes) {
   const has = (name) => Object.hasOwn(changes, name);
-  if (["retired", "metric", "tolerance", "group", "classes"].some(has)) return "restart";
+  if (["retired", "metric", "tolerance", "group", "weights", "classes"].some(has)) return "restart";
   if (changes.certify === false) return "uncertify";
   if (has("confidence")) return "confidence";
   return has("precision") && changes.precision === null ? "unmeasure" : null;

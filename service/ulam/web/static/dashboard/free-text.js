@@ -47,8 +47,8 @@ const drawHeadToHead = whenChanged((found, score) => {
   const what = even ? "win rate against" : `lead in ${score} over`;
   fill(
     byId("head-to-head"),
-    h("p.hint", `Each row’s estimated ${what} each column, with its 95% interval. Bold is clear of even.`),
-    table("Head to head", ["Hypothesis", ...hypotheses.map((name, at) => h("span", { title: name }, at + 1))], hypotheses.map(row)),
+    h("p.hint", `Each row’s estimated ${what} each column, with its 95% interval. Bold means that the interval rules out a tie.`),
+    table("Head to head", ["Hypothesis", ...hypotheses.map((name, at) => h("span", { title: name }, `Against ${at + 1}`))], hypotheses.map(row)),
     Object.entries(leans).map(lean),
     circle.length > 0 && h("p.notice", `Preferences go round: ${[...circle, circle[0]].join(" beats ")}.`),
   );
@@ -65,7 +65,8 @@ const drawCriteria = whenChanged((criteria) => {
   const overall = (name) =>
     criteria.reduce((sum, one) => sum + one.weight * one.hypotheses.find((each) => each.name === name).estimated_score, 0);
   const names = criteria[0].hypotheses.map(({ name }) => name).sort((a, b) => overall(b) - overall(a));
-  const headers = criteria.map(({ name, weight }) => [h("bdi", name), " ", h("span.hint", percent(weight))]);
+  const isWeighted = criteria.some(({ weight }) => weight !== criteria[0].weight);
+  const headers = criteria.map(({ name, weight }) => [h("bdi", name), isWeighted && ` (weight ${percent(weight)})`]);
   const row = (name) => [h("bdi", name), ...criteria.map((criterion) => cell(criterion, name))];
   fill(byId("criteria"), table("By criterion", ["Hypothesis", ...headers], names.map(row)));
 });
@@ -78,6 +79,6 @@ const drawJudges = whenChanged((judges) => {
     found ? [found.value.toFixed(2), " ", h("span.hint", `${found.low.toFixed(2)} to ${found.high.toFixed(2)}`)] : "–",
     [h("bdi", pick ?? "–"), " ", agrees !== null && (agrees ? badge("The leader", "good") : badge("Not the leader", "warn"))],
   ];
-  const headers = ["Judge", "Compared", "Correlation with people", "Alone, it would pick"];
+  const headers = ["Judge", "Answers compared", "Correlation with people", "Alone, it would pick"];
   fill(byId("judges"), table("Judges", headers, judges.map(row)));
 });

@@ -170,11 +170,12 @@ class Board {
     const requests = listed(this.requests);
     const draft = convergence.state === "draft";
     useScale(job.score);
-    const unteachable = job.cannot.train;
+    const [unteachable, hasClasses] = [job.cannot.train, job.can.includes("classes")];
     byId("reports").hidden = draft;
     byId("ranking-card").hidden = !job.hypotheses;
     byId("charts").hidden = convergence.verdict.kind === "nothing-to-compare";
     byId("training").hidden = !this.manager || Boolean(unteachable);
+    byId("model-card").hidden = !hasClasses;
     const next = nextStep(job, convergence, requests, this.annotators);
     drawVerdict(job, convergence, this.manager ? next.text : next.forViewers, this.manager);
     this.#standing.draw(job, convergence, this.annotators);
@@ -183,7 +184,7 @@ class Board {
     this.#decisions.draw(job, convergence);
     this.#drawState(convergence.state, next.button);
     if (draft) return;
-    drawAnnotators(this.annotators, this.#toggle);
+    drawAnnotators(this.annotators, this.#toggle, job.score);
     this.#experts.draw(job, convergence.labels_by, this.annotators);
     if (job.hypotheses) {
       this.#ranking.draw(job, convergence);
@@ -191,7 +192,7 @@ class Board {
     }
     drawTrial(job.has_text, job.features);
     drawModels(this.#models, convergence.missing, unteachable, this.manager, job.classes);
-    if (job.items) loadPoolReport(this.path, job.can.includes("guarantee"), job.items, job.hypotheses);
+    if (job.items) loadPoolReport(this.path, job.can.includes("guarantee"), hasClasses, job.items, job.hypotheses);
   }
 
   #drawState = whenChanged((state, next) => {

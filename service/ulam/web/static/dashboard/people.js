@@ -25,7 +25,7 @@ function withPeople({ name, with_people: agreed }) {
 }
 
 /** `toggle(annotator, change, caption)` makes the handler that changes an annotator. Viewers have none. */
-export const drawAnnotators = whenChanged((annotators, toggle) => {
+export const drawAnnotators = whenChanged((annotators, toggle, score) => {
   if (!annotators.length) return fill(byId("annotators"), h("p.muted", "Nobody has answered yet."));
   const button = (one, field, text, label) => {
     const onclick = toggle(one, { [field]: !one[field] }, text);
@@ -61,12 +61,22 @@ export const drawAnnotators = whenChanged((annotators, toggle) => {
     one.median_seconds === null ? "–" : `${one.median_seconds.toFixed(1)} s`,
     ...(toggle ? [buttons(one)] : []),
   ];
-  const headers = ["Name", "Answers", "Estimated error", "Agreement with others (α)", "Classes", "Median time"];
+  const headers = ["Name", "Answers", "Estimated error", "Agreement with others (α)", "Commonest answers", "Median time"];
   if (rate) headers.splice(4, 0, "Leniency");
   if (toggle) headers.push(h("span.unseen", "Action"));
   const machines = annotators.filter((one) => one.with_people && !one.with_experts).map(withPeople);
-  fill(byId("annotators"), table("Annotators", headers, annotators.map(row)), machines);
+  fill(byId("annotators"), table("Annotators", headers, annotators.map(row)), meaningOfError(score), machines);
 });
+
+function meaningOfError({ averaged, head_to_head: votes }) {
+  if (!averaged) return null;
+  return h(
+    "p.hint",
+    votes
+      ? "The error is how often someone voted for the hypothesis that does worse overall. In a close race it is high even for a careful voter."
+      : "The error is how far someone typically is from other people, as a share of the scale. The leniency is how much higher they rate, and the estimates allow for it.",
+  );
+}
 
 /** The commonest few, which show someone who presses one key whatever the item. */
 function shares(classes) {

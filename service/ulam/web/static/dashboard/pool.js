@@ -13,7 +13,7 @@ function groups(title, found, joint) {
   return h("p", h("strong", `${title}: `), named.join("; "));
 }
 
-function drawReport(report) {
+function drawReport(report, withTheory) {
   const theory = {
     Cells: number(report.cells),
     Neighborly: { true: "Yes", false: "No" }[report.neighborly],
@@ -28,7 +28,7 @@ function drawReport(report) {
     facts({ Items: number(report.items), Hypotheses: number(report.hypotheses) }),
     groups("Identical", report.duplicates, " = "),
     groups("Opposite", report.complements, " and "),
-    h(
+    withTheory && h(
       "details",
       { open: byId("pool").querySelector("details")?.open ?? false },
       h("summary.muted", "Theory"),
@@ -40,14 +40,14 @@ function drawReport(report) {
 }
 
 /** The report costs much more than a poll and ignores answers, so it is fetched once for a pool. */
-export const loadPoolReport = whenChanged((path, guarantees, _items, _hypotheses) => {
+export const loadPoolReport = whenChanged((path, guarantees, withTheory, _items, _hypotheses) => {
   const alpha = h("input", { type: "number", min: 0, max: 0.499, step: "any", required: true });
   const problem = problemLine();
   const outcome = h("p", { role: "status" });
   const attempt = action(problem, async () => {
     fill(outcome);
     const report = await get(`${path}/report?alpha=${alpha.valueAsNumber}`);
-    drawReport(report);
+    drawReport(report, withTheory);
     const answers = report.guaranteed_answers;
     outcome.append(
       answers === null
@@ -67,5 +67,5 @@ export const loadPoolReport = whenChanged((path, guarantees, _items, _hypotheses
   persist(
     () => get(`${path}/report`),
     () => status("Waiting for the server…"),
-  ).then(drawReport, (error) => status(error.message));
+  ).then((report) => drawReport(report, withTheory), (error) => status(error.message));
 });

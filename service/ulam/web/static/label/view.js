@@ -94,7 +94,7 @@ export class View {
     fill(element, wholeItem(item, { output, outputs, options: !item.offered }));
     element.dataset.item = item.id;
     // The keyboard must be able to reach whatever scrolls.
-    for (const pane of element.querySelectorAll(".pane")) pane.tabIndex = 0;
+    for (const pane of element.querySelectorAll(".pane, .output:not(:only-child)")) pane.tabIndex = 0;
     byId("note").placeholder = item.text ? ASK_FOR_WORDS : ASK_FOR_REASON;
     this.readiness.begin(item, element, { sudden: this.desk.movedOn });
   }
@@ -147,8 +147,10 @@ function showLastTurn() {
 
 function usualInstruction({ form, output_count: outputs }) {
   if (outputs > 1) return "Choose the better output, or a tie. Their order means nothing.";
-  if (form?.criteria.length > 1) return "Answer each criterion in turn.";
-  return form ? "Rate the output." : "Choose the label that fits best.";
+  if (!form) return outputs ? "Say whether the output is right." : "Choose the label that fits best.";
+  if (form.criteria[0].points.some(({ label }) => isNaN(label))) return "Answer each criterion in turn.";
+  const each = form.criteria.length > 1 ? " on each criterion in turn" : "";
+  return `Rate the output${each}, from ${form.low} (worst) to ${form.high} (best).`;
 }
 
 const missingText = (medium, state) =>

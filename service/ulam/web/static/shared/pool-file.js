@@ -64,10 +64,11 @@ export const POOL_FILE = {
   },
 };
 
-function summary({ format, encoding, items, hypotheses, classes }) {
+function summary({ format, encoding, items, hypotheses, classes, first_question: asked }) {
   const contents = `${count(items, "item")} and ${count(hypotheses, "hypothesis", "hypotheses")}`;
   const named = classes.slice(0, 12).join(", ") + (classes.length > 12 ? ", …" : "");
   const readAs = [format, encoding].filter(Boolean).join(", ");
+  if (asked?.output || asked?.outputs) return `${contents} (${readAs}), with free text to judge.`;
   return `${contents} (${readAs}). ${classes.length ? `Classes: ${named}` : "No classes yet"}.`;
 }
 
@@ -75,10 +76,12 @@ function asAnnotatorsSee(question) {
   if (!question) return null;
   const frame = { role: "group", "aria-label": "What annotators will see", tabindex: 0 };
   const { item, ...outputs } = question;
+  const shown = wholeItem(item, outputs);
+  for (const pane of shown.querySelectorAll(".pane")) pane.tabIndex = 0;
   return h(
     "div.stack",
     h("p.muted", "Annotators will see the first item like this:"),
-    h("div.as-annotated", frame, wholeItem(item, outputs)),
+    h("div.as-annotated", frame, shown),
   );
 }
 
@@ -90,6 +93,7 @@ function unreadTable(unread) {
 }
 
 function samples({ header, role, name }, items) {
+  if (role === "probability" || role === "judge") return null; // A preview's items lack these.
   if (role === "image")
     return h(
       "div.row",
@@ -100,7 +104,6 @@ function samples({ header, role, name }, items) {
     if (role === "messages") return item.messages.at(-1)?.content;
     if (role === "images") return count(item.images?.length ?? 0, "image");
     if (role === "choices") return Object.values(item.choices).join(" / ");
-    if (role === "probability" || role === "judge") return null; // A preview's items lack these.
     if (role === "context") return item.contexts[name];
     return group ? item[group][name ?? header] : item[role];
   };

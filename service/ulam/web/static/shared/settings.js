@@ -116,7 +116,7 @@ const CLAIMS = {
     "Measure the winner to ± points",
     numeric(100, { min: 0.01, max: 49, placeholder: "Don’t measure" }),
     null,
-    "±3 takes some hundreds of answers. Half the margin takes four times as many.",
+    "±3 in 100, or ±0.12 from 1 to 5, takes some hundreds of answers. Half that takes four times as many.",
   ),
 };
 const SCOPE = {
@@ -158,7 +158,7 @@ const STOPPING = {
     "Tolerance (points)",
     numeric(100, { min: 0, max: 99 }),
     0.01,
-    "A gap this small doesn’t matter. For ratings, a point is a hundredth of the scale.",
+    "A gap this small doesn’t matter. A point is a percentage point, or one step of a rating scale.",
   ),
   budget: setting("Most answers", numeric(1, { min: 1, step: 1, placeholder: "No limit" }), null),
   on_converged: setting(
@@ -204,11 +204,14 @@ const LEARNING = {
   ),
 };
 const SETTINGS = { ...BASICS, ...TASK, ...CLAIMS, ...SCOPE, ...EXPERTS, ...STOPPING, ...ASKING, ...LEARNING };
+// The API has these as shares of the scale. The pages have them in points, as they have every score.
+const IN_POINTS = ["tolerance", "precision", "traffic_margin"];
 
 export class SettingsForm {
   controls = {};
   shownMetadata = h("div.row", { role: "group", "aria-label": "Metadata that annotators see" });
   #atFirst;
+  #points = 100; // in the whole scale
 
   /** Without a job, it starts from the defaults. */
   constructor(tasks, job = {}) {
@@ -218,7 +221,7 @@ export class SettingsForm {
         Object.keys(group).map((key) => this.#field(key, job[key] ?? group[key].initial)),
       );
     const folded = (title, group, open) =>
-      h("details", { open }, h("summary.muted", title), fields(group));
+      h("details.settings", { open }, h("summary.muted", title), fields(group));
     this.element = h(
       "div.stack",
       [BASICS, TASK].map(fields),
@@ -240,7 +243,7 @@ export class SettingsForm {
 
   /** Each task has some settings of its own, and a pool fixes the task. */
   #offerTasks(tasks, job) {
-    const { task, tolerance } = this.controls;
+    const { task, tolerance, scale } = this.controls;
     task.append(...tasks.map((one) => new Option(one.title, one.task, false, one.task === job.task)));
     const follow = () => {
       const { settings: own, tolerance: usual } = tasks.find((one) => one.task === task.value);
@@ -249,13 +252,25 @@ export class SettingsForm {
         control.closest(".field").hidden = !own.includes(key);
         if (!own.includes(key)) control.value = SETTINGS[key].kind.make(SETTINGS[key].initial).value;
       }
+      const [low, high] = own.includes("scale") ? ends.read(scale) : [0, 1];
+      this.#countIn(high > low && (low !== 0 || high !== 1) ? high - low : 100);
       // As a default, it gives way to whatever the user has typed.
-      if (!job.items) tolerance.defaultValue = task.value === job.task ? rounded(100 * job.tolerance) : 100 * usual;
+      if (!job.items) tolerance.defaultValue = rounded(this.#points * (task.value === job.task ? job.tolerance : usual));
     };
     for (const key of ["task", "match_case", "scale", "criteria"])
       this.controls[key].disabled = job.items > 0;
-    task.addEventListener("change", follow);
+    for (const control of [task, scale]) control.addEventListener("change", follow);
     follow();
+  }
+
+  /** Each setting stays the same share of the scale. */
+  #countIn(points) {
+    for (const input of IN_POINTS.map((key) => this.controls[key])) {
+      const typed = input.value === input.defaultValue ? [] : ["value"];
+      for (const part of [...typed, "defaultValue", "min", "max"])
+        if (input[part]) input[part] = rounded((input[part] * points) / this.#points);
+    }
+    this.#points = points;
   }
 
   #field(key, value) {
@@ -287,7 +302,9 @@ export class SettingsForm {
 
   values() {
     const read = ([key, control]) => [key, SETTINGS[key].kind.read(control)];
-    return { ...Object.fromEntries(Object.entries(this.controls).map(read)), show: this.#shown };
+    const values = Object.fromEntries(Object.entries(this.controls).map(read));
+    for (const key of IN_POINTS) values[key] &&= rounded((100 * values[key]) / this.#points);
+    return { ...values, show: this.#shown };
   }
 
   /** Only what the user changed, so that saving cannot undo what was saved elsewhere meanwhile. */

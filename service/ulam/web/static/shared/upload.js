@@ -111,16 +111,16 @@ export class Upload {
 
   /** A message in the page's words, with a button for each control that it names. */
   #pointing(message) {
-    const task = message.match(/`task` to (\w+) \(/)?.[1];
+    const tasks = [...(message.match(/`task` to \w+ \(.*/)?.[0].matchAll(/to (\w+) \(/g) ?? [])];
     const button = (caption, onclick) => h("button.pointer", { type: "button", onclick }, caption);
     const pointer = (key) => {
       const control = this.#control(key);
-      const suggested = key === "task" && control?.querySelector(`[value="${task}"]`);
-      if (suggested)
-        return button(`Use the task “${suggested.text}”`, () => {
+      const offer = ([, task]) =>
+        button(`Use the task “${control.querySelector(`[value="${task}"]`).text}”`, () => {
           control.value = task;
           control.dispatchEvent(new Event("change"));
         });
+      if (key === "task" && control && tasks.length) return tasks.map(offer);
       if (!control || !captionOf(key)) return null;
       return button(`Go to “${captionOf(key)}”`, () => {
         unfold(this.#control(key));
