@@ -9,7 +9,7 @@ spreads its wealth evenly over ten fixed bets on the labels themselves, with no 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.best.common import FIRST_SEED, TOLERANCE, Sample, engine_of, ulam_search, verdict
+from benchmarks.best.common import FIRST_SEED, TOLERANCE, Sample, engine_of, ulam_search
 from benchmarks.claims.common import (
     ERROR,
     ITEMS,
@@ -107,7 +107,7 @@ def main():
         print("{:20}{:8.0f}{:8.0f}{:11.0f}{:7.0f}".format(name, *rows[-1]), flush=True)
     ours, plain, unsearched, wrong = np.sum(rows, 0)
     print(f"{'sum':20}{ours:8.0f}{plain:8.0f}{unsearched:11.0f}{wrong:7.0f}")
-    print(f"Ulam ÷ plain ≤ 0.9: {ours / plain:.2f}, {verdict(ours <= 0.9 * plain)}")
+    print(f"Ulam ÷ plain, which proves nothing about traffic: {ours / plain:.2f}")
     print(f"Ulam ÷ the same audit with no search: {ours / unsearched:.2f}")
     print("answers taken ÷ answers_to_certify, quartiles:", np.quantile(ratios, [0.25, 0.5, 0.75]))
 

@@ -5,9 +5,8 @@ python -m benchmarks.claims.experts DATA [--runs N]
 Each pool has 1,000 items, drawn with replacement from a whole set. The expert and the crowd are
 simulated. Three of the crowd answer every item first. On half of the items they give what a rival
 2 to 6 points behind says: all on the same half ("together"), or each on their own ("apart"). Each
-also slips on 10 %. Certificates and estimates are judged
-by the pool's true labels, and margins by the whole set's. The last column is the margin of a plain
-betting test that reads every label.
+also slips on 10 %. Certificates and estimates are judged by the pool's true labels, and margins by
+the whole set's. The last column is the margin of a plain betting test that reads every label.
 """
 
 import numpy as np

@@ -4,10 +4,12 @@ python -m benchmarks.claims.gate DATA [--runs N]
 
 Each run first spends 50 answers on the search among all hypotheses. The gate is then polled after
 every answer. The paired test that it is compared with bets in the same way on items drawn from the
-whole pool. Intervals are judged against the true labels, and the gate against the simulated
-annotator's, which its claim is about. Slices are thirds of the pool: by a third model's errors,
-by its predictions, and at random.
+whole pool. The gate is judged against the simulated annotator's labels, which its claim is about.
+Intervals are judged against the true labels, after that annotator's answers or an expert's.
+Slices are thirds of the pool: by a third model's errors, by its predictions, and at random.
 """
+
+from collections import defaultdict
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -21,11 +23,11 @@ ITEMS, RACE, PAIRS, MARGIN, RISK = 1000, 50, 5, 0.01, 0.05
 STAKES = np.linspace(0.05, 0.95, 10)
 
 
-def raced(sample, said):
+def raced(sample, said, expert):
     search = sample.start(ulam_search, scope="pool")
     for _ in range(RACE):
         if (item := search.ask()) is not None:
-            search.tell(item, said[item], expert=True)
+            search.tell(item, said[item], expert=expert)
     return search
 
 
@@ -56,17 +58,21 @@ def covered(engine, right, baseline):
     return ((low - 1e-9 <= gaps) & (gaps <= high + 1e-9))[others].mean()
 
 
-def trial(sample, found):
-    rng, said = sample.rng, sample.simulated_answers(ERROR)[0]
-    search, votes = raced(sample, said), sample.predictions
-    right, agrees = votes == sample.truth[:, None], 1 * (votes == said[:, None])
-    engine = engine_of(search)
-    found["differences"].append(covered(engine, right, rng.integers(votes.shape[1])))
-    model = rng.integers(votes.shape[1])
-    for key in (right[:, model], votes[:, model], rng.random(len(said))):
-        for items in map(np.sort, np.array_split(np.lexsort((rng.random(len(said)), key)), 3)):
+def intervals(sample, engine, who, found):
+    rng, votes = sample.rng, sample.predictions
+    right, model = votes == sample.truth[:, None], rng.integers(votes.shape[1])
+    found[f"differences, {who}"].append(covered(engine, right, rng.integers(votes.shape[1])))
+    for key in (right[:, model], votes[:, model], rng.random(len(votes))):
+        for items in map(np.sort, np.array_split(np.lexsort((rng.random(len(votes)), key)), 3)):
             side = slices.with_answers(slices.of_slice(engine, items), engine.ledger)
-            found["slices"].append(covered(side, right[items], side.leader))
+            found[f"slices, {who}"].append(covered(side, right[items], side.leader))
+
+
+def trial(sample, found):
+    rng, said, votes = sample.rng, sample.simulated_answers(ERROR)[0], sample.predictions
+    intervals(sample, engine_of(raced(sample, said, expert=False)), "annotator", found)
+    intervals(sample, engine_of(raced(sample, sample.truth, expert=True)), "expert", found)
+    search, agrees = raced(sample, said, expert=True), 1 * (votes == said[:, None])
     for number in range(PAIRS):
         worse, better = sorted(
             rng.choice(votes.shape[1], 2, False), key=lambda h: agrees[:, h].sum()
@@ -81,7 +87,7 @@ def trial(sample, found):
 
 def main():
     args = arguments(__doc__, runs=6)
-    found = {name: [] for name in ("differences", "slices", "ours", "paired", "passes")}
+    found = defaultdict(list)
     for pool in pools(args.data).values():
         for seed in range(FIRST_SEED, FIRST_SEED + args.runs):
             trial(Sample(pool, ITEMS, seed), found)
@@ -90,7 +96,7 @@ def main():
     print(f"of {pairs} pairs just past the margin, ≤ 5 % pass: {passes:.1%}, {met}")
     ratio, met = ours / paired, verdict(ours <= paired / 2)
     print(f"level or better: {ours:.0f} labels against {paired:.0f}; ≤ 0.5: {ratio:.2f}, {met}")
-    for name in ("differences", "slices"):
+    for name in (name for name in found if "," in name):
         share = np.mean(found[name])
         print(f"intervals of {name} cover ≥ 90 %: {share:.1%}, {verdict(share >= 0.9)}")
 

@@ -116,6 +116,20 @@ def in_groups(declared, run):
     return by_an_expert(run, replace(plain, groups=groups) if declared else plain)
 
 
+def while_growing(steps, run):
+    """The pool comes in equal parts, and the gate is asked after each has been labelled."""
+    size, kind = len(run.rows) // steps, kind_of("classify")
+    shuffle = run.engine().new_shuffle(str(run.seed), 1)
+    for items in range(size, len(run.rows) + 1, size):
+        origins = replace(Origins.plain(items), additions=range(size, items, size))
+        engine = Engine(kind, kind.pool(run.votes[:items], 2, None), Options(), Goal(), origins)
+        engine.appoint(["expert"])
+        engine.tell([(item, run.truth[item], "expert") for item in run.differing if item < items])
+        if gating.gate_of(engine, PAIR, shuffle).evidence().outcome == "passed":
+            return True
+    return False
+
+
 CASES = {
     "1-3 behind, 50 gold items": (50, by_gold),
     "1-3 behind, 300 items, expert": (300, by_an_expert),
@@ -131,6 +145,8 @@ CASES = {
     "4-6 ahead, expert": (2000, by_an_expert),
     "4-6 ahead, crowd": (2000, partial(by_a_crowd, 1)),
     "4-6 ahead, two of the crowd": (2000, partial(by_a_crowd, 2)),
+    "1-3 behind, asked after each of 20 uploads": (2000, partial(while_growing, 20)),
+    "4-6 ahead, asked after each of 20 uploads": (2000, partial(while_growing, 20)),
 }
 
 

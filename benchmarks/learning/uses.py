@@ -49,14 +49,14 @@ def predict(model, split, with_votes=False):
 
 
 def with_votes_as_notes(examples):
-    """Each answer's privileged input: who voted for its label, and the label model's doubt."""
+    """Each answer's privileged input: who voted for its label, and how unsure that label is."""
     votes, certainty = examples.candidates.votes, examples.posterior_certainty
 
     def vector(answer):
         agree = votes[answer.item] == answer.label
         believed = examples.posterior_labels[answer.item] == answer.label
-        doubt = 1 - certainty[answer.item] if believed else certainty[answer.item]
-        return [agree.mean(), agree[examples.candidates.winner], doubt]
+        unsure = 1 - certainty[answer.item] if believed else certainty[answer.item]
+        return [agree.mean(), agree[examples.candidates.winner], unsure]
 
     return replace(examples, answers=[replace(a, note_vector=vector(a)) for a in examples.answers])
 

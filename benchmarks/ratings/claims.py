@@ -66,7 +66,7 @@ def main():
         print(f"{task}: {fooled} false certificates in {arguments.trials} trials", flush=True)
     print("| Set | Task | Answers | Forecast | Forecast at 100 | Certified | False |")
     print("|---" * 7 + "|")
-    for path in sorted(arguments.folder.glob("*.npz")):
+    for path in sets.paths(arguments.folder):
         if not arguments.runs or (arguments.only and path.stem not in arguments.only):
             continue
         whole, judges = sets.read(path)

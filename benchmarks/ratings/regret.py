@@ -76,13 +76,15 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--only", nargs="+", metavar="NAME")
+    parser.add_argument("--tasks", nargs="+", choices=RIVALS, default=RIVALS)
+    parser.add_argument("--generated", action="store_true", help="in place of the folder's sets")
     parser.add_argument("--keep", type=Path, help="a file of finished runs, to go on from")
     arguments, cases, regrets = parser.parse_args(), {}, defaultdict(dict)
-    for path in sorted(arguments.folder.glob("*.npz")):
-        if not arguments.only or path.stem in arguments.only:
-            read = sets.read(path)
+    real = ((path.stem, sets.read(path)) for path in sets.paths(arguments.folder))
+    for name, read in sets.generated() if arguments.generated else real:
+        if not arguments.only or name in arguments.only:
             tasks = RIVALS if isinstance(read[0], sets.Rated) else ["prefer"]
-            cases |= {(path.stem, task): read for task in tasks}
+            cases |= {(name, task): read for task in tasks if task in arguments.tasks}
     kept = arguments.keep
     for line in kept.read_text().splitlines() if kept and kept.exists() else []:
         *key, seed, value = json.loads(line)
@@ -95,7 +97,7 @@ def main():
             if kept:
                 with kept.open("a") as file:
                     print(json.dumps([name, task, column, seed, value]), file=file)
-    for task in RIVALS:
+    for task in arguments.tasks:
         print_table(regrets, [name for name, its in cases if its == task], task)
 
 

@@ -42,6 +42,12 @@ class Voted(NamedTuple):
         return ("tie", "first", "second")[int(self.answers[(*question, rater)])]
 
 
+def paths(folder):
+    """Votes can be replayed only if they say which outputs were equal."""
+    every = sorted(folder.glob("*.npz"))
+    return [path for path in every if {"ratings", "identical"} & set(np.load(path))]
+
+
 def read(path):
     """With all systems. The ratings of an output that has fewer than three are repeated."""
     data = dict(np.load(path))
@@ -53,6 +59,22 @@ def read(path):
     shares = (np.take_along_axis(ratings, turns, 2).clip(low, high) - low) / (high - low)
     outputs = _first_authors(data.get("output_id", np.indices(shares.shape[:2])[1]))
     return Rated(outputs, np.take_along_axis(shares, outputs[..., None], 1), None), data["judges"]
+
+
+def generated():
+    """Three simulated raters, of unequal leniency, on a scale of five points. Each has a judge."""
+    rng, line = np.random.default_rng(0), np.linspace(0.66, 0.5, 10)
+    lopsided, tied = np.append(0.62, np.full(9, 0.56)), np.linspace(0.62, 0.58, 6)
+    for name, means, standings in (
+        ("lopsided", lopsided, rng.normal(lopsided, 0.03)),
+        ("tied", tied, rng.normal(tied, 0.03)),
+        ("misleading", line, line[::-1]),  # its judge reads outputs well, and authors backwards
+    ):
+        own = rng.normal(0, 0.12, (200, len(means)))
+        own += rng.normal(0, 0.1, (200, 1)) - own.mean(0)
+        ratings = rng.normal((means + own)[..., None] + np.linspace(-0.15, 0.15, RATERS), 0.14)
+        rated = Rated(np.indices(own.shape)[1], np.rint(4 * ratings.clip(0, 1)) / 4, None)
+        yield name, (rated, [rng.normal(standings + 0.6 * own, 0.12)])
 
 
 def drawn(whole, judges, task, seed):

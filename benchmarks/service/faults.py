@@ -6,6 +6,7 @@ python -m benchmarks.service.faults
 """
 
 import argparse
+import math
 import random
 import time
 from collections import Counter, defaultdict
@@ -210,9 +211,9 @@ def check_certificate(site, path, kind, experts, log):
     return True
 
 
-def run(faults, seed, jobs=JOBS):
+def run(faults, seed, jobs=JOBS, minutes=math.inf):
     """Raises if an answer is lost or doubled, a certificate is wrong, or a request gets a 500."""
-    rng, tally = random.Random(seed), Counter()
+    rng, tally, began = random.Random(seed), Counter(), time.monotonic()
     waiting = [FAULTS[n % len(FAULTS)] for n in range(faults)]
     rng.shuffle(waiting)
     with ExitStack() as stack:
@@ -224,7 +225,8 @@ def run(faults, seed, jobs=JOBS):
             waiting += its_own  # those for which its audit left no time
             trainable = path if "train" in insist(site, "GET", path).json()["can"] else trainable
             print(f"{faults - len(waiting):,} faults, after {name_of(kind, experts)}", flush=True)
-            if not waiting:
+            tally["minutes"] = int((time.monotonic() - began) / 60)
+            if not waiting or tally["minutes"] >= minutes:
                 break
         if trainable:
             check_training(site, trainable)
@@ -246,12 +248,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--minutes", type=float, default=math.inf, help="then begin no new job")
     tasks = sorted({kind.task for kind in KINDS})
     parser.add_argument("--task", choices=tasks, nargs="+", default=tasks)
     parser.add_argument("--experts", type=int, choices=(0, 1), nargs="+", default=(0, 1))
     options = parser.parse_args()
     jobs = [(k, n) for k, n in JOBS if k.task in options.task and n in options.experts]
-    for name, count in sorted(run(options.faults, options.seed, jobs).items()):
+    for name, count in sorted(run(options.faults, options.seed, jobs, options.minutes).items()):
         print(f"{count:8,} {name.replace('_', ' ')}")
     print("No acknowledged answer was lost or doubled, and every certificate verifies.")
 

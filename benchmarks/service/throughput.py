@@ -54,6 +54,7 @@ def main():
     parser.add_argument("--peer-seconds", type=float, default=15)
     parser.add_argument("--late", type=int, default=5000, choices=range(500, 9001, 500))
     parser.add_argument("--train", action="store_true", help="let models train meanwhile")
+    parser.add_argument("--certify", action=argparse.BooleanOptionalAction, default=True)
     add_database_option(parser)
     options, verdicts, peer = parser.parse_args(), Verdicts(), None
     if options.venv:
@@ -62,8 +63,9 @@ def main():
         )
         print(f"       Label Studio {version} on postgresql: {peer:.1f} answers a second")
     training = {"train_after": 100, "text_features": "tfidf"} if options.train else {}
+    settings = ENDLESS | training | {"certify": options.certify}
     for database in options.database:
-        (overall, cpu), early, late = run_job(database, options.late, ENDLESS | training)
+        (overall, cpu), early, late = run_job(database, options.late, settings)
         rate = 1000 / overall
         figure = f"{database}: {rate:.0f} answers a second, {cpu:.2f} ms of server CPU each"
         if peer:
