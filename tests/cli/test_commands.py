@@ -1,4 +1,5 @@
 import csv
+import gc
 import io
 import json
 import re
@@ -168,6 +169,7 @@ def test_a_mistake_gets_its_cause_and_its_exit_code(run, arguments, code, cause)
 def test_a_bad_variable_is_named(run, monkeypatch):
     monkeypatch.setenv("ULAM_RATE_LIMIT", "fast")
     assert "ULAM_RATE_LIMIT" in run("serve", code=1).err
+    assert gc.isenabled()
 
 
 def test_every_command_has_help(run):

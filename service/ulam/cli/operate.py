@@ -38,8 +38,8 @@ def serve(
     It migrates the database first. The first start prints the admin's token, unless
     ULAM_ADMIN_TOKEN sets it. For several processes, set ULAM_DATABASE_URL and ULAM_REDIS_URL.
     """
-    gc.disable()  # until the server is loaded, which makes no garbage and many objects
     settings = _settings(data_dir)
+    gc.disable()  # until the server is loaded, which makes no garbage and many objects
     with _no_blas_threads():
         from ulam.api.server import serve
 
