@@ -187,6 +187,13 @@ def test_vectors_that_come_later_keep_the_notes(new_sqlite_job):
     assert [(a["note"], a["note_vector"]) for a in job.lines("answers")] == [("because", [1, 2])]
 
 
+def test_a_row_without_an_id_that_may_or_may_not_be_new_is_pointed_out(new_sqlite_job):
+    header = "text,week,pred:m1,pred:m2\n"
+    job = new_sqlite_job(header + "thanks,1,neg,pos\nhm,1,pos,neg\n")
+    said = refusal(job.upload("items", header + "new,2,pos,pos\nthanks,2,neg,pos\n"), 409)
+    assert '"week". Item 2 of the file' in said and "column of new ids" in said
+
+
 def test_a_grown_file_without_ids_adds_only_its_new_rows(new_sqlite_job):
     pool = "text,pred:m1,pred:m2\nodd,neg,pos\nhm,pos,neg\n"
     job = new_sqlite_job(pool)

@@ -46,7 +46,7 @@ def with_items(
         old = replace(old, predictions=kept)
     known = {item.id: item for item in stored}
     # A second frame's index starts again, and then says nothing about the job's items.
-    if not file.has_ids or (
+    if by_content := not file.has_ids or (
         file.ids_are_index
         and any(
             id in known and _difference(old, known[id], incoming, file, row)
@@ -59,7 +59,13 @@ def with_items(
         if (twin := known.get(item_id)) is None:
             new_rows.append(row)
         elif differs := _difference(old, twin, incoming, file, row):
-            raise Conflict(f"The job already has an item {quoted(item_id)}, with other {differs}.")
+            advice = (
+                f" Item {row + 1:,} of the file looks the same, and has no id of its own. "
+                "If it is a new item, give the file a column of new ids."
+            ) * by_content
+            raise Conflict(
+                f"The job already has an item {quoted(item_id)}, with other {differs}.{advice}"
+            )
     check_limits(outline.items + len(new_rows), outline.hypotheses)
     predictions, features, gold = (
         np.concatenate([getattr(whole, name), getattr(incoming, name)[new_rows]])
