@@ -114,6 +114,13 @@ def test_a_pairs_risk_is_shared_among_the_shuffles_that_held_both():
     assert 0.98 < sum(shuffle.of_pair(2, 0, traffic=False)[1] for shuffle in shuffles[1:]) <= 1
 
 
+@pytest.mark.parametrize("traffic", [True, False])
+def test_a_new_shuffle_is_no_free_try_for_a_candidate_from_a_file(traffic):
+    engine = engine_of(ulam.Search(np.eye(3, 2, dtype=int)))
+    second = engine.new_shuffle("b", 1).following(engine.new_shuffle("a", 1))
+    assert second.of_pair(2, 0, traffic) == second.of_pair(1, 0, traffic) != ("b", 0.95)
+
+
 def test_a_certified_hypothesis_that_is_retired_is_certified_no_more():
     predictions, truth = classifiers([0.1, 0.2, 0.4])
     engine = engine_of(ulam.Search(predictions, gold=truth, prior=[0, 1, 1]))

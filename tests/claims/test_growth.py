@@ -1,4 +1,4 @@
-"""A gate that is asked again after each addition of items."""
+"""Claims about traffic that are asked for again after each addition of items."""
 
 from dataclasses import replace
 
@@ -24,15 +24,19 @@ def traffic(seed, items, lead):
     ]
 
 
-def gate(votes, additions, answered, seed):
+def labelled(votes, additions, answered, seed, goal):
     """With an expert's answers on those items, in that order."""
     kind, items = kind_of("classify"), len(votes)
     origins = replace(Origins.plain(items), additions=additions)
-    engine = Engine(kind, kind.pool(votes, 2, None), Options(), Goal(1 - RISK), origins)
+    engine = Engine(kind, kind.pool(votes, 2, None), Options(), goal, origins)
     engine.appoint(["expert"])
     engine.ledger.extend((item, 1, "expert") for item in answered)
     none = np.zeros(items, int)
-    shuffle = Shuffle.of(str(seed), 1, np.arange(items), none > 0, np.ones(2), (none, none))
+    return engine, Shuffle.of(str(seed), 1, np.arange(items), none > 0, np.ones(2), (none, none))
+
+
+def gate(votes, additions, answered, seed):
+    engine, shuffle = labelled(votes, additions, answered, seed, Goal(1 - RISK))
     return gating.gate_of(engine, gating.Pair(0, 1, MARGIN), shuffle)
 
 
@@ -65,6 +69,20 @@ def test_twelve_additions_share_one_risk():
         )
         with_additions, as_if_new = with_additions + any(passes), as_if_new + any(looks)
     assert with_additions <= 40 * RISK < as_if_new
+
+
+def test_a_job_that_adds_items_until_it_has_its_margin_does_not_stop_at_a_lucky_order():
+    goal, lucky = Goal(1 - RISK, certify=True, traffic_margin=MARGIN), 0
+    for seed in range(40):
+        votes = traffic(seed, 300, -MARGIN)
+        engine, shuffle = labelled(votes, range(50, 300, 50), range(300), seed, goal)
+        proof = engine.requirements.audit_of(shuffle)
+        by_upload = np.concatenate([drawn(seed, at, at + 50) for at in range(0, 300, 50)])
+        at_random, as_read = is_won(votes, drawn(seed, 0, 300)), is_won(votes, by_upload)
+        shown = proof.traffic_margin(engine.pool.hypothesis_of[0]) <= MARGIN
+        assert shown == (at_random and as_read)
+        lucky += at_random and not as_read
+    assert lucky
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -197,3 +197,29 @@ def test_setting_an_experts_answers_aside_is_another_try_at_a_gate(
     assert mark(job, name, **change).is_success
     checked(job.change(tolerance=0.02))  # a new shuffle, which by itself is no try
     assert (gate(job)["low"] < before) == is_another_try
+
+
+def width_of_the_gate(job):
+    checked(job.change(gate={"candidate": "new", "baseline": "old"}))
+    found = gate(job)
+    return found["high"] - found["low"]
+
+
+def test_undoing_one_expert_among_several_costs_the_gate_a_try(new_sqlite_job):
+    job = new_sqlite_job(POOL)
+    tell(job, "kept", TRUTH, expert=True)
+    before = width_of_the_gate(job)
+    tried = tell(job, "tried", TRUTH, expert=True)
+    checked(job.admin.delete(f"{job.path}/imports/{tried['id']}"))
+    assert width_of_the_gate(job) > before
+
+
+def test_unmarking_an_expert_between_two_shuffles_costs_the_gate_a_try(new_sqlite_job):
+    job = new_sqlite_job(POOL, certify=False)
+    tell(job, "kept", TRUTH, expert=True)
+    tell(job, "tried", TRUTH)
+    before = width_of_the_gate(job)
+    checked(job.change(gate=None))
+    assert mark(job, "tried", expert=True).is_success
+    assert mark(job, "tried", expert=False).is_success
+    assert width_of_the_gate(job) > before

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.service.claims import expert_of, gate, pool_of, tell, verified, votes_of
-from tests.service.drivers import Driver, parity, refusal
+from tests.service.drivers import Driver, parity, refusal, table
 from tests.support.jobs import checked
 from ulam import verify
 
@@ -197,6 +197,33 @@ def test_a_group_is_one_draw_and_a_pool_that_is_too_small_says_so(new_sqlite_job
     assert "too small" in found["text"]
     assert "no metadata column" in refusal(job.change(group="thread"), 422)
     assert "no metadata column" in refusal(job.upload("items", pool_of(votes, first=600)), 422)
+
+
+def test_a_late_candidate_is_not_proved_on_the_other_turns_of_chats_it_saw(new_sqlite_job):
+    job = new_sqlite_job(pool_of({"old": VOTES["old"]}, chat=np.arange(600) // 2), certify=False)
+    tell(job, "expert", TRUTH, range(0, 600, 2), expert=True)
+    checked(job.upload("hypotheses", pool_of({"new": VOTES["new"]})))
+    tell(job, "expert", TRUTH, range(1, 600, 2))
+    assert gate(job)["outcome"] == "passed"
+    checked(job.change(group="chat"))
+    assert gate(job)["outcome"] == "undecided"
+
+
+def test_preferences_go_on_to_a_gate_and_a_margin_after_items_are_added(new_sqlite_job):
+    def pool(ids):
+        rows = [(id, f"question {id}", f"bad {id}", f"good {id}") for id in ids]
+        return table(["id", "text", "pred:old", "pred:new"], rows)
+
+    def good_side(query):
+        return "first" if "good" in query["outputs"][0]["text"] else "second"
+
+    job = new_sqlite_job(pool(range(40)), task="prefer", traffic_margin=0.1)
+    checked(job.change(gate={"candidate": "new", "baseline": "old"}))
+    checked(job.upload("items", pool(range(40, 80))))
+    expert = expert_of(job)
+    while query := expert.ask().get("query"):
+        checked(expert.put(query, good_side(query)))
+    assert gate(job)["outcome"] == "passed" and verified(job)["traffic_margin"] <= 0.1
 
 
 @pytest.mark.parametrize(

@@ -100,9 +100,11 @@ class Shuffle:
         return risk * part_of_risk(self.attempt) * float(self.shares[columns].sum())
 
     def of_pair(self, first: int, second: int, traffic: bool) -> tuple[str, float]:
-        """The seed of a gate between two columns, and its part of the risk."""
-        if (newer := max(first, second)) >= len(self.earlier):
-            return self.seed, part_of_risk(1)
+        """The seed of a gate between two columns, and its part of the risk.
+
+        A candidate from a file may have been tried at any time, so it has its baseline's.
+        """
+        newer = max(column for column in (first, second) if column < len(self.earlier))
         if traffic:
             return self.seeds[newer], part_of_risk(1 + int(self.retries[newer]))
         return self.seed, part_of_risk(1 + int(self.earlier[newer]))

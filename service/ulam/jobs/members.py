@@ -97,17 +97,22 @@ def save_changes(
         return jobs.revise(connection, job)  # warnings about too few annotators may have changed
     jobs.start_epoch(connection, job)  # searches learn of marks on loading
     answered, now = answers.who_answered(connection, job.id), known | {m.name: m for m in changed}
-    restarts = restarts_draws(known, now, answered)
-    if job.shuffle is None or not (restarts or members.experts(now.values(), answered)):
-        return None
-    shuffle = Shuffle.from_json(shuffles.load(connection, job))
-    if restarts:
-        retried = any(_is_a_choice(*pair) for pair in pairs if pair[0].name in answered)
-        shuffle = replace(shuffle, retries=shuffle.retries + retried)
+    if restarts_draws(known, now, answered):
         jobs.void_shuffle(connection, job.id)
-    else:  # The claim by experts goes on with these draws, so its next shuffle is a second attempt.
-        shuffle = replace(shuffle, had_experts=True)
-    return shuffles.amend(connection, job, shuffle.to_json())
+        if any(_is_a_choice(*pair) for pair in pairs if pair[0].name in answered):
+            count_retry(connection, job)
+    elif job.shuffle is not None and members.experts(now.values(), answered):
+        # The claim by experts goes on with these draws, so its next shuffle is a second attempt.
+        shuffle = replace(Shuffle.from_json(shuffles.load(connection, job)), had_experts=True)
+        shuffles.amend(connection, job, shuffle.to_json())
+    return None
+
+
+def count_retry(connection: Connection, job: JobRecord) -> None:
+    """Charge every gate for a choice of whose answers count. The next shuffle inherits it."""
+    if last := shuffles.latest(connection, job):
+        shuffle = Shuffle.from_json(last)
+        shuffles.amend(connection, job, replace(shuffle, retries=shuffle.retries + 1).to_json())
 
 
 def _is_a_choice(before: Member, after: Member) -> bool:

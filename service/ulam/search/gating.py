@@ -120,7 +120,9 @@ def gate_of(engine: Engine, pair: Pair, shuffle: Shuffle | None) -> Gate:
         test = items.audit(shuffle) if shuffle and not on_traffic else items.traffic(seed)
         ours, theirs = items.pool.hypothesis_of[list(pair[:2])].tolist()
         risk = goal.risk * part_of_risk
-        also = Growth(engine, items, test).as_read if seed and isinstance(test, Traffic) else None
+        also = None
+        if seed and isinstance(test, Traffic):
+            also = Growth(engine.population, engine.ledger, items.units, test).as_read
         return Trial(test, items.scoring, (ours, theirs), items.units, risk, also)
 
     arrivals = engine.population.arrivals[engine.pool.hypothesis_of[list(pair[:2])]].tolist()

@@ -1,7 +1,7 @@
-"""Why adding items is no further try at a gate on traffic.
+"""Why adding items is no further try at a claim about traffic.
 
 New items fall in among the old, so each addition gives the bets another order, and another chance
-of a lucky run. A gate must therefore also be won in the order in which its rows were read. First
+of a lucky run. A duel must therefore also be won in the order in which its rows were read. First
 come those that it had reached before the first addition, then those reached before the second, and
 so on. That order only ever grows at its end, so one risk covers all the additions.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from ulam.arrays import Indices
 from ulam.claims.scoring import Terms
 from ulam.claims.traffic import Traffic
-from ulam.search.engine import Engine
+from ulam.search.ledger import Ledger
 from ulam.search.population import NEVER, Population
 from ulam.search.sparse_units import places_among
 
@@ -23,12 +23,13 @@ _LEAST_GROWTH = 1.1  # smaller additions count as one, which bounds the work
 class Growth:
     """The uploads that brought some items, and the test on them in its random order."""
 
-    def __init__(self, engine: Engine, items: Population, test: Traffic) -> None:
-        additions = np.array(engine.population.origins.additions, int).clip(1)
+    def __init__(self, whole: Population, ledger: Ledger, units: Indices, test: Traffic) -> None:
+        """`units` has the number of each of the test's units in the whole pool."""
+        additions = np.array(whole.origins.additions, int).clip(1)
         steps = np.log(additions) // np.log(_LEAST_GROWTH)
         self._starts = additions[np.unique(steps, return_index=True)[1]]
-        self._engine, self._items, self._test = engine, items, test
-        self._added = self._upload_of(items.units)
+        self._pool, self._ledger, self._units, self._test = whole.pool, ledger, units, test
+        self._added = self._upload_of(units)
 
     def as_read(self, terms: Terms) -> Traffic | None:
         """The test in the order of reading. None if the items came at once."""
@@ -44,15 +45,15 @@ class Growth:
 
     def _settled(self, terms: Terms) -> Indices:
         """Per unit: the latest upload by the time that it lacked no label."""
-        settled, ledger = self._added.copy(), self._engine.ledger
-        for units in self._test.queue(terms, self._items.pool.gold):
+        settled, ledger = self._added.copy(), self._ledger
+        for units in self._test.queue(terms, self._pool.gold[self._units]):
             settled[units] = NEVER
         # An answer about an item shows that it had been added by then.
         latest = np.maximum.accumulate(self._upload_of(ledger.units))
-        places = places_among(self._items.units, ledger.units)
+        places = places_among(self._units, ledger.units)
         counted = ledger.counted & (places >= 0)
         np.minimum.at(settled, places[counted], latest[counted])
         return settled
 
     def _upload_of(self, units: Indices) -> Indices:
-        return self._starts.searchsorted(self._engine.pool.items_of(units), "right")
+        return self._starts.searchsorted(self._pool.items_of(units), "right")

@@ -5,7 +5,7 @@ other items alone, and a rival of that kind is beaten once it is shown to be beh
 """
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from ulam.claims.labels import Labels
 from ulam.claims.scoring import Shows, Terms, blocks, deciding
 from ulam.claims.shuffle import Shuffle, part_of_risk
 from ulam.claims.traffic import Extent, Traffic, least_margin, margin_on
+from ulam.search.growth import Growth
 from ulam.search.population import ON_TIME, Population
 
 # An audit stops early against weak rivals, which leaves the margin on traffic wide. So it gets this
@@ -29,6 +30,7 @@ class Limits(NamedTuple):
     running: Mask  # per column
     tolerance: float
     risk: float
+    margin: float | None  # on traffic, if the job goes on until it has one
 
 
 class _Arena(NamedTuple):
@@ -51,9 +53,15 @@ class _Arena(NamedTuple):
 
 class Proof:
     def __init__(
-        self, whole: Population, labels: Callable[[], Labels], shuffle: Shuffle, limits: Limits
+        self,
+        whole: Population,
+        labels: Callable[[], Labels],
+        shuffle: Shuffle,
+        limits: Limits,
+        growth: Callable[[Indices, Traffic], Growth],
     ) -> None:
         self._whole, self._labels, self._shuffle, self._limits = whole, labels, shuffle, limits
+        self._growth = growth
         self._rivals = np.unique(whole.pool.hypothesis_of[limits.running])
         self._arena = cache(self._new_arena)
         self._standings, self._margins = lru_cache(4)(self._stand), lru_cache(1)(self._margin)
@@ -161,7 +169,7 @@ class Proof:
         return counts
 
     def _terms(self, leader: int, rivals: Indices) -> Terms:
-        running, tolerance, risk = self._limits
+        running, tolerance, risk, _ = self._limits
         columns = running & (self._whole.pool.hypothesis_of == leader)
         return Terms(leader, rivals, self._shuffle.risk_of(columns, risk), tolerance)
 
@@ -200,7 +208,28 @@ class Proof:
         return np.array([np.isin(terms.rivals, unbeaten), np.isin(terms.rivals, ahead)])
 
     def _margin(self, leader: int, labels: Labels) -> tuple[float, int]:
-        """And the rival that sets it. The leader was chosen on these rows, so risk is divided."""
+        """And the rival that sets it."""
+        found, wanted = (
+            self._least_margin(leader, labels, self._in_random_order),
+            self._limits.margin,
+        )
+        # A job that adds items until it has its margin would otherwise stop at a lucky order.
+        if self._whole.origins.additions and wanted is not None and found[0] <= wanted:
+            return max(found, self._least_margin(leader, labels, self._as_read))
+        return found
+
+    def _in_random_order(self, arena: _Arena, terms: Terms, said: Indices) -> Iterator[Shows]:
+        return arena.traffic().duels(terms, (said,))
+
+    def _as_read(self, arena: _Arena, terms: Terms, said: Indices) -> Iterator[Shows]:
+        growth = self._growth(arena.population.units, arena.traffic())
+        for one in (terms._replace(rivals=rival) for rival in terms.rivals[:, None]):
+            yield from (growth.as_read(one) or arena.traffic()).duels(one, (said,))
+
+    def _least_margin(
+        self, leader: int, labels: Labels, read: Callable[[_Arena, Terms, Indices], Iterator[Shows]]
+    ) -> tuple[float, int]:
+        """The leader was chosen on these rows, so the risk is divided among its rivals."""
         rivals = self._rivals[self._rivals != leader]
         risk = self._limits.risk * part_of_risk(self._shuffle.attempt) / len(rivals)
         margins: Floats = np.zeros(len(rivals))
@@ -209,7 +238,7 @@ class Proof:
             here = arena.labels(labels)
             picked = here.uneven(arena.population.scoring, terms.leader, terms.rivals)
             for places, said in ((picked | True, here.current), (picked, here.first)):
-                duels = arena.traffic().duels(terms._replace(rivals=terms.rivals[places]), (said,))
+                duels = read(arena, terms._replace(rivals=terms.rivals[places]), said)
                 for place, duel in zip(np.flatnonzero(places), duels, strict=False):
                     shows = self._scaled(duel, arena.population, leader, rivals[place])
                     if margins.max() < 1 and not shows(margins.max()):

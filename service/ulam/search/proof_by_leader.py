@@ -9,6 +9,8 @@ from ulam.arrays import Indices, Mask
 from ulam.claims.audit import Standing
 from ulam.claims.labels import Labels
 from ulam.claims.shuffle import Shuffle
+from ulam.claims.traffic import Traffic
+from ulam.search.growth import Growth
 from ulam.search.population import Population
 from ulam.search.proof import Limits, Proof
 from ulam.search.sparse_units import places_among
@@ -18,14 +20,23 @@ class ProofByLeader:
     """As `Proof`. An item's place in the shuffle is the same for every leader."""
 
     def __init__(
-        self, whole: Population, labels: Callable[[], Labels], shuffle: Shuffle, limits: Limits
+        self,
+        whole: Population,
+        labels: Callable[[], Labels],
+        shuffle: Shuffle,
+        limits: Limits,
+        growth: Callable[[Indices, Traffic], Growth],
     ) -> None:
         @lru_cache(3)
         def of(leader: int) -> tuple[Proof, Indices]:
             near = whole.around(leader)
             units, near.units = near.units, near.pool.every_unit
             part = lru_cache(1)(lambda now: now.part(units))
-            return Proof(near, lambda: part(labels()), shuffle.part(units), limits), units
+
+            def grown(own: Indices, test: Traffic) -> Growth:
+                return growth(units[own], test)
+
+            return Proof(near, lambda: part(labels()), shuffle.part(units), limits, grown), units
 
         self._of = of
 

@@ -1,5 +1,6 @@
 """The one rule that says what a search still has to show, and so when it ends."""
 
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ from ulam.claims.measurement import Aim, Measurement, Sample
 from ulam.claims.shuffle import Shuffle
 from ulam.search.cheapest import CheapestChoice
 from ulam.search.confidence import Confidence
+from ulam.search.growth import Growth
 from ulam.search.proof import Limits, Proof
 from ulam.search.proof_by_leader import AnyProof, ProofByLeader
 from ulam.search.strategies import Lead, Strategy
@@ -106,10 +108,11 @@ class Requirements:
             self.measurement = strategy.kind.measurement(engine.population.scoring, sample, aim)
 
     def audit_of(self, shuffle: Shuffle) -> AnyProof:
-        engine = self._engine
-        limits = Limits(engine.in_the_running, engine.settings.tolerance, self.goal.risk)
+        engine, risk, margin = self._engine, self.goal.risk, self.goal.traffic_margin
+        limits = Limits(engine.in_the_running, engine.settings.tolerance, risk, margin)
+        growth = partial(Growth, engine.population, engine.ledger)
         proof = ProofByLeader if engine.pool.paired else Proof
-        return proof(engine.population, engine.ledger.consensus, shuffle, limits)
+        return proof(engine.population, engine.ledger.consensus, shuffle, limits, growth)
 
     def lead(self) -> Lead:
         """The posterior's, unless the audit has certified another or refuted that one."""

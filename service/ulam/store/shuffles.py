@@ -1,6 +1,6 @@
 """A job's shuffles, and the count of those that were audited."""
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from ulam.store import jobs
 from ulam.store.database import Connection, Readable, fetch
@@ -31,8 +31,12 @@ def add(connection: Connection, job: JobRecord, attempt: int, data: str) -> None
 
 
 def amend(connection: Connection, job: JobRecord, data: str) -> None:
-    current = (shuffles.c.job_id == job.id) & (shuffles.c.revision == job.shuffle)
-    connection.execute(shuffles.update().where(current).values(data=data))
+    """Rewrite the latest one."""
+    own = shuffles.c.job_id == job.id
+    last = shuffles.c.revision == connection.scalar(
+        select(func.max(shuffles.c.revision)).where(own)
+    )
+    connection.execute(shuffles.update().where(own & last).values(data=data))
 
 
 def count_audit(connection: Connection, job: JobRecord) -> None:

@@ -67,11 +67,12 @@ class Columns:
 
     def origins(self, groups: Array | None = None) -> Origins:
         names, n_items = self.header.hypotheses, len(self.gold)
+        groups, seen_by = np.arange(n_items) if groups is None else groups, np.full(n_items, NEVER)
+        # What was fitted to one item of a group has seen something of the others.
+        np.minimum.at(seen_by, groups[: len(self.seen_by)], self.seen_by)
         return Origins(
-            np.arange(n_items) if groups is None else groups,
-            np.pad(self.seen_by, (0, n_items - len(self.seen_by)), constant_values=NEVER).astype(
-                int
-            ),
+            groups,
+            seen_by[groups],
             frozenset(map(names.index, self.header.untuned)),
             {names.index(name): spans for name, spans in self.header.absent.items()},
             self.header.additions,

@@ -1,12 +1,14 @@
 """A job's latest imports of answers, and taking one back. An undo appends to the log."""
 
 from datetime import UTC, datetime
+from typing import Literal
 
 from ulam.auth.access import Access
 from ulam.claims.measurement import FEWEST_DRAWS
 from ulam.claims.shuffle import Shuffle
 from ulam.errors import NotFound
 from ulam.jobs.labelling import rounds
+from ulam.jobs.members import count_retry
 from ulam.jobs.service import Service
 from ulam.schemas.pools import ImportUndone, PastImport
 from ulam.store import answers, jobs, members, shuffles
@@ -17,6 +19,7 @@ from ulam.store.jobs import JobRecord
 from ulam.store.records import ImportRecord
 
 _REMEMBERED = 20
+_Loss = Literal["one of the experts", "every expert", "known labels"]
 
 
 def remember(
@@ -68,9 +71,11 @@ def undo(service: Service, access: Access, first: int) -> ImportUndone:
             )
             before = answers.overruled_by(connection, job.id, first, last)
             entries = [_reversed(entry, before.get(entry.query_id)) for entry in standing]
-            is_void = _voids_the_shuffle(connection, job, entries)
+            loss = _loss(connection, job, entries)
         hold.append(entries)
-        if is_void:
+        if loss == "one of the experts":  # which is as if they had been unmarked
+            count_retry(connection, job)
+        if loss:
             jobs.start_epoch(connection, jobs.load(connection, job.id))
             jobs.void_shuffle(connection, job.id)
         undone = record.model_copy(update={"undone": True})
@@ -96,10 +101,11 @@ def _answers(latest: dict[str, Entry]) -> list[Entry]:
     return [entry for entry in latest.values() if entry.action == "answer"]
 
 
-def _voids_the_shuffle(connection: Connection, job: JobRecord, undoing: list[Entry]) -> bool:
-    """Whether an expert goes with their answers, or the shuffle has lost too many known labels.
+def _loss(connection: Connection, job: JobRecord, undoing: list[Entry]) -> _Loss | None:
+    """What goes with these answers, if it voids the shuffle.
 
-    Those are never drawn, so a claim must ask for each again. New draws then cost less.
+    Known labels are never drawn, so a claim must ask for each again. If they are many, new draws
+    cost less.
     """
     people, latest = members.by_name(connection, job.id), answers.latest(connection, job.id)
     left = _answers(latest | {entry.query_id: entry for entry in undoing})
@@ -107,13 +113,15 @@ def _voids_the_shuffle(connection: Connection, job: JobRecord, undoing: list[Ent
         members.experts(people.values(), {entry.annotator for entry in entries})
         for entries in (_answers(latest), left)
     )
-    if experts != experts_left or job.shuffle is None:
-        return experts != experts_left
+    if experts != experts_left:
+        return "one of the experts" if experts & experts_left else "every expert"
+    if job.shuffle is None:
+        return None
     counting = experts or {name for name, person in people.items() if person.counts}
     labelled = {entry.item for entry in left if entry.annotator in counting}
     known = set(Shuffle.from_json(shuffles.load(connection, job)).known.tolist())
     lost = known & {entry.item for entry in undoing} - labelled
-    return len(lost) > max(len(labelled - known), FEWEST_DRAWS)
+    return "known labels" if len(lost) > max(len(labelled - known), FEWEST_DRAWS) else None
 
 
 def _reversed(imported: Entry, before: Entry | None) -> Entry:
