@@ -111,7 +111,8 @@ class LiveJob:
         people = members.by_name(database, job.id).values()
         self.excluded = {person.name for person in people if person.excluded}
         self.machines = {person.name for person in people if person.machine}
-        self.invited_experts = members.experts(people, answered=())
+        self.excluded_experts = {person.name for person in people if person.expert} & self.excluded
+        self.invited_experts = members.experts((p for p in people if p.user_id), answered=())
         if any(person.expert for person in people):
             self.engine.appoint(members.experts(people, answers.who_answered(database, job.id)))
         # Kept from the search, to which a skip means that people have come to the item.

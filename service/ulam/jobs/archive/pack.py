@@ -113,7 +113,7 @@ def _manifest(job: JobRecord, live: LiveJob, ready: list[layout.ArchivedModel]) 
         **live.columns.header.model_dump(exclude={"format"}),
         excluded=sorted(live.excluded),
         machines=sorted(live.machines),
-        experts=sorted(live.engine.ledger.experts),
+        experts=sorted({*live.engine.ledger.experts, *live.excluded_experts}),
         trained_items=job.trained_items if ready else 0,
         trained_on_all=job.trained_on == live.evidence,
         models=ready,

@@ -44,11 +44,17 @@ def replay(
         entries.append(query._replace(**said, replaces=latest.get(query.query_id, query).label))
         latest[query.query_id] = entries[-1]
     names = {entry.annotator for entry in latest.values()}
+    # An expert who has yet to answer keeps their place, or claims would fall back on the others.
+    awaited = {*manifest.experts} - {e.annotator for e in latest.values() if e.action == "answer"}
     people = (
         Member(
-            n, None, False, n in manifest.excluded, n in manifest.machines, n in manifest.experts
+            name,
+            admitted=name in awaited,
+            excluded=name in manifest.excluded,
+            machine=name in manifest.machines,
+            expert=name in manifest.experts,
         )
-        for n in names | {*manifest.experts}
+        for name in names | awaited
     )
     with staging.writing(0) as connection:
         members.save(connection, job.id, people)
