@@ -205,8 +205,11 @@ def width_of_the_gate(job):
     return found["high"] - found["low"]
 
 
-def test_undoing_one_expert_among_several_costs_the_gate_a_try(new_sqlite_job):
+@pytest.mark.parametrize("invited", [False, True])
+def test_undoing_one_expert_among_several_costs_the_gate_a_try(new_sqlite_job, invited):
     job = new_sqlite_job(POOL)
+    if invited:
+        expert_of(job, "tried")
     tell(job, "kept", TRUTH, expert=True)
     before = width_of_the_gate(job)
     tried = tell(job, "tried", TRUTH, expert=True)
@@ -222,4 +225,36 @@ def test_unmarking_an_expert_between_two_shuffles_costs_the_gate_a_try(new_sqlit
     checked(job.change(gate=None))
     assert mark(job, "tried", expert=True).is_success
     assert mark(job, "tried", expert=False).is_success
-    assert width_of_the_gate(job) > before
+    meanwhile = gate(job)
+    assert meanwhile["high"] - meanwhile["low"] == width_of_the_gate(job) > before
+
+
+def copy_of(job):
+    archive = job.admin.get(f"{job.path}/archive").content
+    return Driver(
+        job.server, checked(job.admin.post("/v1/archives", files={"file": archive}))["id"]
+    )
+
+
+def test_the_copy_of_a_job_still_waits_for_its_expert(new_job):
+    job = new_job(POOL)
+    tell(job, "crowd", TRUTH)
+    expert_of(job, "awaited")
+    copy = copy_of(job)
+    assert (gate(copy)["labels_by"], gate(copy)["outcome"]) == ("experts", "undecided")
+    assert copy.get("convergence")["converged"] is None
+    assert mark(copy, "awaited", expert=False).is_success
+    assert gate(copy)["labels_by"] == "annotators"
+    expert_of(other := copy_of(job), "awaited").work(parity)
+    assert verified(other)["labels_by"] == "experts"
+
+
+def test_an_excluded_expert_is_still_an_expert_in_the_copy(new_sqlite_job):
+    job = new_sqlite_job(POOL, certify=False)
+    tell(job, "crowd", TRUTH)
+    tell(job, "away", 1 - TRUTH, expert=True)
+    assert mark(job, "away", excluded=True).is_success
+    copy = copy_of(job)
+    assert gate(copy)["labels_by"] == "annotators"
+    assert mark(copy, "away", excluded=False).is_success
+    assert gate(copy)["outcome"] == "failed"

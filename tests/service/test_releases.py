@@ -209,6 +209,14 @@ def test_a_late_candidate_is_not_proved_on_the_other_turns_of_chats_it_saw(new_s
     assert gate(job)["outcome"] == "undecided"
 
 
+def test_a_late_candidate_that_has_seen_every_group_is_sent_for_items_at_once(new_sqlite_job):
+    pool = pool_of({"old": VOTES["old"]}, chat=np.arange(600) // 30)
+    job = new_sqlite_job(pool, certify=False, group="chat")
+    tell(job, "expert", TRUTH, range(0, 600, 30), expert=True)
+    checked(job.upload("hypotheses", pool_of({"new": VOTES["new"]})))
+    assert gate(job)["items_needed"]
+
+
 def test_preferences_go_on_to_a_gate_and_a_margin_after_items_are_added(new_sqlite_job):
     def pool(ids):
         rows = [(id, f"question {id}", f"bad {id}", f"good {id}") for id in ids]

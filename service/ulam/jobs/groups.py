@@ -8,8 +8,9 @@ from itertools import islice
 
 import numpy as np
 
+from ulam.errors import Invalid
 from ulam.files import label_key, quoted
-from ulam.jobs.naming import metadata_values, position, require_column
+from ulam.jobs.naming import metadata_values, position
 from ulam.jobs.pools.columns import Array, metadata_text
 from ulam.store import parts
 from ulam.store.database import Database
@@ -37,7 +38,10 @@ def groups_of(database: Database, job: JobRecord) -> Array | None:
 def check_group(group: str | None, metadata: list[str] | None) -> None:
     """Refuse a file whose items would all count as independent."""
     if group and not any(position(group, [*json.loads(one)]) is not None for one in metadata or ()):
-        require_column(group, json.loads(metadata[0]) if metadata else (), "group")
+        raise Invalid(
+            f"group: the file has no metadata column {quoted(group)}, or no value in it. Give each "
+            "item its group, and an item that stands alone a value of its own."
+        )
 
 
 def undeclared(settings: Settings, metadata: Iterable[str | None]) -> list[str]:

@@ -53,6 +53,7 @@ def _remedies(gate: GateResult, obstacles: Obstacles) -> list[str]:
     if obstacles.late:
         said.append(
             f"{gate.candidate} came after some labels, so only items that were labelled later "
-            "can prove it. If it was made without this job's labels, declare it `untuned`."
+            "can prove it, and with `group` only those in new groups. If it was made without "
+            "this job's labels, declare it `untuned`."
         )
     return said

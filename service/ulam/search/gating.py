@@ -65,8 +65,8 @@ def _compared(engine: Engine, pair: Pair, names: PairNames) -> Comparison:
         items = unseen
     else:
         warnings.append(
-            "Every item had a label before one of the two was added, so this flatters one that "
-            "was tuned on those labels."
+            "Every item, or its group, had a label before one of the two was added, so this "
+            "flatters one that was tuned on those labels."
         )
     side = engine
     if (
@@ -203,7 +203,7 @@ def _forecast(
     undecided = [evidence for _, evidence in plays if evidence.outcome == "undecided"]
     # While labels may well decide it, nobody should be sent for more items.
     labelled = engine.ledger.consensus().current[found.whole.units[found.whole.differing]] >= 0
-    guessing = labelled.sum() < min(ENOUGH_TO_SIZE, len(labelled))
+    guessing = found.lateness.candidate and labelled.sum() < min(ENOUGH_TO_SIZE, len(labelled))
     if guessing or len(undecided) < len(plays) - 1 or not engine.goal.on_traffic:
         return max(answers, 1), None
     # An interval narrows with the root of the items, until it is clear of the margin.

@@ -109,12 +109,10 @@ def _loss(connection: Connection, job: JobRecord, undoing: list[Entry]) -> _Loss
     """
     people, latest = members.by_name(connection, job.id), answers.latest(connection, job.id)
     left = _answers(latest | {entry.query_id: entry for entry in undoing})
-    experts, experts_left = (
-        members.experts(people.values(), {entry.annotator for entry in entries})
-        for entries in (_answers(latest), left)
-    )
-    if experts != experts_left:
-        return "one of the experts" if experts & experts_left else "every expert"
+    answered, staying = ({entry.annotator for entry in one} for one in (_answers(latest), left))
+    experts = members.experts(people.values(), answered)
+    if experts & answered - staying:
+        return "one of the experts" if experts & staying else "every expert"
     if job.shuffle is None:
         return None
     counting = experts or {name for name, person in people.items() if person.counts}

@@ -21,7 +21,7 @@ from ulam.schemas.jobs import Gate
 from ulam.search import gating, slices
 from ulam.search.engine import Engine
 from ulam.search.gating import Pair
-from ulam.store import parts
+from ulam.store import parts, shuffles
 from ulam.store.jobs import JobRecord
 
 
@@ -103,7 +103,15 @@ def _match(
         named = gating.PairNames(
             names[candidate], names[baseline], metric_name(job.settings), asked.where
         )
+        if shuffle is None and engine.goal.on_traffic:
+            shuffle = _last_to_hold(service, job, baseline if outsider else max(pair[:2]))
         yield engine, pair, named, shuffle
+
+
+def _last_to_hold(service: Service, job: JobRecord, column: int) -> Shuffle | None:
+    """A void shuffle still has a pair's order on traffic, and its count of tries."""
+    last = Shuffle.from_json(data) if (data := shuffles.latest(service.database, job)) else None
+    return last if last and column < len(last.seeds) else None
 
 
 def _read(
