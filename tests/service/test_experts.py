@@ -226,7 +226,9 @@ def test_unmarking_an_expert_between_two_shuffles_costs_the_gate_a_try(new_sqlit
     assert mark(job, "tried", expert=True).is_success
     assert mark(job, "tried", expert=False).is_success
     meanwhile = gate(job)
+    assert gate(copy := copy_of(copy_of(job))) == meanwhile
     assert meanwhile["high"] - meanwhile["low"] == width_of_the_gate(job) > before
+    assert width_of_the_gate(copy) == width_of_the_gate(job)
 
 
 def copy_of(job):

@@ -14,8 +14,8 @@ from ulam.store.records import Audit, Claim, HistoryPoint, Issued, Settings
 
 # 2 added ASKS; 3, SHUFFLE, `audits`, `certificate` and items' `content`; 4, `machines`;
 # 5, OUTPUTS and PROBABILITIES; 6, the purposes "teaching" and "measurement" in the log,
-# `experts`, `certificates`, `untuned`, `absent`, `additions`, SEEN_BY, `judges`, SCORES and
-# outputs' `context`.
+# `experts`, `certificates`, `untuned`, `absent`, `additions`, SEEN_BY, `judges`, SCORES,
+# `tries` and outputs' `context`.
 FORMAT = 6
 MANIFEST, ITEMS, LOG, HISTORY = "job.json", "items.jsonl", "log.jsonl", "history.jsonl"
 ASKS = "asks.jsonl"
@@ -28,6 +28,7 @@ SEEN_BY = "seen_by.npy"  # if a hypothesis was added later: see `Columns`
 
 Text = Annotated[str, StringConstraints(pattern=WITHOUT_NUL)]
 Revision = Annotated[int, Field(ge=0, le=2**53)]
+Count = Annotated[int, Field(ge=0, le=10**9)]
 Timestamp = Annotated[float, Field(ge=-62_135_596_800, lt=253_402_300_800)]  # the years 1 to 9999
 
 
@@ -45,13 +46,21 @@ class ArchivedModel(Request):
     answer_revisions: list[Revision]
 
 
+class Tries(Request):
+    """What outlasts a void `Shuffle`."""
+
+    had_experts: bool
+    columns: list[tuple[Text, Count, Count]]  # of each: `seeds`, `earlier` and `retries`
+
+
 class Manifest(Request):
     format: int
     settings: Settings
     paused: bool
     claim: Claim | None
     certificate: Audit | None = None
-    audits: int = Field(0, ge=0, le=10**9)
+    audits: Count = 0
+    tries: Tries | None = None  # in place of SHUFFLE
     items: int = Field(ge=1, le=limits.MAX_ROWS)
     hypotheses: list[Name] = Field(max_length=limits.MAX_HYPOTHESES)
     outputs: int = Field(0, ge=0, le=limits.MAX_CELLS)

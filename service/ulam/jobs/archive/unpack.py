@@ -119,7 +119,21 @@ def _unpack(service: Service, caller: User, archive: ZipFile) -> str:
             if shuffle:
                 job = jobs.load(connection, job_id)
                 shuffles.add(connection, job, shuffle.attempt, shuffle.to_json())
+            elif manifest.tries:
+                void = _void_shuffle(manifest.tries, manifest.audits)
+                shuffles.add(
+                    connection, jobs.load(connection, job_id), void.attempt, void.to_json()
+                )
+                jobs.void_shuffle(connection, job_id)
     return job_id
+
+
+def _void_shuffle(tries: layout.Tries, attempt: int) -> Shuffle:
+    none, seeds = np.zeros(0, np.intp), tuple(column[0] for column in tries.columns)
+    earlier, retries = (np.array([column[at] for column in tries.columns], int) for at in (1, 2))
+    return Shuffle(
+        "", attempt, none, np.zeros(0), none, none, earlier, none, seeds, retries, tries.had_experts
+    )
 
 
 def _manifest(archive: ZipFile) -> Manifest:
