@@ -11,6 +11,7 @@ from ulam.claims.shuffle import Shuffle
 from ulam.errors import Conflict, NotFound
 from ulam.files import label_key
 from ulam.jobs.labelling.rounds import refresh
+from ulam.jobs.labelling.shuffling import count_retry
 from ulam.jobs.service import Service
 from ulam.schemas.base import MAX_NAME_LENGTH
 from ulam.schemas.reports import AnnotatorChange
@@ -106,13 +107,6 @@ def save_changes(
         shuffle = replace(Shuffle.from_json(shuffles.load(connection, job)), had_experts=True)
         shuffles.amend(connection, job, shuffle.to_json())
     return None
-
-
-def count_retry(connection: Connection, job: JobRecord) -> None:
-    """Charge every gate for a choice of whose answers count. The next shuffle inherits it."""
-    if last := shuffles.latest(connection, job):
-        shuffle = Shuffle.from_json(last)
-        shuffles.amend(connection, job, replace(shuffle, retries=shuffle.retries + 1).to_json())
 
 
 def _is_a_choice(before: Member, after: Member) -> bool:

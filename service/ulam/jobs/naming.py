@@ -86,11 +86,11 @@ def metadata_values(database: Database, job: JobRecord, by: str, field: str) -> 
         metadata = json.loads(item.metadata or "{}")
         headers |= {name: folded(name) == folded(by) for name in metadata.keys() - headers.keys()}
         values.append(next((metadata_text(metadata[n]) for n in metadata if headers[n]), None))
-    require_column(by, headers, field)
+    _require_column(by, headers, field)
     return values
 
 
-def require_column(name: str, headers: Collection[str], field: str) -> None:
+def _require_column(name: str, headers: Collection[str], field: str) -> None:
     if position(name, list(headers)) is None:
         has = f"only {listed(sorted(headers))}" if headers else "nor any other"
         raise Invalid(f"{field}: the pool has no metadata column {quoted(name)}, {has}.")

@@ -209,10 +209,8 @@ class Proof:
 
     def _margin(self, leader: int, labels: Labels) -> tuple[float, int]:
         """And the rival that sets it."""
-        found, wanted = (
-            self._least_margin(leader, labels, self._in_random_order),
-            self._limits.margin,
-        )
+        found = self._least_margin(leader, labels, self._in_random_order)
+        wanted = self._limits.margin
         # A job that adds items until it has its margin would otherwise stop at a lucky order.
         if self._whole.origins.additions and wanted is not None and found[0] <= wanted:
             return max(found, self._least_margin(leader, labels, self._as_read))

@@ -26,10 +26,8 @@ class Sampling:
         self._variances = lru_cache(4)(self._find_variances)  # which no answer changes
 
     def scores(self, scores: Estimate, hypotheses: Indices) -> Estimate:
-        n_items, modelled = (
-            self._engine.pool.n_items,
-            self._engine.posterior.between_items(hypotheses, 0),
-        )
+        n_items = self._engine.pool.n_items
+        modelled = self._engine.posterior.between_items(hypotheses, 0)
         smoothed = (n_items * scores.mean + 2) / (n_items + 4)
         variance = modelled[0] if modelled else smoothed * (1 - smoothed)
         return _widened(scores, variance / n_items, lowest=0)
@@ -48,9 +46,8 @@ class Sampling:
         population, labels = self._engine.population, self._engine.ledger.consensus().current
         groups, units = population.origins.groups, np.flatnonzero(labels >= 0)
         gains = population.scoring.gains(leader, rivals, units, labels[units]).astype(float)
-        return [
-            design_effect(each, groups[population.pool.items_of(units)], groups) for each in gains.T
-        ]
+        labelled = groups[population.pool.items_of(units)]
+        return [design_effect(each, labelled, groups) for each in gains.T]
 
     def _find_variances(self, listed: tuple[int, ...], leader: int) -> Floats:
         pool, rivals = self._engine.pool, np.array(listed)

@@ -33,10 +33,8 @@ def add(connection: Connection, job: JobRecord, attempt: int, data: str) -> None
 def amend(connection: Connection, job: JobRecord, data: str) -> None:
     """Rewrite the latest one."""
     own = shuffles.c.job_id == job.id
-    last = shuffles.c.revision == connection.scalar(
-        select(func.max(shuffles.c.revision)).where(own)
-    )
-    connection.execute(shuffles.update().where(own & last).values(data=data))
+    last = connection.scalar(select(func.max(shuffles.c.revision)).where(own))
+    connection.execute(shuffles.update().where(own, shuffles.c.revision == last).values(data=data))
 
 
 def count_audit(connection: Connection, job: JobRecord) -> None:

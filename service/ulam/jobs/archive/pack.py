@@ -12,11 +12,12 @@ from pydantic import BaseModel
 from ulam.auth.access import Access
 from ulam.claims.shuffle import Shuffle
 from ulam.jobs.archive import layout
+from ulam.jobs.labelling.shuffling import latest_shuffle
 from ulam.jobs.live import LiveJob
 from ulam.jobs.pools.columns import Array, with_classes
 from ulam.jobs.reports.moment import of_one_moment
 from ulam.jobs.service import Service
-from ulam.store import answers, asks, beliefs, certificates, models, outputs, parts, shuffles
+from ulam.store import answers, asks, beliefs, certificates, models, outputs, parts
 from ulam.store.jobs import JobRecord
 
 _CHUNK_BYTES = 1 << 16
@@ -65,8 +66,8 @@ def _members(service: Service, job_id: str) -> Iterator[tuple[str, Iterable[byte
     with service.live(job_id) as (job, live):
         manifest = _manifest(job, live, list(ready.values()))
         manifest.certificates, shuffle = certificates.of_job(database, job_id), live.shuffle
-        if shuffle is None and (void := shuffles.latest(database, job)):
-            manifest.tries = _tries(Shuffle.from_json(void))
+        if shuffle is None and (void := latest_shuffle(database, job)):
+            manifest.tries = _tries(void)
     # These two can grow while the job's revision stays, so they are read before anything is sent.
     asked, history = asks.log(database, job), beliefs.load_history(database, job_id)
     yield layout.MANIFEST, [manifest.model_dump_json().encode()]

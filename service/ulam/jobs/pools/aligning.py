@@ -11,10 +11,7 @@ import numpy as np
 from ulam import files
 from ulam.errors import Invalid
 from ulam.files import listed, quoted
-from ulam.jobs.pools.columns import (
-    Array,
-    metadata_text,
-)
+from ulam.jobs.pools.columns import Array, metadata_text
 from ulam.jobs.pools.matching import ItemMatcher
 from ulam.schemas.content import Content, readable
 from ulam.store.parts import StoredItem
@@ -92,9 +89,8 @@ def _by_what_is_shown(
     if file.metadata and not file.texts:  # which may hold the text under another name
         sample = [json.loads(one) for one in file.metadata[:_SAMPLE_ROWS]]
         for name in sample[0]:
-            if (key := matcher.shown_as([one.get(name) for one in sample], name)) and not shown[
-                key
-            ]:
+            key = matcher.shown_as([one.get(name) for one in sample], name)
+            if key and not shown[key]:
                 shown[key] = [metadata_text(json.loads(one).get(name)) for one in file.metadata]
     if not any(shown.values()):
         return file

@@ -16,16 +16,10 @@ from ulam.jobs.lifecycle import FIXED_BY_A_POOL
 from ulam.jobs.live import FreshSearch
 from ulam.jobs.pools import answer_import, costs, free_text, judges
 from ulam.jobs.pools.answer_merging import Merge
-from ulam.jobs.pools.columns import (
-    Columns,
-    rows_of,
-)
+from ulam.jobs.pools.columns import Columns, rows_of
 from ulam.jobs.pools.previews import preview_of
 from ulam.jobs.service import Service
-from ulam.schemas.pools import (
-    AnswersImport,
-    PoolChange,
-)
+from ulam.schemas.pools import AnswersImport, PoolChange
 from ulam.store import answers, jobs, parts
 from ulam.store.database import Connection, Readable
 from ulam.store.holding import Hold, holding

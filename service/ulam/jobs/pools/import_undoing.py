@@ -8,7 +8,7 @@ from ulam.claims.measurement import FEWEST_DRAWS
 from ulam.claims.shuffle import Shuffle
 from ulam.errors import NotFound
 from ulam.jobs.labelling import rounds
-from ulam.jobs.members import count_retry
+from ulam.jobs.labelling.shuffling import count_retry
 from ulam.jobs.service import Service
 from ulam.schemas.pools import ImportUndone, PastImport
 from ulam.store import answers, jobs, members, shuffles

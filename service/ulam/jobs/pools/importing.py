@@ -12,29 +12,13 @@ from ulam.jobs import capabilities
 from ulam.jobs.groups import check_group, undeclared
 from ulam.jobs.labelling import progress
 from ulam.jobs.lifecycle import check_settings
-from ulam.jobs.pools import (
-    aligning,
-    free_text,
-    gold,
-    lengthening,
-    widening,
-)
-from ulam.jobs.pools.columns import (
-    Array,
-    Columns,
-    Header,
-    columns_of,
-    load_columns,
-    prior_weights,
-)
+from ulam.jobs.pools import aligning, free_text, gold, lengthening, widening
+from ulam.jobs.pools.columns import Array, Columns, Header, columns_of, load_columns, prior_weights
 from ulam.jobs.pools.edits import Edit, apply, check_unanswered
 from ulam.jobs.pools.previews import Sources, check_shown, for_task
 from ulam.jobs.service import Service
 from ulam.jobs.training import own_hypotheses
-from ulam.schemas.pools import (
-    Halfspaces,
-    PoolChange,
-)
+from ulam.schemas.pools import Halfspaces, PoolChange
 from ulam.search.population import NEVER
 from ulam.store import answers, members, parts
 from ulam.store.database import Database

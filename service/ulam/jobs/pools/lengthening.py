@@ -37,9 +37,8 @@ def with_items(
         lacking, having = ("file", "job") if outline.has_text else ("job", "file")
         raise Invalid(f"The {having}'s items have a text column, but the {lacking}'s have none.")
     header, given = whole.header, {*map(folded, [*file.hypotheses, *whole.header.halfspaces])}
-    left_out = [
-        name for name in header.hypotheses if folded(name) in {*map(folded, retired)} - given
-    ]
+    not_run = {*map(folded, retired)} - given
+    left_out = [name for name in header.hypotheses if folded(name) in not_run]
     incoming, old = _in_order_of(header, outline.features, file, left_out), whole
     if left_out:  # so that an item that comes again is the same without them
         kept = np.where(np.isin(header.hypotheses, left_out), np.int8(-1), old.predictions)

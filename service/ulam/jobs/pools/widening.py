@@ -7,13 +7,7 @@ import numpy as np
 
 from ulam.errors import Conflict, Invalid
 from ulam.files import folded, listed, quoted
-from ulam.jobs.pools.columns import (
-    Array,
-    Columns,
-    Header,
-    check_limits,
-    summed,
-)
+from ulam.jobs.pools.columns import Array, Columns, Header, check_limits, summed
 from ulam.schemas.pools import Halfspace
 from ulam.search.theory.halfspaces import halfspace_predictions
 

@@ -11,6 +11,7 @@ from ulam.claims.shuffle import Shuffle
 from ulam.errors import Conflict, Invalid
 from ulam.files import listed
 from ulam.jobs import capabilities, groups
+from ulam.jobs.labelling.shuffling import latest_shuffle
 from ulam.jobs.naming import column_of, items_where, metric_name
 from ulam.jobs.pools import aligning
 from ulam.jobs.pools.columns import Array, Columns
@@ -21,7 +22,7 @@ from ulam.schemas.jobs import Gate
 from ulam.search import gating, slices
 from ulam.search.engine import Engine
 from ulam.search.gating import Pair
-from ulam.store import parts, shuffles
+from ulam.store import parts
 from ulam.store.jobs import JobRecord
 
 
@@ -53,8 +54,10 @@ def gate(
     capabilities.require(job, "gate")
     if sources:
         outsider, warnings = _read(service, job, asked.candidate, sources, untuned)
-    with _match(service, job, asked, outsider) as match:
-        result = gating.gate(*match)
+    with _match(service, job, asked, outsider) as (engine, pair, names, shuffle):
+        if shuffle is None and engine.goal.on_traffic:
+            shuffle = _last_to_hold(service, job, pair.baseline if outsider else max(pair[:2]))
+        result = gating.gate(engine, pair, names, shuffle)
     result.warnings = job.summary.warnings + warnings + groups.undeclared_in(service.database, job)
     requested = job.settings.gate and job.settings.gate.model_dump()
     if not sources and requested == asked.model_dump() | {"margin": _margin(job, asked)}:
@@ -103,14 +106,12 @@ def _match(
         named = gating.PairNames(
             names[candidate], names[baseline], metric_name(job.settings), asked.where
         )
-        if shuffle is None and engine.goal.on_traffic:
-            shuffle = _last_to_hold(service, job, baseline if outsider else max(pair[:2]))
         yield engine, pair, named, shuffle
 
 
 def _last_to_hold(service: Service, job: JobRecord, column: int) -> Shuffle | None:
     """A void shuffle still has a pair's order on traffic, and its count of tries."""
-    last = Shuffle.from_json(data) if (data := shuffles.latest(service.database, job)) else None
+    last = latest_shuffle(service.database, job)
     return last if last and column < len(last.seeds) else None
 
 

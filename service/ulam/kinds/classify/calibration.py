@@ -47,10 +47,8 @@ def calibrated(rows: DesignRows, p: Floats, calibration: Calibration) -> Floats:
 def calibrate(answers: AnswerModel, held_out: Floats) -> Calibration:
     """At the posterior's mode."""
     rows, options, design = answers.rows, answers.rows.options, answers.rows.design
-    features, if_lapsed = (
-        _features(rows, held_out),
-        options.dot(_by_votes(rows), answers.likelihood),
-    )
+    features = _features(rows, held_out)
+    if_lapsed = options.dot(_by_votes(rows), answers.likelihood)
     by_lapse = (if_lapsed[options.owner] - answers.likelihood) * (rows.share > 0)
     usual_power = constants.POWER[0] * design.if_weak(constants.WEAK_POWER)
     usual_odds = constants.LAPSE[0] * np.log(design.pool.n_classes / 2) ** 3

@@ -67,10 +67,8 @@ class LabelChances:
 
     @cached_property
     def counts(self) -> Counts:
-        (hits, predicted, sizes), (surprise, answered) = (
-            self._sample.guessed_counts,
-            self._surprises,
-        )
+        hits, predicted, sizes = self._sample.guessed_counts
+        surprise, answered = self._surprises
         fresh, labelled = self.fresh.options, self.answers.rows.options
         hits = hits + fresh.credit_by_class(surprise) + labelled.credit_by_class(answered)
         more = fresh.class_totals(surprise, fresh.label)
