@@ -79,6 +79,11 @@ class Driver:
     def change(self, **settings):
         return self.admin.patch(self.path, json=settings)
 
+    def copy(self):
+        """By way of an archive."""
+        files = {"file": self.admin.get(f"{self.path}/archive").content}
+        return Driver(self.server, checked(self.admin.post("/v1/archives", files=files))["id"])
+
     def annotator(self, name="first", role="annotator"):
         return Annotator(self.server.client(invite(self.admin, self.id, name, role)), self.path)
 

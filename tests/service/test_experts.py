@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.service.claims import expert_of, gate, mark, pool_of, tell, verified, votes_of
-from tests.service.drivers import Driver, parity, refusal, table
+from tests.service.drivers import parity, refusal, table
 from tests.support.jobs import CLASSES, checked
 
 TRUTH = np.arange(400) % 2
@@ -123,8 +123,7 @@ def test_the_mark_of_an_expert_travels_in_exports_and_archives(new_sqlite_job, s
     rows = [(item, "a", parity(item), "yes") for item in range(400)] + [(0, "b", "pos", "")]
     checked(job.upload("answers", table(["item", "annotator", "label", "expert"], rows)))
     checked(other.upload("answers", job.admin.get(f"{job.path}/answers").content))
-    archive = {"file": job.admin.get(f"{job.path}/archive").content}
-    copy = Driver(server, checked(server.admin.post("/v1/archives", files=archive))["id"])
+    copy = job.copy()
     for one in (job, other, copy):
         assert {name: each["expert"] for name, each in people(one).items()} == {"a": 1, "b": 0}
     assert copy.get("certificates") == job.get("certificates")
@@ -226,28 +225,21 @@ def test_unmarking_an_expert_between_two_shuffles_costs_the_gate_a_try(new_sqlit
     assert mark(job, "tried", expert=True).is_success
     assert mark(job, "tried", expert=False).is_success
     meanwhile = gate(job)
-    assert gate(copy := copy_of(copy_of(job))) == meanwhile
+    assert gate(copy := job.copy().copy()) == meanwhile
     assert meanwhile["high"] - meanwhile["low"] == width_of_the_gate(job) > before
     assert width_of_the_gate(copy) == width_of_the_gate(job)
-
-
-def copy_of(job):
-    archive = job.admin.get(f"{job.path}/archive").content
-    return Driver(
-        job.server, checked(job.admin.post("/v1/archives", files={"file": archive}))["id"]
-    )
 
 
 def test_the_copy_of_a_job_still_waits_for_its_expert(new_job):
     job = new_job(POOL)
     tell(job, "crowd", TRUTH)
     expert_of(job, "awaited")
-    copy = copy_of(job)
+    copy = job.copy()
     assert (gate(copy)["labels_by"], gate(copy)["outcome"]) == ("experts", "undecided")
     assert copy.get("convergence")["converged"] is None
     assert mark(copy, "awaited", expert=False).is_success
     assert gate(copy)["labels_by"] == "annotators"
-    expert_of(other := copy_of(job), "awaited").work(parity)
+    expert_of(other := job.copy(), "awaited").work(parity)
     assert verified(other)["labels_by"] == "experts"
 
 
@@ -256,7 +248,7 @@ def test_an_excluded_expert_is_still_an_expert_in_the_copy(new_sqlite_job):
     tell(job, "crowd", TRUTH)
     tell(job, "away", 1 - TRUTH, expert=True)
     assert mark(job, "away", excluded=True).is_success
-    copy = copy_of(job)
+    copy = job.copy()
     assert gate(copy)["labels_by"] == "annotators"
     assert mark(copy, "away", excluded=False).is_success
     assert gate(copy)["outcome"] == "failed"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.service.claims import expert_of, gate, pool_of, tell, verified, votes_of
-from tests.service.drivers import Driver, parity, refusal, table
+from tests.service.drivers import parity, refusal, table
 from tests.support.jobs import checked
 from ulam import verify
 
@@ -81,12 +81,11 @@ def test_old_labels_prove_a_late_candidate_only_if_it_is_untuned(new_sqlite_job)
 
 
 @pytest.mark.slow
-def test_an_honest_late_candidate_is_certified_on_later_labels(new_sqlite_job, server):
+def test_an_honest_late_candidate_is_certified_on_later_labels(new_sqlite_job):
     job = new_sqlite_job(pool_of({"old": VOTES["old"]}), on_converged="stop")
     tell(job, "expert", TRUTH, range(200), expert=True)
     checked(job.upload("hypotheses", pool_of({"new": VOTES["new"]})))
-    archive = {"file": job.admin.get(f"{job.path}/archive").content}
-    copy = Driver(server, checked(server.admin.post("/v1/archives", files=archive))["id"])
+    copy = job.copy()
     assert certified(copy) is None
     assert expert_of(copy).work(parity)[0]
     file = verified(copy)
